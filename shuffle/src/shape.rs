@@ -35,7 +35,8 @@ pub(crate) enum Kind {
 
 impl Kind {
     /// What one value counts for, apart from its children and the bytes of a string. It is no less than the value
-    /// takes in any Arrow layout, or as a 32-bit code in the writer, with a byte for its validity.
+    /// takes in any Arrow layout, or as a 32-bit code in the writer, with a byte for its validity. It is part of the
+    /// format: raising it would make a reader refuse blocks that were written.
     pub fn weight(self) -> usize {
         1 + match self {
             Self::Null | Self::Boolean | Self::Group(_) => 4,

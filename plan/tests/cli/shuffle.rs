@@ -92,6 +92,19 @@ fn rows_come_back_in_their_types_and_in_sparks_partitions() {
     }
 }
 
+/// The files hold the first 20 of `rows`, as the first release wrote them. Never change them.
+#[test]
+fn the_golden_files_of_version_1_read() {
+    let folder = TempDir::new().unwrap();
+    for name in ["v1.data", "v1.index", "v1.schema"] {
+        fs::copy(Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/data").join(name), folder.path().join(name))
+            .unwrap();
+    }
+    succeed(&folder, "shuffle read v1 --partition 69 --output out.arrow");
+    let with_key_1 = UInt32Array::from_iter_values((0..20).filter(|row| row % 2 == 0 || *row == 1));
+    assert_eq!(load(&folder.path().join("out.arrow")), take_record_batch(&rows(), &with_key_1).unwrap());
+}
+
 #[test]
 fn a_dictionary_that_outgrows_its_keys_comes_back_as_values() {
     let values = |start: usize| Vec::from_iter((start..start + 100).map(|value| value.to_string()));

@@ -34,7 +34,7 @@ use crate::shape::Shapes;
 
 /// The most rows in a chunk. Their codes and their permutation then stay in the first two levels of cache.
 pub(crate) const CHUNK_ROWS: usize = 16 << 10;
-/// What a row weighs with no columns: its id, and its place in the permutations.
+/// What a row weighs with no columns: its id, and its place in the permutations. It is part of the format.
 pub(crate) const ROW_WEIGHT: usize = 16;
 /// Chunks of fewer rows are joined, this many at a time, since every chunk costs each window a little.
 const SMALL_CHUNK_ROWS: usize = 2048;

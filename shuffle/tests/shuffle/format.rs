@@ -53,6 +53,38 @@ fn runs_and_nibbles_read_as_the_manual_says() {
     assert_eq!(read_all(&block("int32,string", 4, &[&runs[..], &strings].concat())[..], &rows.schema()), rows);
 }
 
+#[test]
+fn each_type_has_the_signature_that_the_manual_gives() {
+    use farro_shuffle::arrow::schema::DataType::*;
+    use farro_shuffle::arrow::schema::{IntervalUnit::*, TimeUnit::*};
+    let signatures = [
+        (vec![Null, Boolean, Int8, Int16, Int32, Int64], "null,bool,int8,int16,int32,int64"),
+        (vec![UInt8, UInt16, UInt32, UInt64], "uint8,uint16,uint32,uint64"),
+        (vec![Float16, Float32, Float64, Date32, Date64], "float16,float32,float64,date32,date64"),
+        (vec![Decimal32(9, 2), Decimal64(18, -3)], "decimal32(9,2),decimal64(18,-3)"),
+        (vec![Decimal128(38, 0), Decimal256(76, 10)], "decimal128(38,0),decimal256(76,10)"),
+        (vec![Time32(Second), Time32(Millisecond), Time64(Microsecond)], "time32(s),time32(ms),time64(us)"),
+        (vec![Time64(Nanosecond), Duration(Second)], "time64(ns),duration(s)"),
+        (
+            vec![Timestamp(Nanosecond, None), Timestamp(Second, Some("+01:00".into()))],
+            "timestamp(ns),timestamp(s,+01:00)",
+        ),
+        (vec![Interval(YearMonth), Interval(DayTime)], "interval(months),interval(days,ms)"),
+        (vec![Interval(MonthDayNano), FixedSizeBinary(3)], "interval(months,days,ns),fixed_binary(3)"),
+        (vec![Utf8, LargeUtf8, Utf8View, Dictionary(Int8.into(), Utf8.into())], "string,string,string,string"),
+        (vec![Binary, LargeBinary, BinaryView], "binary,binary,binary"),
+        (vec![List(item(Int8)), LargeList(item(Int8))], "list<int8>,list<int8>"),
+        (vec![ListView(item(Int8)), LargeListView(item(Int8))], "list<int8>,list<int8>"),
+        (vec![map(Utf8, Boolean), FixedSizeList(item(Int8), 2)], "map<struct<string,bool>>,fixed_list(2)<int8>"),
+        (vec![Struct(vec![item(Int8), item(Utf8)].into())], "struct<int8,string>"),
+    ];
+    for (types, signature) in signatures {
+        let rows = batch_of(types.iter().map(|data_type| new_null_array(data_type, 1)).collect(), 1);
+        let bytes = bytes_of(&write(&[rows], Partitioning::single(), WriteOptions::default()).0);
+        assert_eq!(bytes[3..7], crc32fast::hash(signature.as_bytes()).to_le_bytes(), "{signature}");
+    }
+}
+
 /// The rows of the golden files, which take every encoding. Never change them.
 pub fn golden_rows() -> RecordBatch {
     let rows = || 0..300i64;
