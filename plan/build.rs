@@ -75,7 +75,12 @@ fn main() -> Result<(), Box<dyn Error>> {
             field.set_type(Type::Bytes);
         }
     });
-    prost_build::Config::new().skip_debug(["."]).include_file("messages.rs").compile_fds(generated)?;
+    let mut config = prost_build::Config::new();
+    config
+        .prost_path("crate::substrait::deep_prost")
+        .skip_debug(["."])
+        .include_file("messages.rs")
+        .compile_fds(generated)?;
 
     each_message(&mut set, &mut |path, message| {
         for kinds in message.enum_type.iter_mut().filter(|_| path == "JoinRel") {

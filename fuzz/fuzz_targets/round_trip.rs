@@ -83,7 +83,7 @@ fn check(rng: &mut Random) {
     let job = Job { batches: batches.collect(), ids: random_ids(rng, &plain, partitions), partitions, codec, limit };
 
     let bytes = match writing.run(|| job.blocks(cap)).unwrap() {
-        Err(Error::OutOfMemory { needed }) if needed > limit => return,
+        Err(Error::OutOfMemory { needed, .. }) if needed > limit => return,
         Err(Error::RowTooLarge { bytes, .. }) if cap.is_some_and(|cap| bytes > cap) => return,
         other => other.unwrap(),
     };

@@ -14,6 +14,7 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 pub enum Error {
     /// A row has no result. No earlier row failed.
     #[error("{kind} in row {row}")]
+    #[non_exhaustive]
     Row {
         /// What went wrong.
         kind: Failure,
@@ -22,6 +23,7 @@ pub enum Error {
     },
     /// The kernel is not defined for this type.
     #[error("{operation} does not support the type {data_type}")]
+    #[non_exhaustive]
     UnsupportedType {
         /// The kernel's name.
         operation: &'static str,
@@ -30,6 +32,7 @@ pub enum Error {
     },
     /// The kernel is not defined for this pair of types.
     #[error("{operation} does not support {left} with {right}")]
+    #[non_exhaustive]
     TypeMismatch {
         /// The kernel's name.
         operation: &'static str,
@@ -40,6 +43,7 @@ pub enum Error {
     },
     /// An input or an output does not have the length that the others call for.
     #[error("{what} has length {actual}, where {expected} is needed")]
+    #[non_exhaustive]
     LengthMismatch {
         /// The argument at fault.
         what: &'static str,
@@ -50,6 +54,7 @@ pub enum Error {
     },
     /// An index, offset or partition id points outside what it indexes.
     #[error("index {index} in row {row} is out of range for length {len}")]
+    #[non_exhaustive]
     IndexOutOfRange {
         /// The index.
         index: i128,
@@ -60,6 +65,7 @@ pub enum Error {
     },
     /// A parameter is outside the values that the kernel takes.
     #[error("{name} is {value}, but must be {allowed}")]
+    #[non_exhaustive]
     InvalidArgument {
         /// The parameter.
         name: &'static str,

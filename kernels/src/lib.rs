@@ -5,6 +5,8 @@
 //! - [`slice`](mod@slice) takes borrowed slices and bitmaps, and writes into the caller's buffer.
 //!
 //! One build runs on any x86-64 or aarch64 CPU, and picks its [`Level`] when it first runs.
+//!
+//! The traits name sets of types, for use as bounds. They are sealed, and their supertraits' items are no part of the API.
 #![deny(missing_docs, missing_debug_implementations, clippy::exhaustive_enums, clippy::exhaustive_structs)]
 
 #[cfg(target_endian = "big")]
@@ -27,5 +29,7 @@ pub mod spark;
 mod strings;
 mod writer;
 
+/// The bound of the kernels that move values of any type.
+pub use bytemuck::Pod;
 pub use error::{Error, Failure, Result};
 pub use level::Level;

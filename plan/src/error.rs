@@ -17,16 +17,24 @@ pub type BoxError = Box<dyn std::error::Error + Send + Sync>;
 #[non_exhaustive]
 pub enum Error {
     /// The bytes are not a Substrait plan.
-    #[error("not a valid Substrait plan: {0}")]
-    Decode(String),
+    #[error("not a valid Substrait plan: {reason}")]
+    #[non_exhaustive]
+    Decode {
+        /// What is wrong with them.
+        reason: String,
+    },
 
     /// The plan decodes but cannot be run exactly. Found before any work is done.
     #[error("plan not supported: {}", .0.iter().map(Refusal::to_string).collect::<Vec<_>>().join("; "))]
     Unsupported(Vec<Refusal>),
 
     /// The plan names a table, and nothing says where tables are.
-    #[error("table {0}: no file, folder or source is bound to this name")]
-    Unbound(String),
+    #[error("table {table}: no file, folder or source is bound to this name")]
+    #[non_exhaustive]
+    Unbound {
+        /// The table's name in the plan.
+        table: String,
+    },
 
     /// A table that the plan reads or writes is missing, or is not what the plan declares.
     #[error("table {table}: {reason}")]
@@ -36,6 +44,8 @@ pub enum Error {
         table: String,
         /// What is wrong with it.
         reason: String,
+        /// The underlying error, such as the one that the caller's own source returned.
+        source: Option<BoxError>,
     },
 
     /// A file could not be read or written, or its content is damaged.
@@ -60,6 +70,8 @@ pub enum Error {
         arguments: Vec<ArrayRef>,
         /// The type that the function was to give, which tells one cast from another.
         result: Option<DataType>,
+        /// The underlying error, such as the one that the caller's own function returned.
+        source: Option<BoxError>,
     },
 
     /// The query was cancelled.
@@ -78,9 +90,9 @@ pub enum Error {
     #[error(transparent)]
     Arrow(#[from] ArrowError),
 
-    /// A source, function or stream that the caller supplied failed.
-    #[error(transparent)]
-    External(BoxError),
+    /// The system would not start a thread.
+    #[error("cannot start a thread: {0}")]
+    Thread(#[source] BoxError),
 
     /// A bug in farro.
     #[error("internal error, please report it: {0}")]
@@ -94,11 +106,12 @@ impl Error {
             reason: reason.to_string(),
             arguments: Vec::new(),
             result: None,
+            source: None,
         }
     }
 
     pub(crate) fn table(table: impl Into<String>, reason: impl fmt::Display) -> Self {
-        Self::Table { table: table.into(), reason: reason.to_string() }
+        Self::Table { table: table.into(), reason: reason.to_string(), source: None }
     }
 
     pub(crate) fn file(path: impl Into<PathBuf>, source: impl Into<BoxError>) -> Self {

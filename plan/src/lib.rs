@@ -44,14 +44,14 @@ mod substrait;
 
 pub use error::{BoxError, Error, Refusal, Result};
 pub use farro_kernels::arrow;
-pub use farro_shuffle::{Budget, StreamWrapper};
+pub use farro_shuffle::{Budget, Pool, StreamWrapper};
 pub use function::{Functions, ScalarFunction};
 pub use operator::Metrics;
 pub use operator::join::SharedTable;
 pub use plan::{Plan, supports};
 #[doc(hidden)]
 pub use runner::MAX_PARTITIONS;
-pub use runner::{Monitor, Query, Runner};
+pub use runner::{Monitor, Progress, Query, Runner};
 pub use scan::{BatchSource, Batches, HostFile, ParquetSplit, Tables};
 
 /// Runs the example in the project's README.

@@ -40,6 +40,20 @@ impl Plan {
     }
 
     /// Loads a plan that may call the caller's own functions.
+    ///
+    /// ```
+    /// # use farro_plan::arrow::schema::DataType;
+    /// use farro_plan::{Functions, Plan, ScalarFunction};
+    ///
+    /// # let bytes = br#"{"extensions": [{"extensionFunction": {"functionAnchor": 1, "name": "same"}}],
+    /// #     "relations": [{"root": {"names": ["n"], "input": {"read": {"baseSchema": {"names": ["n"], "struct": {"types": [{"i32": {}}]}},
+    /// #     "virtualTable": {"expressions": [{"fields": [{"scalarFunction": {"functionReference": 1,
+    /// #     "arguments": [{"value": {"literal": {"i32": 7}}}]}}]}]}}}}}]}"#;
+    /// let same = ScalarFunction::new("same", [DataType::Int32], DataType::Int32, |args, _| Ok(args[0].clone()));
+    /// assert!(Plan::load(bytes).is_err()); // It calls `same`.
+    /// let plan = Plan::load_with(bytes, &Functions::default().with(same.deterministic()))?;
+    /// # Ok::<(), farro_plan::Error>(())
+    /// ```
     pub fn load_with(bytes: &[u8], functions: &Functions) -> Result<Self> {
         Self::translate(bytes, functions, false)
     }
@@ -50,6 +64,19 @@ impl Plan {
     /// - A relation's `alias` hint shows in its [`Metrics`](crate::Metrics).
     /// - An aggregate whose measures all yield intermediate values may yield a group more than once.
     /// - With one thread it runs on the caller's however deep it is, so the caller bounds its depth.
+    ///
+    /// ```
+    /// # use farro_plan::arrow::array::record_batch;
+    /// # let bytes = br#"{"relations": [{"root": {"names": ["n"], "input": {"read": {"namedTable": {"names": ["numbers"]},
+    /// #     "baseSchema": {"names": ["n"], "struct": {"types": [{"i32": {"nullability": "NULLABILITY_NULLABLE"}}]}}}}}}]}"#;
+    /// # let numbers = record_batch!(("n", Int32, [7, 8, 9]))?;
+    /// use farro_plan::{Functions, Plan, Runner, Tables};
+    ///
+    /// let plan = Plan::load_physical(bytes, &Functions::default())?; // Once for the stage.
+    /// let input = Tables::new().with_batches("numbers", numbers.schema(), vec![numbers]); // For each task.
+    /// assert_eq!(Runner::new().with_threads(1).run(&plan, &input)?.count(), 1);
+    /// # Ok::<(), farro_plan::Error>(())
+    /// ```
     pub fn load_physical(bytes: &[u8], functions: &Functions) -> Result<Self> {
         Self::translate(bytes, functions, true)
     }
@@ -66,7 +93,8 @@ impl Plan {
         let (path, mut bytes) = (path.as_ref(), Vec::new());
         let read = File::open(path).and_then(|file| file.take(substrait::MAX_BYTES as u64 + 1).read_to_end(&mut bytes));
         read.map_err(|error| Error::file(path, error))?;
-        Self::load(&bytes).map_err(|error| if let Error::Decode(_) = error { Error::file(path, error) } else { error })
+        Self::load(&bytes)
+            .map_err(|error| if let Error::Decode { .. } = error { Error::file(path, error) } else { error })
     }
 
     /// The result's columns. Strings are `Utf8View`, bytes `BinaryView`, and decimals `Decimal128`.

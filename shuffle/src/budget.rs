@@ -7,6 +7,26 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 ///
 /// A writer calls it with its own lock held. So an implementation that wants the writer to spill, from this thread
 /// or another, uses a [`SpillHandle`](crate::SpillHandle), which never waits for that lock.
+///
+/// ```
+/// # use std::sync::{Arc, Mutex};
+/// use farro_shuffle::{Budget, WriteOptions};
+///
+/// struct Free(Mutex<usize>);
+///
+/// impl Budget for Free {
+///     fn try_reserve(&self, bytes: usize) -> bool {
+///         let mut free = self.0.lock().unwrap();
+///         free.checked_sub(bytes).map(|left| *free = left).is_some()
+///     }
+///
+///     fn release(&self, bytes: usize) {
+///         *self.0.lock().unwrap() += bytes;
+///     }
+/// }
+///
+/// let options = WriteOptions::default().with_budget(Arc::new(Free(Mutex::new(1 << 30))));
+/// ```
 pub trait Budget: Send + Sync {
     /// Grants all of `bytes`, or none.
     fn try_reserve(&self, bytes: usize) -> bool;

@@ -32,9 +32,11 @@ pub enum Error {
     InvalidArgument(String),
     /// The caller supplied an id that names no partition.
     #[error("row {row} is sent to partition {id}, but there are only {partitions}")]
+    #[non_exhaustive]
     PartitionOutOfRange { row: usize, id: u32, partitions: u32 },
     /// The limit or the budget refused memory, and there was nothing left to spill.
     #[error("the shuffle needs at least {needed} bytes of memory to go on, which is more than it is allowed")]
+    #[non_exhaustive]
     OutOfMemory { needed: usize },
     /// One row is larger than the sink's cap, or than the format allows.
     #[error("a row takes {bytes} bytes, but a block may hold only {limit}")]
@@ -46,18 +48,23 @@ pub enum Error {
     Aborted,
     /// A block is damaged.
     #[error("the block at byte {offset} is damaged: {damage}")]
+    #[non_exhaustive]
     Corrupt { offset: u64, damage: Damage },
     /// The input ends inside a block, or before its expected length.
     #[error("the input is cut short: it ends at byte {length}, and its last whole block at byte {offset}")]
+    #[non_exhaustive]
     Truncated { offset: u64, length: u64 },
     /// A block was written with other logical types than the reader's.
     #[error("the block at byte {offset} has another schema: its fingerprint is {found:08x}, not {expected:08x}")]
+    #[non_exhaustive]
     WrongSchema { offset: u64, expected: u32, found: u32 },
     /// A block was written by a later release.
     #[error("the block at byte {offset} has format version {version}, which is newer than this reader")]
+    #[non_exhaustive]
     NewerVersion { offset: u64, version: u8 },
     /// A block is larger than [`ReadOptions::with_max_block_bytes`](crate::ReadOptions::with_max_block_bytes).
     #[error("the block at byte {offset} would take {bytes} bytes, which is over the limit of {limit}")]
+    #[non_exhaustive]
     BlockTooLarge { offset: u64, bytes: u64, limit: usize },
     /// The values are intact, but the reader's schema cannot hold them: a string is not UTF-8, a field that is not
     /// nullable has nulls, or one row overflows a dictionary's keys.

@@ -17,6 +17,21 @@ pub trait SpillFile: Read + Write + Seek + Send {}
 impl<F: Read + Write + Seek + Send> SpillFile for F {}
 
 /// Where a writer gets its spill files. It has at most three at a time, and as a rule one.
+///
+/// ```
+/// # use std::{io, sync::Arc};
+/// use farro_shuffle::{SpillFile, SpillStore, WriteOptions};
+///
+/// struct Scratch;
+///
+/// impl SpillStore for Scratch {
+///     fn create(&self) -> io::Result<Box<dyn SpillFile>> {
+///         Ok(Box::new(tempfile::tempfile_in("/mnt/scratch")?))
+///     }
+/// }
+///
+/// let options = WriteOptions::default().with_spill_store(Arc::new(Scratch));
+/// ```
 pub trait SpillStore: Send + Sync {
     /// A new, empty file.
     fn create(&self) -> io::Result<Box<dyn SpillFile>>;

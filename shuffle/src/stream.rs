@@ -4,6 +4,26 @@ use std::io::{self, Read, Write};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 /// Wraps the streams that the shuffle stores: each run of a spill, and each partition of a data file.
+///
+/// ```
+/// # use std::io::{self, Read, Write};
+/// # use std::sync::Arc;
+/// use farro_shuffle::{StreamWrapper, WriteOptions};
+///
+/// struct Zstandard;
+///
+/// impl StreamWrapper for Zstandard {
+///     fn writer(&self, stored: Box<dyn Write + Send>) -> io::Result<Box<dyn Write + Send>> {
+///         Ok(Box::new(zstd::Encoder::new(stored, 1)?.auto_finish()))
+///     }
+///
+///     fn reader(&self, stored: Box<dyn Read + Send>) -> io::Result<Box<dyn Read + Send>> {
+///         Ok(Box::new(zstd::Decoder::new(stored)?))
+///     }
+/// }
+///
+/// let options = WriteOptions::default().with_spill_wrapper(Arc::new(Zstandard));
+/// ```
 pub trait StreamWrapper: Send + Sync {
     /// Starts a stream over `stored`. At its end the stream is flushed and then dropped, and may write in either.
     fn writer(&self, stored: Box<dyn Write + Send>) -> io::Result<Box<dyn Write + Send>>;

@@ -120,7 +120,7 @@ fn a_slice_fails_at_its_first_active_row_without_a_result(rows: usize, rng: &mut
         let (left, right, active) = (Operand::Array(&left), Operand::Array(&right), Bitmap::from(&counted));
         let (mut out, mut nulled) = (Guarded::output(rows), Guarded::output(rows.div_ceil(64)));
         match arithmetic::multiply(left, right, &mut out, Checks::ansi().on(active)) {
-            Err(Error::Row { kind: Failure::Overflow, row }) => assert_eq!(row, failing[0]),
+            Err(Error::Row { kind: Failure::Overflow, row, .. }) => assert_eq!(row, failing[0]),
             other => assert_eq!((other.unwrap(), failing.len()), (0, 0)),
         }
         let count = arithmetic::multiply(left, right, &mut out, Checks::new(Mode::Try, &mut nulled).on(active));
@@ -136,7 +136,7 @@ fn a_remainder_is_impossible_where_its_quotient_has_over_39_significant_digits()
     let of = |value, scale| Decimal128Array::from(vec![value; 64]).with_precision_and_scale(38, scale).unwrap();
     at_every_level(|_| {
         let remainder = |divisor| binary(Op::Remainder, &of(1000, 0), &of(divisor, 38), Mode::Try);
-        assert!(matches!(remainder(3), Err(Error::Row { kind: Failure::DivisionImpossible, row: 0 })));
+        assert!(matches!(remainder(3), Err(Error::Row { kind: Failure::DivisionImpossible, row: 0, .. })));
         assert_eq!(remainder(2).unwrap().as_ref(), &of(0, 38));
         assert_eq!(remainder(300).unwrap().as_ref(), &of(100, 38));
 
@@ -144,7 +144,7 @@ fn a_remainder_is_impossible_where_its_quotient_has_over_39_significant_digits()
         let on_slices = arithmetic::Decimal::spark(Op::Remainder, whole, fraction);
         assert_eq!((on_slices.result_type().precision(), on_slices.result_type().scale()), (38, 38));
         let failed = on_slices.apply(Operand::Array(&[1000]), Operand::Scalar(3), &mut [0], Checks::ansi());
-        assert!(matches!(failed, Err(Error::Row { kind: Failure::DivisionImpossible, row: 0 })));
+        assert!(matches!(failed, Err(Error::Row { kind: Failure::DivisionImpossible, row: 0, .. })));
     });
 }
 

@@ -56,7 +56,7 @@ fn nan_and_infinity_are_null_decimals_in_ansi_mode_where_a_large_number_fails() 
         let (to, mut nulled) = (DecimalType::new(38, 0).unwrap(), [0]);
         let mut cast =
             |values: [f64; 3]| slice::cast::to_decimal(&values, to, &mut [0; 3], Checks::new(Mode::Ansi, &mut nulled));
-        assert!(matches!(cast([f64::NAN, 1e300, 1.0]), Err(Error::Row { kind: Failure::DecimalOverflow, row: 1 })));
+        assert!(matches!(cast([f64::NAN, 1e300, 1.0]), Err(Error::Row { kind: Failure::DecimalOverflow, row: 1, .. })));
         assert_eq!(cast([f64::NAN, 1.0, f64::NEG_INFINITY]).unwrap(), 2);
         assert_eq!(nulled, [0b101]);
     });

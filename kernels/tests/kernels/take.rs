@@ -167,7 +167,7 @@ fn the_first_index_out_of_range_is_named_and_nothing_is_written(rows: usize, rng
             take_strings(Strings::new(&empties, &[]).unwrap(), &indices, &mut out, &mut []).map(drop),
         ];
         for result in results {
-            let Err(Error::IndexOutOfRange { index, row, len: bound }) = result else { panic!("{result:?}") };
+            let Err(Error::IndexOutOfRange { index, row, len: bound, .. }) = result else { panic!("{result:?}") };
             assert_eq!((index, row, bound), (stray.into(), first, len));
         }
         assert!(out.iter().all(|&slot| slot == 7));

@@ -65,7 +65,7 @@ pub struct Watched {
 pub fn watch(query: Query) -> io::Result<Watched> {
     let interrupt = Interrupt::catch()?;
     let ((signal, ended), monitor) = (mpsc::channel(), query.monitor());
-    let bar = rows(Some(monitor.progress().1));
+    let bar = rows(Some(monitor.progress().rows_to_scan));
     let drawn = bar.clone();
     let watcher = std::thread::Builder::new().spawn(move || {
         for tick in (0..).take_while(|_| ended.recv_timeout(TICK) == Err(RecvTimeoutError::Timeout)) {
@@ -73,7 +73,7 @@ pub fn watch(query: Query) -> io::Result<Watched> {
                 monitor.cancel();
             }
             if tick >= QUIET_TICKS && !drawn.is_finished() {
-                drawn.set_position(monitor.progress().0);
+                drawn.set_position(monitor.progress().rows_scanned);
             }
         }
     })?;

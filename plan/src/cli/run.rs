@@ -100,7 +100,7 @@ impl Data {
         let tables = self.table.iter().fold(tables, |tables, (name, path)| tables.with_path(name, path));
         match settings.runner().run(plan, &tables) {
             // A plan that names its own files, or reads none, needs neither flag.
-            Err(Error::Unbound(table)) if self.table.is_empty() => {
+            Err(Error::Unbound { table, .. }) if self.table.is_empty() => {
                 let message = format!("the plan uses the table {table}: give --data DIR or --table {table}=PATH\n");
                 clap::Error::raw(ErrorKind::MissingRequiredArgument, message).exit()
             }

@@ -194,14 +194,15 @@ impl<'a> Frame<'a> {
 fn failure(call: &Call, expr: &Expr, args: &[Value], rows: usize, error: BoxError) -> Error {
     let at = |row: usize| Vec::from_iter(args.iter().map(|arg| Value::new(arg.array().slice(arg.index(row), 1), true)));
     let (row, reason) = match error.downcast_ref() {
-        Some(&farro_kernels::Error::Row { kind, row }) if row < rows => {
+        Some(&farro_kernels::Error::Row { kind, row, .. }) if row < rows => {
             let met: Vec<_> = at(row).iter().map(|arg| Literal::new(arg.array().clone()).to_string()).collect();
             (Some(row), format!("{kind} on {}", met.join(" and ")))
         }
         _ => ((0..rows).filter(|_| !call.volatile).find(|&row| (call.kernel)(&at(row), 1).is_err()), error.to_string()),
     };
     let arguments = row.into_iter().flat_map(at).map(|arg| arg.array().clone()).collect();
-    Error::Evaluation { operation: call.name.clone(), reason, arguments, result: Some(expr.data_type().clone()) }
+    let (operation, result) = (call.name.clone(), Some(expr.data_type().clone()));
+    Error::Evaluation { operation, reason, arguments, result, source: Some(error) }
 }
 
 fn filtered(value: Value, filter: &FilterPredicate) -> Result<Value> {

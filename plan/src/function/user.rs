@@ -5,12 +5,14 @@ use std::sync::Arc;
 
 use farro_kernels::arrow::array::{Array, ArrayRef};
 use farro_kernels::arrow::cast::cast;
-use farro_kernels::arrow::schema::DataType;
+use farro_kernels::arrow::schema::{DataType, Field, FieldRef};
 
+use super::nested::map_entries;
 use super::site::Invocation;
 use super::table;
 use crate::error::BoxError;
 use crate::expr::{Call, Expr, Nulls};
+use crate::scan::logical_type;
 
 type Body = dyn Fn(&[ArrayRef], usize) -> Result<ArrayRef, BoxError> + Send + Sync;
 
@@ -38,7 +40,7 @@ pub struct ScalarFunction {
 }
 
 impl ScalarFunction {
-    /// A function of exactly these types; strings and bytes may be in any Arrow layout.
+    /// A function of exactly these types; strings and bytes may be in any Arrow layout, at any depth.
     ///
     /// `body` gets one array for each argument, nulls included, and the number of rows. It must return an array of
     /// that length. It sees only the rows that reach the call, and may run on several threads at once.
@@ -91,12 +93,20 @@ impl fmt::Debug for ScalarFunction {
 /// The type that a plan gives to values of this one.
 fn logical(data_type: &DataType) -> DataType {
     match data_type {
-        DataType::Utf8 | DataType::LargeUtf8 => DataType::Utf8View,
-        DataType::Binary | DataType::LargeBinary => DataType::BinaryView,
         DataType::Dictionary(_, values) => logical(values),
         DataType::Timestamp(unit, Some(_)) => DataType::Timestamp(*unit, Some("+00:00".into())),
-        DataType::List(item) => DataType::new_list(logical(item.data_type()), true),
-        other => other.clone(),
+        DataType::List(item) | DataType::LargeList(item) => DataType::new_list(logical(item.data_type()), true),
+        DataType::Struct(fields) => {
+            let field = |field: &FieldRef| Field::new(field.name(), logical(field.data_type()), true);
+            DataType::Struct(fields.iter().map(field).collect())
+        }
+        DataType::Map(entries, _)
+            if let DataType::Struct(pair) = entries.data_type()
+                && let [key, value] = &pair[..] =>
+        {
+            DataType::Map(map_entries(logical(key.data_type()), logical(value.data_type())), false)
+        }
+        flat => logical_type(flat),
     }
 }
 

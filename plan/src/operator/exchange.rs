@@ -24,7 +24,7 @@ pub(crate) fn write(
     let (partitioning, keys) = match distribution {
         _ if partitions == 1 => (Partitioning::single(), None),
         Distribution::Single | Distribution::Broadcast => (Partitioning::single(), None),
-        Distribution::RoundRobin => (Partitioning::round_robin_unsorted(partitions, task as i32), None),
+        Distribution::RoundRobin => (Partitioning::round_robin_unsorted(task as i32, partitions), None),
         Distribution::Hash(keys) => (Partitioning::supplied(partitions), Some(Program::new(keys))),
         Distribution::Bucket(bucket) => {
             (Partitioning::supplied(partitions), Some(Program::new(std::slice::from_ref(bucket))))

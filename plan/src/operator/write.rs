@@ -29,6 +29,7 @@ pub(crate) enum Destination {
 impl Destination {
     /// Decides how `mode` applies to the table at `path`, before any work is done.
     pub fn new(table: &str, path: &Path, mode: WriteMode, schema: &SchemaRef) -> Result<Self> {
+        const OTHER_COLUMNS: &str = "has other columns than the rows to add";
         let refuse = |reason: &str| Err(Error::table(table, format!("{} {reason}", path.display())));
         match (mode, path.exists(), path.is_dir()) {
             (WriteMode::Insert, false, _) => refuse("does not exist, so nothing can be inserted into it"),
@@ -41,27 +42,29 @@ impl Destination {
                 entries if entries.iter().any(|entry| entry.is_dir()) => {
                     refuse("has folders inside, and farro does not partition rows")
                 }
-                [file, ..] if !has_columns(file, schema)? => refuse("has other columns than the rows to add"),
+                [file, ..] if !has_columns(&FileReader::open(file)?, schema) => refuse(OTHER_COLUMNS),
                 _ => Ok(Self::Beside(path.to_owned())),
             },
-            _ if FileReader::open(path)?.has_int96() => {
-                refuse("has INT96 timestamps, which rewriting it would change; put it in a folder, and add to that")
-            }
-            _ if has_columns(path, schema)? => Ok(Self::Rewrite(path.to_owned())),
-            _ => refuse("has other columns than the rows to add"),
+            _ => match FileReader::open(path)? {
+                file if file.has_int96() => {
+                    refuse("has INT96 timestamps, which rewriting it would change; put it in a folder, and add to that")
+                }
+                file if has_columns(&file, schema) => Ok(Self::Rewrite(path.to_owned())),
+                _ => refuse(OTHER_COLUMNS),
+            },
         }
     }
 }
 
-fn has_columns(file: &Path, schema: &SchemaRef) -> Result<bool> {
-    let stored = FileReader::open(file)?.schema();
+fn has_columns(file: &FileReader, schema: &SchemaRef) -> bool {
+    let stored = file.schema();
     let alike = |(stored, new): (&FieldRef, &FieldRef)| {
         let of = crate::scan::logical_type(stored.data_type());
         // Parquet holds seconds as milliseconds.
         let in_milliseconds = crate::file::parquet_type(new.data_type().clone());
         stored.name().eq_ignore_ascii_case(new.name()) && (of.equals_datatype(new.data_type()) || of == in_milliseconds)
     };
-    Ok(stored.fields().len() == schema.fields().len() && stored.fields().iter().zip(schema.fields()).all(alike))
+    stored.fields().len() == schema.fields().len() && stored.fields().iter().zip(schema.fields()).all(alike)
 }
 
 /// Writes all of `input`, and then yields it again from the file if `returns_rows`, so that the write is whole

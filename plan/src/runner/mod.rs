@@ -21,7 +21,7 @@ use farro_shuffle::{Budget, StreamWrapper};
 use self::execute::Execution;
 pub use self::lower::MAX_PARTITIONS;
 use self::lower::{Lowering, repeated_aggregates};
-pub use self::query::{Monitor, Query};
+pub use self::query::{Monitor, Progress, Query};
 use self::step::{Kind, Step};
 use self::workers::Workers;
 use crate::operator::{Context, Memory};
@@ -89,7 +89,8 @@ impl Runner {
         Self::default()
     }
 
-    /// Runs on this many threads, and at least one. With one, the operators run on the thread that pulls the result.
+    /// Runs on this many threads, and at least one. With one, the operators run on the thread that pulls the result,
+    /// unless the plan is too deep for an ordinary stack: over 48 operators, and not from [`Plan::load_physical`].
     pub fn with_threads(self, threads: usize) -> Self {
         Self { threads: threads.max(1), ..self }
     }

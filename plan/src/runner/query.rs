@@ -46,6 +46,22 @@ impl Query {
     }
 
     /// The same stream through the Arrow C stream interface.
+    ///
+    /// ```
+    /// # use farro_plan::arrow::array::record_batch;
+    /// # let bytes = br#"{"relations": [{"root": {"names": ["n"], "input": {"read": {"namedTable": {"names": ["numbers"]},
+    /// #     "baseSchema": {"names": ["n"], "struct": {"types": [{"i32": {"nullability": "NULLABILITY_NULLABLE"}}]}}}}}}]}"#;
+    /// # let numbers = record_batch!(("n", Int32, [7, 8, 9]))?;
+    /// use farro_plan::{Plan, Runner, Tables};
+    ///
+    /// # let plan = Plan::load(bytes)?;
+    /// # let tables = Tables::new().with_batches("numbers", numbers.schema(), vec![numbers.clone()]);
+    /// let stream = Runner::new().run(&plan, &tables)?.into_c_stream();
+    /// // Any library that takes an `ArrowArrayStream` can read it. Here it is the table of a second query.
+    /// let second = Runner::new().run(&plan, &Tables::new().with_c_stream("numbers", stream)?)?;
+    /// assert_eq!(second.collect::<Result<Vec<_>, _>>()?, [numbers]);
+    /// # Ok::<(), farro_plan::Error>(())
+    /// ```
     pub fn into_c_stream(self) -> FFI_ArrowArrayStream {
         FFI_ArrowArrayStream::new(Box::new(self.into_reader()))
     }
@@ -117,16 +133,26 @@ impl Monitor {
         self.cancelled.store(true, Ordering::Relaxed);
     }
 
-    /// How many of its tables' rows the query has read or skipped, and roughly how many there are.
-    pub fn progress(&self) -> (u64, u64) {
-        let scanned = self.rows_scanned.load(Ordering::Relaxed);
-        (scanned, self.rows_to_scan.max(scanned))
+    /// How far the query has come through its tables.
+    pub fn progress(&self) -> Progress {
+        let rows_scanned = self.rows_scanned.load(Ordering::Relaxed);
+        Progress { rows_scanned, rows_to_scan: self.rows_to_scan.max(rows_scanned) }
     }
 
     /// What each operator has done so far.
     pub fn metrics(&self) -> Metrics {
         self.root.metrics()
     }
+}
+
+/// How far a [`Query`] has come through its tables.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Progress {
+    /// The rows that it has read or skipped.
+    pub rows_scanned: u64,
+    /// Roughly how many there are in all, and never fewer than those.
+    pub rows_to_scan: u64,
 }
 
 impl fmt::Debug for Monitor {

@@ -42,10 +42,7 @@ impl Workers {
             .num_threads(count)
             .stack_size(STACK_BYTES)
             .thread_name(|index| format!("farro-{index}"));
-        let pool = pooled
-            .then(|| builder.build())
-            .transpose()
-            .map_err(|error| Error::evaluation("starting threads", error))?;
+        let pool = pooled.then(|| builder.build()).transpose().map_err(|error| Error::Thread(error.into()))?;
         Ok(Self { pool, guard: Guard { level: Level::current()?, cancelled }, count })
     }
 

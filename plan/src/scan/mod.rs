@@ -33,7 +33,7 @@ pub(crate) use self::tables::folder_entries;
 use crate::expr::Expr;
 use crate::operator::{self, BoxOperator, Context, KeyFilter};
 use crate::rel::Scan;
-use crate::{Error, Result, SharedTable};
+use crate::{BoxError, Error, Result, SharedTable};
 
 /// The values that a join above can use in a column, by the column's position.
 pub(crate) type ColumnFilter = (usize, Arc<KeyFilter>);
@@ -70,11 +70,10 @@ trait Part: Send + Sync {
 }
 
 /// An error in one part of a table, which names the part's file.
-fn fault(table: &str, part: &dyn Part, reason: impl std::fmt::Display) -> Error {
-    match part.path() {
-        Some(path) => Error::table(table, format!("{}: {reason}", path.display())),
-        None => Error::table(table, reason),
-    }
+fn fault(table: &str, part: &dyn Part, cause: impl Into<BoxError>) -> Error {
+    let cause = cause.into();
+    let reason = part.path().map_or_else(|| cause.to_string(), |path| format!("{}: {cause}", path.display()));
+    Error::Table { table: table.into(), reason, source: Some(cause) }
 }
 
 /// Where one part has the declared columns that a scan uses, by their declared positions.
@@ -167,6 +166,9 @@ impl Table {
         let (mut stored, mut constants) = (vec![None; fields.len()], vec![None; fields.len()]);
         for (index, field) in used.into_iter().map(|index| (index, &fields[index])) {
             match (given(field), find(index)) {
+                (Some(value), _) if value.len() != 1 => {
+                    return Err(fail(format!("the constant {} has {} values, not one", field.name(), value.len())));
+                }
                 (Some(value), _) => constants[index] = Some(conform::column(value, field).map_err(fail)?),
                 (None, Ok(found)) => {
                     conform::column(&new_empty_array(part.schema().field(found).data_type()), field).map_err(fail)?;

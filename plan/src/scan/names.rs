@@ -7,6 +7,12 @@ pub(super) fn alike(a: &str, b: &str) -> bool {
     a.chars().flat_map(char::to_lowercase).eq(b.chars().flat_map(char::to_lowercase))
 }
 
+/// What the caller gave this name last, or else last in another letter case.
+pub(super) fn last_named<'a, T>(given: &'a [(String, T)], name: &str) -> Option<&'a T> {
+    let exact = given.iter().rfind(|(known, _)| known == name);
+    exact.or_else(|| given.iter().rfind(|(known, _)| alike(known, name))).map(|(_, value)| value)
+}
+
 fn positions(fields: &Fields, is_wanted: impl Fn(&str) -> bool) -> Vec<usize> {
     (0..fields.len()).filter(|&position| is_wanted(fields[position].name())).collect()
 }

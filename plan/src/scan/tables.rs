@@ -9,7 +9,7 @@ use farro_kernels::arrow::array::ffi_stream::{FFI_ArrowArrayStream, RecordBatchS
 use farro_kernels::arrow::array::{RecordBatch, RecordBatchReader};
 use farro_kernels::arrow::schema::SchemaRef;
 
-use super::names::alike;
+use super::names::{alike, last_named};
 use super::parquet::{ParquetFile, ParquetSplit};
 use super::source::{ArrowFile, InMemory, SourcePart};
 use super::stream::{Replay, Stream};
@@ -99,6 +99,7 @@ impl Tables {
     }
 
     /// The same for a stream of the Arrow C stream interface. Fails if it does not give its schema.
+    /// [`Query::into_c_stream`](crate::Query::into_c_stream) has an example.
     pub fn with_c_stream(self, name: impl Into<String>, stream: FFI_ArrowArrayStream) -> Result<Self> {
         let name = name.into();
         let stream = RecordBatchStreamReader::try_new(stream).map_err(|error| Error::table(&name, error))?;
@@ -112,11 +113,8 @@ impl Tables {
 
     /// The binding of the first of `names` that has one.
     fn find(&self, names: &[&str]) -> Result<Option<Binding>> {
-        for name in names {
-            let exact = self.named.iter().rfind(|(known, _)| known == name);
-            if let Some((_, binding)) = exact.or_else(|| self.named.iter().rfind(|(known, _)| alike(known, name))) {
-                return Ok(Some(binding.clone()));
-            }
+        if let Some(binding) = names.iter().find_map(|name| last_named(&self.named, name)) {
+            return Ok(Some(binding.clone()));
         }
         for (name, directory) in names.iter().flat_map(|name| self.directories.iter().map(move |path| (name, path))) {
             let mut found = entries(directory)?;
@@ -148,7 +146,11 @@ impl Tables {
                     let places: Vec<_> = self.directories.iter().map(|path| path.display().to_string()).collect();
                     let reason =
                         format!("no .parquet file, .arrow file or folder of this name is in {}", places.join(" or "));
-                    return Err(if places.is_empty() { Error::Unbound(name) } else { Error::table(name, reason) });
+                    return Err(if places.is_empty() {
+                        Error::Unbound { table: name }
+                    } else {
+                        Error::table(name, reason)
+                    });
                 };
                 let shared = if let Binding::Shared(table) = &binding { Some(table.clone()) } else { None };
                 Ok(Table { name, parts: binding.open(replay)?, shared })
@@ -217,7 +219,7 @@ impl Tables {
                 Err(Error::table(name, "its name cannot be that of a file"))
             }
             (None, Some(directory)) => Ok(directory.join(format!("{last}.parquet"))),
-            (None, None) => Err(Error::Unbound(name)),
+            (None, None) => Err(Error::Unbound { table: name }),
         }
     }
 }

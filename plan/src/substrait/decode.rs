@@ -36,7 +36,7 @@ fn too_big(limit: usize, of: &str) -> Error {
 }
 
 fn damaged(reason: impl ToString) -> Error {
-    Error::Decode(reason.to_string())
+    Error::Decode { reason: reason.to_string() }
 }
 
 /// Whether the bytes are text. A binary plan never is: the key of its relations is a control character.

@@ -3,6 +3,7 @@
 mod aggregate;
 mod datafusion;
 mod decode;
+mod deep_prost;
 mod expression;
 mod join;
 mod literal;
@@ -54,7 +55,7 @@ pub(crate) fn load(bytes: &[u8], functions: &Functions, physical: bool) -> Resul
         let thread = std::thread::Builder::new().name("farro-load".into()).stack_size(STACK_BYTES);
         let loading =
             thread.spawn_scoped(scope, || translator::translate(&decode::decode(bytes)?, functions, physical));
-        let loading = loading.map_err(|error| Error::External(error.into()))?;
+        let loading = loading.map_err(|error| Error::Thread(error.into()))?;
         loading.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
     })
 }

@@ -46,7 +46,7 @@ pub(super) fn translate(plan: &proto::Plan, functions: &Functions, physical: boo
     let is_root = |tree: &proto::PlanRel| matches!(tree.rel_type, Some(RelType::Root(_)));
     let mut roots = plan.relations.iter().enumerate().filter(|(_, tree)| is_root(tree)).map(|(index, _)| index);
     let first = roots.next().or(plan.relations.len().checked_sub(1));
-    let first = first.ok_or_else(|| Error::Decode("it has no relation".into()))?;
+    let first = first.ok_or_else(|| Error::Decode { reason: "it has no relation".into() })?;
     let mut translator = Translator::new(plan, &plan.relations[first], functions, physical);
     for other in roots {
         translator.item("relations", other, |t| t.refuse::<()>("a second root: a plan has one result"));

@@ -115,7 +115,7 @@ fn text_that_is_no_json_object_is_named() {
         [("", "it is empty"), ("// q1\n{}", r#"starts with "// q1\n{}""#), ("select 1", "starts with \"select 1\"")];
     for (text, cause) in cases {
         assert!(
-            matches!(Plan::load(text.as_bytes()), Err(Error::Decode(message)) if message.contains(cause)),
+            matches!(Plan::load(text.as_bytes()), Err(Error::Decode { reason, .. }) if reason.contains(cause)),
             "{text}"
         );
     }
@@ -126,7 +126,7 @@ fn a_damaged_plan_is_an_error_and_never_a_panic() {
     for plan in [binary_fetch(&number(4, 2)), document(filter(table("i32", "1"), "lt($0, 2::i32)")).to_string().into()]
     {
         for at in 0..plan.len() {
-            assert!(matches!(Plan::load(&plan[..at]), Err(Error::Decode(_))), "cut at {at}");
+            assert!(matches!(Plan::load(&plan[..at]), Err(Error::Decode { .. })), "cut at {at}");
             let mut changed = plan.clone();
             changed[at] ^= 1 << (at % 8);
             let outcome = Plan::load(&changed).and_then(|plan| run(&plan, &Tables::new()));

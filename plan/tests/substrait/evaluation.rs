@@ -2,9 +2,10 @@
 
 use std::sync::{Arc, Mutex};
 
+use farro_kernels::arrow::array::builder::{LargeListBuilder, MapBuilder, StringBuilder};
 use farro_kernels::arrow::array::cast::AsArray;
 use farro_kernels::arrow::array::types::Int32Type;
-use farro_kernels::arrow::array::{ArrayRef, BooleanArray, DictionaryArray, Int32Array, RecordBatch, StringViewArray};
+use farro_kernels::arrow::array::*;
 use farro_kernels::arrow::schema::DataType;
 use farro_kernels::arrow::string::like::like;
 use farro_plan::ScalarFunction;
@@ -83,6 +84,27 @@ fn a_function_that_breaks_its_contract_is_an_error() {
     let plan = load_with(project(numbers(), ["short()"]), &Functions::default().with(short)).unwrap();
     let error = run(&plan, &Tables::new()).unwrap_err().to_string();
     assert_eq!(error, "short: it returned 1 values of Int32 in place of 4 of Int32");
+}
+
+#[test]
+fn a_function_takes_and_gives_nested_values_in_its_own_layout() {
+    let mut map = MapBuilder::new(None, StringBuilder::new(), StringBuilder::new());
+    map.keys().append_value("key");
+    map.values().append_value("value");
+    map.append(true).unwrap();
+    let mut list = LargeListBuilder::new(StringBuilder::new());
+    list.append_value([Some("a"), None]);
+    let pair = StructArray::try_from(vec![("name", Arc::new(StringArray::from(vec!["b"])) as ArrayRef)]).unwrap();
+    for value in [Arc::new(map.finish()) as ArrayRef, Arc::new(list.finish()), Arc::new(pair)] {
+        let (of, made, expected) = (value.data_type().clone(), value.clone(), value.clone());
+        let make = ScalarFunction::new("make", [], of.clone(), move |_, _| Ok(made.clone()));
+        let is_same = ScalarFunction::new("is_same", [of], DataType::Boolean, move |args, _| {
+            Ok(Arc::new(BooleanArray::from(vec![&args[0] == &expected])))
+        });
+        let functions = Functions::default().with(make).with(is_same);
+        let plan = load_with(project(table("i32", "1"), ["is_same(make())"]), &functions).unwrap();
+        assert_eq!(run(&plan, &Tables::new()).unwrap(), ["1, true"]);
+    }
 }
 
 fn one_column(column: ArrayRef) -> Tables {

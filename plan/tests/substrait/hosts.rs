@@ -8,7 +8,10 @@ use std::sync::{Arc, Mutex};
 use farro_kernels::arrow::array::cast::AsArray;
 use farro_kernels::arrow::array::types::Int32Type;
 use farro_kernels::arrow::array::{ArrayRef, Int32Array, RecordBatch};
-use farro_plan::{HostFile, Metrics, ParquetSplit, SharedTable, StreamWrapper};
+use farro_kernels::arrow::schema::{DataType, SchemaRef};
+use farro_plan::{
+    BatchSource, Batches, BoxError, HostFile, Metrics, ParquetSplit, ScalarFunction, SharedTable, StreamWrapper,
+};
 use parquet::arrow::ArrowWriter;
 use parquet::file::properties::WriterProperties;
 
@@ -103,6 +106,41 @@ fn splits_of_a_hosts_file_have_each_row_once_and_read_a_column_at_a_time() {
     assert_eq!(file.1.lock().unwrap().len(), 2 * 2 + 4);
 }
 
+#[test]
+fn a_splits_constant_is_found_in_any_letter_case_and_must_be_one_value() {
+    let split = ParquetSplit::open(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/data/spark.parquet"), 0..u64::MAX);
+    let (split, plan) = (split.unwrap(), physical(total(named("t", "i32"), "max($0)")));
+    let given = |values: &[i32]| {
+        let split = split.clone().with_constant("F0", numbers(values.to_vec()).column(0).clone());
+        run(&plan, &Tables::new().with_splits("t", vec![split])).map_err(|error| error.to_string())
+    };
+    assert_eq!(given(&[7]).unwrap(), ["7"]);
+    assert!(given(&[]).unwrap_err().ends_with("the constant f0 has 0 values, not one"));
+    assert!(given(&[7, 8]).unwrap_err().ends_with("the constant f0 has 2 values, not one"));
+}
+
+#[test]
+fn the_error_of_a_hosts_source_or_function_comes_back_whole() {
+    struct Offline;
+    impl BatchSource for Offline {
+        fn schema(&self) -> SchemaRef {
+            numbers([]).schema()
+        }
+
+        fn read(&self, _: usize, _: &[usize]) -> Result<Batches, BoxError> {
+            Err(io::Error::from(io::ErrorKind::TimedOut).into())
+        }
+    }
+    let remote =
+        ScalarFunction::new("remote", [], DataType::Int32, |_, _| Offline.read(0, &[]).map(|_| unreachable!()));
+    let plan = load_with(project(named("t", "i32"), ["remote()"]), &Functions::default().with(remote)).unwrap();
+    for tables in [Tables::new().with_source("t", Offline), holding(numbers([1]))] {
+        let error = run(&plan, &tables).unwrap_err();
+        let source = std::error::Error::source(&error).and_then(|source| source.downcast_ref::<io::Error>());
+        assert_eq!(source.map(io::Error::kind), Some(io::ErrorKind::TimedOut), "{error}");
+    }
+}
+
 /// Counts the streams that it writes, each of which starts with a byte that the reader must skip.
 #[derive(Default)]
 struct Marking(AtomicUsize);
@@ -126,3 +164,11 @@ fn spills_go_through_the_hosts_wrapper() {
     assert_eq!(metrics(runner, &plan, &tables)[0].rows, 50_000);
     assert!(wrapper.0.load(Relaxed) > 0);
 }
+
+/// Hosts move these between threads, and a private field could take that away unseen.
+const _: fn() = || {
+    fn shared<T: Send + Sync>() {}
+    fn moved<T: Send>() {}
+    shared::<(Plan, Tables, Runner, Functions, farro_plan::Monitor, ParquetSplit, SharedTable, Error)>();
+    moved::<farro_plan::Query>();
+};

@@ -56,13 +56,13 @@ impl Partitioning {
     /// and the bytes of their `UnsafeRow`. A retry that sees the same rows in another order places them alike.
     ///
     /// The sort stays within the writer's memory, and decides the order of the rows within a partition too.
-    pub fn round_robin(partitions: u32, map_partition: i32) -> Self {
+    pub fn round_robin(map_partition: i32, partitions: u32) -> Self {
         Self { partitions, rule: Rule::RoundRobin { map_partition, sorted: partitions > 1 } }
     }
 
     /// Like [`round_robin`](Self::round_robin) without the sort, as with `sortBeforeRepartition` off. It is much
     /// cheaper, and repeatable only if the rows come in the same order.
-    pub fn round_robin_unsorted(partitions: u32, map_partition: i32) -> Self {
+    pub fn round_robin_unsorted(map_partition: i32, partitions: u32) -> Self {
         Self { partitions, rule: Rule::RoundRobin { map_partition, sorted: false } }
     }
 

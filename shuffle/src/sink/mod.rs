@@ -21,6 +21,33 @@ use crate::{Error, Result};
 ///
 /// A sink that is dropped without a commit must leave nothing that could be taken for output. The crate's
 /// example `two_processes` implements one over sockets.
+///
+/// ```
+/// # use farro_shuffle::arrow::array::record_batch;
+/// use farro_shuffle::{PartitionSink, Partitioning, WriteOptions, Writer};
+///
+/// struct Blocks(Vec<(u32, Vec<u8>)>);
+///
+/// impl PartitionSink for Blocks {
+///     type Output = Vec<(u32, Vec<u8>)>;
+///
+///     fn write(&mut self, partition: u32, block: &[u8]) -> std::io::Result<()> {
+///         self.0.push((partition, block.to_vec()));
+///         Ok(())
+///     }
+///
+///     fn commit(self, _partitions: u32) -> std::io::Result<Self::Output> {
+///         Ok(self.0)
+///     }
+/// }
+///
+/// let batch = record_batch!(("id", Int64, [1, 1]))?;
+/// let (by_id, options) = (Partitioning::hash(vec![0], 200), WriteOptions::default());
+/// let mut writer = Writer::new(batch.schema(), by_id, Blocks(Vec::new()), options)?;
+/// writer.push(&batch)?;
+/// assert!(matches!(writer.finish()?.0[..], [(69, _)]));
+/// # Ok::<(), farro_shuffle::Error>(())
+/// ```
 pub trait PartitionSink: Send {
     /// What a commit yields.
     type Output;

@@ -159,6 +159,18 @@ impl<S> Drop for Writer<S> {
 }
 
 /// Asks a [`Writer`] to spill. It never waits for the writer, so it cannot deadlock with it.
+///
+/// ```
+/// # use farro_shuffle::arrow::array::record_batch;
+/// # use farro_shuffle::{MemorySink, Partitioning, WriteOptions, Writer};
+/// # let (batch, by_id) = (record_batch!(("id", Int64, [1, 2, 3]))?, Partitioning::hash(vec![0], 200));
+/// let mut writer = Writer::new(batch.schema(), by_id, MemorySink::new(), WriteOptions::default())?;
+/// writer.push(&batch)?;
+/// let handle = writer.spill_handle();
+/// let freed = std::thread::spawn(move || handle.spill()).join().unwrap()?;
+/// assert!(freed > 0);
+/// # Ok::<(), farro_shuffle::Error>(())
+/// ```
 #[derive(Clone, Debug)]
 pub struct SpillHandle(Weak<dyn Spill>);
 

@@ -18,7 +18,7 @@ fn three_blocks(codec: Codec) -> (SchemaRef, Vec<u8>, Vec<u64>) {
     let rows = crate::format::golden_rows().project(&[1, 3, 8, 9, 11]).unwrap().slice(0, 60);
     let (output, _) = write(
         std::slice::from_ref(&rows),
-        Partitioning::round_robin_unsorted(3, 0),
+        Partitioning::round_robin_unsorted(0, 3),
         WriteOptions::default().with_codec(codec),
     );
     (rows.schema(), bytes_of(&output), (0..3).map(|partition| output.len(0..partition).unwrap()).collect())
@@ -78,7 +78,7 @@ fn offsets_count_from_the_start_of_the_file_that_the_input_is_part_of() {
 fn every_cut_is_an_error_given_the_length_and_every_cut_inside_a_block_without_it() {
     let (schema, bytes, starts) = three_blocks(Codec::Lz4);
     for cut in 0..bytes.len() {
-        let is_cut = |error| matches!(error, Error::Truncated { offset, length } if (offset, length) == (start_of_block(&starts, cut), cut as u64));
+        let is_cut = |error| matches!(error, Error::Truncated { offset, length, .. } if (offset, length) == (start_of_block(&starts, cut), cut as u64));
         assert!(is_cut(
             read(&bytes[..cut], &schema, ReadOptions::default().with_expected_length(bytes.len() as u64)).unwrap_err()
         ));
@@ -94,7 +94,7 @@ fn input_past_the_expected_length_is_an_error() {
     let (schema, bytes, starts) = three_blocks(Codec::Lz4);
     for expected in [starts[2], starts[2] + 1] {
         let error = read(&bytes[..], &schema, ReadOptions::default().with_expected_length(expected)).unwrap_err();
-        assert!(matches!(error, Error::Corrupt { offset, damage: Damage::Excess } if offset == starts[2]));
+        assert!(matches!(error, Error::Corrupt { offset, damage: Damage::Excess, .. } if offset == starts[2]));
     }
 }
 
@@ -129,7 +129,7 @@ fn a_newer_version_is_named_as_such() {
     let (schema, mut bytes, starts) = three_blocks(Codec::Lz4);
     bytes[starts[1] as usize + 1] = 2;
     let error = read(&bytes[..], &schema, ReadOptions::default()).unwrap_err();
-    assert!(matches!(error, Error::NewerVersion { offset, version: 2 } if offset == starts[1]));
+    assert!(matches!(error, Error::NewerVersion { offset, version: 2, .. } if offset == starts[1]));
     assert!(error.to_string().contains("newer"));
 }
 
@@ -140,7 +140,7 @@ fn a_well_sealed_block_is_still_checked() {
         &Arc::new(Schema::new(vec![item(data_type)])),
         ReadOptions::default(),
     ) {
-        Err(Error::Corrupt { offset: 0, damage }) => damage,
+        Err(Error::Corrupt { offset: 0, damage, .. }) => damage,
         other => panic!("{other:?}"),
     };
     assert_eq!(damage(Int32, "int32", 1, &[0x10, 0, 0]), Damage::Encoding);

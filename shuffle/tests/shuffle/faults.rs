@@ -127,7 +127,7 @@ fn a_full_disk_at_every_operation_in_turn_is_returned_and_leaves_nothing() {
     let rows = rows(30);
     // Twelve runs under this limit take two passes to merge.
     for (partitioning, runs, limit) in
-        [(Partitioning::round_robin_unsorted(3, 0), 12, 200 << 10), (Partitioning::round_robin(3, 0), 3, 300 << 10)]
+        [(Partitioning::round_robin_unsorted(0, 3), 12, 200 << 10), (Partitioning::round_robin(0, 3), 3, 300 << 10)]
     {
         let failures = (0..).take_while(|&operation| {
             let (disk, directory, pool) =
@@ -165,7 +165,7 @@ fn a_push_that_fails_at_every_block_in_turn_is_returned_and_is_the_last() {
         let disk = Disk::failing_at(operation);
         let sink = PushSink::new(1 << 20, |_, _: &[u8]| disk.operate());
         let result =
-            write_spilling(&rows(30), 3, Partitioning::round_robin_unsorted(3, 0), sink, WriteOptions::default());
+            write_spilling(&rows(30), 3, Partitioning::round_robin_unsorted(0, 3), sink, WriteOptions::default());
         assert!(matches!(result, Err(Error::Io(error)) if error.kind() == io::ErrorKind::StorageFull));
         assert_eq!(disk.countdown.load(SeqCst), -1);
     }
@@ -175,7 +175,7 @@ fn a_push_that_fails_at_every_block_in_turn_is_returned_and_is_the_last() {
 fn any_number_of_spills_share_two_files() {
     let disk = Disk::failing_at(-1);
     let options = WriteOptions::default().with_memory_limit(200 << 10).with_spill_store(Arc::new(Host(disk.clone())));
-    let (rows, partitioning) = (rows(6), Partitioning::round_robin_unsorted(3, 0));
+    let (rows, partitioning) = (rows(6), Partitioning::round_robin_unsorted(0, 3));
     let merged = write_spilling(&rows, 300, partitioning.clone(), MemorySink::new(), options).unwrap();
     assert_eq!(disk.most_open.load(SeqCst), 2);
     let (direct, _) = crate::harness::write(&vec![rows.clone(); 300], partitioning, WriteOptions::default());
@@ -189,14 +189,14 @@ fn a_spill_file_that_reads_back_wrong_is_an_error() {
     for bad_byte in 0..100 {
         let disk = Arc::new(Disk { countdown: (-1).into(), bad_byte: Some(bad_byte), ..Disk::default() });
         let options = WriteOptions::default().with_spill_store(Arc::new(Host(disk)));
-        let result = write_spilling(&rows(9), 2, Partitioning::round_robin_unsorted(3, 0), MemorySink::new(), options);
+        let result = write_spilling(&rows(9), 2, Partitioning::round_robin_unsorted(0, 3), MemorySink::new(), options);
         assert!(matches!(result, Err(Error::Io(_))), "at byte {bad_byte}");
     }
 }
 
 #[test]
 fn dropping_a_writer_leaves_no_file_and_no_reservation() {
-    for partitioning in [Partitioning::single(), Partitioning::round_robin_unsorted(3, 0)] {
+    for partitioning in [Partitioning::single(), Partitioning::round_robin_unsorted(0, 3)] {
         let (directory, pool, rows) = (tempfile::tempdir().unwrap(), Arc::new(Pool::new(usize::MAX)), rows(100));
         let options = WriteOptions::default().with_budget(pool.clone()).with_spill_dir(directory.path());
         let mut writer =

@@ -42,7 +42,7 @@ fn an_index_that_does_not_describe_its_data_is_refused() {
     let (prefix, rows) = (directory.path().join("map"), batch(&mut rng(1), &[Int32], 100));
     let mut writer = Writer::new(
         rows.schema(),
-        Partitioning::round_robin_unsorted(4, 0),
+        Partitioning::round_robin_unsorted(0, 4),
         FileSink::create(&prefix).unwrap(),
         WriteOptions::default(),
     )

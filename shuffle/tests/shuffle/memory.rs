@@ -25,10 +25,10 @@ fn the_real_heap_stays_within_the_reservation_and_that_within_the_limit() {
         let rng = &mut rng(seed as u64);
         let batches = [12_000, 5, 3000].map(|rows| batch(rng, types, rows / (1 + types.len() / 2)));
         for (partitioning, limit) in [
-            (Partitioning::round_robin_unsorted(7, 0), 1 << 20),
-            (Partitioning::round_robin_unsorted(20_000, 0), 2 << 20),
-            (Partitioning::round_robin_unsorted(50, 0), 64 << 20),
-            (Partitioning::round_robin(7, 0), 1 << 20),
+            (Partitioning::round_robin_unsorted(0, 7), 1 << 20),
+            (Partitioning::round_robin_unsorted(0, 20_000), 2 << 20),
+            (Partitioning::round_robin_unsorted(0, 50), 64 << 20),
+            (Partitioning::round_robin(0, 7), 1 << 20),
             (Partitioning::single(), 1 << 20),
         ] {
             let (summary, peak) = peak_of(|| {
@@ -136,7 +136,7 @@ fn a_row_or_a_partition_count_beyond_the_limit_is_refused() {
     };
     assert!(matches!(writer(Partitioning::supplied(1 << 20)), Err(Error::OutOfMemory { .. })));
     let mut writer = writer(Partitioning::single()).unwrap();
-    assert!(matches!(writer.push(&rows), Err(Error::OutOfMemory { needed }) if needed > 2 << 20));
+    assert!(matches!(writer.push(&rows), Err(Error::OutOfMemory { needed, .. }) if needed > 2 << 20));
     assert!(matches!(writer.finish(), Err(Error::Aborted)));
 }
 

@@ -116,7 +116,7 @@ fn a_round_robin_places_the_same_rows_alike_in_any_order_and_any_memory() {
         order.shuffle(rng);
         let batches = Vec::from_iter(order.chunks(70).map(|part| take(&rows, part.iter().copied())));
         let (output, summary) =
-            write(&batches, Partitioning::round_robin(7, 3), WriteOptions::default().with_memory_limit(limit));
+            write(&batches, Partitioning::round_robin(3, 7), WriteOptions::default().with_memory_limit(limit));
         assert!(
             summary.partition_rows.iter().all(|rows| (57..=58).contains(rows))
                 && (summary.spills > 0) == (limit < usize::MAX)
@@ -131,7 +131,7 @@ fn a_round_robin_keeps_every_row() {
     let rows = batch(&mut rng(5), &all_types(), 200);
     let numbers: ArrayRef = Arc::new(Int64Array::from_iter_values(0..200));
     let rows = batch_of([&[numbers], rows.columns()].concat(), 200);
-    let (output, _) = write(std::slice::from_ref(&rows), Partitioning::round_robin(3, 0), WriteOptions::default());
+    let (output, _) = write(std::slice::from_ref(&rows), Partitioning::round_robin(0, 3), WriteOptions::default());
     let read = read_all(&bytes_of(&output)[..], &rows.schema());
     let numbers =
         Vec::from_iter(read.column(0).as_primitive::<Int64Type>().values().iter().map(|&number| number as u32));
@@ -162,7 +162,7 @@ fn a_partitioning_that_makes_no_sense_is_refused() {
     assert!(matches!(writer.push_with_ids(&rows, &[0]), Err(Error::InvalidArgument(_))));
     assert!(matches!(
         writer.push_with_ids(&rows, &[0, 2, 9]),
-        Err(Error::PartitionOutOfRange { row: 1, id: 2, partitions: 2 })
+        Err(Error::PartitionOutOfRange { row: 1, id: 2, partitions: 2, .. })
     ));
     assert_eq!(writer.finish().unwrap().1.rows(), 0);
 }

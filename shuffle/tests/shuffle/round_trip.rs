@@ -153,7 +153,7 @@ fn blocks_of_several_writers_and_codecs_decode_in_any_order() {
 fn a_batch_without_columns_keeps_its_row_count() {
     let batches = [batch_of(vec![], 50_000), batch_of(vec![], 0), batch_of(vec![], 1)];
     for partitioning in
-        [Partitioning::single(), Partitioning::round_robin(3, 0), Partitioning::round_robin_unsorted(3, 0)]
+        [Partitioning::single(), Partitioning::round_robin(0, 3), Partitioning::round_robin_unsorted(0, 3)]
     {
         let (output, summary) = write(&batches, partitioning, WriteOptions::default());
         assert_eq!(read_all(&bytes_of(&output)[..], &batches[0].schema()).num_rows(), 50_001);
@@ -165,7 +165,7 @@ fn a_batch_without_columns_keeps_its_row_count() {
 fn no_rows_make_no_bytes_and_no_batches() {
     let empty = batch(&mut rng(1), &all_types(), 0);
     let (output, summary) =
-        write(std::slice::from_ref(&empty), Partitioning::round_robin(3, 0), WriteOptions::default());
+        write(std::slice::from_ref(&empty), Partitioning::round_robin(0, 3), WriteOptions::default());
     assert_eq!((summary.partition_bytes, output.partitions()), (vec![0; 3], 3));
     assert!(read(&bytes_of(&output)[..], &empty.schema(), ReadOptions::default()).unwrap().is_empty());
 }

@@ -109,8 +109,8 @@ methods! {
     fn roundRobinPlacement(_, partitions: i32, map: i32, sorted: jboolean) -> i64 {
         Ok(handles::insert(Placement::Keyless(match (partitions, sorted != 0) {
             (1, _) => Partitioning::single(),
-            (_, true) => Partitioning::round_robin(partitions as u32, map),
-            (_, false) => Partitioning::round_robin_unsorted(partitions as u32, map),
+            (_, true) => Partitioning::round_robin(map, partitions as u32),
+            (_, false) => Partitioning::round_robin_unsorted(map, partitions as u32),
         })))
     }
 

@@ -8,7 +8,7 @@
 //!
 //! let (values, one, mut out) = (Operand::Array(&[1, i32::MAX, 3]), Operand::Scalar(1), [0; 3]);
 //! let failed = arithmetic::add(values, one, &mut out, Checks::ansi());
-//! assert!(matches!(failed, Err(Error::Row { kind: Failure::Overflow, row: 1 })));
+//! assert!(matches!(failed, Err(Error::Row { kind: Failure::Overflow, row: 1, .. })));
 //!
 //! // A null row never fails.
 //! arithmetic::add(values, one, &mut out, Checks::ansi().on(Bitmap::new(&[0b101], 0, 3)?))?;

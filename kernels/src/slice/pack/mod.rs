@@ -45,7 +45,8 @@ pub use {
 
 use crate::simd::{Simd, Vector};
 
-/// The 32-bit values past the end of a slice that let any kernel here do without a scalar tail.
+/// The 32-bit values past the end of a slice that let any kernel here do without a scalar tail. A later release
+/// may raise it.
 pub const SLACK: usize = 128;
 
 type Words<S> = Vector<S, u32>;

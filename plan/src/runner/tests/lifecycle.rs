@@ -54,7 +54,7 @@ fn a_cancelled_query_stops_and_leaves_no_memory_or_file() {
         let monitor = monitor.get_or_init(|| query.monitor());
         assert!(matches!(query.next(), Some(Err(Error::Cancelled))));
         assert!(query.next().is_none());
-        assert!(spills(&monitor.metrics()) > 0 && budget.peak() > 0 && monitor.progress().0 >= 20_000);
+        assert!(spills(&monitor.metrics()) > 0 && budget.peak() > 0 && monitor.progress().rows_scanned >= 20_000);
         assert_eq!((budget.used(), folder.path().read_dir().unwrap().count()), (0, 0));
     }
 }

@@ -4,6 +4,7 @@ use std::fs::File;
 use std::path::{Path, PathBuf};
 
 use ::parquet::arrow::ArrowWriter;
+use ::parquet::arrow::arrow_reader::{ArrowReaderOptions, ParquetRecordBatchReaderBuilder};
 use ::parquet::basic::{Compression, Encoding};
 use ::parquet::file::properties::{WriterProperties, WriterPropertiesBuilder, WriterVersion};
 use farro_kernels::arrow::schema::TimeUnit;
@@ -48,13 +49,13 @@ fn save(path: &Path, batch: &RecordBatch, properties: WriterPropertiesBuilder) {
 
 /// Scans the file with each filter, and checks the rows against filtering all that the library reads.
 fn check(path: &Path, filters: impl Fn(&[Expr]) -> Vec<Option<Expr>>) -> Vec<Metrics> {
-    let reader = FileReader::open(path).unwrap();
-    let scan = scan_of("t", &reader.schema());
-    let stored = farro_kernels::arrow::select::concat::concat_batches(
-        &reader.schema(),
-        &reader.collect::<Result<Vec<_>>>().unwrap(),
-    )
-    .unwrap();
+    // Left to itself, the library would read `INT96` in nanoseconds.
+    let schema = FileReader::open(path).unwrap().schema();
+    let options = ArrowReaderOptions::new().with_schema(schema.clone());
+    let library = ParquetRecordBatchReaderBuilder::try_new_with_options(File::open(path).unwrap(), options).unwrap();
+    let scan = scan_of("t", &schema);
+    let batches = Vec::from_iter(library.build().unwrap().map(|batch| batch.unwrap()));
+    let stored = farro_kernels::arrow::select::concat::concat_batches(&schema, &batches).unwrap();
     let columns =
         stored.columns().iter().zip(scan.base.fields()).map(|(column, field)| cast(column, field.data_type()).unwrap());
     let all = batch::new(columns.collect(), stored.num_rows());

@@ -33,7 +33,7 @@ pub use self::split::ParquetSplit;
 use self::statistics::Pruner;
 pub use self::storage::HostFile;
 use self::storage::Storage;
-use super::{Morsel, Part, Request, Selection, Windows, select};
+use super::{Morsel, Part, Request, Selection, Windows, names, select};
 use crate::error::catch;
 use crate::file::FileFormat;
 use crate::{BoxError, Error, Result, batch};
@@ -119,7 +119,7 @@ impl Part for ParquetFile {
     }
 
     fn constant(&self, name: &str) -> Option<&ArrayRef> {
-        self.constants.iter().rfind(|(known, _)| known == name).map(|(_, value)| value)
+        names::last_named(&self.constants, name)
     }
 
     fn morsels(self: Arc<Self>, request: &Arc<Request>, columns: Vec<Option<usize>>) -> Result<Vec<Morsel>> {

@@ -12,6 +12,27 @@ use parquet::file::reader::{ChunkReader, Length};
 
 /// A file that a host reads for us, as from an object store. It is asked for few and long ranges: the footer, the page
 /// indexes, and each column of a row group.
+///
+/// ```
+/// # use std::{io, ops::Range, sync::Arc};
+/// use farro_plan::{HostFile, ParquetSplit};
+///
+/// struct Downloaded(Vec<u8>);
+///
+/// impl HostFile for Downloaded {
+///     fn size(&self) -> u64 {
+///         self.0.len() as u64
+///     }
+///
+///     fn read(&self, range: Range<u64>) -> io::Result<Vec<u8>> {
+///         Ok(self.0[range.start as usize..range.end as usize].to_vec())
+///     }
+/// }
+///
+/// # let bytes = std::fs::read(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/data/spark.parquet")).unwrap();
+/// let split = ParquetSplit::open_hosted("events/part-0", Arc::new(Downloaded(bytes)), 0..u64::MAX)?;
+/// # Ok::<(), farro_plan::Error>(())
+/// ```
 pub trait HostFile: Send + Sync {
     /// The file's length in bytes.
     fn size(&self) -> u64;

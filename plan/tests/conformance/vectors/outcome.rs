@@ -74,7 +74,7 @@ impl Outcome<'_> {
     fn raises(&self, actual: Result<ArrayRef, Error>, row: usize, place: usize) -> Checked {
         let expected = self.condition(row);
         match actual {
-            Err(Error::Row { kind, row }) if row == place && Some(kind.condition()) == expected => Ok(()),
+            Err(Error::Row { kind, row, .. }) if row == place && Some(kind.condition()) == expected => Ok(()),
             other => Err(format!("{}, row {row}: {:?}, but Spark raises {expected:?}", self.name, other.err()).into()),
         }
     }

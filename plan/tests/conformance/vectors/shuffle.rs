@@ -34,7 +34,7 @@ pub fn sorted_round_robin(vectors: &Vectors) -> Checked {
             let mut places = HashMap::new();
             for &task in BTreeSet::from_iter(tasks.values()) {
                 let own = filter(ids, &BooleanArray::from_unary(tasks, |other| other == task))?;
-                let partitioning = Partitioning::round_robin(partitions.parse()?, task);
+                let partitioning = Partitioning::round_robin(task, partitions.parse()?);
                 deal(&RecordBatch::try_from_iter([("id", own)])?, partitioning, spills, &mut places)?;
             }
             let ids = ids.as_primitive::<Int64Type>().values();
