@@ -1,7 +1,7 @@
 package org.apache.spark.sql.farro
 
 import org.apache.spark.sql.execution.ExtendedMode
-import org.apache.spark.sql.functions.count
+import org.apache.spark.sql.functions.{col, count}
 
 class FallbackSuite extends FarroSuite {
   override protected def prepare(): Unit = {
@@ -61,6 +61,13 @@ class FallbackSuite extends FarroSuite {
     assert(nodes(checkFallback("SELECT hour(moment) FROM t", "Europe/Paris")).head == "Project")
     set("spark.sql.files.ignoreCorruptFiles" -> true)
     assert(!nodes(checkFallback("SELECT id FROM t", "corrupt")).contains("FarroScan"))
+  }
+
+  test("an exchange into more partitions than the writer takes stays on Spark") {
+    set(Settings.Strict.key -> false, "spark.sql.adaptive.enabled" -> false)
+    def planned(partitions: Int) = spark.table("t").repartition(partitions, col("k")).queryExecution.executedPlan
+    assert(reasons(planned(1 << 24)).isEmpty)
+    assert(reasons(planned((1 << 24) + 1)) == Seq("Exchange: more than 16,777,216 partitions"))
   }
 
   test("the name of the input file is that of each row") {

@@ -69,6 +69,7 @@ private[farro] final case class FarroShuffleExchangeExec(
   def check(): Unit = {
     (output ++ keys).foreach(column => Types(column.dataType))
     if (written.size > output.size) projection(written).check()
+    if (outputPartitioning.numPartitions > (1 << 24)) unsupported("more than 16,777,216 partitions")
     if (PushedBlocks.areWanted && isDealt && planned.sortBeforeRepartition) {
       unsupported("a sorted round robin through Celeborn, since all its blocks would come at once")
     }
