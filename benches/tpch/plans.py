@@ -17,7 +17,7 @@ def main() -> None:
     for table in args.data.glob("*.parquet"):
         session.register_parquet(table.stem, table)
     args.output.mkdir(parents=True, exist_ok=True)
-    for number, sql in duckdb.sql("FROM tpch_queries()").fetchall():
+    for number, sql in duckdb.connect().execute("FROM tpch_queries()").fetchall():
         plan = Producer.to_substrait_plan(session.sql(sql).optimized_logical_plan(), session)
         (args.output / f"q{number:02}.sql").write_text(sql)
         (args.output / f"q{number:02}.pb").write_bytes(plan.encode())
