@@ -99,7 +99,7 @@ fn a_function_takes_and_gives_nested_values_in_its_own_layout() {
         let (of, made, expected) = (value.data_type().clone(), value.clone(), value.clone());
         let make = ScalarFunction::new("make", [], of.clone(), move |_, _| Ok(made.clone()));
         let is_same = ScalarFunction::new("is_same", [of], DataType::Boolean, move |args, _| {
-            Ok(Arc::new(BooleanArray::from(vec![&args[0] == &expected])))
+            Ok(Arc::new(BooleanArray::from(vec![*args[0] == *expected])))
         });
         let functions = Functions::default().with(make).with(is_same);
         let plan = load_with(project(table("i32", "1"), ["is_same(make())"]), &functions).unwrap();
