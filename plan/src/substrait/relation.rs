@@ -294,9 +294,10 @@ impl<'a> Translator<'a> {
             }
             None => return self.refuse("an exchange of no kind"),
         };
-        let partitions = match exchange.partition_count {
-            count @ 0..=0x100_0000 => Some(count as usize).filter(|&count| count > 0),
-            count => return self.refuse(format!("an exchange into {count} partitions")),
+        let partitions = match u32::try_from(exchange.partition_count) {
+            Ok(0) => None,
+            Ok(count @ ..=farro_shuffle::MAX_PARTITIONS) => Some(count as usize),
+            _ => return self.refuse(format!("an exchange into {} partitions", exchange.partition_count)),
         };
         let input = self.attach(input?, scope.subqueries)?;
         Some(Rel::new(Node::Exchange { input, distribution, partitions }).project(scope.row.columns?))
