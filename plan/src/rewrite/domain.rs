@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use farro_kernels::arrow::schema::DataType;
 
+use super::prune::renumber;
 use crate::expr::{Expr, Op};
 use crate::function::Packing;
 use crate::rel::{AggregateFunction, AggregateKind, Join, JoinKind, Measure, Node, Rel, SortKey};
@@ -34,45 +35,76 @@ pub(super) fn has_one_row_at_most(rel: &Rel) -> bool {
     }
 }
 
-/// A relation with at least the rows that `rel` gives in any one run. A fetch may pick other rows each time, so it is
-/// left out, which works only where more input can only `add` to the output.
-pub(super) fn superset(rel: &Rel, adds: bool) -> Option<Rel> {
-    if rel.own_exprs().iter().any(|expr| expr.volatile()) {
-        return None;
-    }
+/// At least the distinct values that `keys` take, in any one run, on the rows of `outer` that meet the `conditions`.
+pub(super) fn domain(outer: &Rel, conditions: &[Expr], keys: &[Expr]) -> Option<Rel> {
+    let needed = read_by(keys.iter().chain(conditions));
+    let outer = for_columns(outer, &needed);
+    let narrowed = |exprs: &[Expr]| exprs.iter().map(|expr| renumber(expr, &needed)).collect::<Vec<_>>();
+    has_superset(&outer, true)
+        .then(|| without_fetches(outer).filter(narrowed(conditions)).project(narrowed(keys)).distinct())
+}
+
+/// Whether a second run, without the fetches, gives at least the rows of the first. A fetch may pick other rows each
+/// time, and leaving it out works only where more input `adds` to the output and changes nothing else.
+fn has_superset(rel: &Rel, adds: bool) -> bool {
     let adding = match rel.node() {
-        Node::Fetch { input, .. } if adds => return superset(input, true),
-        Node::Fetch { .. } | Node::Write(_) => return None,
+        Node::Fetch { .. } if !adds => return false,
+        Node::Write(_) => return false,
         Node::Aggregate(aggregate) => [aggregate.measures.is_empty(); 2],
         Node::Join(join) => [0, 1].map(|side| join.kind == JoinKind::Inner || join.kind.leading_side() == Some(side)),
         _ => [true; 2],
     };
-    let inputs = rel.inputs().into_iter().enumerate().map(|(side, input)| superset(input, adds && adding[side.min(1)]));
-    let mut inputs = inputs.collect::<Option<Vec<_>>>()?.into_iter();
-    Some(rel.clone().map_inputs(|_| inputs.next().expect("there is one for each")))
+    !rel.own_exprs().iter().any(|expr| expr.volatile())
+        && rel.inputs().into_iter().enumerate().all(|(side, input)| has_superset(input, adds && adding[side.min(1)]))
 }
 
-/// A relation with the same distinct values in the `needed` columns, and without the joins of earlier subqueries that
-/// only add others. Each subquery that read its outer input twice would otherwise double the plan.
-pub(super) fn for_columns(rel: Rel, needed: &BTreeSet<usize>) -> Rel {
-    let (columns, reads) = (rel.columns(), rel.own_exprs().into_iter().flat_map(Expr::columns).collect());
-    let or_null = |(column, expr): (usize, &Expr)| {
-        if needed.contains(&column) { expr.clone() } else { Expr::null(expr.data_type()) }
-    };
+fn without_fetches(rel: Rel) -> Rel {
     match rel.into_node() {
-        Node::Project { input, exprs } => {
-            let exprs: Vec<_> = exprs.iter().enumerate().map(or_null).collect();
-            for_columns(input, &exprs.iter().flat_map(Expr::columns).collect()).project(exprs)
-        }
-        Node::Filter { input, predicate } => for_columns(input, &(needed | &reads)).filter([predicate]),
-        Node::Join(join) if matches!(join.kind, JoinKind::Left | JoinKind::LeftSingle | JoinKind::LeftMark) => {
-            if needed.last().is_none_or(|&last| last < join.left.width()) {
-                return for_columns(join.left, needed).project(columns.iter().enumerate().map(or_null).collect());
-            }
-            Node::Join(Join { left: for_columns(join.left, &(needed | &reads)), ..join }).into()
-        }
-        other => other.into(),
+        Node::Fetch { input, .. } => without_fetches(input),
+        other => Rel::new(other).map_inputs(without_fetches),
     }
+}
+
+/// The `needed` columns, which ascend, with the same distinct values. The joins of earlier subqueries that only add
+/// other columns are left out: each subquery that read its outer input twice would otherwise double the plan.
+fn for_columns(rel: &Rel, needed: &[usize]) -> Rel {
+    let wanted: Vec<_> = needed.iter().map(|&column| Expr::column(column, rel.schema().field(column))).collect();
+    let pick =
+        |rel: Rel, exprs: &[Expr], kept: &[usize]| rel.project(exprs.iter().map(|expr| renumber(expr, kept)).collect());
+    match rel.node() {
+        Node::Project { input, exprs } => {
+            let exprs: Vec<_> = needed.iter().map(|&column| exprs[column].clone()).collect();
+            let kept = read_by(&exprs);
+            pick(for_columns(input, &kept), &exprs, &kept)
+        }
+        Node::Filter { input, predicate } => {
+            let kept = read_by(wanted.iter().chain([predicate]));
+            pick(for_columns(input, &kept).filter([renumber(predicate, &kept)]), &wanted, &kept)
+        }
+        Node::Join(Join {
+            left,
+            right,
+            kind: kind @ (JoinKind::Left | JoinKind::LeftSingle | JoinKind::LeftMark),
+            residual,
+            ..
+        }) => {
+            if needed.last().is_none_or(|&last| last < left.width()) {
+                return for_columns(left, needed);
+            }
+            let mut kept = read_by(wanted.iter().chain(residual));
+            kept.retain(|&column| column < left.width());
+            let narrowed = for_columns(left, &kept);
+            // The right side stays whole, and a mark has the place of its first column.
+            kept.extend(left.width()..=left.width() + right.width());
+            pick(narrowed.join(right.clone(), *kind, residual.iter().map(|on| renumber(on, &kept))), &wanted, &kept)
+        }
+        _ => rel.clone().project(wanted),
+    }
+}
+
+/// The columns that `exprs` read, in ascending order.
+fn read_by<'a>(exprs: impl IntoIterator<Item = &'a Expr>) -> Vec<usize> {
+    exprs.into_iter().flat_map(Expr::columns).collect::<BTreeSet<_>>().into_iter().collect()
 }
 
 /// The relation's first row as an aggregate, which can be grouped by the outer row where a fetch cannot.

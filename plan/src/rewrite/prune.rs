@@ -58,7 +58,8 @@ pub(super) fn prune(rel: Rel, needed: &Columns) -> Rel {
     merged(rel.project(columns))
 }
 
-fn renumber(expr: &Expr, kept: &[usize]) -> Expr {
+/// The expression on an input that has only the `kept` columns, which ascend.
+pub(super) fn renumber(expr: &Expr, kept: &[usize]) -> Expr {
     expr.remap(|column| kept.binary_search(&column).expect("a column that is read is kept"))
 }
 

@@ -7,7 +7,7 @@ use std::collections::BTreeSet;
 
 use farro_kernels::arrow::schema::DataType;
 
-use super::domain::{first_row, for_columns, has_one_row_at_most, superset, without_limit};
+use super::domain::{domain, first_row, has_one_row_at_most, without_limit};
 use crate::expr::{Comparison, Expr, Op};
 use crate::rel::{Aggregate, AggregateKind, Join, JoinKind, Measure, Node, Overflow, Rel};
 
@@ -286,10 +286,7 @@ impl<'a> Unnester<'a> {
     /// The rows for every outer row at once: the outputs, and then the outer values that they are for.
     fn bind(&self, lifted: Lifted) -> Result<Rel, String> {
         let keys: Vec<_> = self.references.iter().map(|reference| over_join(reference, self.level, 0)).collect();
-        let needed = keys.iter().chain(self.reached).flat_map(Expr::columns).collect();
-        let outer = superset(&for_columns(self.outer.clone(), &needed), true);
-        let outer = outer.ok_or("a correlated subquery that must read its outer input twice, which a fetch, a write or a volatile function there forbids")?;
-        let domain = outer.filter(self.reached.to_vec()).project(keys).distinct();
+        let domain = domain(self.outer, self.reached, &keys).ok_or("a correlated subquery that must read its outer input twice, which a fetch, a write or a volatile function there forbids")?;
         let columns = domain.columns();
         let joined = |exprs: &[Expr]| -> Vec<_> {
             exprs.iter().map(|expr| self.on_domain(&expr.shifted(columns.len()), &columns)).collect()

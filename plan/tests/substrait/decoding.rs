@@ -1,4 +1,4 @@
-//! Both encodings, old fields, and the limits.
+//! Both encodings, old fields, and the limits of a plan as it is written.
 
 use prost::encoding::{WireType, encode_key, encode_varint};
 
@@ -173,14 +173,4 @@ fn a_plan_past_a_limit_is_refused() {
     for (plan, limit) in cases {
         assert_eq!(refusals(&plan), [format!("the plan is past the limit of {limit} (at the plan as a whole)")]);
     }
-}
-
-#[test]
-fn references_cannot_make_a_small_plan_endless() {
-    let reference = |ordinal| json!({"reference": {"subtreeOrdinal": ordinal}});
-    let doubled = |ordinal| json!({"rel": {"set": {"op": "SET_OP_UNION_ALL", "inputs": [reference(ordinal), reference(ordinal)]}}});
-    let doubling = |times| json!({"relations": ([json!({"rel": table("i32", "1")})].into_iter().chain((0..times).map(doubled)).collect::<Vec<_>>())});
-    assert_eq!(result(doubling(2).to_string().as_bytes()), "1; 1; 1; 1");
-    assert!(refusals(doubling(60).to_string().as_bytes())[0].contains("10000 relations"));
-    assert!(refusals(document(reference(0)).to_string().as_bytes())[0].contains("256 nested relations"));
 }

@@ -3,6 +3,7 @@
 mod decoding;
 mod evaluation;
 mod hosts;
+mod limits;
 mod notation;
 mod refusals;
 mod relations;

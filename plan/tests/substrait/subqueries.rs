@@ -146,3 +146,15 @@ fn a_lateral_join_is_no_step_out() {
     let lateral = json!({"lateralJoin": {"left": table("i32", "7"), "right": matching(), "type": "JOIN_TYPE_INNER"}});
     assert_eq!(answers(scalar(total(lateral, "count()"))), "2 1 0 0");
 }
+
+#[test]
+fn a_subquery_may_read_the_answers_of_earlier_ones() {
+    let count = |of, condition| scalar(total(filter(inner(), condition), of));
+    let outer = table("i32, i32?, i32?", "7, 1, 1; 8, 2, 1; 9, 3, null; 9, 1, 2; 8, null, 2");
+    let first = project(outer, [exists(filter(inner(), "equal($0, ^1)")), count("count()", "lte($0, ^2)")]);
+    let later = [count("count($1)", "gt($1, ^4)"), count("count()", "or(^3, gt($0, ^2))")];
+    assert_eq!(
+        rows(project(filter(first, "gt($0, 7::i32)"), later)),
+        "8, 2, 1, true, 2, 2, 4; 8, null, 2, false, 3, 2, 0; 9, 1, 2, true, 3, 2, 4; 9, 3, null, false, 0, 3, 0"
+    );
+}
