@@ -3,14 +3,12 @@
 use std::fmt;
 use std::path::PathBuf;
 
+pub use farro_expr::BoxError;
 use farro_kernels::arrow::array::ArrayRef;
 use farro_kernels::arrow::schema::{ArrowError, DataType};
 
 /// The result of anything in this crate that can fail.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
-
-/// Any error that a source, a function or a host of the caller's may return.
-pub type BoxError = Box<dyn std::error::Error + Send + Sync>;
 
 /// Why a plan could not be loaded or run. Every variant displays as one line that names the cause.
 #[derive(Debug, thiserror::Error)]
@@ -66,6 +64,9 @@ pub enum Error {
         operation: String,
         /// What it met.
         reason: String,
+        /// If a function failed, the anchor by which the plan declares it. A plan that declares a function once for each
+        /// call of it learns from this which call failed.
+        call: Option<u32>,
         /// If a function failed on one row, an array of one value for each of its arguments.
         arguments: Vec<ArrayRef>,
         /// The type that the function was to give, which tells one cast from another.
@@ -99,15 +100,22 @@ pub enum Error {
     Internal(String),
 }
 
+impl From<farro_expr::Error> for Error {
+    fn from(error: farro_expr::Error) -> Self {
+        match error {
+            farro_expr::Error::Evaluation { operation, reason, call, arguments, result, source } => {
+                Self::Evaluation { operation, reason, call, arguments, result, source }
+            }
+            farro_expr::Error::Kernel(error) => Self::Kernel(error),
+            farro_expr::Error::Arrow(error) => Self::Arrow(error),
+            farro_expr::Error::Internal(reason) => Self::Internal(reason),
+        }
+    }
+}
+
 impl Error {
     pub(crate) fn evaluation(operation: impl Into<String>, reason: impl fmt::Display) -> Self {
-        Self::Evaluation {
-            operation: operation.into(),
-            reason: reason.to_string(),
-            arguments: Vec::new(),
-            result: None,
-            source: None,
-        }
+        farro_expr::Error::evaluation(operation, reason).into()
     }
 
     pub(crate) fn table(table: impl Into<String>, reason: impl fmt::Display) -> Self {

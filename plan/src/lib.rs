@@ -28,12 +28,10 @@
 
 mod batch;
 mod error;
-mod expr;
 // For the `farro` command, which is another crate. It is no part of the API.
 #[doc(hidden)]
 #[expect(missing_debug_implementations)]
 pub mod file;
-mod function;
 mod operator;
 mod plan;
 mod rel;
@@ -43,9 +41,9 @@ mod scan;
 mod substrait;
 
 pub use error::{BoxError, Error, Refusal, Result};
+pub use farro_expr::function::{Functions, ScalarFunction};
 pub use farro_kernels::arrow;
 pub use farro_shuffle::{Budget, Pool, StreamWrapper};
-pub use function::{Functions, ScalarFunction};
 pub use operator::Metrics;
 pub use operator::join::SharedTable;
 pub use plan::{Plan, supports};

@@ -9,15 +9,16 @@ use std::sync::Arc;
 use farro_kernels::arrow::array::cast::AsArray;
 use farro_kernels::arrow::array::types::ByteViewType;
 use farro_kernels::arrow::array::{
-    Array, ArrayRef, BooleanArray, DictionaryArray, GenericByteViewArray, Int32Array, RecordBatch, RecordBatchOptions,
-    UInt32Array, make_array, new_empty_array,
+    Array, ArrayRef, BooleanArray, DictionaryArray, GenericByteViewArray, Int32Array, RecordBatch, UInt32Array,
+    make_array, new_empty_array,
 };
-use farro_kernels::arrow::buffer::{BooleanBuffer, Buffer, NullBuffer};
-use farro_kernels::arrow::data::ArrayData;
-use farro_kernels::arrow::schema::{DataType, Field, Schema, SchemaRef};
+use farro_kernels::arrow::buffer::{BooleanBuffer, NullBuffer};
+use farro_kernels::arrow::schema::{DataType, Schema};
 use farro_kernels::arrow::select::concat;
 use farro_kernels::compat::filter::filter_record_batch;
 use farro_kernels::compat::take::{take, take_arrays};
+
+pub(crate) use farro_expr::array::{batch as new, flatten, positions, primitive, with_schema};
 
 pub(crate) use self::size::{RowSizes, bytes, cuts, rows_that_fit, slices, widest_row};
 use crate::Result;
@@ -30,17 +31,6 @@ pub(crate) const MAX_BYTES: usize = 16 << 20;
 
 /// Strings stay a dictionary if it is this small, so that work on its values costs less than work on a batch's rows.
 pub(crate) const MAX_DICTIONARY: usize = MAX_ROWS / 4;
-
-/// A batch of `rows` rows from columns in any layout.
-pub(crate) fn new(columns: Vec<ArrayRef>, rows: usize) -> RecordBatch {
-    let fields: Vec<_> = columns.iter().map(|column| Field::new("", column.data_type().clone(), true)).collect();
-    with_schema(&Arc::new(Schema::new(fields)), columns, rows).expect("an operator's columns are of one length")
-}
-
-pub(crate) fn with_schema(schema: &SchemaRef, columns: Vec<ArrayRef>, rows: usize) -> Result<RecordBatch> {
-    let options = RecordBatchOptions::new().with_row_count(Some(rows));
-    Ok(RecordBatch::try_new_with_options(schema.clone(), columns, &options)?)
-}
 
 pub(crate) fn filter(batch: &RecordBatch, mask: BooleanBuffer) -> Result<RecordBatch> {
     Ok(filter_record_batch(batch, &BooleanArray::new(mask, None))?)
@@ -74,28 +64,13 @@ pub(crate) fn dictionary(values: &ArrayRef, codes: &UInt32Array) -> Result<Array
     Ok(Arc::new(unsafe { DictionaryArray::new_unchecked(codes, values.clone()) }))
 }
 
-/// The positions of the set bits.
-pub(crate) fn positions(mask: &BooleanBuffer) -> Result<Vec<u32>> {
-    let mut positions = vec![0; mask.count_set_bits()];
-    farro_kernels::slice::filter::indices(mask.into(), &mut positions)?;
-    Ok(positions)
-}
-
-/// The column in its logical type, with no dictionary.
-pub(crate) fn flatten(column: &ArrayRef) -> Result<ArrayRef> {
-    match column.as_any_dictionary_opt() {
-        Some(dictionary) => Ok(take(dictionary.values(), dictionary.keys(), None)?),
-        None => Ok(column.clone()),
-    }
-}
-
 /// All the rows of `batches` as one batch. A lone batch keeps its dictionaries.
 pub(crate) fn concat(schema: &Schema, batches: &[RecordBatch]) -> Result<RecordBatch> {
     if let [only] = batches {
         return Ok(only.clone());
     }
     let columns = schema.fields().iter().enumerate().map(|(index, field)| {
-        let parts = batches.iter().map(|batch| flatten(batch.column(index))).collect::<Result<Vec<_>>>()?;
+        let parts = batches.iter().map(|batch| flatten(batch.column(index))).collect::<Result<Vec<_>, _>>()?;
         let parts: Vec<_> = parts.iter().map(AsRef::as_ref).collect();
         if parts.is_empty() { Ok(new_empty_array(field.data_type())) } else { Ok(concat::concat(&parts)?) }
     });
@@ -127,17 +102,6 @@ pub(crate) fn compact(column: &ArrayRef) -> Result<ArrayRef> {
 /// Compacts a batch that is to be kept for long.
 pub(crate) fn retain(batch: &RecordBatch) -> Result<RecordBatch> {
     Ok(new(batch.columns().iter().map(compact).collect::<Result<_>>()?, batch.num_rows()))
-}
-
-/// A column of a fixed-width type from the bytes of its values.
-pub(crate) fn primitive(
-    data_type: &DataType,
-    values: Buffer,
-    nulls: Option<NullBuffer>,
-    rows: usize,
-) -> Result<ArrayRef> {
-    let data = ArrayData::builder(data_type.clone()).len(rows).add_buffer(values).nulls(nulls);
-    Ok(make_array(data.align_buffers(true).build()?))
 }
 
 /// The rows in which none of the columns is null, or `None` if that is all of them.

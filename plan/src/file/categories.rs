@@ -3,12 +3,12 @@
 
 use std::collections::{HashMap, HashSet};
 
+use farro_expr::types::retyped;
 use farro_kernels::arrow::array::cast::AsArray;
 use farro_kernels::arrow::array::{Array, ArrayRef, RecordBatch};
 use farro_kernels::arrow::cast::cast;
 use farro_kernels::arrow::schema::{DataType, FieldRef, Schema};
 
-use super::retyped;
 use crate::BoxError;
 
 /// How many values a dictionary may have, if its keys are narrow.

@@ -15,7 +15,7 @@ pub use self::reader::FileReader;
 pub(crate) use self::reader::{Batches, Contents};
 pub(crate) use self::template::Template;
 pub use self::writer::FileWriter;
-pub(crate) use self::writer::{parquet_type, retyped};
+pub(crate) use self::writer::parquet_type;
 
 /// How a data file is encoded.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -9,15 +9,16 @@ use std::fs::File;
 use std::path::Path;
 use std::sync::Arc;
 
+use farro_expr::types::retyped;
 use farro_kernels::arrow::schema::{DataType, Field, FieldRef, Schema, SchemaRef};
 use parquet::arrow::{ARROW_SCHEMA_META_KEY, ArrowSchemaConverter, encode_arrow_schema};
 use parquet::basic::{Compression, ConvertedType, Repetition, Type as Physical};
 use parquet::file::metadata::{KeyValue, ParquetMetaDataReader};
 use parquet::schema::types::{ColumnDescPtr, SchemaDescriptor, Type, TypePtr};
 
+use super::FileFormat;
 use super::categories::{Categories, widened};
 use super::writer::without_dictionaries;
-use super::{FileFormat, retyped};
 use crate::BoxError;
 
 /// Spark tells by these which calendar a file's writer used, and ours is never the Julian one.

@@ -6,6 +6,7 @@ use std::io::{self, BufWriter};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use farro_expr::types::retyped;
 use farro_kernels::arrow::array::RecordBatch;
 use farro_kernels::arrow::cast::{CastOptions, cast_with_options};
 use farro_kernels::arrow::schema::{DataType, FieldRef, Schema, SchemaRef, TimeUnit};
@@ -162,24 +163,6 @@ fn parquet_options(footer: Option<&Footer>) -> ArrowWriterOptions {
         .with_properties(properties.set_compression(*compression).set_key_value_metadata(metadata).build())
         .with_parquet_schema(schema.clone())
         .with_skip_arrow_metadata(true)
-}
-
-/// A field with `change` applied to every type in it, the innermost first.
-pub(crate) fn retyped(field: &FieldRef, change: &dyn Fn(DataType) -> DataType) -> FieldRef {
-    let inner = |field| retyped(field, change);
-    let data_type = match field.data_type() {
-        DataType::Dictionary(keys, values) => {
-            let values = Arc::new(field.as_ref().clone().with_data_type(*values.clone()));
-            DataType::Dictionary(keys.clone(), retyped(&values, change).data_type().clone().into())
-        }
-        DataType::List(item) => DataType::List(inner(item)),
-        DataType::LargeList(item) => DataType::LargeList(inner(item)),
-        DataType::FixedSizeList(item, length) => DataType::FixedSizeList(inner(item), *length),
-        DataType::Map(entries, sorted) => DataType::Map(inner(entries), *sorted),
-        DataType::Struct(fields) => DataType::Struct(fields.iter().map(inner).collect()),
-        other => other.clone(),
-    };
-    Arc::new(field.as_ref().clone().with_data_type(change(data_type)))
 }
 
 pub(super) fn without_dictionaries(field: &FieldRef) -> FieldRef {

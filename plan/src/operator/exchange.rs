@@ -1,5 +1,6 @@
 //! The writing end of an exchange: one task's rows go through `farro-shuffle` into partitions.
 
+use farro_expr::Program;
 use farro_kernels::arrow::array::cast::AsArray;
 use farro_kernels::arrow::array::types::Int32Type;
 use farro_kernels::arrow::schema::Schema;
@@ -9,7 +10,6 @@ use farro_shuffle::Partitioning;
 use super::spill::{BlockWriter, Blocks};
 use super::{BoxOperator, Context};
 use crate::Result;
-use crate::expr::Program;
 use crate::rel::Distribution;
 
 /// Drains `input`, which is the stage's task number `task`, into `partitions` partitions.

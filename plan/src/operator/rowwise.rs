@@ -2,13 +2,13 @@
 
 use std::sync::Arc;
 
+use farro_expr::{Predicate, Program};
 use farro_kernels::arrow::array::RecordBatch;
 use farro_kernels::arrow::array::cast::AsArray;
 use farro_kernels::arrow::array::types::Int64Type;
 use farro_kernels::arrow::select::interleave::interleave;
 
 use super::{BoxOperator, from_iter, sequence};
-use crate::expr::{Predicate, Program};
 use crate::{Error, Result, batch};
 
 pub(crate) fn filter(input: BoxOperator, predicate: Arc<Predicate>) -> BoxOperator {
@@ -73,10 +73,11 @@ pub(crate) fn expand_in_order(mut input: BoxOperator, projections: Arc<[Arc<Prog
         }))
     });
     capped(in_row_order(slices, repeatable, move |batch| {
-        let projected = projections.iter().map(|program| program.evaluate(batch)).collect::<Result<Vec<_>>>()?;
+        let projected = projections.iter().map(|program| program.evaluate(batch)).collect::<Result<Vec<_>, _>>()?;
         let order: Vec<_> = (0..batch.num_rows()).flat_map(|row| (0..copies).map(move |copy| (copy, row))).collect();
         let column = |index: usize| {
-            let parts = projected.iter().map(|columns| batch::flatten(&columns[index])).collect::<Result<Vec<_>>>()?;
+            let parts =
+                projected.iter().map(|columns| batch::flatten(&columns[index])).collect::<Result<Vec<_>, _>>()?;
             Ok(interleave(&parts.iter().map(AsRef::as_ref).collect::<Vec<_>>(), &order)?)
         };
         Ok(batch::new((0..projected[0].len()).map(column).collect::<Result<_>>()?, order.len()))

@@ -6,14 +6,16 @@ use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use farro_expr::function::in_utc;
+use farro_expr::types::logical_type;
+use farro_expr::types::retyped;
 use farro_kernels::arrow::schema::{DataType, FieldRef, Schema, SchemaRef, TimeUnit};
 use tempfile::TempPath;
 
 use super::{BoxOperator, from_iter};
-use crate::file::{FileFormat, FileReader, FileWriter, Template, parquet_type, retyped};
-use crate::function::in_utc;
+use crate::file::{FileFormat, FileReader, FileWriter, Template, parquet_type};
 use crate::rel::WriteMode;
-use crate::scan::{Listing, logical_type};
+use crate::scan::Listing;
 use crate::{Error, Result};
 
 /// A write, settled against what is on disk.

@@ -1,10 +1,12 @@
 //! Aggregation, and the table of aggregate functions with their result and intermediate types.
 
+use farro_expr::Expr;
+use farro_expr::function::nested::struct_fields;
 use farro_kernels::arrow::schema::{DataType, Field, FieldRef};
 
+pub(crate) use farro_expr::function::Overflow;
+
 use super::{Rel, field, field_of, nullable};
-use crate::expr::Expr;
-use crate::function::nested::struct_fields;
 
 /// Yields the keys, then the measures, then, with several grouping sets, the set's index as an `Int32`.
 /// A grouping by no keys yields one row even from no input.
@@ -62,15 +64,6 @@ impl Phase {
     pub fn yields_result(self) -> bool {
         matches!(self, Self::InitialToResult | Self::IntermediateToResult)
     }
-}
-
-/// What an integer or decimal sum does when its total does not fit.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Overflow {
-    Error,
-    Saturate,
-    /// Integers wrap, and decimals become null.
-    Silent,
 }
 
 /// The aggregate functions.

@@ -1,9 +1,9 @@
 //! Joins of every kind.
 
+use farro_expr::Expr;
 use farro_kernels::arrow::schema::{DataType, FieldRef};
 
 use super::{Rel, field, nullable};
-use crate::expr::Expr;
 
 /// A pair of rows matches if every key is equal and the residual is true. With neither, it is a cross product.
 #[derive(Clone, Debug, PartialEq)]

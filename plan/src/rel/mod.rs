@@ -10,14 +10,15 @@ mod window;
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
+use farro_expr::Expr;
 use farro_kernels::arrow::array::RecordBatch;
-use farro_kernels::arrow::schema::{DataType, Field, FieldRef, Schema, SchemaRef, SortOptions};
+use farro_kernels::arrow::schema::{DataType, Field, FieldRef, Schema, SchemaRef};
 
 pub(crate) use self::aggregate::{Aggregate, AggregateFunction, AggregateKind, Measure, Overflow, Phase, Signature};
 pub(crate) use self::join::{Join, JoinKey, JoinKind, JoinOrder, NullKeys};
 pub(crate) use self::window::{Frame, Ranking, Window, WindowCall, WindowFunction, WindowSpec};
-use crate::expr::Expr;
 pub(crate) use crate::file::FileFormat;
+pub(crate) use farro_expr::SortKey;
 
 /// A relation and its schema. To change one, take its [`Node`] apart and make a new `Rel`.
 #[derive(Clone, Debug, PartialEq)]
@@ -118,13 +119,6 @@ pub(crate) struct FileRange {
     pub format: FileFormat,
     /// The bytes to read. A Parquet row group belongs to the range that holds its midpoint. `None` is the whole file.
     pub bytes: Option<std::ops::Range<u64>>,
-}
-
-/// One key of a sort. Floats order as in Spark: NaN is greatest, and -0.0 equals 0.0.
-#[derive(Clone, Debug, PartialEq)]
-pub(crate) struct SortKey {
-    pub expr: Expr,
-    pub options: SortOptions,
 }
 
 /// How an exchange places rows.

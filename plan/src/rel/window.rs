@@ -1,9 +1,9 @@
 //! Window functions, and the table of those that are not aggregates.
 
+use farro_expr::Expr;
 use farro_kernels::arrow::schema::{DataType, FieldRef};
 
 use super::{AggregateFunction, Rel, SortKey, field};
-use crate::expr::Expr;
 
 /// Yields the input's columns and then one for each call. The input is sorted by `partition` and then by `order`.
 #[derive(Clone, Debug, PartialEq)]

@@ -1,33 +1,16 @@
 //! Short ways to build relations, and to look at and change the expressions in them.
 
+use farro_expr::Expr;
 use farro_kernels::arrow::schema::DataType;
 
 use crate::batch;
-use crate::expr::Expr;
 use crate::rel::{Aggregate, AggregateFunction, AggregateKind, Distribution, Join, JoinKind, Measure, Node, Rel};
-
-/// The most nodes that an expression may grow to by having others put in place of its columns.
-const MAX_INLINED: usize = 10_000;
 
 /// The number of rows that pass `filter`.
 pub(crate) fn count_where(filter: Option<Expr>) -> Measure {
     let function =
         AggregateFunction::plain(AggregateKind::Count, &[] as &[DataType]).expect("count takes no arguments");
     Measure { function, args: Vec::new(), distinct: false, filter }
-}
-
-impl Expr {
-    /// The same expression on an input that has `by` more columns in front.
-    pub(crate) fn shifted(&self, by: usize) -> Self {
-        self.remap(|column| column + by)
-    }
-
-    /// This with `columns` in place of its own, unless that would repeat a volatile call or grow out of bounds.
-    pub(super) fn inlined(&self, columns: &[Self]) -> Option<Self> {
-        let inlined = self.substitute(columns);
-        let bounded = inlined.depth() <= Self::MAX_DEPTH && inlined.size() <= MAX_INLINED.max(self.size());
-        (bounded && self.columns().iter().all(|&column| !columns[column].volatile())).then_some(inlined)
-    }
 }
 
 impl JoinKind {

@@ -2,11 +2,11 @@
 
 use std::collections::BTreeSet;
 
+use farro_expr::function::Packing;
+use farro_expr::{Expr, Op};
 use farro_kernels::arrow::schema::DataType;
 
 use super::prune::renumber;
-use crate::expr::{Expr, Op};
-use crate::function::Packing;
 use crate::rel::{AggregateFunction, AggregateKind, Join, JoinKind, Measure, Node, Rel, SortKey};
 
 /// The relation without a limit that leaves it a row whenever it has one.

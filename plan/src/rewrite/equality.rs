@@ -1,7 +1,7 @@
 //! The longhand ways in which producers spell an equality that makes something of nulls. Left as they are, they would
 //! have a join compare every pair of rows.
 
-use crate::expr::{Comparison, Expr, Op};
+use farro_expr::{Comparison, Expr, Op};
 
 fn without_is_true(term: &Expr) -> &Expr {
     if *term.op() == Op::IsTrue { &term.args()[0] } else { term }

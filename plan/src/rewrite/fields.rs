@@ -2,12 +2,12 @@
 
 use std::sync::Arc;
 
+use farro_expr::function::nested;
+use farro_expr::{Call, Expr, FieldPath, Op};
 use farro_kernels::arrow::array::cast::AsArray;
 use farro_kernels::arrow::array::{Array, ArrayRef, StructArray, new_null_array};
 use farro_kernels::arrow::schema::{ArrowError, DataType, Field, FieldRef, Schema};
 
-use crate::expr::{Call, Expr, FieldPath, Op};
-use crate::function::nested;
 use crate::rel::{Join, JoinKey, Node, Rel, Scan};
 
 /// Ends the path to a struct of which only the nulls are read. It is the position of no field.

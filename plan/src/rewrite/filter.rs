@@ -5,10 +5,10 @@
 
 use std::collections::HashSet;
 
+use farro_expr::{Expr, Op};
 use farro_kernels::arrow::schema::DataType;
 
 use super::join;
-use crate::expr::{Expr, Op};
 use crate::rel::{Node, Rel, Scan};
 
 /// The rows of `rel` that pass `conjuncts`, with every filter as low as it can go.

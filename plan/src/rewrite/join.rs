@@ -3,10 +3,11 @@
 use std::collections::BTreeSet;
 use std::ops::Range;
 
+use farro_expr::function::{OnFailure, common_type};
+use farro_expr::{Comparison, Expr, Op};
+
 use super::equality::{as_selection, maybe_equal};
 use super::filter::{self, split, tidy};
-use crate::expr::{Comparison, Expr, Op};
-use crate::function::{OnFailure, common_type};
 use crate::rel::{Join, JoinKey, JoinKind, Node, NullKeys, Rel};
 
 /// The rows of a join without keys that pass `conjuncts`.

@@ -2,8 +2,9 @@
 
 use std::collections::BTreeSet;
 
+use farro_expr::Expr;
+
 use super::join::with_keys;
-use crate::expr::Expr;
 use crate::rel::{Node, Rel, Scan};
 
 /// Gives joins their keys, and lets a scan take over what it can of the filter and the projection right above it.

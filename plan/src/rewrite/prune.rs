@@ -2,7 +2,8 @@
 
 use std::collections::BTreeSet;
 
-use crate::expr::Expr;
+use farro_expr::Expr;
+
 use crate::rel::{Join, JoinKey, Node, Rel, Scan};
 
 type Columns = BTreeSet<usize>;

@@ -5,10 +5,10 @@
 
 use std::collections::BTreeSet;
 
+use farro_expr::{Comparison, Expr, Op};
 use farro_kernels::arrow::schema::DataType;
 
 use super::domain::{domain, first_row, has_one_row_at_most, without_limit};
-use crate::expr::{Comparison, Expr, Op};
 use crate::rel::{Aggregate, AggregateKind, Join, JoinKind, Measure, Node, Overflow, Rel};
 
 /// A subquery in an expression.
@@ -38,20 +38,6 @@ struct Unnester<'a> {
     reached: &'a [Expr],
     /// The outer references inside the subquery, each once.
     references: Vec<Expr>,
-}
-
-impl Expr {
-    /// This expression on a row, as a subquery that runs for that row sees it.
-    pub(crate) fn as_outer(&self, level: usize) -> Self {
-        self.replace(&mut |expr| Some(Self::outer(level, expr.as_column()?, &expr.field(""))))
-    }
-
-    fn outer_column(&self, level: usize) -> Option<usize> {
-        match *self.op() {
-            Op::Outer { scope, column } if scope == level => Some(column),
-            _ => None,
-        }
-    }
 }
 
 impl Subquery {

@@ -6,13 +6,13 @@
 
 use std::sync::Arc;
 
+use farro_expr::Expr;
 use farro_kernels::arrow::array::{ArrayRef, Int32Array, new_null_array};
 use farro_kernels::arrow::schema::{DataType, FieldRef};
 
 use super::lower::{Lowering, project};
 use super::step::{Kind, Scope, Step};
 use crate::batch;
-use crate::expr::Expr;
 use crate::operator::aggregate::{Aggregation, Finisher, Slot, State};
 use crate::rel::{Aggregate, AggregateKind, Distribution, Measure};
 
@@ -60,8 +60,9 @@ fn needs(measure: &Measure, gaps: bool, padded: bool) -> (Need, Option<Need>) {
     let total = if input.is_floating() { State::FloatTotal } else { State::ExactTotal };
     let state = match function.kind {
         Avg if !function.phase.takes_rows() => {
-            let part =
-                |index| vec![crate::function::nested::field(args[0].clone(), index).expect("the state has two fields")];
+            let part = |index| {
+                vec![farro_expr::function::nested::field(args[0].clone(), index).expect("the state has two fields")]
+            };
             return (need(total, part(0)), Some(need(State::ExactTotal, part(1))));
         }
         Count if function.phase.takes_rows() => State::Count,

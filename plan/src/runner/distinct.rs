@@ -7,12 +7,12 @@
 
 use std::collections::HashMap;
 
+use farro_expr::Expr;
 use farro_kernels::arrow::schema::DataType;
 
 use super::aggregate::{expand, place};
 use super::lower::{Lowering, project};
 use super::step::Step;
-use crate::expr::Expr;
 use crate::operator::aggregate::{Aggregation, Slot};
 
 /// The columns of the copies.

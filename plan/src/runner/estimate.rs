@@ -4,9 +4,10 @@
 
 use std::collections::BTreeMap;
 
+use farro_expr::{Comparison, Expr, Op, Test};
+
 use super::execute::Execution;
 use super::step::{Kind, Scope, Step};
-use crate::expr::{Comparison, Expr, Op, Test};
 use crate::operator::join::{JoinSpec, Keep, Side};
 use crate::rel::{NullKeys, Scan};
 use crate::scan::{ColumnFilter, Table, as_floats};

@@ -5,10 +5,11 @@ use std::collections::BTreeMap;
 use std::sync::atomic::AtomicU64;
 use std::sync::{Arc, Mutex};
 
+use farro_expr::{Predicate, Program};
+
 use super::estimate::filters_for_input;
 use super::step::{Kind, Scope, Step};
 use super::workers::Workers;
-use crate::expr::{Predicate, Program};
 use crate::operator::sort::{self, Sorter};
 use crate::operator::spill::Blocks;
 use crate::operator::window::window;

@@ -3,10 +3,10 @@
 use std::collections::{BTreeSet, HashSet};
 use std::sync::Arc;
 
+use farro_expr::Expr;
 use farro_kernels::arrow::schema::FieldRef;
 
 use super::step::{Kind, Step};
-use crate::expr::Expr;
 use crate::operator::join::JoinSpec;
 use crate::operator::sort::Top;
 use crate::rel::{Node, Rel};

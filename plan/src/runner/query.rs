@@ -96,7 +96,7 @@ impl Query {
             return Ok(Some(next));
         }
         let columns = next.columns().iter().map(|column| batch::compact(&batch::flatten(column)?));
-        batch::with_schema(&self.schema, columns.collect::<Result<_>>()?, next.num_rows()).map(Some)
+        Ok(Some(batch::with_schema(&self.schema, columns.collect::<Result<_>>()?, next.num_rows())?))
     }
 }
 

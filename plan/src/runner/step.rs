@@ -3,10 +3,10 @@
 use std::fmt::{self, Write as _};
 use std::sync::Arc;
 
+use farro_expr::Expr;
 use farro_kernels::arrow::array::RecordBatch;
 use farro_kernels::arrow::schema::{FieldRef, Schema, SchemaRef};
 
-use crate::expr::Expr;
 use crate::operator::aggregate::{Aggregation, Finisher};
 use crate::operator::join::JoinSpec;
 use crate::operator::sort::Top;

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use farro_expr::types::logical_type;
 use farro_kernels::arrow::array::cast::AsArray;
 use farro_kernels::arrow::array::{Array, ArrayRef, ListArray, MapArray, StructArray, make_array, new_null_array};
 use farro_kernels::arrow::cast::{CastOptions, cast_with_options};
@@ -9,18 +10,6 @@ use farro_kernels::arrow::schema::{ArrowError, DataType, Field, IntervalUnit};
 
 use super::names;
 use crate::batch;
-
-/// The plan's own type for flat values that are stored as `stored`.
-pub(crate) fn logical_type(stored: &DataType) -> DataType {
-    use DataType::*;
-    match stored {
-        Utf8 | LargeUtf8 => Utf8View,
-        Binary | LargeBinary => BinaryView,
-        Decimal32(precision, scale) | Decimal64(precision, scale) => Decimal128(*precision, *scale),
-        Dictionary(_, values) => logical_type(values),
-        other => other.clone(),
-    }
-}
 
 /// The values as `field` declares them, or the reason why they are not. Strings and bytes may stay a dictionary.
 pub(super) fn column(stored: &ArrayRef, field: &Field) -> Result<ArrayRef, String> {

@@ -25,7 +25,6 @@ use farro_kernels::arrow::buffer::BooleanBuffer;
 use farro_kernels::arrow::schema::{DataType, Field, Schema};
 use farro_kernels::compat::take::take;
 
-pub(crate) use self::conform::logical_type;
 pub use self::deferred::{DeferredSplit, Recovery};
 pub(crate) use self::listing::Listing;
 pub(crate) use self::parquet::ParquetFile;

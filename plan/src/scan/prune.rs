@@ -1,11 +1,11 @@
 //! Decides from statistics which zones of a table, such as row groups or pages, cannot have a wanted row.
 
+use farro_expr::{Comparison, Expr, FieldPath, Op, Test};
 use farro_kernels::arrow::array::{Array, ArrayRef, Scalar, UInt64Array};
 use farro_kernels::arrow::buffer::BooleanBuffer;
 use farro_kernels::spark::compare::{FloatOrder, compare};
 
 use super::Request;
-use crate::expr::{Comparison, Expr, FieldPath, Op, Test};
 use crate::operator::{KeyFilter, integers};
 
 /// An in-list longer than this is not worth comparing with every zone.

@@ -5,6 +5,7 @@ use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::Instant;
 
+use farro_expr::{Expr, Predicate};
 use farro_kernels::arrow::array::cast::AsArray;
 use farro_kernels::arrow::array::{ArrayRef, BooleanArray, RecordBatch, UInt32Array};
 use farro_kernels::arrow::buffer::{BooleanBuffer, BooleanBufferBuilder};
@@ -12,7 +13,6 @@ use farro_kernels::compat::filter::FilterBuilder;
 use farro_kernels::compat::take::take;
 
 use super::{Bound, Request, Selection, Windows, conform, fault};
-use crate::expr::{Expr, Predicate};
 use crate::operator::{KeyFilter, Operator};
 use crate::{Result, batch};
 

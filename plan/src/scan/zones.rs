@@ -2,11 +2,12 @@
 
 use std::sync::Arc;
 
+use farro_expr::function::nested::contains;
+use farro_expr::function::{STORED_UTC, UTC, own_zone};
+use farro_expr::types::logical_type;
 use farro_kernels::arrow::schema::{DataType, Field, FieldRef, Fields, Schema};
 
-use super::{Table, logical_type, names};
-use crate::function::nested::contains;
-use crate::function::{STORED_UTC, UTC, own_zone};
+use super::{Table, names};
 
 /// Whether a type that [`Table::zoned`] gave has a zone in it other than UTC.
 pub(crate) fn has_local_time(data_type: &DataType) -> bool {

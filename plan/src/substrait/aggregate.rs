@@ -1,5 +1,7 @@
 //! Aggregations.
 
+use farro_expr::Expr;
+use farro_expr::function::Dialect;
 use farro_kernels::arrow::schema::DataType;
 
 use super::datafusion::absent_keys;
@@ -8,8 +10,6 @@ use super::proto::aggregate_function::AggregationInvocation;
 use super::proto::{self, AggregationPhase};
 use super::relation::emits;
 use super::translator::{Translator, all};
-use crate::expr::Expr;
-use crate::function::Dialect;
 use crate::rel::{Aggregate, AggregateFunction, AggregateKind, Measure, Node, Phase, Rel, Signature};
 
 impl<'a> Translator<'a> {

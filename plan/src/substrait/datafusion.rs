@@ -2,6 +2,8 @@
 
 use std::sync::Arc;
 
+use farro_expr::function::{OnFailure, STORED_UTC, awaiting, day_time, in_any_zone, own_zone, recast};
+use farro_expr::{Comparison, Expr, Op};
 use farro_kernels::arrow::array::types::Float16Type;
 use farro_kernels::arrow::array::{ArrowPrimitiveType, Float32Array};
 use farro_kernels::arrow::schema::TimeUnit;
@@ -14,8 +16,6 @@ use super::proto::expression::literal::{LiteralType, user_defined};
 use super::proto::r#type::{Kind, Nullability};
 use super::translator::Translator;
 use super::types::inner_types;
-use crate::expr::{Comparison, Expr, Op};
-use crate::function::{OnFailure, STORED_UTC, awaiting, day_time, in_any_zone, own_zone, recast};
 use crate::rel::Rel;
 
 /// The undeclared type variation that makes an integer unsigned, a date a `Date64`, a day interval a `Duration`, and a

@@ -2,17 +2,17 @@
 
 use std::borrow::Borrow;
 
+use farro_expr::function::{Dialect, Invocation, OnFailure, comparable, nested, truncated, type_name, unify};
+use farro_expr::{Comparison, Expr, Op};
 use farro_kernels::arrow::schema::DataType;
 
 use super::proto::expression::nested::NestedType;
 use super::proto::expression::{self as message, RexType, cast::FailureBehavior};
 use super::proto::function_argument::ArgType;
 use super::proto::r#type::Kind;
-use super::translator::{Translator, all};
+use super::translator::{Translator, all, known};
 use super::types::{MAX_TYPE_DEPTH, depth};
 use super::{MAX_MESSAGES, proto};
-use crate::expr::{Comparison, Expr, Op};
-use crate::function::{Dialect, Invocation, OnFailure, comparable, nested, truncated, type_name, unify};
 use crate::rel::Rel;
 use crate::rewrite::Subquery;
 
@@ -193,6 +193,7 @@ impl<'a> Translator<'a> {
         let ((name, dialect), Arguments { values, enums, options }) = function.zip(arguments)?;
         let declared = self.declared_type(&call.output_type);
         let invocation = Invocation {
+            id: Some(call.function_reference),
             name: &name,
             dialect,
             args: &values,
@@ -269,7 +270,7 @@ impl<'a> Translator<'a> {
     }
 
     pub fn compare(&mut self, left: Expr, comparison: Comparison, right: Expr) -> Option<Expr> {
-        let [left, right] = self.check(comparable(left.known()?, right.known()?))?;
+        let [left, right] = self.check(comparable(known(left)?, known(right)?))?;
         Some(left.compare(comparison, right))
     }
 

@@ -1,5 +1,7 @@
 //! Joins. The logical and the physical relations all become one join on a condition; the rewrites find its keys.
 
+use farro_expr::function::{Invocation, comparable};
+use farro_expr::{Comparison, Expr};
 use farro_kernels::arrow::schema::DataType;
 
 use super::expression::Scope;
@@ -8,8 +10,6 @@ use super::proto::comparison_join_key::comparison_type::InnerType;
 use super::proto::expression::FieldReference;
 use super::proto::{self, hash_join_rel, join_rel, merge_join_rel, nested_loop_join_rel};
 use super::translator::Translator;
-use crate::expr::{Comparison, Expr};
-use crate::function::{Invocation, comparable};
 use crate::rel::{Join, JoinKind, JoinOrder, Node, Rel};
 use crate::rewrite::lateral;
 
@@ -201,8 +201,15 @@ impl<'a> Translator<'a> {
             Some(InnerType::Simple(simple)) => self.choice("comparison.simple", simple)?,
             Some(InnerType::CustomFunctionReference(anchor)) => {
                 let (name, dialect) = self.function_name(anchor)?;
-                let call =
-                    Invocation { name: &name, dialect, args: &[left, right], enums: &[], options: &[], declared: None };
+                let call = Invocation {
+                    id: Some(anchor),
+                    name: &name,
+                    dialect,
+                    args: &[left, right],
+                    enums: &[],
+                    options: &[],
+                    declared: None,
+                };
                 let test = self.check(self.functions.bind(&call))?;
                 return if *test.data_type() == DataType::Boolean {
                     Some(test)

@@ -2,6 +2,8 @@
 
 use std::sync::Arc;
 
+use farro_expr::Expr;
+use farro_expr::function::{compound_interval, nested, stored_literal};
 use farro_kernels::arrow::array::cast::AsArray;
 use farro_kernels::arrow::array::{
     ArrayRef, BinaryViewArray, FixedSizeBinaryArray, Float32Array, Float64Array, IntervalMonthDayNanoArray, ListArray,
@@ -14,8 +16,6 @@ use super::proto::expression::Literal;
 use super::proto::expression::literal::{IntervalCompound, IntervalDayToSecond, IntervalYearToMonth, LiteralType};
 use super::translator::Translator;
 use super::types::{decimal, time, timestamp, unit};
-use crate::expr::Expr;
-use crate::function::{compound_interval, nested, stored_literal};
 
 impl<'a> Translator<'a> {
     pub fn literal(&mut self, literal: &'a Literal) -> Option<Expr> {

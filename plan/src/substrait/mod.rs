@@ -22,11 +22,11 @@ mod messages {
     include!(concat!(env!("OUT_DIR"), "/messages.rs"));
 }
 
+use farro_expr::function::Functions;
 use farro_kernels::arrow::schema::SchemaRef;
 
 use self::messages::substrait as proto;
 use crate::error::Refusal;
-use crate::function::Functions;
 use crate::rel::{Rel, Source};
 use crate::{Error, Result};
 

@@ -2,6 +2,8 @@
 
 use std::sync::Arc;
 
+use farro_expr::Expr;
+use farro_expr::function::in_utc;
 use farro_kernels::arrow::array::{Array, new_empty_array};
 use farro_kernels::arrow::schema::{DataType, Field, FieldRef, Fields, Schema};
 use farro_kernels::arrow::select::concat::concat;
@@ -12,10 +14,8 @@ use super::proto::expression::MaskExpression;
 use super::proto::read_rel::local_files::FileOrFiles;
 use super::proto::read_rel::local_files::file_or_files::{FileFormat as Format, PathType};
 use super::proto::read_rel::{ReadType, VirtualTable};
-use super::translator::{Translator, all};
+use super::translator::{Translator, all, known};
 use crate::batch;
-use crate::expr::Expr;
-use crate::function::in_utc;
 use crate::rel::{FileFormat, FileRange, Node, Rel, Scan, Source};
 
 impl<'a> Translator<'a> {
@@ -88,7 +88,7 @@ impl<'a> Translator<'a> {
                 schema.fields().len()
             ));
         }
-        let types = all(Expr::all_columns(schema).into_iter().map(Expr::known))?;
+        let types = all(Expr::all_columns(schema).into_iter().map(known))?;
         all(row.iter().zip(types).map(|(value, column)| self.check(value.simplified().cast(column.data_type()))))
     }
 }

@@ -1,14 +1,15 @@
 //! References to fields: of the input, of an enclosing query, and inside nested values.
 
+use farro_expr::Expr;
+use farro_expr::function::nested;
+
 use super::expression::Scope;
 use super::proto::expression as message;
 use super::proto::expression::field_reference::outer_reference::OuterReferenceType;
 use super::proto::expression::field_reference::{OuterReference, ReferenceType, RootType};
 use super::proto::expression::mask_expression::{StructSelect, select};
 use super::proto::expression::reference_segment::ReferenceType as Segment;
-use super::translator::Translator;
-use crate::expr::Expr;
-use crate::function::nested;
+use super::translator::{Translator, known};
 
 impl<'a> Translator<'a> {
     pub fn reference(&mut self, reference: &'a message::FieldReference, scope: &mut Scope) -> Option<Expr> {
@@ -48,7 +49,7 @@ impl<'a> Translator<'a> {
 
     pub fn column(&mut self, columns: &[Expr], field: i32) -> Option<Expr> {
         match usize::try_from(field).ok().and_then(|field| columns.get(field)) {
-            Some(column) => column.clone().known(),
+            Some(column) => known(column.clone()),
             None => self.refuse(format!("field {field} of an input that has {}", columns.len())),
         }
     }

@@ -2,6 +2,8 @@
 
 use std::borrow::Borrow;
 
+use farro_expr::Expr;
+use farro_expr::function::{comparable, type_name, unify};
 use farro_kernels::arrow::schema::{DataType, SortOptions};
 
 use super::expression::Scope;
@@ -11,10 +13,8 @@ use super::proto::rel::RelType;
 use super::proto::rel_common::EmitKind;
 use super::proto::sort_field::{SortDirection, SortKind};
 use super::proto::write_rel::{CreateMode, OutputMode, WriteOp, WriteType};
-use super::translator::{Translator, all};
+use super::translator::{Translator, all, known, refused};
 use super::{MAX_RELATION_DEPTH, MAX_RELATIONS, proto};
-use crate::expr::Expr;
-use crate::function::{comparable, type_name, unify};
 use crate::rel::{Distribution, Node, Rel, SortKey, Write, WriteMode};
 
 /// A relation's field name in `Rel`, and its common part.
@@ -161,7 +161,7 @@ impl<'a> Translator<'a> {
     fn project(&mut self, project: &'a proto::ProjectRel) -> Option<Rel> {
         let (input, mut scope) = self.scoped(&project.common, &project.input);
         let added = self.each("expressions", &project.expressions, |t, given| {
-            Some(t.expression(given, &mut scope).unwrap_or_else(Expr::refused))
+            Some(t.expression(given, &mut scope).unwrap_or_else(refused))
         })?;
         Some(self.attach(input?, scope.subqueries)?.project([scope.row.columns?, added].concat()))
     }
@@ -321,7 +321,7 @@ impl<'a> Translator<'a> {
         };
         let returns_rows = self.choice::<OutputMode>("output", write.output)? == OutputMode::ModifiedRecords;
         let (input, schema) = input.zip(schema)?;
-        all(Expr::all_columns(&schema).into_iter().map(Expr::known))?;
+        all(Expr::all_columns(&schema).into_iter().map(known))?;
         let names = schema.fields().iter().map(|field| field.name().clone()).collect();
         Some(
             Node::Write(Write { input: self.conform(input, &schema)?, table: table?, names, mode, returns_rows })

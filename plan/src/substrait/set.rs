@@ -1,11 +1,11 @@
 //! Set operations. All but `UNION ALL` count each distinct row in each input, and then decide how often it comes out.
 
+use farro_expr::function::{difference, least, unify};
+use farro_expr::{Comparison, Expr};
 use farro_kernels::arrow::schema::Schema;
 
 use super::proto::{self, set_rel::SetOp};
-use super::translator::{Translator, all};
-use crate::expr::{Comparison, Expr};
-use crate::function::{difference, least, unify};
+use super::translator::{Translator, all, known};
 use crate::rel::{Node, Rel};
 use crate::rewrite::count_where;
 
@@ -32,7 +32,7 @@ impl<'a> Translator<'a> {
             return self.refuse(format!("a set operation needs two or more inputs of one width, and has {widths:?}"));
         }
         let fields = all((0..width).map(|index| {
-            let columns = all(inputs.iter().map(|input| Expr::column(index, input.schema().field(index)).known()))?;
+            let columns = all(inputs.iter().map(|input| known(Expr::column(index, input.schema().field(index)))))?;
             Some(self.check(unify(columns))?[0].field(""))
         }));
         let schema = Schema::new(fields?);

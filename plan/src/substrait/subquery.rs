@@ -2,6 +2,7 @@
 
 use std::borrow::Borrow;
 
+use farro_expr::{Comparison, Expr};
 use farro_kernels::arrow::schema::{DataType, Field};
 
 use super::expression::Scope;
@@ -9,8 +10,7 @@ use super::proto;
 use super::proto::expression::subquery::set_comparison::{ComparisonOp, ReductionOp};
 use super::proto::expression::subquery::set_predicate::PredicateOp;
 use super::proto::expression::subquery::{SetComparison, SubqueryType};
-use super::translator::Translator;
-use crate::expr::{Comparison, Expr};
+use super::translator::{Translator, known};
 use crate::rel::Rel;
 use crate::rewrite::{Subquery, count_where};
 
@@ -79,7 +79,7 @@ impl<'a> Translator<'a> {
 
     fn only_column(&mut self, rel: &Rel) -> Option<Expr> {
         match &rel.columns()[..] {
-            [only] => only.clone().known(),
+            [only] => known(only.clone()),
             columns => self.refuse(format!("a subquery of {} columns where one value is needed", columns.len())),
         }
     }

@@ -7,6 +7,9 @@ use std::borrow::Borrow;
 use std::collections::HashMap;
 use std::fmt::Write;
 
+use farro_expr::Expr;
+use farro_expr::function::nested::contains;
+use farro_expr::function::{Dialect, Functions, SPARK_URN};
 use farro_kernels::arrow::schema::{DataType, Schema};
 
 use super::expression::Row;
@@ -17,9 +20,6 @@ use super::{
     MAX_MESSAGES, MAX_NESTING, MAX_RELATION_DEPTH, MAX_RELATIONS, StoredZones, Translation, past_limit, proto,
 };
 use crate::error::Refusal;
-use crate::expr::Expr;
-use crate::function::nested::contains;
-use crate::function::{Dialect, Functions, SPARK_URN};
 use crate::rel::{Node, Rel, Write as WriteNode};
 use crate::rewrite::{as_written, rewrite};
 use crate::{Error, Result};
@@ -200,7 +200,7 @@ impl<'a> Translator<'a> {
             return self.refuse(format!("{} columns where {} are expected", rel.width(), schema.fields().len()));
         }
         let columns = rel.columns().into_iter().zip(schema.fields());
-        let columns = columns.map(|(column, field)| self.check(column.known()?.cast(field.data_type())));
+        let columns = columns.map(|(column, field)| self.check(known(column)?.cast(field.data_type())));
         Some(rel.project(all(columns)?))
     }
 
@@ -321,13 +321,12 @@ pub(super) fn all<T>(results: impl Iterator<Item = Option<T>>) -> Option<Vec<T>>
     results.collect::<Vec<_>>().into_iter().collect()
 }
 
-impl Expr {
-    /// What stands for a column whose expression was refused. No Substrait type maps to Arrow's `Null`.
-    pub(super) fn refused() -> Self {
-        Self::null(&DataType::Null)
-    }
+/// What stands for a column whose expression was refused. No Substrait type maps to Arrow's `Null`.
+pub(super) fn refused() -> Expr {
+    Expr::null(&DataType::Null)
+}
 
-    pub(super) fn known(self) -> Option<Self> {
-        (!self.data_type().is_null()).then_some(self)
-    }
+/// The expression, unless it stands for a refused one.
+pub(super) fn known(expr: Expr) -> Option<Expr> {
+    (!expr.data_type().is_null()).then_some(expr)
 }

@@ -2,13 +2,13 @@
 
 use std::sync::Arc;
 
+use farro_expr::function::nested::{map_entries, struct_fields};
+use farro_expr::function::{UTC, type_name};
 use farro_kernels::arrow::schema::{DataType, Field, Fields, IntervalUnit, Schema, TimeUnit};
 
 use super::proto::r#type::{Kind, Nullability, TypeAliasReference};
 use super::translator::Translator;
 use super::{datafusion, proto};
-use crate::function::nested::{map_entries, struct_fields};
-use crate::function::{UTC, type_name};
 
 /// The deepest nesting of structs, lists and maps. Arrow's own code recurses over them.
 pub(super) const MAX_TYPE_DEPTH: usize = 32;

@@ -1,5 +1,6 @@
 //! The window relation.
 
+use farro_expr::Expr;
 use farro_kernels::arrow::schema::DataType;
 
 use super::expression::{Arguments, Scope};
@@ -8,7 +9,6 @@ use super::proto::consistent_partition_window_rel::WindowRelFunction;
 use super::proto::expression::window_function::{Bound, BoundsType, bound};
 use super::proto::{self, AggregationPhase};
 use super::translator::{Translator, all};
-use crate::expr::Expr;
 use crate::rel::{
     AggregateFunction, AggregateKind, Frame, Node, Phase, Rel, Signature, SortKey, Window, WindowCall, WindowFunction,
     WindowSpec,

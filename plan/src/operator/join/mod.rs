@@ -14,6 +14,7 @@ mod table;
 
 use std::sync::Arc;
 
+use farro_expr::{Comparison, Expr, Predicate, Program};
 use farro_kernels::arrow::schema::SchemaRef;
 
 pub(crate) use self::numbered::{Numbered, number_rows};
@@ -21,7 +22,6 @@ pub(crate) use self::parts::{join_parts, part_count, split};
 pub use self::shared::SharedTable;
 pub(crate) use self::spool::Spool;
 pub(crate) use self::table::Table;
-use crate::expr::{Comparison, Expr, Predicate, Program};
 use crate::rel::{JoinKey, JoinKind, JoinOrder, NullKeys};
 
 /// The left side is 0, and the right is 1.

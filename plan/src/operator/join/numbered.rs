@@ -2,12 +2,12 @@
 
 use std::sync::Arc;
 
+use farro_expr::Expr;
 use farro_kernels::arrow::array::{ArrayRef, Int64Array};
 use farro_kernels::arrow::schema::{DataType, Field, Schema, SchemaRef, SortOptions};
 
 use super::{JoinSpec, Side};
 use crate::batch;
-use crate::expr::Expr;
 use crate::operator::{BoxOperator, map};
 use crate::rel::SortKey;
 

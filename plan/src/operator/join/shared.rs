@@ -3,12 +3,12 @@
 use std::fmt;
 use std::sync::{Arc, Mutex};
 
+use farro_expr::Expr;
 use farro_kernels::arrow::array::RecordBatch;
 use farro_kernels::arrow::schema::{Schema, SchemaRef};
 
 use super::table::Indexed;
 use super::{Joiner, Table};
-use crate::expr::Expr;
 use crate::operator::{Context, KeyFilter, lock};
 use crate::rel::NullKeys;
 use crate::scan::ColumnFilter;
@@ -46,7 +46,7 @@ impl SharedTable {
     /// A table of these batches, which must have the types of `schema` or be dictionaries of them.
     pub fn new(schema: SchemaRef, batches: &[RecordBatch]) -> Result<Self> {
         let whole = batch::concat(&schema, batches)?;
-        let columns = whole.columns().iter().map(batch::flatten).collect::<Result<_>>()?;
+        let columns = whole.columns().iter().map(batch::flatten).collect::<Result<_, _>>()?;
         Ok(Self { batch: batch::with_schema(&schema, columns, whole.num_rows())?, indexes: Mutex::default() })
     }
 

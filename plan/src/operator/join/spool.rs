@@ -66,7 +66,7 @@ impl Spool {
 
     /// A key's values, in pieces, for a spool that fits.
     pub fn key(&self, spec: &JoinSpec, key: usize, side: Side) -> Result<Vec<ArrayRef>> {
-        let program = crate::expr::Program::new(std::slice::from_ref(spec.key(key, side)));
+        let program = farro_expr::Program::new(std::slice::from_ref(spec.key(key, side)));
         self.batches.iter().map(|batch| Ok(program.evaluate(batch)?.remove(0))).collect()
     }
 

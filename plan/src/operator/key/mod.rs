@@ -63,7 +63,7 @@ pub(super) fn from_integers(
         Some(4) => Buffer::from_iter(values.iter().map(|&value| value as i32)),
         _ => Buffer::from_vec(values),
     };
-    crate::batch::primitive(data_type, buffer, nulls, rows)
+    Ok(crate::batch::primitive(data_type, buffer, nulls, rows)?)
 }
 
 /// The least and greatest of the values that are not null.

@@ -78,7 +78,7 @@ impl Merge {
         let source = &mut self.sources[index];
         while let Some(batch) = source.batches.next()? {
             if batch.num_rows() > 0 {
-                source.columns = batch.columns().iter().map(batch::flatten).collect::<Result<_>>()?;
+                source.columns = batch.columns().iter().map(batch::flatten).collect::<Result<_, _>>()?;
                 source.sizes = RowSizes::new(&source.columns);
                 (source.keys, source.row) = (self.sorter.encode(&batch)?, 0);
                 self.enqueue(index);

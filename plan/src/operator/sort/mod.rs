@@ -7,6 +7,7 @@ mod merge;
 use std::sync::Arc;
 
 use arrow_row::{OwnedRow, Row, RowConverter, Rows, SortField};
+use farro_expr::Program;
 use farro_kernels::arrow::array::{ArrayRef, RecordBatch};
 use farro_kernels::arrow::buffer::BooleanBuffer;
 use farro_kernels::arrow::schema::{DataType, SchemaRef};
@@ -17,7 +18,6 @@ pub(crate) use self::merge::merge;
 use super::spill::{BlockWriter, Blocks};
 use super::{BoxOperator, Context, Reservation, from_iter};
 use crate::batch::RowSizes;
-use crate::expr::Program;
 use crate::rel::SortKey;
 use crate::{Result, batch};
 

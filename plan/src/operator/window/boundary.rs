@@ -1,13 +1,13 @@
 //! Where partitions and groups of peers start and end. Peers are the rows of a partition that its order does not tell
 //! apart.
 
+use farro_expr::{Expr, Predicate, Program};
 use farro_kernels::arrow::array::cast::AsArray;
 use farro_kernels::arrow::array::types::Int8Type;
 use farro_kernels::arrow::array::{ArrayRef, RecordBatch};
 use farro_kernels::arrow::buffer::{BooleanBuffer, ScalarBuffer};
 
 use super::buffer::{Buffer, Cursor};
-use crate::expr::{Expr, Predicate, Program};
 use crate::{Result, batch};
 
 /// What starts at a row, as its mark says. The start of a partition is also that of its first peers.
@@ -32,7 +32,7 @@ impl Changes {
 
     /// Marks those among `rows`, of which there is at least one, as the start of `kind`.
     pub fn mark(&mut self, rows: &RecordBatch, marks: &mut [i8], kind: i8) -> Result<()> {
-        let keys = self.keys.evaluate(rows)?.iter().map(batch::flatten).collect::<Result<_>>()?;
+        let keys = self.keys.evaluate(rows)?.iter().map(batch::flatten).collect::<Result<_, _>>()?;
         let (keys, pairs) = (batch::new(keys, marks.len()), marks.len() - 1);
         if let Some(last) = self.last.replace(keys.slice(pairs, 1))
             && self.differences(&last, &keys.slice(0, 1))?.value(0)

@@ -19,6 +19,7 @@ use std::collections::BTreeSet;
 use std::ops::Range;
 use std::sync::Arc;
 
+use farro_expr::{Expr, Program};
 use farro_kernels::arrow::array::{ArrayRef, Int8Array, Int64Array, RecordBatch, new_empty_array};
 use farro_kernels::arrow::schema::{DataType, SchemaRef};
 
@@ -31,7 +32,6 @@ use self::rank::Ranker;
 use self::total::Total;
 use super::{BoxOperator, Context, Operator, from_iter, sequence};
 use crate::batch::RowSizes;
-use crate::expr::{Expr, Program};
 use crate::rel::{AggregateKind, Frame, WindowCall, WindowFunction, WindowSpec};
 use crate::{Result, batch};
 

@@ -1,10 +1,10 @@
 use std::collections::{BTreeMap, BTreeSet};
 
+use farro_expr::Comparison;
 use farro_kernels::arrow::array::cast::AsArray;
 use farro_kernels::arrow::array::types::{Float64Type, Int64Type};
 
 use super::*;
-use crate::expr::Comparison;
 use crate::rel::AggregateKind::{self, *};
 use crate::rel::{Aggregate, AggregateFunction, Measure, Overflow, Phase, Signature};
 

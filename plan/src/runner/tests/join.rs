@@ -1,5 +1,6 @@
+use farro_expr::Comparison;
+
 use super::*;
-use crate::expr::Comparison;
 use crate::rel::JoinKind::{self, *};
 use crate::rel::{Join, JoinKey, JoinOrder, NullKeys};
 

@@ -18,6 +18,7 @@ mod write;
 
 use std::sync::Arc;
 
+use farro_expr::Expr;
 use farro_kernels::arrow::array::*;
 use farro_kernels::arrow::cast::cast;
 use farro_kernels::arrow::cast::display::{ArrayFormatter, FormatOptions};
@@ -25,7 +26,6 @@ use farro_kernels::arrow::schema::{DataType, Field, Schema, SchemaRef};
 use rand::rngs::StdRng;
 use rand::{Rng, SeedableRng};
 
-use crate::expr::Expr;
 use crate::rel::{Node, Rel, Scan, Source};
 use crate::{Metrics, Result, Runner, Tables, batch};
 
@@ -98,8 +98,8 @@ fn to_batch(rows: &[Row], forms: &[Form]) -> RecordBatch {
 
 /// A scan of every column of a table that is stored in this schema.
 fn scan_of(name: &str, stored: &Schema) -> Scan {
-    let logical = |stored| crate::scan::logical_type(&stored);
-    let fields = stored.fields().iter().map(|field| crate::file::retyped(field, &logical));
+    let logical = |stored| farro_expr::types::logical_type(&stored);
+    let fields = stored.fields().iter().map(|field| farro_expr::types::retyped(field, &logical));
     let base: SchemaRef = Arc::new(Schema::new(fields.collect::<Vec<_>>()));
     Scan {
         hint: None,

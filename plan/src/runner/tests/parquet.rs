@@ -7,10 +7,10 @@ use ::parquet::arrow::ArrowWriter;
 use ::parquet::arrow::arrow_reader::{ArrowReaderOptions, ParquetRecordBatchReaderBuilder};
 use ::parquet::basic::{Compression, Encoding};
 use ::parquet::file::properties::{WriterProperties, WriterPropertiesBuilder, WriterVersion};
+use farro_expr::{Comparison, Predicate};
 use farro_kernels::arrow::schema::TimeUnit;
 
 use super::*;
-use crate::expr::{Comparison, Predicate};
 use crate::file::FileReader;
 
 /// The first column counts the rows, and the second is random.

@@ -7,6 +7,7 @@ use ::parquet::arrow::arrow_reader::{ArrowReaderOptions, ParquetRecordBatchReade
 use ::parquet::basic::Encoding;
 use ::parquet::file::metadata::{PageIndexPolicy, ParquetMetaDataReader};
 use ::parquet::file::properties::{EnabledStatistics, WriterProperties, WriterVersion};
+use farro_expr::Comparison;
 use farro_kernels::arrow::buffer::OffsetBuffer;
 use farro_kernels::arrow::select::concat::concat_batches;
 use tempfile::NamedTempFile;
@@ -14,7 +15,6 @@ use tempfile::NamedTempFile;
 use super::parquet::{check, sample, save, test};
 use super::parquet_statistics::{change_footer, replaced};
 use super::*;
-use crate::expr::Comparison;
 use crate::file::{FileReader, FileWriter};
 use crate::{HostFile, LocalFile, ParquetSplit, Query};
 

@@ -5,13 +5,13 @@ use std::sync::Mutex;
 
 use ::parquet::file::metadata::{KeyValue, ParquetMetaDataReader};
 use ::parquet::file::properties::WriterProperties;
+use farro_expr::Comparison;
+use farro_expr::function::nested::{field, map_entries};
 use farro_kernels::arrow::buffer::{NullBuffer, OffsetBuffer};
 use tempfile::NamedTempFile;
 
 use super::parquet::{check, save, test};
 use super::*;
-use crate::expr::Comparison;
-use crate::function::nested::{field, map_entries};
 use crate::rel::{Distribution, JoinKind, SortKey};
 use crate::{HostFile, ParquetSplit};
 

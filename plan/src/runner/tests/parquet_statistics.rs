@@ -6,12 +6,12 @@ use ::parquet::data_type::{ByteArray, FixedLenByteArray};
 use ::parquet::file::metadata::{ParquetMetaDataReader, ParquetMetaDataWriter};
 use ::parquet::file::properties::{EnabledStatistics, WriterProperties};
 use ::parquet::file::statistics::Statistics;
+use farro_expr::Comparison;
 use tempfile::NamedTempFile;
 
 use super::parquet::{check, sample, save, test};
 use super::*;
 use crate::ParquetSplit;
-use crate::expr::Comparison;
 
 const PARQUET_MR: &str = "parquet-mr version 1.16.0 (build 0)";
 

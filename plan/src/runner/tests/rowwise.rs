@@ -1,5 +1,6 @@
+use farro_expr::Comparison;
+
 use super::*;
-use crate::expr::Comparison;
 use crate::rel::Distribution;
 
 fn check(rel: Node, tables: &Tables, expected: &[Row], forms: &[Form]) {

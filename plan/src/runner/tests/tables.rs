@@ -61,7 +61,7 @@ fn a_folders_name_gives_a_column_and_lets_a_filter_skip_its_files() {
     };
     let scan = declared(DataType::Int64);
     assert_eq!(read(scan.clone(), &tables).unwrap(), ["0|2024|a/b", "1|2025|null"]);
-    let recent = Expr::all_columns(&scan.base)[1].clone().compare(crate::expr::Comparison::Gt, Expr::int64(2024));
+    let recent = Expr::all_columns(&scan.base)[1].clone().compare(farro_expr::Comparison::Gt, Expr::int64(2024));
     let (rows, metrics) =
         run(&runners()[0], &Node::Scan(Scan { filter: Some(recent), ..scan }).into(), &tables).unwrap();
     assert_eq!((lines(&rows), metrics.counter("files skipped")), (vec!["1|2025|null".into()], 1));

@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use farro_expr::types::logical_type;
 use farro_kernels::arrow::array::{ArrayRef, new_null_array};
 use farro_kernels::arrow::buffer::{BooleanBuffer, BooleanBufferBuilder, Buffer, NullBuffer};
 use farro_kernels::arrow::schema::DataType;
@@ -15,7 +16,7 @@ use parquet::file::serialized_reader::SerializedPageReader;
 use super::runs::{Runs, SLACK};
 use super::storage::Storage;
 use super::values::{Layout, Pick, Values};
-use crate::scan::{Selection, logical_type};
+use crate::scan::Selection;
 use crate::{BoxError, batch};
 
 pub(super) const TOO_FEW_ROWS: &str = "the column has fewer rows than its row group";

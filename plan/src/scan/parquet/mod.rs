@@ -176,7 +176,7 @@ fn pages(storage: &Storage, chunk: &ColumnChunkMetaData) -> Result<SerializedPag
 
 /// Strings and bytes as views, which share a dictionary's values where the other layouts would copy one for each row.
 fn as_views(stored: &DataType) -> DataType {
-    match super::logical_type(stored) {
+    match farro_expr::types::logical_type(stored) {
         views @ (DataType::Utf8View | DataType::BinaryView) => views,
         _ => stored.clone(),
     }

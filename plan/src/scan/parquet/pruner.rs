@@ -3,6 +3,7 @@
 use std::ops::Range;
 use std::sync::Arc;
 
+use farro_expr::FieldPath;
 use farro_kernels::arrow::buffer::BooleanBuffer;
 use parquet::file::metadata::{ColumnChunkMask, PageIndexPolicy, ParquetMetaData, ParquetMetaDataReader};
 
@@ -10,7 +11,6 @@ use super::ParquetFile;
 use super::statistics::Leaf;
 use crate::BoxError;
 use crate::error::catch;
-use crate::expr::FieldPath;
 use crate::scan::{Request, prune};
 
 /// Applies one request's filters to one file's statistics.

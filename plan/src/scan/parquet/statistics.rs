@@ -1,5 +1,6 @@
 //! A leaf's statistics, less every figure that its file gives no right to trust.
 
+use farro_expr::Comparison;
 use farro_kernels::arrow::array::{Array, ArrayRef, BooleanArray, UInt64Array, new_null_array};
 use farro_kernels::arrow::buffer::BooleanBuffer;
 use farro_kernels::arrow::schema::{DataType, Field};
@@ -11,7 +12,6 @@ use parquet::file::metadata::ParquetMetaData;
 
 use super::{ParquetFile, nested};
 use crate::error::catch;
-use crate::expr::Comparison;
 use crate::scan::prune::Zones;
 use crate::scan::{as_floats, conform};
 use crate::{BoxError, batch};

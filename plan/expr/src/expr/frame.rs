@@ -1,0 +1,219 @@
+//! The evaluator: a set of rows, and the values of expressions on them.
+
+use std::cell::{OnceCell, RefCell};
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use farro_kernels::arrow::array::cast::AsArray;
+use farro_kernels::arrow::array::{ArrayRef, BooleanArray, RecordBatch};
+use farro_kernels::arrow::buffer::BooleanBuffer;
+use farro_kernels::compat::filter::{FilterBuilder, FilterPredicate};
+use farro_kernels::compat::take::take;
+
+use super::{Call, Expr, Literal, Op, Program, Value, predicate};
+use crate::{BoxError, Error, Result, array};
+
+/// Some rows, at least one, with the values already computed on them.
+pub(super) struct Frame<'a> {
+    program: &'a Program,
+    source: Source<'a>,
+    pub rows: usize,
+    /// Whether errors must be exactly those of a row-at-a-time engine. Otherwise there may be more, for speed.
+    pub is_exact: bool,
+    known: RefCell<HashMap<Expr, Value>>,
+}
+
+enum Source<'a> {
+    Batch(&'a RecordBatch),
+    /// The values of a dictionary, in place of the only column that is read.
+    Values(Option<&'a ArrayRef>),
+    /// Some rows of another frame. Only the columns that are read get filtered.
+    Part {
+        whole: &'a Frame<'a>,
+        rows: BooleanBuffer,
+        filter: OnceCell<FilterPredicate>,
+    },
+}
+
+impl<'a> Frame<'a> {
+    pub fn of_batch(program: &'a Program, batch: &'a RecordBatch, is_exact: bool) -> Self {
+        Self { program, source: Source::Batch(batch), rows: batch.num_rows(), is_exact, known: RefCell::default() }
+    }
+
+    pub fn of_values(program: &'a Program, values: Option<&'a ArrayRef>, rows: usize, is_exact: bool) -> Self {
+        Self { program, source: Source::Values(values), rows, is_exact, known: RefCell::default() }
+    }
+
+    /// The frame of `rows`. It inherits what was computed on `wider`, another part of this frame that has them all.
+    pub fn part(&'a self, rows: &BooleanBuffer, wider: Option<&Frame<'_>>) -> Result<Self> {
+        let mut known = HashMap::new();
+        if let Some(wider @ Frame { source: Source::Part { .. }, .. }) = wider {
+            let computed = wider.known.borrow();
+            let mut computed = computed.iter().filter(|(expr, _)| expr.as_column().is_none()).peekable();
+            if computed.peek().is_some() {
+                let within = wider.pick(Value::new(Arc::new(BooleanArray::new(rows.clone(), None)), false))?;
+                let filter = FilterBuilder::new(within.array().as_boolean()).optimize().build();
+                for (expr, value) in computed {
+                    known.insert(expr.clone(), filtered(value.clone(), &filter)?);
+                }
+            }
+        }
+        let source = Source::Part { whole: self, rows: rows.clone(), filter: OnceCell::new() };
+        Ok(Self { source, rows: rows.count_set_bits(), known: RefCell::new(known), ..*self })
+    }
+
+    /// This part's rows of a value on the whole.
+    fn pick(&self, value: Value) -> Result<Value> {
+        let Source::Part { rows, filter, .. } = &self.source else { return Ok(value) };
+        filtered(
+            value,
+            filter.get_or_init(|| FilterBuilder::new(&BooleanArray::new(rows.clone(), None)).optimize().build()),
+        )
+    }
+
+    /// The value of a column or of a shared expression, if it need not be computed.
+    fn recall(&self, expr: &Expr) -> Result<Option<Value>> {
+        let array = match (&self.source, expr.as_column()) {
+            (Source::Batch(batch), Some(index)) => Some(batch.column(index)),
+            (Source::Values(values), Some(_)) => *values,
+            _ => None,
+        };
+        if let Some(array) = array {
+            return Ok(Some(Value::new(array.clone(), false)));
+        }
+        if let Some(value) = self.known.borrow().get(expr) {
+            return Ok(Some(value.clone()));
+        }
+        let Source::Part { whole, .. } = &self.source else { return Ok(None) };
+        let value = whole.recall(expr)?.map(|value| self.pick(value)).transpose()?;
+        self.known.borrow_mut().extend(value.clone().map(|value| (expr.clone(), value)));
+        Ok(value)
+    }
+
+    /// The value of `expr`. Only a column's can be a dictionary.
+    pub fn value(&self, expr: &Expr) -> Result<Value> {
+        let kept = expr.as_column().is_some() || self.program.is_shared(expr);
+        if kept && let Some(value) = self.recall(expr)? {
+            return Ok(value);
+        }
+        let value = match self.through_dictionary(expr)? {
+            Some(value) => value,
+            None => self.compute(expr)?,
+        };
+        if kept {
+            self.known.borrow_mut().insert(expr.clone(), value.clone());
+        }
+        Ok(value)
+    }
+
+    /// The value of `expr` in its logical type.
+    pub fn plain(&self, expr: &Expr) -> Result<Value> {
+        self.value(expr)?.plain()
+    }
+
+    /// Evaluates an expression of one dictionary column once for each of the dictionary's values, where that pays.
+    pub fn through_dictionary(&self, expr: &Expr) -> Result<Option<Value>> {
+        let Some(index) = expr.sole_column().filter(|&index| self.is_dictionary(index)) else { return Ok(None) };
+        let mut column = expr;
+        while let Some(arg) = column.args().iter().find(|arg| arg.sole_column().is_some()) {
+            column = arg;
+        }
+        let Some(column) = self.recall(column)? else { return Ok(None) };
+        let dictionary = column.array().as_any_dictionary();
+        let (keys, values) = (dictionary.keys(), dictionary.values());
+        // A null key gives a null result, which is wrong for an expression that makes something of nulls.
+        if values.is_empty() || (keys.null_count() > 0 && !expr.is_null_with(&|column| column == index)) {
+            return Ok(None);
+        }
+        let results = match self.program.recall(expr, values) {
+            Some(results) => results,
+            None if values.len() > self.rows => return Ok(None),
+            None => {
+                // The value that fails may be one that none of these rows has.
+                let Ok(results) = Frame::of_values(self.program, Some(values), values.len(), false).plain(expr) else {
+                    return Ok(None);
+                };
+                let results = results.to_array(values.len())?;
+                self.program.remember(expr, values, &results);
+                results
+            }
+        };
+        Ok(Some(Value::new(take(&results, keys, None)?, false)))
+    }
+
+    pub fn is_dictionary(&self, column: usize) -> bool {
+        match &self.source {
+            Source::Batch(batch) => batch.column(column).as_any_dictionary_opt().is_some(),
+            Source::Values(_) => false,
+            Source::Part { whole, .. } => whole.is_dictionary(column),
+        }
+    }
+
+    fn compute(&self, expr: &Expr) -> Result<Value> {
+        match expr.op() {
+            Op::Literal(value) => Ok(Value::new(value.array().clone(), true)),
+            Op::And => self.connect(expr.args(), false),
+            Op::Or => self.connect(expr.args(), true),
+            Op::Case => self.case(expr.args()),
+            Op::Coalesce => self.coalesce(expr.args()),
+            Op::MayHold => {
+                let rows = self.select(&expr.args()[0]).unwrap_or_else(|_| BooleanBuffer::new_set(self.rows));
+                Ok(Value::new(Arc::new(BooleanArray::new(rows, None)), false))
+            }
+            Op::Fails => Ok(Value::new(Arc::new(BooleanArray::new(self.failing(&expr.args()[0])?, None)), false)),
+            _ if self.is_exact && expr.can_fail() && expr.stops_at_null() => self.until_null(expr),
+            _ => {
+                let mut args = Vec::with_capacity(expr.args().len());
+                for arg in expr.args() {
+                    args.push(self.plain(arg)?);
+                }
+                self.apply(expr, &args)
+            }
+        }
+    }
+
+    /// Runs an operation that needs all its arguments. Kept apart from the recursion, whose stack frames stay small.
+    #[inline(never)]
+    pub fn apply(&self, expr: &Expr, args: &[Value]) -> Result<Value> {
+        let scalar = !expr.volatile() && args.iter().all(Value::is_scalar);
+        let rows = if scalar { 1 } else { self.rows };
+        let booleans = match (expr.op(), args) {
+            (Op::Call(call), _) => {
+                let array = (call.kernel)(args, rows).map_err(|reason| failure(call, expr, args, rows, reason))?;
+                return Ok(Value::new(array, scalar));
+            }
+            (Op::Let(body), _) => {
+                let operands = array::batch(args.iter().map(|arg| arg.to_array(rows)).collect::<Result<_>>()?, rows);
+                let value = Frame::of_batch(self.program.body(body), &operands, self.is_exact).plain(body)?;
+                return Ok(Value::new(value.array().clone(), scalar || value.is_scalar()));
+            }
+            (Op::Not, [value]) => Ok(farro_kernels::compat::boolean::not(value.array().as_boolean())?),
+            (Op::IsNull, [value]) => Ok(BooleanArray::new(!&value.valid_rows(rows), None)),
+            (Op::IsTrue, [value]) => Ok(BooleanArray::new(value.rows_where(true, rows), None)),
+            (Op::Compare(comparison), [left, right]) => predicate::compare(*comparison, left, right, rows),
+            (Op::NullSafeEq, [left, right]) => predicate::null_safe_eq(left, right, rows),
+            (Op::InList(values), [value]) => predicate::contains(self.program.list(expr), values.array(), value),
+            _ => return Err(Error::Internal(format!("cannot evaluate {expr}"))),
+        };
+        Ok(Value::new(Arc::new(booleans.map_err(|reason| Error::evaluation("comparison", reason))?), scalar))
+    }
+}
+
+/// A kernel's error, with the values that it met in place of their row, whose number in some batch tells nobody much.
+fn failure(call: &Call, expr: &Expr, args: &[Value], rows: usize, error: BoxError) -> Error {
+    let at = |row: usize| Vec::from_iter(args.iter().map(|arg| Value::new(arg.array().slice(arg.index(row), 1), true)));
+    let (row, reason) = match error.downcast_ref() {
+        Some(&farro_kernels::Error::Row { kind, row, .. }) if row < rows => {
+            let met: Vec<_> = at(row).iter().map(|arg| Literal::new(arg.array().clone()).to_string()).collect();
+            (Some(row), format!("{kind} on {}", met.join(" and ")))
+        }
+        _ => ((0..rows).filter(|_| !call.volatile).find(|&row| (call.kernel)(&at(row), 1).is_err()), error.to_string()),
+    };
+    let arguments = row.into_iter().flat_map(at).map(|arg| arg.array().clone()).collect();
+    let (operation, result) = (call.name.clone(), Some(expr.data_type().clone()));
+    Error::Evaluation { operation, reason, call: call.id, arguments, result, source: Some(error) }
+}
+
+fn filtered(value: Value, filter: &FilterPredicate) -> Result<Value> {
+    if value.is_scalar() { Ok(value) } else { Ok(Value::new(filter.filter(value.array())?, false)) }
+}

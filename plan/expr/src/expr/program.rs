@@ -1,0 +1,156 @@
+//! Expressions made ready to run on many batches.
+
+use std::collections::{HashMap, HashSet, VecDeque};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError, Weak};
+
+use farro_kernels::arrow::array::{Array, ArrayRef, RecordBatch, new_empty_array};
+use farro_kernels::arrow::buffer::BooleanBuffer;
+use farro_kernels::spark::compare::InList;
+
+use super::frame::Frame;
+use super::{Expr, Op};
+use crate::{Error, Result};
+
+/// How many results on dictionaries a program remembers: enough for each thread to find its row group's.
+const REMEMBERED: usize = 64;
+
+/// A list of expressions whose common parts are computed once.
+pub struct Program {
+    exprs: Vec<Expr>,
+    /// The parts that occur more than once.
+    shared: HashSet<Expr>,
+    /// The shared parts that every row reaches. They go first, so that a branch picks its rows out of their values.
+    unconditional: Vec<Expr>,
+    lists: HashMap<Expr, OnceLock<InList>>,
+    bodies: HashMap<Expr, Program>,
+    dictionaries: Mutex<VecDeque<Remembered>>,
+}
+
+/// An expression's result on each value of a dictionary, which a scan repeats for a whole row group.
+struct Remembered {
+    expr: Expr,
+    /// Keeps the address from being reused, without keeping the values.
+    dictionary: Weak<dyn Array>,
+    results: ArrayRef,
+}
+
+impl Program {
+    pub fn new(exprs: &[Expr]) -> Self {
+        let (mut seen, mut shared, mut lists) = (HashSet::new(), HashSet::new(), HashMap::new());
+        let mut bodies = HashMap::new();
+        let mut pending: Vec<&Expr> = exprs.iter().collect();
+        while let Some(expr) = pending.pop() {
+            if expr.args().is_empty() && !expr.volatile() {
+                continue;
+            } else if !seen.insert(expr) {
+                shared.insert(expr.clone());
+                continue;
+            } else if matches!(expr.op(), Op::InList(_)) {
+                lists.insert(expr.clone(), OnceLock::new());
+            } else if let Op::Let(body) = expr.op() {
+                bodies.insert(body.clone(), Self::new(std::slice::from_ref(body)));
+            }
+            pending.extend(expr.args());
+        }
+        let mut unconditional = Vec::new();
+        pending.extend(exprs.iter().filter(|_| !shared.is_empty()));
+        while let Some(expr) = pending.pop() {
+            if seen.remove(expr) {
+                unconditional.extend(shared.get(expr).cloned());
+                pending.extend(match expr.op() {
+                    Op::And | Op::Or | Op::Case | Op::Coalesce => &expr.args()[..1],
+                    Op::MayHold | Op::Fails => &[],
+                    _ => expr.args(),
+                });
+            }
+        }
+        Self { exprs: exprs.to_vec(), shared, unconditional, lists, bodies, dictionaries: Mutex::default() }
+    }
+
+    /// One array for each expression. A bare column keeps its layout; all else has its logical type.
+    pub fn evaluate(&self, batch: &RecordBatch) -> Result<Vec<ArrayRef>> {
+        let rows = batch.num_rows();
+        if rows == 0 {
+            return Ok(self.exprs.iter().map(|expr| new_empty_array(expr.data_type())).collect());
+        }
+        self.run(batch, |frame| self.exprs.iter().map(|expr| frame.value(expr)?.to_array(rows)).collect())
+    }
+
+    /// Whether it may be evaluated again on some of the same rows.
+    pub fn is_repeatable(&self) -> bool {
+        !self.exprs.iter().any(Expr::volatile)
+    }
+
+    /// Most batches raise no error even if every operand is computed on every row. One that does is evaluated again.
+    fn run<T>(&self, batch: &RecordBatch, evaluate: impl Fn(&Frame<'_>) -> Result<T>) -> Result<T> {
+        if self.is_repeatable() {
+            let frame = Frame::of_batch(self, batch, false);
+            match self
+                .unconditional
+                .iter()
+                .try_for_each(|expr| frame.value(expr).map(drop))
+                .and_then(|()| evaluate(&frame))
+            {
+                Err(Error::Evaluation { .. }) => {}
+                outcome => return outcome,
+            }
+        }
+        evaluate(&Frame::of_batch(self, batch, true))
+    }
+
+    pub(super) fn is_shared(&self, expr: &Expr) -> bool {
+        self.shared.contains(expr)
+    }
+
+    pub(super) fn body(&self, body: &Expr) -> &Self {
+        &self.bodies[body]
+    }
+
+    /// Where the prepared form of an in-list of this program is kept.
+    pub(super) fn list(&self, expr: &Expr) -> &OnceLock<InList> {
+        &self.lists[expr]
+    }
+
+    pub(super) fn recall(&self, expr: &Expr, dictionary: &ArrayRef) -> Option<ArrayRef> {
+        let remembered = self.dictionaries.lock().unwrap_or_else(PoisonError::into_inner);
+        let same = |entry: &&Remembered| std::ptr::addr_eq(entry.dictionary.as_ptr(), Arc::as_ptr(dictionary));
+        remembered.iter().filter(same).find(|entry| entry.expr == *expr).map(|entry| entry.results.clone())
+    }
+
+    pub(super) fn remember(&self, expr: &Expr, dictionary: &ArrayRef, results: &ArrayRef) {
+        let mut remembered = self.dictionaries.lock().unwrap_or_else(PoisonError::into_inner);
+        remembered.retain(|entry| entry.dictionary.strong_count() > 0);
+        remembered.truncate(REMEMBERED - 1);
+        let dictionary = Arc::downgrade(dictionary);
+        remembered.push_front(Remembered { expr: expr.clone(), dictionary, results: results.clone() });
+    }
+}
+
+/// A condition that selects rows.
+pub struct Predicate(Program);
+
+impl Predicate {
+    pub fn new(condition: &Expr) -> Self {
+        Self(Program::new(std::slice::from_ref(condition)))
+    }
+
+    pub fn is_repeatable(&self) -> bool {
+        self.0.is_repeatable()
+    }
+
+    /// The rows where the condition is true. A conjunct that can fail sees only the rows that passed those before it.
+    pub fn evaluate(&self, batch: &RecordBatch) -> Result<BooleanBuffer> {
+        if batch.num_rows() == 0 {
+            return Ok(BooleanBuffer::new_unset(0));
+        }
+        self.0.run(batch, |frame| frame.select(&self.0.exprs[0]))
+    }
+}
+
+impl Expr {
+    /// The value of an expression that reads no column.
+    pub fn evaluate_alone(&self) -> Result<ArrayRef> {
+        let program = Program::new(std::slice::from_ref(self));
+        Frame::of_values(&program, None, 1, true).plain(self)?.to_array(1)
+    }
+}

@@ -1,0 +1,259 @@
+//! Casts: farro's kernels between numbers, arrow-rs to and from text, and exact integer arithmetic between times.
+
+use farro_kernels::arrow::array::{Array, ArrayRef, IntervalMonthDayNanoArray, make_array};
+use farro_kernels::arrow::cast::{CastOptions, cast, cast_with_options};
+use farro_kernels::arrow::schema::{ArrowError, DataType, IntervalUnit};
+use farro_kernels::spark::{self, Mode};
+
+use super::Overflow;
+use super::calendar::Clock;
+use super::coerce::{as_decimal, type_name};
+use super::datetime::compound_interval;
+use super::nested;
+use super::rows::{each, exact, range, stored};
+use super::zone::{NOT_GIVEN, Zone, awaits_zone, in_utc, own_zone};
+use crate::expr::{Call, Comparison, Expr, Op, Outcome};
+
+/// What a cast does with a value that the target type cannot hold.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum OnFailure {
+    Raise,
+    Null,
+}
+
+/// The call that stands for a cast to a zone that is not yet known.
+const TO_UNKNOWN_ZONE: &str = "cast to a time zone";
+
+/// What a cast between two numeric types can do to a value.
+#[derive(PartialEq, Eq)]
+pub(super) enum Loss {
+    None,
+    Rounds,
+    Fails,
+}
+
+pub(super) fn loss(from: &DataType, to: &DataType) -> Loss {
+    if to.is_floating() {
+        return Loss::Rounds;
+    } else if from.is_integer() && to.is_integer() {
+        return if from.primitive_width() <= to.primitive_width() { Loss::None } else { Loss::Fails };
+    }
+    let (Some((precision, scale)), DataType::Decimal128(to_precision, to_scale)) = (as_decimal(from), to) else {
+        return Loss::Fails;
+    };
+    let spare_digits = (*to_precision as i8 - to_scale) - (precision as i8 - scale);
+    match (spare_digits, *to_scale >= scale) {
+        (0.., true) => Loss::None,
+        // Rounding up can carry into one more digit.
+        (1.., false) => Loss::Rounds,
+        _ => Loss::Fails,
+    }
+}
+
+impl Expr {
+    /// This as another type, raising an error on a value that does not fit; or why there is no such cast.
+    pub fn cast(self, target: &DataType) -> Result<Self, String> {
+        self.cast_or(target, OnFailure::Raise)
+    }
+
+    pub fn cast_or(self, target: &DataType, on_failure: OnFailure) -> Result<Self, String> {
+        let (from, to) = (self.data_type(), target.clone());
+        if from == target {
+            return Ok(self);
+        } else if self.as_literal().is_some_and(|value| value.has_null()) {
+            return Ok(Self::null(target));
+        } else if let Op::Call(call) = self.op()
+            && call.name == TO_UNKNOWN_ZONE
+            && own_zone(target).is_some()
+        {
+            return self.args()[0]
+                .clone()
+                .cast_or(target, if call.variant.ends_with("or null") { OnFailure::Null } else { on_failure });
+        }
+        let raise = on_failure == OnFailure::Raise;
+        let (call, can_fail) = if from.is_floating() && to.is_decimal() && raise {
+            (finite_to_decimal(target), true)
+        } else if from.is_numeric() && to.is_numeric() {
+            (numeric(target, if raise { Mode::Ansi } else { Mode::Try }), loss(from, target) == Loss::Fails)
+        } else if from.is_nested() && differ_in_labels(from, target) {
+            (Call::new("cast", move |args, _| Ok(relabel(args[0].array(), &to)?)), false)
+        } else if let (DataType::Struct(ours), DataType::Struct(theirs)) = (from, target)
+            && ours.len() == theirs.len()
+        {
+            let parts = theirs.iter().zip(0..);
+            let parts =
+                parts.map(|(to, index)| nested::field(self.clone(), index)?.cast_or(to.data_type(), on_failure));
+            let built = nested::make_struct(parts.collect::<Result<_, _>>()?).cast(target)?;
+            return Ok(Self::if_else(self.is_null(), Self::null(target), built));
+        } else if let (DataType::Decimal128(..), DataType::Boolean) = (from, target) {
+            let zero = Self::int32(0).cast(from)?;
+            return Ok(self.compare(Comparison::NotEq, zero));
+        } else if let (DataType::Boolean, DataType::Decimal128(..)) = (from, target) {
+            return self.cast(&DataType::Int8)?.cast_or(target, on_failure);
+        } else if let (DataType::Duration(_), DataType::Interval(IntervalUnit::MonthDayNano)) = (from, target) {
+            (to_compound(from, on_failure), true)
+        } else if let Some(temporal) = temporal(from, target, on_failure)? {
+            temporal
+        } else if let (Some(clock), DataType::Utf8View) = (own_zone(from).and(Clock::of(from)), target) {
+            (Zone::of(from)?.formatter(clock), true)
+        } else if *from == DataType::Utf8View && own_zone(target).is_some() {
+            (Zone::shared_with(target)?.parser(target, on_failure), true)
+        } else if let Some(can_fail) = by_arrow(from, target) {
+            let options = CastOptions { safe: !raise, ..CastOptions::default() };
+            (Call::new("cast", move |args, _| Ok(cast_with_options(args[0].array(), &to, &options)?)), can_fail)
+        } else {
+            return Err(format!("cast from {} to {}", type_name(from), type_name(target)));
+        };
+        Ok(self.converted(call, target, can_fail.then_some(on_failure)))
+    }
+
+    /// The value of another type that is stored as the same integer.
+    pub fn recounted(self, target: &DataType, on_failure: OnFailure) -> Self {
+        self.converted(rescaling(target, on_failure, Ok), target, Some(on_failure))
+    }
+
+    /// The same instants in no zone of their own, for what does not depend on one.
+    pub fn in_utc(self) -> Result<Self, String> {
+        let target = in_utc(self.data_type());
+        self.cast(&target)
+    }
+
+    /// A text as an instant, in the zone of whatever it is then compared or combined with. If it meets no such value,
+    /// computing it fails. It cannot wait as a local time, since it may give an offset.
+    pub fn in_unknown_zone(self, target: &DataType, on_failure: OnFailure) -> Self {
+        let fail = |_: &[_], _| Err(NOT_GIVEN.into());
+        let call = Call::new(TO_UNKNOWN_ZONE, fail).can_fail(true).variant(type_name(target));
+        let call = if on_failure == OnFailure::Null { call.variant("or null").adds_nulls(true) } else { call };
+        call.apply([self], target.clone())
+    }
+
+    /// A number as an `Int64` that an unsigned integer with this `greatest` value holds.
+    pub fn cast_to_unsigned(self, greatest: i128, on_failure: OnFailure) -> Self {
+        let checked = rescaling(&DataType::Int64, on_failure, move |value| match (0..=greatest).contains(&value) {
+            true => Ok(value),
+            false => Err(format!("{value} does not fit an unsigned integer of at most {greatest}").into()),
+        });
+        self.converted(checked.variant(format!("0 to {greatest}")), &DataType::Int64, Some(on_failure))
+    }
+
+    /// The nearest half float to a `Float32`, again as a `Float32`.
+    pub fn rounded_to_half(self) -> Self {
+        let round =
+            Call::new("cast", |args, _| Ok(cast(&cast(args[0].array(), &DataType::Float16)?, &DataType::Float32)?));
+        round.variant("fp16").apply([self], DataType::Float32)
+    }
+
+    /// Applies a cast's kernel, which does `failure` on some values if that is given.
+    fn converted(self, call: Call, target: &DataType, failure: Option<OnFailure>) -> Self {
+        let call = own_zone(target).into_iter().fold(call.variant(type_name(target)), Call::variant);
+        match failure {
+            Some(OnFailure::Null) => call.variant("or null").adds_nulls(true),
+            _ => call.can_fail(failure.is_some()),
+        }
+        .apply([self], target.clone())
+    }
+
+    /// An `Int64` that is known to fit 32 bits.
+    pub(super) fn narrowed_to_int32(self) -> Self {
+        numeric(&DataType::Int32, Mode::Legacy).variant("i32").apply([self], DataType::Int32)
+    }
+}
+
+pub(super) fn numeric(target: &DataType, mode: Mode) -> Call {
+    let target = target.clone();
+    Call::new("cast", move |args, _| Ok(spark::cast::cast(args[0].array(), &target, mode)?))
+}
+
+/// Spark's cast makes a null of NaN and infinity, even where it raises an error on other values that do not fit.
+fn finite_to_decimal(target: &DataType) -> Call {
+    let kernel = numeric(target, Mode::Ansi).kernel;
+    Call::new("cast", move |args, rows| match kernel(args, rows)? {
+        decimals if decimals.null_count() == args[0].array().null_count() => Ok(decimals),
+        _ => Err("a decimal cannot hold NaN or infinity".into()),
+    })
+}
+
+/// A cast among dates, times, timestamps and day intervals, and whether it can fail. A coarser unit rounds down.
+fn temporal(from: &DataType, to: &DataType, on_failure: OnFailure) -> Result<Option<(Call, bool)>, String> {
+    use DataType::*;
+    let time_of_day = match (from, to) {
+        (Date32 | Date64 | Timestamp(..), Date32 | Date64 | Timestamp(..)) | (Duration(_), Duration(_)) => false,
+        (Timestamp(..) | Time32(_) | Time64(_), Time32(_) | Time64(_)) => true,
+        _ => return Ok(None),
+    };
+    // As in DataFusion, a timestamp that loses its zone is left in UTC, and so is a date that gains one.
+    let source_zone = if time_of_day || *to == Date32 { Zone::of(from)? } else { Zone::None };
+    let target_zone = Zone::gained(from, to)?;
+    let [source, target] = [from, to].map(|of| Clock::of(of).expect("both count time"));
+    let convert = move |ticks| {
+        let nanos = source.nanos(ticks);
+        let nanos = target_zone.to_utc(nanos + source_zone.offset(nanos)?)?;
+        Ok(target.ticks(if time_of_day { Clock::of_day(nanos) } else { nanos }))
+    };
+    let is_zoned = source_zone.name().or(target_zone.name()).is_some();
+    let can_fail = is_zoned || (!time_of_day && target.ticks(source.nanos(range(from).1)) > range(to).1);
+    Ok(Some((rescaling(to, on_failure, convert), can_fail)))
+}
+
+/// A cast between two types that are stored as integers.
+fn rescaling(
+    to: &DataType,
+    on_failure: OnFailure,
+    convert: impl Fn(i128) -> Outcome<i128> + Send + Sync + 'static,
+) -> Call {
+    let (least, greatest) = range(to);
+    let kernel = exact(to, Overflow::Error, move |[count]| match on_failure {
+        OnFailure::Raise => convert(count).map(Some),
+        OnFailure::Null => Ok(convert(count).ok().filter(|count| (least..=greatest).contains(count))),
+    });
+    Call::new("cast", kernel)
+}
+
+fn to_compound(from: &DataType, on_failure: OnFailure) -> Call {
+    let clock = Clock::of(from).expect("a day interval counts time");
+    Call::new("cast", move |args, rows| {
+        let ticks = stored(args[0].array());
+        each::<IntervalMonthDayNanoArray, _>(args, rows, |row| match compound_interval(0, clock.nanos(ticks[row])) {
+            None if on_failure == OnFailure::Raise => Err("the interval is too long".into()),
+            interval => Ok(interval),
+        })
+    })
+}
+
+/// Whether arrow-rs's cast can fail, for the pairs on which it does what SQL does.
+fn by_arrow(from: &DataType, to: &DataType) -> Option<bool> {
+    use DataType::*;
+    let has_text =
+        |t: &DataType| t.is_numeric() || matches!(t, Boolean | Date32 | Date64 | Time32(_) | Time64(_) | Timestamp(..));
+    match (from, to) {
+        (Boolean, other) | (other, Boolean) if other.is_integer() || other.is_floating() => Some(false),
+        (Utf8View | FixedSizeBinary(_), BinaryView) => Some(false),
+        (Interval(IntervalUnit::YearMonth), Interval(IntervalUnit::MonthDayNano)) => Some(false),
+        (BinaryView, Utf8View) => Some(true),
+        (Utf8View, other) if has_text(other) => Some(true),
+        // A date or a time can lie outside the calendar that formats it.
+        (other, Utf8View) if has_text(other) => Some(other.is_temporal()),
+        _ => None,
+    }
+}
+
+/// Whether two types differ only in the names of nested fields, and in the zones that instants are taken in.
+fn differ_in_labels(a: &DataType, b: &DataType) -> bool {
+    let has_local_times = [a, b].into_iter().any(|of| nested::contains(of, &awaits_zone));
+    a.equals_datatype(b) || (!has_local_times && in_utc(a).equals_datatype(&in_utc(b)))
+}
+
+/// The same values in such a type.
+fn relabel(array: &ArrayRef, target: &DataType) -> Result<ArrayRef, ArrowError> {
+    let types: Vec<_> = match target {
+        _ if array.data_type() == target => return Ok(array.clone()),
+        DataType::Struct(fields) => fields.iter().map(|field| field.data_type()).collect(),
+        DataType::List(item) | DataType::Map(item, _) => vec![item.data_type()],
+        _ => Vec::new(),
+    };
+    let data = array.to_data();
+    let children = data.child_data().iter().zip(types);
+    let children = children.map(|(child, target)| Ok(relabel(&make_array(child.clone()), target)?.to_data()));
+    let children = children.collect::<Result<_, ArrowError>>()?;
+    Ok(make_array(data.into_builder().data_type(target.clone()).child_data(children).build()?))
+}

@@ -1,0 +1,181 @@
+//! Structs, lists and maps: building them, and reaching into them.
+
+use std::sync::Arc;
+
+use farro_kernels::arrow::arith::boolean::is_null;
+use farro_kernels::arrow::array::cast::AsArray;
+use farro_kernels::arrow::array::{Array, ArrayRef, Int64Array, ListArray, MapArray, StructArray, UInt32Array};
+use farro_kernels::arrow::buffer::OffsetBuffer;
+use farro_kernels::arrow::ord::ord::make_comparator;
+use farro_kernels::arrow::schema::{DataType, Field, FieldRef, Fields, SortOptions};
+use farro_kernels::arrow::select::interleave::interleave;
+use farro_kernels::arrow::select::nullif::nullif;
+use farro_kernels::compat::take::take;
+use farro_kernels::spark::order::normalize;
+
+use super::coerce::{type_name, unify};
+use super::site::{Bound, Site, Unbound};
+use crate::expr::{Call, Expr, Literal, Nulls, Outcome, Value};
+
+/// The fields of a struct that has no names. Like all nested fields but a map's key, they are nullable.
+pub fn struct_fields(types: impl IntoIterator<Item = DataType>) -> Fields {
+    types.into_iter().enumerate().map(|(index, data_type)| Field::new(format!("c{index}"), data_type, true)).collect()
+}
+
+pub fn map_entries(key: DataType, value: DataType) -> FieldRef {
+    Arc::new(Field::new_struct("entries", vec![Field::new("key", key, false), Field::new("value", value, true)], false))
+}
+
+fn not_a(kind: &str, value: &Expr) -> String {
+    format!("a reference into a {kind} is applied to {}", type_name(value.data_type()))
+}
+
+pub fn field(value: Expr, index: i32) -> Result<Expr, String> {
+    let DataType::Struct(fields) = value.data_type() else { return Err(not_a("struct", &value)) };
+    let found = usize::try_from(index).ok().and_then(|index| Some((index, fields.get(index)?.data_type().clone())));
+    let (index, result) = found.ok_or_else(|| format!("field {index} of a struct that has {}", fields.len()))?;
+    let call = Call::new("field", move |args, _| {
+        let structs = args[0].array().as_struct();
+        Ok(nullif(structs.column(index), &is_null(structs)?)?)
+    });
+    Ok(call.variant(index).adds_nulls(true).apply([value], result))
+}
+
+/// The item that `pick` chooses from each row's range of items.
+fn pick(rows: &dyn Array, offsets: &[i32], items: &ArrayRef, pick: impl Fn(i32, i32) -> Option<i32>) -> Outcome {
+    let picked = |row| rows.is_valid(row).then(|| pick(offsets[row], offsets[row + 1]))?.map(|item| item as u32);
+    Ok(take(items, &(0..rows.len()).map(picked).collect::<UInt32Array>(), None)?)
+}
+
+/// A list's item, counted from 0, or back from the end if negative; null past either end.
+pub fn element(list: Expr, position: i32) -> Result<Expr, String> {
+    let DataType::List(item) = list.data_type() else { return Err(not_a("list", &list)) };
+    let result = item.data_type().clone();
+    let call = Call::new("element", move |args, _| {
+        let lists = args[0].array().as_list::<i32>();
+        pick(lists, lists.value_offsets(), lists.values(), |start, end| {
+            position.checked_add(if position < 0 { end } else { start }).filter(|item| (start..end).contains(item))
+        })
+    });
+    Ok(call.variant(position).adds_nulls(true).apply([list], result))
+}
+
+/// A map's value for a constant key, or null.
+pub fn lookup(map: Expr, key: Expr) -> Result<Expr, String> {
+    let DataType::Map(entries, _) = map.data_type() else { return Err(not_a("map", &map)) };
+    let DataType::Struct(pair) = entries.data_type() else { return Err(not_a("map", &map)) };
+    let (key, result) = (key.cast(pair[0].data_type())?, pair[1].data_type().clone());
+    let call = Call::new("lookup", |args, _| {
+        let maps = args[0].array().as_map();
+        let order = make_comparator(&normalize(maps.keys())?, &normalize(args[1].array())?, SortOptions::default())?;
+        pick(maps, maps.value_offsets(), maps.values(), |start, end| {
+            (start..end).find(|&at| order(at as usize, 0).is_eq())
+        })
+    });
+    Ok(call.adds_nulls(true).apply([map, key], result))
+}
+
+pub fn make_struct(values: Vec<Expr>) -> Expr {
+    let fields = struct_fields(values.iter().map(|value| value.data_type().clone()));
+    let result = DataType::Struct(fields.clone());
+    let call = Call::new("struct", move |args, rows| {
+        let columns = args.iter().map(|arg| arg.to_array(rows)).collect::<Result<_, _>>()?;
+        Ok(Arc::new(StructArray::try_new_with_length(fields.clone(), columns, None, rows)?))
+    });
+    call.nulls(Nulls::Never).apply(values, result)
+}
+
+/// Each row's value of every argument, row after row.
+fn row_by_row(args: &[Value], rows: usize) -> Outcome {
+    i32::try_from(rows * args.len()).or(Err("the batch has too many items"))?;
+    let arrays: Vec<_> = args.iter().map(|arg| arg.array().as_ref()).collect();
+    let order = (0..rows).flat_map(|row| args.iter().enumerate().map(move |(index, arg)| (index, arg.index(row))));
+    Ok(interleave(&arrays, &order.collect::<Vec<_>>())?)
+}
+
+pub fn make_list(items: Vec<Expr>) -> Result<Expr, String> {
+    let items = unify(items)?;
+    let item = Arc::new(Field::new_list_field(items.first().ok_or("a list without items")?.data_type().clone(), true));
+    let result = DataType::List(item.clone());
+    let call = Call::new("list", move |args, rows| {
+        let items = row_by_row(args, rows)?;
+        Ok(Arc::new(ListArray::try_new(
+            item.clone(),
+            OffsetBuffer::from_repeated_length(args.len(), rows),
+            items,
+            None,
+        )?))
+    });
+    Ok(call.nulls(Nulls::Never).apply(items, result))
+}
+
+pub fn make_map(pairs: Vec<(Expr, Expr)>) -> Result<Expr, String> {
+    let (keys, values) = pairs.into_iter().unzip();
+    let (keys, values) = (unify(keys)?, unify(values)?);
+    let (key, value) = keys.first().zip(values.first()).ok_or("a map without entries")?;
+    let entries = map_entries(key.data_type().clone(), value.data_type().clone());
+    let (result, can_fail) = (DataType::Map(entries.clone(), false), keys.iter().any(Expr::nullable));
+    let call = Call::new("map", move |args, rows| {
+        let DataType::Struct(pair) = entries.data_type() else { unreachable!("entries are structs") };
+        let (keys, values) = args.split_at(args.len() / 2);
+        let pairs = StructArray::try_new(pair.clone(), vec![row_by_row(keys, rows)?, row_by_row(values, rows)?], None)?;
+        let offsets = OffsetBuffer::from_repeated_length(keys.len(), rows);
+        Ok(Arc::new(MapArray::try_new(entries.clone(), offsets, pairs, None, false)?))
+    });
+    Ok(call.nulls(Nulls::Never).can_fail(can_fail).apply([keys, values].concat(), result))
+}
+
+fn constant_name(name: &Expr) -> Bound<&str> {
+    name.as_literal().and_then(Literal::as_str).ok_or(Unbound::Arguments)
+}
+
+pub(super) fn get_field(site: &Site) -> Bound {
+    let (value, path) = site.args.split_first().filter(|(_, path)| !path.is_empty()).ok_or(Unbound::Arguments)?;
+    path.iter().try_fold(value.clone(), |value, key| match value.data_type() {
+        DataType::Struct(fields) => {
+            let (index, _) = fields.find(constant_name(key)?).ok_or_else(|| format!("there is no field {key}"))?;
+            Ok(field(value, index as i32)?)
+        }
+        DataType::Map(..) if key.as_literal().is_some() => Ok(lookup(value, key.clone())?),
+        _ => Err(Unbound::Arguments),
+    })
+}
+
+pub(super) fn array_element(site: &Site) -> Bound {
+    let [list, position] = site.exactly()?;
+    let offset = match position.as_literal().and_then(Literal::as_i64).ok_or(Unbound::Arguments)? {
+        0 => i64::MAX,
+        position => position - i64::from(position > 0),
+    };
+    Ok(element(list, offset.try_into().unwrap_or(i32::MAX))?)
+}
+
+/// Of a list of lists, the specification counts the lists and DataFusion their items.
+pub(super) fn cardinality(site: &Site) -> Bound {
+    let [list] = site.exactly()?;
+    if !matches!(list.data_type(), DataType::List(item) if !matches!(item.data_type(), DataType::List(_))) {
+        return Err(Unbound::Arguments);
+    }
+    let call = site.call(|args, _| {
+        let lists = args[0].array().as_list::<i32>();
+        let lengths = lists.offsets().lengths().map(|length| length as i64).collect();
+        Ok(Arc::new(Int64Array::new(lengths, lists.nulls().cloned())))
+    });
+    Ok(call.apply([list], DataType::Int64))
+}
+
+pub(super) fn named_struct(site: &Site) -> Bound {
+    let (pairs, []) = site.args.as_chunks() else { return Err(Unbound::Arguments) };
+    let fields = pairs.iter().map(|[name, value]| Ok(value.field(constant_name(name)?).with_nullable(true)));
+    let named = DataType::Struct(fields.collect::<Bound<_>>()?);
+    Ok(make_struct(pairs.iter().map(|[_, value]| value.clone()).collect()).cast(&named)?)
+}
+
+/// Whether a type is such a one, or has one inside.
+pub fn contains(data_type: &DataType, is_such: &dyn Fn(&DataType) -> bool) -> bool {
+    match data_type {
+        DataType::Struct(fields) => fields.iter().any(|field| contains(field.data_type(), is_such)),
+        DataType::List(item) | DataType::Map(item, _) => contains(item.data_type(), is_such),
+        flat => is_such(flat),
+    }
+}
