@@ -28,31 +28,29 @@
 
 mod batch;
 mod error;
-// For the `farro` command, which is another crate. It is no part of the API.
-#[doc(hidden)]
-#[expect(missing_debug_implementations)]
-pub mod file;
+mod exec;
+mod io;
 mod operator;
 mod plan;
 mod rel;
 mod rewrite;
 mod runner;
-mod scan;
 mod substrait;
 
 pub use error::{BoxError, Error, Refusal, Result};
+pub use exec::Metrics;
 pub use farro_expr::function::{Functions, ScalarFunction};
 pub use farro_kernels::arrow;
 pub use farro_shuffle::{Budget, Pool, StreamWrapper};
-pub use operator::Metrics;
+pub use io::{BatchSource, Batches, FileReader, FileWriter, HostFile, ParquetSplit, Tables};
+#[doc(hidden)]
+pub use io::{DeferredSplit, LocalFile, Recovery, leaves};
 pub use operator::join::SharedTable;
 pub use plan::{Plan, supports};
+pub use rel::FileFormat;
 #[doc(hidden)]
 pub use runner::MAX_PARTITIONS;
 pub use runner::{Monitor, Progress, Query, Runner};
-pub use scan::{BatchSource, Batches, HostFile, ParquetSplit, Tables};
-#[doc(hidden)]
-pub use scan::{DeferredSplit, LocalFile, Recovery};
 
 /// Cuts a batch into slices that stay within a batch's caps when a host copies each row's values.
 #[doc(hidden)]

@@ -5,8 +5,7 @@ use std::path::PathBuf;
 
 use clap::error::ErrorKind;
 use clap::{Args, value_parser};
-use farro_plan::file::{FileFormat, FileWriter};
-use farro_plan::{Error, MAX_PARTITIONS, Plan, Query, Runner, Tables};
+use farro_plan::{Error, FileFormat, FileWriter, MAX_PARTITIONS, Plan, Query, Runner, Tables};
 
 use crate::{Outcome, print, progress, size};
 

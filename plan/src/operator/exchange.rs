@@ -7,9 +7,9 @@ use farro_kernels::arrow::schema::Schema;
 use farro_kernels::spark::partition::hash_ids;
 use farro_shuffle::Partitioning;
 
-use super::spill::{BlockWriter, Blocks};
-use super::{BoxOperator, Context};
 use crate::Result;
+use crate::exec::spill::{BlockWriter, Blocks};
+use crate::exec::{BoxOperator, Context};
 use crate::rel::Distribution;
 
 /// Drains `input`, which is the stage's task number `task`, into `partitions` partitions.

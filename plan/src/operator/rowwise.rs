@@ -8,7 +8,7 @@ use farro_kernels::arrow::array::cast::AsArray;
 use farro_kernels::arrow::array::types::Int64Type;
 use farro_kernels::arrow::select::interleave::interleave;
 
-use super::{BoxOperator, from_iter, sequence};
+use crate::exec::{BoxOperator, from_iter, sequence};
 use crate::{Error, Result, batch};
 
 pub(crate) fn filter(input: BoxOperator, predicate: Arc<Predicate>) -> BoxOperator {

@@ -8,6 +8,7 @@ mod join;
 mod window;
 
 use std::collections::BTreeSet;
+use std::path::Path;
 use std::sync::Arc;
 
 use farro_expr::Expr;
@@ -17,7 +18,6 @@ use farro_kernels::arrow::schema::{DataType, Field, FieldRef, Schema, SchemaRef}
 pub(crate) use self::aggregate::{Aggregate, AggregateFunction, AggregateKind, Measure, Overflow, Phase, Signature};
 pub(crate) use self::join::{Join, JoinKey, JoinKind, JoinOrder, NullKeys};
 pub(crate) use self::window::{Frame, Ranking, Window, WindowCall, WindowFunction, WindowSpec};
-pub(crate) use crate::file::FileFormat;
 pub(crate) use farro_expr::SortKey;
 
 /// A relation and its schema. To change one, take its [`Node`] apart and make a new `Rel`.
@@ -119,6 +119,27 @@ pub(crate) struct FileRange {
     pub format: FileFormat,
     /// The bytes to read. A Parquet row group belongs to the range that holds its midpoint. `None` is the whole file.
     pub bytes: Option<std::ops::Range<u64>>,
+}
+
+/// How a data file is encoded.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum FileFormat {
+    /// Apache Parquet.
+    Parquet,
+    /// The Arrow IPC file format.
+    Arrow,
+}
+
+impl FileFormat {
+    /// The format that a path's extension names, in any letter case: `.parquet`, or `.arrow`, `.feather` or `.ipc`.
+    pub fn of(path: &Path) -> Option<Self> {
+        match path.extension()?.to_str()?.to_ascii_lowercase().as_str() {
+            "parquet" => Some(Self::Parquet),
+            "arrow" | "feather" | "ipc" => Some(Self::Arrow),
+            _ => None,
+        }
+    }
 }
 
 /// How an exchange places rows.

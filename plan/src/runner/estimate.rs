@@ -8,9 +8,10 @@ use farro_expr::{Comparison, Expr, Op, Test};
 
 use super::execute::Execution;
 use super::step::{Kind, Scope, Step};
+use crate::io::{Table, as_floats};
+use crate::operator::ColumnFilter;
 use crate::operator::join::{JoinSpec, Keep, Side};
 use crate::rel::{NullKeys, Scan};
-use crate::scan::{ColumnFilter, Table, as_floats};
 
 /// The share of rows that a test is taken to keep when statistics do not say.
 const EQUAL_SHARE: f64 = 0.05;

@@ -10,13 +10,13 @@ use farro_expr::{Predicate, Program};
 use super::estimate::filters_for_input;
 use super::step::{Kind, Scope, Step};
 use super::workers::Workers;
+use crate::exec::spill::Blocks;
+use crate::exec::{self, BoxOperator, Context, lock};
+use crate::io::{Destination, Table, Tables, write};
 use crate::operator::sort::{self, Sorter};
-use crate::operator::spill::Blocks;
 use crate::operator::window::window;
-use crate::operator::write::{self, Destination};
-use crate::operator::{self, BoxOperator, Context, aggregate, exchange, lock, rowwise};
+use crate::operator::{ColumnFilter, aggregate, exchange, rowwise};
 use crate::rel::{Distribution, Scan, Source};
-use crate::scan::{ColumnFilter, Table, Tables};
 use crate::{Result, batch};
 
 /// An exchange that may choose its partitions aims at this many rows in each, so that a final aggregate's table stays
@@ -28,7 +28,7 @@ pub(super) struct Execution {
     pub workers: Workers,
     context: Context,
     tables: Vec<(Source, Table)>,
-    destinations: Vec<(Arc<operator::Meter>, Destination)>,
+    destinations: Vec<(Arc<exec::Meter>, Destination)>,
     /// The rows of each shared step that has run.
     shared: Mutex<BTreeMap<usize, Blocks>>,
     progress: Arc<AtomicU64>,
@@ -107,7 +107,7 @@ impl Execution {
         };
         match &step.kind {
             Kind::Scan(scan) => self.table(scan).scan(context, scan, filters, &self.progress, workers),
-            Kind::Values(rows) => Ok(vec![operator::from_iter(batch::slices(rows.clone()).map(Ok))]),
+            Kind::Values(rows) => Ok(vec![exec::from_iter(batch::slices(rows.clone()).map(Ok))]),
             Kind::Filter(predicate) => {
                 let predicate = Arc::new(Predicate::new(predicate));
                 each(&|input| rowwise::filter(input, predicate.clone()))
@@ -128,7 +128,7 @@ impl Execution {
                 each(&|input| aggregate::partial(context.clone(), input, aggregation.clone()))
             }
             Kind::Aggregate(aggregation, Scope::Whole) => {
-                Ok(vec![aggregate::complete(context.clone(), operator::chain(input()?), aggregation.clone())])
+                Ok(vec![aggregate::complete(context.clone(), exec::chain(input()?), aggregation.clone())])
             }
             Kind::Aggregate(aggregation, Scope::Final) => {
                 let (exchange, context, aggregation) =
@@ -139,27 +139,24 @@ impl Execution {
             }
             Kind::Finish(finishers) => each(&|input| {
                 let (keys, finishers) = (step.schema.fields().len() - finishers.len(), finishers.clone());
-                operator::map(input, move |states| aggregate::finish(&states, keys, &finishers))
+                exec::map(input, move |states| aggregate::finish(&states, keys, &finishers))
             }),
             Kind::Join(spec) => self.join(context, step, spec, filters),
-            Kind::Window(spec) => Ok(vec![window(
-                context.clone(),
-                operator::chain(input()?),
-                step.inputs[0].schema.clone(),
-                spec.clone(),
-            )?]),
+            Kind::Window(spec) => {
+                Ok(vec![window(context.clone(), exec::chain(input()?), step.inputs[0].schema.clone(), spec.clone())?])
+            }
             Kind::Sort(keys, top) => {
                 let sorter = Sorter::new(&step.schema, keys, *top)?;
                 Ok(vec![self.sort(context, &sorter, input()?)?])
             }
             // One task reads for all, so that a table's first rows are always the same ones.
             Kind::Fetch { offset, limit } => {
-                Ok(vec![rowwise::fetch(operator::chain(input()?), *offset, limit.unwrap_or(usize::MAX))])
+                Ok(vec![rowwise::fetch(exec::chain(input()?), *offset, limit.unwrap_or(usize::MAX))])
             }
             Kind::Union => {
                 let inputs =
                     (0..step.inputs.len()).map(|index| self.input(step, index, filters)).collect::<Result<Vec<_>>>()?;
-                Ok(operator::share(inputs.into_iter().flatten().collect(), workers, Ok))
+                Ok(exec::share(inputs.into_iter().flatten().collect(), workers, Ok))
             }
             Kind::Exchange(..) => self.exchange(step, filters, |partition| partition),
             Kind::Shared(number) => {
@@ -167,12 +164,12 @@ impl Execution {
                 let blocks =
                     known.map_or_else(|| self.shuffle(step, &[], &Distribution::RoundRobin, workers as u32), Ok)?;
                 lock(&self.shared).insert(*number, blocks.clone());
-                Ok(operator::share(blocks.occupied(), workers, move |part| blocks.read(part, batch::MAX_BYTES)))
+                Ok(exec::share(blocks.occupied(), workers, move |part| blocks.read(part, batch::MAX_BYTES)))
             }
             Kind::Write { returns_rows, .. } => {
                 let found = self.destinations.iter().find(|(meter, _)| Arc::ptr_eq(meter, &step.meter));
-                let (destination, input) = (&found.expect("every write was settled").1, operator::chain(input()?));
-                Ok(vec![context.meter.time(|| write::write(input, destination, &step.schema, *returns_rows))?])
+                let (destination, input) = (&found.expect("every write was settled").1, exec::chain(input()?));
+                Ok(vec![context.meter.time(|| write(input, destination, &step.schema, *returns_rows))?])
             }
         }
     }
@@ -201,7 +198,7 @@ impl Execution {
             }
         };
         let blocks = self.shuffle(step, filters, distribution, partitions)?;
-        Ok(operator::share(blocks.occupied(), workers, move |partition| {
+        Ok(exec::share(blocks.occupied(), workers, move |partition| {
             Ok(consume(blocks.read(partition, batch::MAX_BYTES)?))
         }))
     }

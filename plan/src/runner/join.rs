@@ -6,11 +6,11 @@ use std::sync::Arc;
 use super::estimate::filters_for_input;
 use super::execute::{Execution, merged};
 use super::step::{Kind, Step};
+use crate::exec::spill::Blocks;
+use crate::exec::{self, BoxOperator, Context};
 use crate::operator::join::{self, JoinSpec, Joiner, Keep, Numbered, Side, Spool};
 use crate::operator::sort::Sorter;
-use crate::operator::spill::Blocks;
-use crate::operator::{self, BoxOperator, Context, KeyFilter};
-use crate::scan::ColumnFilter;
+use crate::operator::{ColumnFilter, KeyFilter};
 use crate::{Error, Result};
 
 /// A join's first side is built on without a look at the other unless it has this many rows, and this many times more
@@ -52,13 +52,13 @@ impl Execution {
         // Only a host's task follows it: among several workers, the first error stops the whole query.
         let inner = Side::from(spec.keep(1) == Keep::Nothing);
         let is_spared = |side: Side| self.workers.count == 1 && side == inner && spec.keep(side) == Keep::Nothing;
-        let nothing = || Ok(vec![operator::from_iter(std::iter::empty())]);
+        let nothing = || Ok(vec![exec::from_iter(std::iter::empty())]);
 
         let mut side =
             streamed.map_or_else(|| Side::from(expected(1, &filters) <= expected(0, &filters)), |side| 1 - side);
         let mut build = match collect(side, &filters) {
             Err(error @ Error::Evaluation { .. }) if is_spared(side) => {
-                let mut outer = operator::chain(self.start(&step.inputs[1 - side], &filters[1 - side])?);
+                let mut outer = exec::chain(self.start(&step.inputs[1 - side], &filters[1 - side])?);
                 return if outer.next()?.is_none() { nothing() } else { Err(error) };
             }
             collected => collected?,
@@ -101,7 +101,7 @@ impl Execution {
         let sorter = Sorter::new(&numbered.schema, &numbered.keys, None)?;
         let sorted = self.sort(context, &sorter, joined)?;
         let columns = Vec::from_iter(0..spec.projection.len());
-        Ok(vec![operator::map(sorted, move |batch| Ok(batch.project(&columns)?))])
+        Ok(vec![exec::map(sorted, move |batch| Ok(batch.project(&columns)?))])
     }
 
     /// Cuts the build side, which is `side`, and then the other into `count` partitions, and joins those.

@@ -26,7 +26,7 @@ use self::lower::{Lowering, repeated_aggregates};
 pub use self::query::{Monitor, Progress, Query};
 use self::step::{Kind, Step};
 use self::workers::Workers;
-use crate::operator::{Context, Memory};
+use crate::exec::{Context, Memory};
 use crate::rel::Rel;
 use crate::{Plan, Result, Tables};
 

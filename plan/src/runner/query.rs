@@ -10,8 +10,8 @@ use farro_kernels::arrow::schema::{ArrowError, SchemaRef};
 
 use super::execute::Execution;
 use super::step::{Kind, Step};
-use crate::operator::{BoxOperator, Metrics};
-use crate::scan::has_local_time;
+use crate::exec::{BoxOperator, Metrics};
+use crate::io::has_local_time;
 use crate::substrait::StoredZones;
 use crate::{Result, batch};
 

@@ -7,10 +7,10 @@ use farro_expr::Expr;
 use farro_kernels::arrow::array::RecordBatch;
 use farro_kernels::arrow::schema::{FieldRef, Schema, SchemaRef};
 
+use crate::exec::{Meter, Metrics};
 use crate::operator::aggregate::{Aggregation, Finisher};
 use crate::operator::join::JoinSpec;
 use crate::operator::sort::Top;
-use crate::operator::{Meter, Metrics};
 use crate::rel::{Distribution, Scan, SortKey, Source, WindowSpec, WriteMode};
 
 pub(super) struct Step {

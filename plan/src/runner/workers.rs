@@ -9,7 +9,7 @@ use farro_kernels::arrow::array::RecordBatch;
 use rayon_core::{ThreadPool, ThreadPoolBuilder};
 
 use crate::error::catch_panic;
-use crate::operator::{self, BoxOperator, Operator};
+use crate::exec::{self, BoxOperator, Operator};
 use crate::{Error, Result};
 
 /// Operators and expressions nest as deeply as the plan does.
@@ -79,7 +79,7 @@ impl Workers {
     /// The batches of the last stage, as its tasks make them. They only run a little ahead of the caller.
     pub fn gather(&self, operators: Vec<BoxOperator>) -> BoxOperator {
         let Some(pool) = &self.pool else {
-            let (guard, mut all) = (self.guard.clone(), operator::chain(operators));
+            let (guard, mut all) = (self.guard.clone(), exec::chain(operators));
             return Box::new(move || guard.run(|| all.next()));
         };
         let (sender, receiver) = mpsc::sync_channel(operators.len());

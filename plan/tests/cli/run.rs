@@ -2,7 +2,7 @@ use std::fs;
 use std::path::Path;
 
 use farro_plan::arrow::array::{RecordBatch, record_batch};
-use farro_plan::file::{FileReader, FileWriter};
+use farro_plan::{FileReader, FileWriter};
 use tempfile::TempDir;
 
 use crate::{Ran, farro};

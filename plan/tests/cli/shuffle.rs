@@ -13,7 +13,7 @@ use farro_kernels::arrow::cast::cast;
 use farro_kernels::arrow::schema::{DataType, Field, Schema, TimeUnit};
 use farro_kernels::arrow::select::{concat::concat_batches, take::take_record_batch};
 use farro_kernels::spark::partition::hash_ids;
-use farro_plan::file::{FileReader, FileWriter};
+use farro_plan::{FileReader, FileWriter};
 use parquet::arrow::ArrowWriter;
 use tempfile::TempDir;
 

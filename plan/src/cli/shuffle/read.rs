@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use clap::Args;
 use farro_kernels::arrow::array::RecordBatch;
 use farro_kernels::arrow::schema::SchemaRef;
-use farro_plan::file::FileWriter;
+use farro_plan::FileWriter;
 use farro_shuffle::Reader;
 
 use super::dictionaries::Dictionaries;

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use clap::{Args, value_parser};
 use farro_kernels::arrow::schema::Schema;
-use farro_plan::file::FileReader;
+use farro_plan::FileReader;
 use farro_shuffle::{
     Checksum, Codec, FileSink, MAX_PARTITIONS, PartitionSink, Partitioning, Summary, WriteOptions, Writer,
 };

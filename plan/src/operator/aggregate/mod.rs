@@ -24,8 +24,8 @@ use self::groups::Groups;
 pub(crate) use self::state::State;
 use self::state::{Accumulator, Rows};
 use self::tags::Tagged;
-use super::spill::BlockWriter;
-use super::{BoxOperator, Context, Reservation, from_iter, sequence, share};
+use crate::exec::spill::BlockWriter;
+use crate::exec::{BoxOperator, Context, Reservation, from_iter, sequence, share};
 use crate::{Result, batch};
 
 /// A partial aggregation hands on its groups at this many, so that its table stays in the cache.
@@ -140,7 +140,7 @@ fn complete_at(context: Context, input: BoxOperator, aggregation: Arc<Aggregatio
         }
         let mut writer = BlockWriter::spill(&context, &aggregation.schema(), Partitioning::supplied(SPILL_PARTITIONS))?;
         let mut states =
-            super::chain(vec![table.into_operator()?, partial(context.clone(), input, aggregation.clone())]);
+            crate::exec::chain(vec![table.into_operator()?, partial(context.clone(), input, aggregation.clone())]);
         while let Some(batch) = states.next()? {
             // Each depth has its own seed, or a partition's rows would all land together again.
             let mut hashes = vec![depth; batch.num_rows()];

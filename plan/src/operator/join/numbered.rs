@@ -8,7 +8,7 @@ use farro_kernels::arrow::schema::{DataType, Field, Schema, SchemaRef, SortOptio
 
 use super::{JoinSpec, Side};
 use crate::batch;
-use crate::operator::{BoxOperator, map};
+use crate::exec::{BoxOperator, map};
 use crate::rel::SortKey;
 
 /// A join whose inputs come from [`number_rows`], and whose output ends in the numbers that order it.

@@ -13,8 +13,8 @@ use farro_shuffle::Partitioning;
 use super::spool::{MAX_NESTED_BYTES, Spool, table_bytes};
 use super::table::History;
 use super::{Joiner, Side, Table};
-use crate::operator::spill::{BlockWriter, Blocks};
-use crate::operator::{BoxOperator, Context, sequence, share};
+use crate::exec::spill::{BlockWriter, Blocks};
+use crate::exec::{BoxOperator, Context, sequence, share};
 use crate::{Result, batch};
 
 const MAX_PARTITIONS: usize = 4096;

@@ -13,8 +13,8 @@ use super::index::Cursor;
 use super::table::{History, MATCHED, Pass, Table, UNKNOWN, rows_in_doubt};
 use super::{Condition, Keep, Side, Test};
 use crate::batch::RowSizes;
+use crate::exec::{Operator, lock};
 use crate::operator::key::ABSENT;
-use crate::operator::{Operator, lock};
 use crate::rel::JoinKind;
 use crate::{Error, Result, batch};
 

@@ -9,9 +9,9 @@ use farro_kernels::arrow::schema::{Schema, SchemaRef};
 
 use super::table::Indexed;
 use super::{Joiner, Table};
-use crate::operator::{Context, KeyFilter, lock};
+use crate::exec::{Context, lock};
+use crate::operator::{ColumnFilter, KeyFilter};
 use crate::rel::NullKeys;
-use crate::scan::ColumnFilter;
 use crate::{Result, batch};
 
 /// Rows in memory that many queries join with, and that are indexed only once for each set of keys.

@@ -4,8 +4,8 @@ use farro_kernels::arrow::array::{ArrayRef, RecordBatch};
 use farro_shuffle::Partitioning;
 
 use super::{JoinSpec, Side};
-use crate::operator::spill::{BlockWriter, Blocks};
-use crate::operator::{BoxOperator, Context, Reservation, from_iter, share};
+use crate::exec::spill::{BlockWriter, Blocks};
+use crate::exec::{BoxOperator, Context, Reservation, from_iter, share};
 use crate::{Result, batch};
 
 /// A table is one batch, in which row numbers and list offsets have 32 bits.

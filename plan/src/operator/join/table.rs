@@ -11,8 +11,8 @@ use super::index::Index;
 use super::probe::BatchProbe;
 use super::{Joiner, Keep, Side};
 use crate::batch::RowSizes;
+use crate::exec::{BoxOperator, Context, Reservation, chain, from_iter, sequence};
 use crate::operator::rowwise::in_row_order;
-use crate::operator::{BoxOperator, Context, Reservation, chain, from_iter, sequence};
 use crate::{Result, batch};
 
 /// The bits of a row's verdict: some pair of it matched, or was unknown.

@@ -1,5 +1,7 @@
 //! What one side of a join tells the other side's scan: the values that a key column can usefully have.
 
+use std::sync::Arc;
+
 use farro_kernels::arrow::array::{Array, ArrayRef};
 use farro_kernels::arrow::buffer::{BooleanBuffer, Buffer};
 use farro_kernels::spark::hash::xxhash64;
@@ -14,6 +16,9 @@ const EXACT_ALLOWANCE: u64 = 1 << 23;
 
 /// With three bits set in one word for each key, under one in a hundred other values passes.
 const BLOOM_BITS_PER_KEY: usize = 16;
+
+/// The values that a join above can use in a column, by the column's position.
+pub(crate) type ColumnFilter = (usize, Arc<KeyFilter>);
 
 /// A set that holds every value it was made from, and perhaps a few others.
 pub(crate) struct KeyFilter {

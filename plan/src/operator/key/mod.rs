@@ -15,7 +15,7 @@ use farro_kernels::arrow::array::{Array, ArrayRef};
 use farro_kernels::arrow::buffer::{Buffer, NullBuffer};
 use farro_kernels::arrow::schema::DataType;
 
-pub(crate) use self::filter::KeyFilter;
+pub(crate) use self::filter::{ColumnFilter, KeyFilter};
 pub(super) use self::ranks::Ranks;
 pub(super) use self::table::WordTable;
 pub(super) use self::words::{KeyCodec, as_bytes};

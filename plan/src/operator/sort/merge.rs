@@ -8,7 +8,7 @@ use farro_kernels::arrow::select::interleave::interleave;
 
 use super::{Run, Sorter};
 use crate::batch::RowSizes;
-use crate::operator::{BoxOperator, Context, Operator};
+use crate::exec::{BoxOperator, Context, Operator};
 use crate::{Result, batch};
 
 /// The most runs that are read at once. Each takes a batch of memory.

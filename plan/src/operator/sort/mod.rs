@@ -15,9 +15,9 @@ use farro_kernels::spark::order::normalize;
 use farro_shuffle::Partitioning;
 
 pub(crate) use self::merge::merge;
-use super::spill::{BlockWriter, Blocks};
-use super::{BoxOperator, Context, Reservation, from_iter};
 use crate::batch::RowSizes;
+use crate::exec::spill::{BlockWriter, Blocks};
+use crate::exec::{BoxOperator, Context, Reservation, from_iter};
 use crate::rel::SortKey;
 use crate::{Result, batch};
 

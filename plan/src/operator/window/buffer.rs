@@ -8,7 +8,7 @@ use farro_kernels::arrow::array::ArrayRef;
 use farro_kernels::arrow::schema::DataType;
 
 use super::file::{Extent, SpillFile};
-use crate::operator::{BoxOperator, Context, Reservation};
+use crate::exec::{BoxOperator, Context, Reservation};
 use crate::{Result, batch};
 
 /// The newest pages are batches in flight: they are neither reserved nor spilled, as most are soon released.

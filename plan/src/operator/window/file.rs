@@ -9,7 +9,7 @@ use farro_kernels::arrow::array::ArrayRef;
 use farro_kernels::arrow::schema::{DataType, Field, Schema, SchemaRef};
 use farro_shuffle::{MemorySink, Partitioning, ReadOptions, Reader, StreamWrapper, WriteOptions, Writer};
 
-use crate::operator::Context;
+use crate::exec::Context;
 use crate::{Error, Result, batch};
 
 pub(super) struct SpillFile {

@@ -30,8 +30,8 @@ use self::gather::Gather;
 use self::pick::Picker;
 use self::rank::Ranker;
 use self::total::Total;
-use super::{BoxOperator, Context, Operator, from_iter, sequence};
 use crate::batch::RowSizes;
+use crate::exec::{BoxOperator, Context, Operator, from_iter, sequence};
 use crate::rel::{AggregateKind, Frame, WindowCall, WindowFunction, WindowSpec};
 use crate::{Result, batch};
 

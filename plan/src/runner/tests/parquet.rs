@@ -11,7 +11,7 @@ use farro_expr::{Comparison, Predicate};
 use farro_kernels::arrow::schema::TimeUnit;
 
 use super::*;
-use crate::file::FileReader;
+use crate::io::FileReader;
 
 /// The first column counts the rows, and the second is random.
 pub(super) fn sample(rows: usize) -> RecordBatch {

@@ -15,7 +15,7 @@ use tempfile::NamedTempFile;
 use super::parquet::{check, sample, save, test};
 use super::parquet_statistics::{change_footer, replaced};
 use super::*;
-use crate::file::{FileReader, FileWriter};
+use crate::io::{FileReader, FileWriter};
 use crate::{HostFile, LocalFile, ParquetSplit, Query};
 
 fn scratch() -> NamedTempFile {

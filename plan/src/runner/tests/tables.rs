@@ -5,7 +5,7 @@ use std::path::Path;
 use farro_kernels::arrow::schema::TimeUnit;
 
 use super::*;
-use crate::file::FileWriter;
+use crate::io::FileWriter;
 use crate::rel::{FileFormat, FileRange};
 
 pub(super) fn numbers(values: std::ops::Range<i64>) -> RecordBatch {

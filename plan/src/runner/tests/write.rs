@@ -17,7 +17,7 @@ use farro_kernels::arrow::buffer::OffsetBuffer;
 
 use super::tables::{numbers, read, save};
 use super::*;
-use crate::file::FileReader;
+use crate::io::FileReader;
 use crate::rel::{Write, WriteMode};
 
 #[test]

@@ -15,7 +15,7 @@ use farro_plan::Budget;
 use farro_plan::arrow::array::RecordBatch;
 use farro_plan::arrow::cast::cast;
 use farro_plan::arrow::schema::SchemaRef;
-use farro_plan::file::leaves::Leaf;
+use farro_plan::leaves::Leaf;
 use jni::objects::{JByteArray, JObject, JObjectArray, JString};
 use jni::sys::jboolean;
 

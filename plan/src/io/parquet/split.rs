@@ -11,7 +11,7 @@ use farro_kernels::arrow::schema::{DataType, SchemaRef};
 use super::footer::Types;
 use super::{HostFile, ParquetFile};
 use crate::error::catch;
-use crate::scan::Part;
+use crate::io::scan::Part;
 use crate::{Error, Result};
 
 /// The row groups of a Parquet file whose middles lie in a range of its bytes, which is how Spark and Hive cut files.
@@ -101,7 +101,7 @@ impl ParquetSplit {
         writer.may_understate_chunks() || chunks.any(|chunk| writer.may_carry_prefixes(chunk))
     }
 
-    pub(in crate::scan) fn part(&self) -> Arc<dyn Part> {
+    pub(in crate::io) fn part(&self) -> Arc<dyn Part> {
         Arc::new(self.0.clone())
     }
 }

@@ -15,7 +15,7 @@ use crate::batch;
 const MAX_BYTES: usize = 32 << 20;
 const MAX_ROWS: usize = 1 << 20;
 
-pub(super) struct RowGroupWriter {
+pub(crate) struct RowGroupWriter {
     file: SerializedFileWriter<File>,
     factory: ArrowRowGroupWriterFactory,
     /// The leaves and the number of rows of the open row group.

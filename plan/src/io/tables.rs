@@ -10,17 +10,17 @@ use farro_kernels::arrow::array::ffi_stream::{FFI_ArrowArrayStream, RecordBatchS
 use farro_kernels::arrow::array::{RecordBatch, RecordBatchReader};
 use farro_kernels::arrow::schema::SchemaRef;
 
+use super::BatchSource;
 use super::deferred::{Deferred, DeferredSplit};
 use super::listing::{Listing, Logs, current, entries};
 use super::names::{alike, last_named};
 use super::parquet::{ParquetFile, ParquetSplit};
+use super::scan::{Part, Table};
 use super::source::{ArrowFile, InMemory, SourcePart};
 use super::stream::{Replay, Stream};
-use super::{BatchSource, Part, Table};
 use crate::error::catch;
-use crate::file::FileFormat;
-use crate::operator::Context;
-use crate::rel::{FileRange, Source};
+use crate::exec::Context;
+use crate::rel::{FileFormat, FileRange, Source};
 use crate::{Error, Result, SharedTable};
 
 /// The tables that plans may read and write. Names match in any letter case, and nothing is opened until a plan runs.

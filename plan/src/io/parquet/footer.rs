@@ -15,7 +15,7 @@ use parquet::schema::types::{SchemaDescriptor, Type, TypePtr};
 
 use super::{Storage, thrift};
 use crate::BoxError;
-use crate::file::FileFormat;
+use crate::rel::FileFormat;
 
 /// Which types a file's columns are given.
 #[derive(Clone, Copy, PartialEq)]

@@ -5,9 +5,10 @@ use std::sync::Arc;
 
 use farro_kernels::arrow::schema::Schema;
 
+use super::scan::{Morsel, Part, Request};
 use super::source::SourcePart;
-use super::{BatchSource, Morsel, ParquetSplit, Part, Request};
-use crate::operator::{self, BoxOperator};
+use super::{BatchSource, ParquetSplit};
+use crate::exec::{self, BoxOperator};
 use crate::{Error, Result};
 
 /// A part of a table of which nothing is known until it is read.
@@ -60,7 +61,7 @@ pub(super) fn read(
         Err(error @ (Error::File { .. } | Error::Table { .. })) if std::mem::take(&mut is_parquet) => {
             rows = match split.recover(&error, has_rows) {
                 Recovery::Fail => return Err(error),
-                Recovery::Skip => operator::chain(Vec::new()),
+                Recovery::Skip => exec::chain(Vec::new()),
                 Recovery::Source => scan(&source(&split))?,
             };
             rows.next()

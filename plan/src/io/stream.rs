@@ -7,8 +7,8 @@ use farro_kernels::arrow::schema::SchemaRef;
 use farro_shuffle::Partitioning;
 
 use super::{BatchSource, Batches};
-use crate::operator::spill::{BlockWriter, Blocks};
-use crate::operator::{Context, lock};
+use crate::exec::spill::{BlockWriter, Blocks};
+use crate::exec::{Context, lock};
 use crate::{BoxError, batch};
 
 pub(super) struct Stream {

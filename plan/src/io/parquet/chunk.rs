@@ -16,7 +16,7 @@ use parquet::file::serialized_reader::SerializedPageReader;
 use super::runs::{Runs, SLACK};
 use super::storage::Storage;
 use super::values::{Layout, Pick, Values};
-use crate::scan::Selection;
+use crate::io::scan::Selection;
 use crate::{BoxError, batch};
 
 pub(super) const TOO_FEW_ROWS: &str = "the column has fewer rows than its row group";

@@ -15,7 +15,7 @@ use super::interval::{DAY_TIME, Intervals};
 use super::pruner::Pruner;
 use super::{ParquetFile, Storage, as_views, int96, nested};
 use crate::error::catch;
-use crate::scan::{Morsel, Part, Request, Selection, Windows, select};
+use crate::io::scan::{Morsel, Part, Request, Selection, Windows, select};
 use crate::{BoxError, Error, Result, batch};
 
 /// The row groups that may have rows for the request. `columns` has the stored position of each declared column in use.

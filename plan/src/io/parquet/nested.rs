@@ -7,7 +7,7 @@ use farro_kernels::arrow::array::ArrayRef;
 use farro_kernels::arrow::array::cast::AsArray;
 use farro_kernels::arrow::schema::{DataType, FieldRef};
 
-use crate::scan::names;
+use crate::io::names;
 
 fn children(data_type: &DataType) -> &[FieldRef] {
     use DataType::*;

@@ -7,7 +7,7 @@ use std::path::Path;
 use std::sync::OnceLock;
 
 use super::local::read_range;
-use crate::file::checksum_file;
+use crate::io::checksum_file;
 
 /// A checksum file starts with this and the length of a chunk. A CRC-32 of each chunk follows. All are big-endian.
 const MAGIC: &[u8] = b"crc\0";

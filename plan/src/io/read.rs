@@ -1,17 +1,17 @@
 //! Streams every row of a file, in order and in the file's own types.
 
+use std::fmt;
 use std::fs::File;
 use std::path::{Path, PathBuf};
 
 use farro_kernels::arrow::array::RecordBatch;
 use farro_kernels::arrow::schema::SchemaRef;
 
-use super::FileFormat;
+use super::Batches;
+use super::parquet::ParquetFile;
 use crate::error::catch;
-use crate::scan::ParquetFile;
-use crate::{BoxError, Error, Result};
-
-pub(crate) type Batches = Box<dyn Iterator<Item = Result<RecordBatch, BoxError>> + Send>;
+use crate::rel::FileFormat;
+use crate::{Error, Result};
 
 /// An opened file of either format.
 pub(crate) struct Contents {
@@ -73,5 +73,11 @@ impl Iterator for FileReader {
 
     fn next(&mut self) -> Option<Self::Item> {
         catch(|| self.contents.batches.next().transpose()).map_err(|error| Error::file(&self.path, error)).transpose()
+    }
+}
+
+impl fmt::Debug for FileReader {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("FileReader").field("path", &self.path).finish_non_exhaustive()
     }
 }

@@ -16,10 +16,10 @@ use parquet::basic::{Compression, ConvertedType, Repetition, Type as Physical};
 use parquet::file::metadata::{KeyValue, ParquetMetaDataReader};
 use parquet::schema::types::{ColumnDescPtr, SchemaDescriptor, Type, TypePtr};
 
-use super::FileFormat;
 use super::categories::{Categories, widened};
-use super::writer::without_dictionaries;
+use super::file::without_dictionaries;
 use crate::BoxError;
+use crate::rel::FileFormat;
 
 /// Spark tells by these which calendar a file's writer used, and ours is never the Julian one.
 const WRITER_KEYS: [&str; 4] = [

@@ -7,7 +7,8 @@ use farro_expr::function::{STORED_UTC, UTC, own_zone};
 use farro_expr::types::logical_type;
 use farro_kernels::arrow::schema::{DataType, Field, FieldRef, Fields, Schema};
 
-use super::{Table, names};
+use super::names;
+use super::scan::Table;
 
 /// Whether a type that [`Table::zoned`] gave has a zone in it other than UTC.
 pub(crate) fn has_local_time(data_type: &DataType) -> bool {

@@ -7,8 +7,8 @@ use std::sync::Arc;
 use farro_kernels::arrow::array::{ArrayRef, RecordBatch};
 use farro_kernels::arrow::schema::{Schema, SchemaRef};
 
-use super::{Morsel, Part, Request, Selection, Windows, select};
-use crate::file::FileFormat;
+use super::scan::{Morsel, Part, Request, Selection, Windows, select};
+use crate::rel::FileFormat;
 use crate::{BoxError, Error, Result, batch};
 
 /// The batches of one partition of a [`BatchSource`].
@@ -179,7 +179,7 @@ impl Reading {
     fn guard<T>(&self, read: impl FnOnce() -> Result<T, BoxError>) -> Result<T> {
         crate::error::catch(read).map_err(|error| match error.downcast_ref() {
             Some(Error::Cancelled) => Error::Cancelled,
-            _ => super::fault(&self.table, self.part.as_ref(), error),
+            _ => super::scan::fault(&self.table, self.part.as_ref(), error),
         })
     }
 }

@@ -12,8 +12,9 @@ use parquet::file::metadata::ParquetMetaData;
 
 use super::{ParquetFile, nested};
 use crate::error::catch;
-use crate::scan::prune::Zones;
-use crate::scan::{as_floats, conform};
+use crate::io::conform;
+use crate::io::prune::Zones;
+use crate::io::scan::as_floats;
 use crate::{BoxError, batch};
 
 /// Which of a leaf's bounds are in the order of its values.

@@ -1,6 +1,10 @@
 //! Stores rows as a table. The file appears only once it is whole, and never in place of rows that another writer has
 //! added in the meantime.
 
+mod categories;
+mod file;
+mod template;
+
 use std::fs::{File, Metadata};
 use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
@@ -12,10 +16,13 @@ use farro_expr::types::retyped;
 use farro_kernels::arrow::schema::{DataType, FieldRef, Schema, SchemaRef, TimeUnit};
 use tempfile::TempPath;
 
-use super::{BoxOperator, from_iter};
-use crate::file::{FileFormat, FileReader, FileWriter, Template, parquet_type};
-use crate::rel::WriteMode;
-use crate::scan::Listing;
+pub use self::file::FileWriter;
+use self::file::parquet_type;
+use self::template::Template;
+use super::FileReader;
+use super::listing::Listing;
+use crate::exec::{BoxOperator, from_iter};
+use crate::rel::{FileFormat, WriteMode};
 use crate::{Error, Result};
 
 /// A write, settled against what is on disk.
@@ -150,12 +157,12 @@ pub(crate) fn write(
     let schema = Arc::clone(schema);
     let is_fine = |field: &FieldRef| matches!(field.data_type(), DataType::Timestamp(TimeUnit::Nanosecond, _));
     let stored = FileReader::open_with(&path, !schema.fields().iter().any(is_fine))?;
-    let stored = super::map(from_iter(stored), move |batch| {
+    let stored = crate::exec::map(from_iter(stored), move |batch| {
         let columns = batch.columns().iter().zip(schema.fields());
         let columns = columns.map(|(column, field)| farro_kernels::arrow::cast::cast(column, field.data_type()));
         Ok(crate::batch::new(columns.collect::<Result<_, _>>()?, batch.num_rows()))
     });
-    Ok(super::rowwise::fetch(stored, old_rows, if returns_rows { new_rows } else { 0 }))
+    Ok(crate::operator::rowwise::fetch(stored, old_rows, if returns_rows { new_rows } else { 0 }))
 }
 
 fn free_name(folder: &Path) -> PathBuf {

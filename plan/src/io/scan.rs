@@ -3,19 +3,6 @@
 //! A table is cut into morsels, such as row groups, which the scan's operators share out. A morsel is read a window
 //! of rows at a time and a column at a time, so a column is only decoded for the rows that passed the filters so far.
 
-mod conform;
-mod deferred;
-mod folders;
-mod listing;
-mod names;
-mod parquet;
-mod prune;
-mod reader;
-mod source;
-mod stream;
-mod tables;
-mod zones;
-
 use std::path::Path;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
@@ -25,30 +12,23 @@ use farro_kernels::arrow::buffer::BooleanBuffer;
 use farro_kernels::arrow::schema::{DataType, Field, Schema};
 use farro_kernels::compat::take::take;
 
-pub use self::deferred::{DeferredSplit, Recovery};
-pub(crate) use self::listing::Listing;
-pub(crate) use self::parquet::ParquetFile;
-pub use self::parquet::{HostFile, LocalFile, ParquetSplit};
-use self::reader::{Condition, Reader};
-pub use self::source::{BatchSource, Batches};
-pub use self::tables::Tables;
-pub(crate) use self::zones::has_local_time;
-use crate::operator::{self, BoxOperator, Context, KeyFilter};
+use super::deferred::{self, DeferredSplit};
+use super::morsel::{self, Condition, Reader};
+use super::{conform, folders, names};
+use crate::exec::{self, BoxOperator, Context};
+use crate::operator::{ColumnFilter, integers};
 use crate::rel::Scan;
 use crate::{BoxError, Error, Result, SharedTable};
 
-/// The values that a join above can use in a column, by the column's position.
-pub(crate) type ColumnFilter = (usize, Arc<KeyFilter>);
-
 /// An opened table.
 pub(crate) struct Table {
-    name: String,
-    parts: Vec<Arc<dyn Part>>,
-    shared: Option<Arc<SharedTable>>,
+    pub(super) name: String,
+    pub(super) parts: Vec<Arc<dyn Part>>,
+    pub(super) shared: Option<Arc<SharedTable>>,
 }
 
 /// One file of a table, or a source of the caller's.
-trait Part: Send + Sync {
+pub(super) trait Part: Send + Sync {
     /// Its file, if it is one.
     fn path(&self) -> Option<&Path>;
 
@@ -77,27 +57,27 @@ trait Part: Send + Sync {
 }
 
 /// An error in one part of a table, which names the part's file.
-fn fault(table: &str, part: &dyn Part, cause: impl Into<BoxError>) -> Error {
+pub(super) fn fault(table: &str, part: &dyn Part, cause: impl Into<BoxError>) -> Error {
     let cause = cause.into();
     let reason = part.path().map_or_else(|| cause.to_string(), |path| format!("{}: {cause}", path.display()));
     Error::Table { table: table.into(), reason, source: Some(cause) }
 }
 
 /// Where one part has the declared columns that a scan uses, by their declared positions.
-struct Bound {
-    part: Arc<dyn Part>,
-    stored: Vec<Option<usize>>,
+pub(super) struct Bound {
+    pub part: Arc<dyn Part>,
+    pub stored: Vec<Option<usize>>,
     /// The value of each column that is given, or is in the name of a folder and not in the part.
-    constants: Vec<Option<ArrayRef>>,
+    pub constants: Vec<Option<ArrayRef>>,
 }
 
-type Morsel = Box<dyn FnOnce() -> Result<Box<dyn Windows>> + Send>;
+pub(super) type Morsel = Box<dyn FnOnce() -> Result<Box<dyn Windows>> + Send>;
 
 /// Starts to read some of a scan's rows.
 type Opener = Box<dyn FnOnce() -> Result<BoxOperator> + Send>;
 
 /// An opened morsel.
-trait Windows: Send {
+pub(super) trait Windows: Send {
     /// Moves to the next window, and returns its number of rows.
     fn advance(&mut self) -> Result<Option<usize>>;
 
@@ -107,31 +87,31 @@ trait Windows: Send {
 }
 
 /// Some rows of a window.
-struct Selection {
+pub(super) struct Selection {
     /// In ascending order.
-    rows: UInt32Array,
+    pub rows: UInt32Array,
     /// The same as a bit for each row of the window, if that is at hand.
-    mask: Option<BooleanBuffer>,
+    pub mask: Option<BooleanBuffer>,
 }
 
 /// The `chosen` values of a window, or all of them.
-fn select(values: &ArrayRef, chosen: Option<&Selection>) -> Result<ArrayRef> {
+pub(super) fn select(values: &ArrayRef, chosen: Option<&Selection>) -> Result<ArrayRef> {
     Ok(chosen.map_or_else(|| Ok(values.clone()), |chosen| take(values, &chosen.rows, None))?)
 }
 
 /// What the morsels of one scan share.
-struct Request {
-    table: String,
-    scan: Scan,
+pub(super) struct Request {
+    pub table: String,
+    pub scan: Scan,
     /// On declared columns.
-    key_filters: Vec<ColumnFilter>,
-    context: Context,
+    pub key_filters: Vec<ColumnFilter>,
+    pub context: Context,
     /// Counts the rows read or skipped.
-    progress: Arc<AtomicU64>,
+    pub progress: Arc<AtomicU64>,
 }
 
 impl Request {
-    fn passed(&self, rows: usize) {
+    pub fn passed(&self, rows: usize) {
         self.progress.fetch_add(rows as u64, Ordering::Relaxed);
     }
 }
@@ -218,7 +198,7 @@ impl Table {
             context: context.clone(),
             progress: progress.clone(),
         });
-        let (mut openers, conditions) = (Vec::<Opener>::new(), reader::conditions(&request));
+        let (mut openers, conditions) = (Vec::<Opener>::new(), morsel::conditions(&request));
         for part in &self.parts {
             let (request, conditions) = (request.clone(), conditions.clone());
             let Some(split) = part.deferred().cloned() else {
@@ -227,17 +207,17 @@ impl Table {
             };
             let in_order = move |part: &_| {
                 let mut openers = Self::openers(part, &request, &conditions)?.into_iter();
-                Ok(operator::sequence(move || openers.next().map(|open| open()).transpose()))
+                Ok(exec::sequence(move || openers.next().map(|open| open()).transpose()))
             };
             openers.push(Box::new(|| deferred::read(split, in_order)));
         }
-        Ok(operator::share(openers, workers, |open| open()))
+        Ok(exec::share(openers, workers, |open| open()))
     }
 
     /// One for each morsel of a part that may have rows for the request.
     fn openers(part: &Arc<dyn Part>, request: &Arc<Request>, conditions: &Arc<[Condition]>) -> Result<Vec<Opener>> {
         let bound = Arc::new(Self::bind(&request.table, part, &request.scan)?);
-        if reader::rules_out(conditions, &bound.constants)? {
+        if morsel::rules_out(conditions, &bound.constants)? {
             request.passed(part.rows() as usize);
             request.context.meter.count("files skipped", 1);
             return Ok(Vec::new());
@@ -255,7 +235,7 @@ pub(crate) fn as_floats(values: &ArrayRef) -> Option<Vec<f64>> {
     use farro_kernels::arrow::array::cast::AsArray;
     use farro_kernels::arrow::array::types::Float64Type;
     let valid = |row: &usize| values.is_valid(*row);
-    if let Some(integers) = operator::integers(values) {
+    if let Some(integers) = integers(values) {
         return Some((0..values.len()).filter(valid).map(|row| integers[row] as f64).collect());
     }
     let floats =

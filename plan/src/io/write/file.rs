@@ -1,6 +1,7 @@
 //! Writes a file, and gives it its name only when it is complete.
 
 use std::cell::Cell;
+use std::fmt;
 use std::fs::{File, Metadata};
 use std::io::{self, BufWriter};
 use std::path::{Path, PathBuf};
@@ -18,10 +19,11 @@ use parquet::file::properties::{EnabledStatistics, WriterProperties};
 use tempfile::TempPath;
 
 use super::categories::Categories;
-use super::row_groups::RowGroupWriter;
 use super::template::{Footer, Template};
-use super::{FileFormat, checksum_file};
 use crate::batch;
+use crate::io::checksum_file;
+use crate::io::parquet::RowGroupWriter;
+use crate::rel::FileFormat;
 use crate::{BoxError, Error, Result};
 
 /// Writes batches to a Parquet or Arrow IPC file. Dropping it before [`finish`](Self::finish) leaves nothing behind,
@@ -136,6 +138,12 @@ impl FileWriter {
             place(whole, &self.path)
         };
         commit().map_err(|error| Error::file(&self.path, error))
+    }
+}
+
+impl fmt::Debug for FileWriter {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("FileWriter").field("path", &self.path).finish_non_exhaustive()
     }
 }
 

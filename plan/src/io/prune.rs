@@ -5,7 +5,7 @@ use farro_kernels::arrow::array::{Array, ArrayRef, Scalar, UInt64Array};
 use farro_kernels::arrow::buffer::BooleanBuffer;
 use farro_kernels::spark::compare::{FloatOrder, compare};
 
-use super::Request;
+use super::scan::Request;
 use crate::operator::{KeyFilter, integers};
 
 /// An in-list longer than this is not worth comparing with every zone.

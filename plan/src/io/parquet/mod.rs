@@ -10,10 +10,14 @@ mod chunk;
 mod footer;
 mod int96;
 mod interval;
+#[expect(missing_debug_implementations)]
+pub mod leaves;
 mod local;
 mod nested;
+mod page_checksums;
 mod pruner;
 mod row_group;
+mod row_groups;
 mod runs;
 mod size;
 mod split;
@@ -38,11 +42,12 @@ use self::calendar::Julian;
 use self::footer::Types;
 pub use self::local::LocalFile;
 use self::local::Version;
+pub(super) use self::row_groups::RowGroupWriter;
 pub use self::split::ParquetSplit;
 pub use self::storage::HostFile;
 use self::storage::Storage;
 use self::writers::Writer;
-use super::{Morsel, Part, Request};
+use super::scan::{Morsel, Part, Request};
 use crate::error::catch;
 use crate::{BoxError, Error, Result};
 

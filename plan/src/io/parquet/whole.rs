@@ -12,8 +12,9 @@ use parquet::file::metadata::ColumnChunkMetaData;
 
 use super::chunk::TOO_FEW_ROWS;
 use super::{ParquetFile, Storage, as_views, calendar, int96, pages};
-use crate::file::{Batches, Contents};
-use crate::scan::{Part, conform};
+use crate::io::read::Contents;
+use crate::io::scan::Part;
+use crate::io::{Batches, conform};
 use crate::{BoxError, batch};
 
 const BATCH_ROWS: i64 = 8192;

@@ -11,7 +11,8 @@ use super::ParquetFile;
 use super::statistics::Leaf;
 use crate::BoxError;
 use crate::error::catch;
-use crate::scan::{Request, prune};
+use crate::io::prune;
+use crate::io::scan::Request;
 
 /// Applies one request's filters to one file's statistics.
 pub(super) struct Pruner {

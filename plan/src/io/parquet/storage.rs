@@ -8,7 +8,7 @@ use bytes::Bytes;
 use parquet::errors::ParquetError;
 use parquet::file::reader::{ChunkReader, Length};
 
-use crate::file::page_checksums;
+use super::page_checksums;
 
 /// A file that a host reads for us, as from an object store. It is asked for few and long ranges: the footer, the page
 /// indexes, and each column of a row group.

@@ -12,8 +12,10 @@ use farro_kernels::arrow::buffer::{BooleanBuffer, BooleanBufferBuilder};
 use farro_kernels::compat::filter::FilterBuilder;
 use farro_kernels::compat::take::take;
 
-use super::{Bound, Request, Selection, Windows, conform, fault};
-use crate::operator::{KeyFilter, Operator};
+use super::conform;
+use super::scan::{Bound, Request, Selection, Windows, fault};
+use crate::exec::Operator;
+use crate::operator::KeyFilter;
 use crate::{Result, batch};
 
 /// A join's filter is given up once it has seen this many rows and dropped less than this share of them.
