@@ -1,5 +1,7 @@
 //! The benchmark cases, written once for the scoreboard and for criterion.
 
+#[cfg(feature = "datafusion")]
+pub mod functions;
 pub mod kernels;
 pub mod race;
 pub mod shuffle;
@@ -27,6 +29,8 @@ pub const GROUPS: &[Group] = &[
     ("partition", kernels::partition::standard),
     ("partition-extra", kernels::partition::extra),
     ("pack-extra", kernels::pack::cases),
+    #[cfg(feature = "datafusion")]
+    ("functions", functions::cases),
     ("shuffle-write", shuffle::writes),
     ("shuffle-read", shuffle::reads),
     ("shuffle-bytes", shuffle::sizes),

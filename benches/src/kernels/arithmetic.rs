@@ -3,7 +3,9 @@
 use std::ops::Range;
 
 use farro_kernels::arrow::arith::numeric as arrow;
-use farro_kernels::arrow::array::{ArrayRef, Datum, Scalar};
+use farro_kernels::arrow::array::cast::AsArray;
+use farro_kernels::arrow::array::types::Decimal128Type;
+use farro_kernels::arrow::array::{ArrayRef, Datum, Decimal128Array, Scalar};
 use farro_kernels::arrow::cast::{CastOptions, cast_with_options};
 use farro_kernels::arrow::schema::ArrowError;
 use farro_kernels::arrow::schema::DataType::{self, *};
@@ -79,6 +81,25 @@ fn race(track: &mut dyn Track, operands: &mut Operands, (case, data_type, bits, 
         .run(track);
 }
 
+/// Decimals that do not fit 64 bits, whose left operands have about 90.
+fn wide_decimals(track: &mut dyn Track, operands: &mut Operands) {
+    let cases: [(&str, i8, Kernel, Kernel); 3] = [
+        ("add, same scale", 2, farro::add, arrow::add),
+        ("add, two scales", 4, farro::add, arrow::add),
+        ("mul", 2, farro::mul, arrow::mul),
+    ];
+    for (case, scale, ours, theirs) in cases {
+        let narrow = operands.numbers(&Decimal128(38, 2), magnitude(60));
+        let wide: Decimal128Array = narrow.as_primitive::<Decimal128Type>().unary(|value| value << 30);
+        let (left, right) =
+            (wide.with_data_type(Decimal128(38, 2)), operands.numbers(&Decimal128(38, scale), magnitude(30)));
+        let name = operands.name(&format!("decimal128 {case}, past 64 bits"));
+        Race::new(name, ROWS, 1, |_| ours(&left, &right), Result::unwrap)
+            .peer("arrow-rs", |_| theirs(&left, &right), Result::unwrap)
+            .run(track);
+    }
+}
+
 pub fn standard(track: &mut dyn Track) {
     for mut operands in Operands::both(ROWS) {
         STANDARD.iter().for_each(|row| race(track, &mut operands, row, false));
@@ -102,6 +123,7 @@ pub fn extra(track: &mut dyn Track) {
             .peer("arrow-rs", |_| cast_with_options(&values, to, &checked), Result::unwrap)
             .run(track);
         }
+        wide_decimals(track, &mut operands);
     }
     for mut operands in Operands::both(LARGE_ROWS) {
         STANDARD.iter().for_each(|row| race(track, &mut operands, row, false));
