@@ -10,20 +10,31 @@ use crate::Result;
 /// Appends values to a fixed run of slots. Writing past the last slot panics.
 ///
 /// The first `len` slots are initialized, and no method ever stores an uninitialized byte.
-pub(crate) struct Writer<'a, T> {
+///
+/// Whoever lends a writer out trusts its `len` afterward, so the borrower must not put another writer in its place. A
+/// lent writer is therefore unsized, which rules out assignment, `swap` and `replace`. A reference to an owned one
+/// coerces to it.
+pub(crate) struct Writer<'a, T, Tail: ?Sized = [()]> {
     slots: &'a mut [MaybeUninit<T>],
     len: usize,
+    _tail: Tail,
 }
 
-impl<'a, T: Pod> Writer<'a, T> {
+impl<'a, T: Pod> Writer<'a, T, [(); 0]> {
+    #[inline(always)]
+    fn new(slots: &'a mut [MaybeUninit<T>]) -> Self {
+        Self { slots, len: 0, _tail: [] }
+    }
+
     /// A writer that overwrites `out` from its start.
     #[inline(always)]
     pub fn over(out: &'a mut [T]) -> Self {
         // SAFETY: `MaybeUninit<T>` has the layout of `T`, and a writer stores only initialized values.
-        let slots = unsafe { std::slice::from_raw_parts_mut(out.as_mut_ptr().cast(), out.len()) };
-        Self { slots, len: 0 }
+        Self::new(unsafe { std::slice::from_raw_parts_mut(out.as_mut_ptr().cast(), out.len()) })
     }
+}
 
+impl<T: Pod, Tail: ?Sized> Writer<'_, T, Tail> {
     /// The number of values written.
     #[inline(always)]
     pub fn len(&self) -> usize {
@@ -95,9 +106,23 @@ impl<'a, T: Pod> Writer<'a, T> {
     /// its cursor lives in a register.
     #[inline(always)]
     pub fn window<R>(&mut self, slots: usize, fill: impl FnOnce(&mut Writer<'_, T>) -> R) -> R {
-        let mut inner = Writer { slots: &mut self.slots[self.len..][..slots], len: 0 };
+        let mut inner = Writer::new(&mut self.slots[self.len..][..slots]);
         let result = fill(&mut inner);
         self.len += inner.len;
+        result
+    }
+
+    /// Lets `fill` append values of another size in all the room that is left. A part of a `T` at the end is dropped.
+    #[inline(always)]
+    pub fn recast<U: Pod, R>(&mut self, fill: impl FnOnce(&mut Writer<'_, U>) -> R) -> R {
+        const { assert!(align_of::<U>() == 1) };
+        let free = &mut self.slots[self.len..];
+        let room = size_of_val(free) / size_of::<U>();
+        // SAFETY: the new slots need no alignment and lie inside the free ones, which are borrowed for the call.
+        let slots = unsafe { std::slice::from_raw_parts_mut(free.as_mut_ptr().cast(), room) };
+        let mut inner = Writer::new(slots);
+        let result = fill(&mut inner);
+        self.len += inner.len * size_of::<U>() / size_of::<T>();
         result
     }
 }
@@ -108,28 +133,12 @@ pub(crate) fn collect<T: Pod>(capacity: usize, fill: impl FnOnce(&mut Writer<'_,
     let mut buffer = MutableBuffer::with_capacity(capacity.saturating_mul(size_of::<T>()));
     // SAFETY: the allocation holds `capacity` slots, and arrow-rs aligns it to at least 32 bytes.
     let slots = unsafe { std::slice::from_raw_parts_mut(buffer.as_mut_ptr().cast(), capacity) };
-    let mut writer = Writer { slots, len: 0 };
+    let mut writer = Writer::new(slots);
     fill(&mut writer)?;
     let bytes = writer.len * size_of::<T>();
     // SAFETY: the writer initialized this many bytes.
     unsafe { buffer.set_len(bytes) };
     Ok(buffer.into())
-}
-
-impl<T: Pod> Writer<'_, T> {
-    /// Lets `fill` append values of another size in all the room that is left. A part of a `T` at the end is dropped.
-    #[inline(always)]
-    pub fn recast<U: Pod, R>(&mut self, fill: impl FnOnce(&mut Writer<'_, U>) -> R) -> R {
-        const { assert!(align_of::<U>() == 1) };
-        let free = &mut self.slots[self.len..];
-        let room = size_of_val(free) / size_of::<U>();
-        // SAFETY: the new slots need no alignment and lie inside the free ones, which are borrowed for the call.
-        let slots = unsafe { std::slice::from_raw_parts_mut(free.as_mut_ptr().cast(), room) };
-        let mut inner = Writer { slots, len: 0 };
-        let result = fill(&mut inner);
-        self.len += inner.len * size_of::<U>() / size_of::<T>();
-        result
-    }
 }
 
 /// Like [`collect`], but aligned only as Arrow's widest values need. That is quicker to allocate, and loses nothing
@@ -138,7 +147,7 @@ pub(crate) fn collect_bytes(capacity: usize, fill: impl FnOnce(&mut Writer<'_, u
     let mut buffer = MutableBuffer::from(Vec::<u128>::with_capacity(capacity.div_ceil(16)));
     // SAFETY: the allocation holds at least `capacity` bytes.
     let slots = unsafe { std::slice::from_raw_parts_mut(buffer.as_mut_ptr().cast(), capacity) };
-    let mut writer = Writer { slots, len: 0 };
+    let mut writer = Writer::new(slots);
     fill(&mut writer)?;
     let bytes = writer.len;
     // SAFETY: the writer initialized this many bytes.
@@ -152,10 +161,34 @@ pub(crate) fn collect_vec<T: Pod>(
     fill: impl FnOnce(&mut Writer<'_, T>) -> Result<()>,
 ) -> Result<Vec<T>> {
     let mut values = Vec::with_capacity(capacity);
-    let mut writer = Writer { slots: values.spare_capacity_mut(), len: 0 };
+    let mut writer = Writer::new(values.spare_capacity_mut());
     fill(&mut writer)?;
     let len = writer.len;
     // SAFETY: the writer initialized this many values.
     unsafe { values.set_len(len) };
     Ok(values)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Only a sized value can be moved out from behind a reference, and only a reference to one is a single word.
+    fn is_replaceable<W: ?Sized>(_: &mut W) -> bool {
+        size_of::<&mut W>() == size_of::<usize>()
+    }
+
+    #[test]
+    fn a_closure_cannot_replace_the_writer_that_it_is_lent() {
+        let fill = |out: &mut Writer<'_, u8>| {
+            assert!(!is_replaceable(out));
+            assert!(!out.window(2, |inner| is_replaceable(inner)));
+            assert!(!out.recast::<[u8; 2], _>(|inner| is_replaceable(inner)));
+            out.push(7);
+            Ok(())
+        };
+        assert_eq!(*collect(4, fill).unwrap(), [7]);
+        assert_eq!(*collect_bytes(4, fill).unwrap(), [7]);
+        assert_eq!(collect_vec(4, fill).unwrap(), [7]);
+    }
 }

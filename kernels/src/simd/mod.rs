@@ -55,6 +55,35 @@ pub(crate) fn dispatch<K: Kernel>(kernel: K) -> Result<K::Output> {
     .ok_or_else(|| Error::UnavailableLevel(level))
 }
 
+/// Runs a plain loop, compiled with the instructions of the calling thread's level. It is its own scalar twin, so it
+/// needs no level, and runs as it is if there is none. `body` is an `#[inline(always)]` closure.
+#[inline]
+pub(crate) fn autovectorize<R>(body: impl FnOnce() -> R) -> R {
+    match Level::current() {
+        #[cfg(target_arch = "x86_64")]
+        Ok(Level::Avx2) => avx2::run(Plain(body)),
+        #[cfg(target_arch = "x86_64")]
+        Ok(Level::Avx512) => avx512::run(Plain(body)),
+        _ => Some(portable::run(Plain(body))),
+    }
+    .expect("the current level is one that the CPU has")
+}
+
+struct Plain<F>(F);
+
+impl<R, F: FnOnce() -> R> Kernel for Plain<F> {
+    type Output = R;
+
+    fn scalar(self) -> R {
+        self.0()
+    }
+
+    #[inline(always)]
+    fn vector<S: Simd>(self, _: S) -> R {
+        self.0()
+    }
+}
+
 /// Whether this CPU can run `level`.
 #[inline]
 pub(crate) fn supports(level: Level) -> bool {
