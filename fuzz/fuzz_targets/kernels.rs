@@ -20,18 +20,22 @@ mod tests {
     pub mod filter;
     pub mod guard;
     pub mod hash;
+    pub mod join;
     pub mod numbers;
     pub mod pack;
     pub mod partition;
+    pub mod size;
+    pub mod sort;
     pub mod spark_values;
     pub mod support;
+    pub mod table;
     pub mod take;
     pub mod zip;
 }
 
 type Property = fn(usize, &mut Random);
 
-const FAMILIES: [&[Property]; 11] = [
+const FAMILIES: &[&[Property]] = &[
     aggregate::PROPERTIES,
     any_input::PROPERTIES,
     arithmetic::PROPERTIES,
@@ -39,8 +43,12 @@ const FAMILIES: [&[Property]; 11] = [
     compare::PROPERTIES,
     filter::PROPERTIES,
     hash::PROPERTIES,
+    join::PROPERTIES,
     pack::PROPERTIES,
     partition::PROPERTIES,
+    size::PROPERTIES,
+    sort::PROPERTIES,
+    table::PROPERTIES,
     take::PROPERTIES,
     zip::PROPERTIES,
 ];

@@ -221,3 +221,15 @@ pub(crate) fn selected_rows(mask: Option<Bitmap<'_>>, rows: usize) -> impl Itera
     (0..rows.div_ceil(BLOCK))
         .flat_map(move |block| SetBits(mask_word(mask, block, rows)).map(move |bit| block * BLOCK + bit))
 }
+
+/// Writes a bit for each value, with zeros past the last. `out` has a word for every 64 values or part of that.
+#[inline(always)]
+pub(crate) fn write_bits<T: Copy>(values: &[T], out: &mut [u64], test: impl Fn(T) -> bool) {
+    for (values, out) in values.chunks(BLOCK).zip(out) {
+        let mut word = 0;
+        for &value in values.iter().rev() {
+            word = word * 2 + u64::from(test(value));
+        }
+        *out = word;
+    }
+}

@@ -63,7 +63,8 @@ pub(crate) fn values<T: Pod>(array: &dyn Array) -> Result<&[T]> {
     Ok(bytemuck::cast_slice(value_bytes(array)?))
 }
 
-fn value_bytes(array: &dyn Array) -> Result<&[u8]> {
+/// The bytes of a primitive array's values.
+pub fn value_bytes(array: &dyn Array) -> Result<&[u8]> {
     downcast_primitive_array!(
         array => Ok(array.values().inner().as_slice()),
         other => Err(Error::unsupported("a kernel on fixed-width values", other))

@@ -171,3 +171,15 @@ pub(crate) fn check_len(what: &'static str, actual: usize, expected: usize) -> R
 pub(crate) fn check_room(what: &'static str, actual: usize, expected: usize) -> Result<()> {
     check_len(what, actual.min(expected), expected)
 }
+
+/// Fails if `count` is above `most`, which `allowed` puts in words.
+#[inline]
+pub(crate) fn check_count(name: &'static str, count: usize, most: usize, allowed: &'static str) -> Result<()> {
+    if count <= most { Ok(()) } else { Err(Error::InvalidArgument { name, value: count as i128, allowed }) }
+}
+
+/// Fails unless so many rows can be numbered in 32 bits.
+#[inline]
+pub(crate) fn check_row_count(rows: usize) -> Result<()> {
+    check_count("the number of rows", rows, u32::MAX as usize, "below 2^32")
+}

@@ -48,7 +48,7 @@ static REQUESTED: LazyLock<Result<Level, String>> =
 impl Level {
     /// The level that kernels use on this thread.
     ///
-    /// Fails, as every kernel then does, if `FARRO_SIMD` names no level or one that the CPU lacks.
+    /// Fails, as the kernels then do, if `FARRO_SIMD` names no level or one that the CPU lacks.
     #[inline]
     pub fn current() -> Result<Self> {
         match CURRENT.get() {

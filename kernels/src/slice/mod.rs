@@ -1,4 +1,5 @@
-//! Kernels that read borrowed slices and write into the caller's buffer, with no allocation, threads or I/O.
+//! Kernels that read borrowed slices and write into the caller's buffer, with no threads or I/O. Only the tables
+//! and sets allocate, as they grow.
 //!
 //! After an error the output holds any values of its type, unless the kernel promises more.
 
@@ -10,10 +11,13 @@ pub mod compare;
 pub(crate) mod concat;
 pub mod filter;
 pub mod hash;
+pub mod join;
 pub mod logic;
 pub mod pack;
 pub mod partition;
 pub(crate) mod runs;
+pub mod set;
+pub mod table;
 pub mod take;
 mod width;
 pub mod zip;

@@ -8,9 +8,9 @@ use super::aggregate::max;
 use super::concat::{concat_rows, push_range};
 use super::filter::Counted;
 use super::width::by_width;
-use crate::bitmap::{BLOCK, Bitmap};
-use crate::error::check_len;
-use crate::simd::{Kernel, Simd, Vector, dispatch};
+use crate::bitmap::{BLOCK, Bitmap, check_mask};
+use crate::error::{check_len, check_row_count};
+use crate::simd::{Kernel, Simd, Vector, autovectorize, dispatch};
 use crate::strings::Strings;
 use crate::writer::{Writer, collect_vec};
 use crate::{Error, Result};
@@ -31,6 +31,56 @@ pub fn take<T: Pod>(values: &[T], indices: &[u32], out: &mut [T]) -> Result<()> 
     let indices = Indices::new(indices.into())?;
     indices.check(values.len())?;
     indices.values(cast_slice(values), size_of::<T>(), &mut Writer::over(cast_slice_mut(out)))
+}
+
+/// Whether the indices are 0, 1, 2 and so on, so that taking them moves nothing.
+///
+/// ```
+/// use farro_kernels::slice::take::is_identity;
+///
+/// assert!(is_identity(&[0, 1, 2]) && !is_identity(&[0, 2]));
+/// ```
+pub fn is_identity(indices: &[u32]) -> bool {
+    autovectorize(
+        #[inline(always)]
+        || {
+            let mut differences = 0;
+            for (at, &index) in indices.iter().enumerate() {
+                differences |= at as u32 ^ index;
+            }
+            differences == 0
+        },
+    )
+}
+
+/// Writes the index of each row that `mask` selects as often as its count says, as far as `out` has room, and returns
+/// how many it wrote. It takes those off the counts, so that the next call goes on from there.
+///
+/// ```
+/// let (mut counts, mut out) = ([2, -1, 3], [0; 4]);
+/// assert_eq!(farro_kernels::slice::take::repeat_indices(&mut counts, None, &mut out)?, 4);
+/// assert_eq!((out, counts), ([0, 0, 2, 2], [0, -1, 1]));
+/// # Ok::<(), farro_kernels::Error>(())
+/// ```
+pub fn repeat_indices(counts: &mut [i64], mask: Option<Bitmap<'_>>, out: &mut [u32]) -> Result<usize> {
+    check_mask(mask, counts.len())?;
+    check_row_count(counts.len())?;
+    Ok(autovectorize(
+        #[inline(always)]
+        || {
+            let mut len = 0;
+            for (row, count) in counts.iter_mut().enumerate() {
+                if len == out.len() {
+                    break;
+                } else if *count > 0 && mask.is_none_or(|mask| mask.get(row)) {
+                    let taken = (*count).min((out.len() - len) as i64);
+                    out[len..][..taken as usize].fill(row as u32);
+                    (*count, len) = (*count - taken, len + taken as usize);
+                }
+            }
+            len
+        },
+    ))
 }
 
 /// Sets bit `i` of `out`, which has a word for every 64 indices or part of that, to bit `indices[i]` of `values`.

@@ -4,8 +4,13 @@ pub mod arithmetic;
 pub mod cast;
 mod column;
 pub mod compare;
+pub mod group;
 pub mod hash;
+pub mod join;
 pub mod order;
 pub mod partition;
+pub mod size;
+pub mod sort;
+pub mod values;
 
 pub use crate::formula::Mode;

@@ -9,11 +9,15 @@ mod compare;
 mod filter;
 mod guard;
 mod hash;
+mod join;
 mod numbers;
 mod pack;
 mod partition;
+mod size;
+mod sort;
 mod spark_values;
 mod support;
+mod table;
 mod take;
 mod zip;
 

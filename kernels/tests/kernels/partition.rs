@@ -4,24 +4,27 @@ use std::cmp::Ordering;
 use std::sync::Arc;
 
 use farro_kernels::Error;
+use farro_kernels::arrow::array::cast::AsArray;
 use farro_kernels::arrow::array::*;
 use farro_kernels::arrow::cast::cast;
 use farro_kernels::arrow::ord::ord::make_comparator;
 use farro_kernels::arrow::schema::{DataType, SortOptions};
 use farro_kernels::arrow::select::take::take;
 use farro_kernels::slice::partition::{histogram, permutation, pmod, range_ids};
+use farro_kernels::spark::hash::xxhash64;
 use farro_kernels::spark::order::normalize;
-use farro_kernels::spark::partition::{RangeBounds, RoundRobin, hash_ids};
+use farro_kernels::spark::partition::{RangeBounds, RoundRobin, bucket_ids, hash_ids, spill_ids};
 use rand::Rng;
 
 use crate::Random;
 use crate::guard::Guarded;
-use crate::spark_values::{Column, Value, column, random_type};
+use crate::spark_values::{Column, Value, column, keys, random_type, spark_order};
 use crate::support::{at_every_level, properties};
 
 properties! {
     pmod_is_the_euclidean_remainder = 300,
     round_robin_carries_on_from_batch_to_batch = 30,
+    buckets_and_spills_have_their_partitions = 40,
     the_permutation_is_a_stable_sort_whose_runs_the_histogram_counts = 80,
     an_id_out_of_range_is_reported_with_its_row = 30,
     a_range_id_counts_the_bounds_below_the_key = 120,
@@ -60,6 +63,23 @@ fn round_robin_carries_on_from_batch_to_batch(rows: usize, rng: &mut Random) {
         dealer.ids(&mut ids[..cut]).unwrap();
         dealer.ids(&mut ids[cut..]).unwrap();
         assert!(ids.windows(2).all(|pair| pair[1] == (pair[0] + 1) % partitions));
+    });
+}
+
+fn buckets_and_spills_have_their_partitions(rows: usize, rng: &mut Random) {
+    let (partitions, seed) = (rng.random_range(1..5000), rng.random());
+    let (buckets, values) = column(&DataType::Int32, rows, rng);
+    let bucket =
+        |value: &Value| if let Value::Int(value) = value { value.rem_euclid(partitions as i32) as u32 } else { 0 };
+    let (keys, mut hashes) = ([keys(&random_type(0, true, rng), rows, rng).0], vec![seed; rows]);
+    xxhash64(&keys, &mut hashes).unwrap();
+    let share = |&hash: &i64| (f64::from(hash as u32) * f64::from(partitions) / (1u64 << 32) as f64) as u32;
+    at_every_level(|level| {
+        let mut ids = Guarded::output(rows);
+        bucket_ids(buckets.as_primitive(), partitions, &mut ids).unwrap();
+        assert!(ids.iter().copied().eq(values.iter().map(bucket)), "{level}");
+        spill_ids(&keys, seed, partitions, &mut ids).unwrap();
+        assert!(ids.iter().copied().eq(hashes.iter().map(share)), "{level}");
     });
 }
 
@@ -113,12 +133,6 @@ fn a_range_id_counts_the_bounds_below_the_key(rows: usize, rng: &mut Random) {
         range_ids(&keys, &bounds, &mut ids).unwrap();
         assert_eq!(ids[..], expected, "{level}");
     });
-}
-
-fn spark_order(left: &Value, right: &Value, options: SortOptions) -> Ordering {
-    let has_null = *left == Value::Null || *right == Value::Null;
-    let reversed = if has_null { !options.nulls_first } else { options.descending };
-    if reversed { right.cmp(left) } else { left.cmp(right) }
 }
 
 fn range_partitions_follow_sparks_order(rows: usize, rng: &mut Random) {

@@ -9,7 +9,8 @@ use farro_kernels::arrow::array::types::*;
 use farro_kernels::arrow::array::*;
 use farro_kernels::arrow::buffer::{NullBuffer, OffsetBuffer};
 use farro_kernels::arrow::cast::cast;
-use farro_kernels::arrow::schema::{DataType, Field, Fields, TimeUnit};
+use farro_kernels::arrow::schema::{DataType, Field, Fields, SortOptions, TimeUnit};
+use farro_kernels::arrow::select::take::take;
 use rand::Rng;
 
 use crate::Random;
@@ -54,6 +55,12 @@ impl PartialEq for Number {
 
 impl Eq for Number {}
 
+pub fn spark_order(left: &Value, right: &Value, options: SortOptions) -> Ordering {
+    let has_null = *left == Value::Null || *right == Value::Null;
+    let reversed = if has_null { !options.nulls_first } else { options.descending };
+    if reversed { right.cmp(left) } else { left.cmp(right) }
+}
+
 pub type Column = (ArrayRef, Vec<Value>);
 
 /// A type nested at most `depth` deep. Only an `ordered` one is sure to hold no map.
@@ -89,6 +96,17 @@ pub fn column(data_type: &DataType, rows: usize, rng: &mut Random) -> Column {
         values[row] = Value::Null;
     }
     (array.slice(skip, rows), values.split_off(skip))
+}
+
+/// A column whose values repeat, as keys do. It may be a dictionary of its type.
+pub fn keys(data_type: &DataType, rows: usize, rng: &mut Random) -> Column {
+    let (distinct, values) = column(data_type, [1, 3, 20, rows + 1][rng.random_range(0..4)], rng);
+    let codes = Int32Array::new((0..rows).map(|_| rng.random_range(0..values.len() as i32)).collect(), None);
+    let values = codes.values().iter().map(|&code| values[code as usize].clone()).collect();
+    match rng.random_ratio(1, 3) {
+        true => (Arc::new(DictionaryArray::new(codes, distinct)), values),
+        false => (take(&distinct, &codes, None).unwrap(), values),
+    }
 }
 
 /// An integer of a random width up to `width` bits, so that small, equal and extreme values are all common.

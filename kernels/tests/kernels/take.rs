@@ -8,7 +8,7 @@ use farro_kernels::arrow::cast::cast;
 use farro_kernels::arrow::schema::{ArrowError, DataType};
 use farro_kernels::arrow::select::take as arrow;
 use farro_kernels::compat::take::{self as compat, TakeOptions};
-use farro_kernels::slice::take::{take, take_bits, take_strings};
+use farro_kernels::slice::take::{is_identity, repeat_indices, take, take_bits, take_strings};
 use farro_kernels::slice::{Bitmap, Strings};
 use rand::Rng;
 use rand::seq::IndexedRandom;
@@ -27,6 +27,28 @@ properties! {
     bits_are_gathered_with_zeros_past_the_last = 200,
     strings_in_any_layout_are_gathered_end_to_end = 60,
     the_first_index_out_of_range_is_named_and_nothing_is_written = 100,
+    one_index_out_of_place_is_no_identity = 40,
+    each_index_is_repeated_as_its_count_says = 40,
+}
+
+fn one_index_out_of_place_is_no_identity(rows: usize, rng: &mut Random) {
+    let (mut indices, wrong) = (Guarded::new(&Vec::from_iter(0..=rows as u32)), rng.random_range(0..=rows));
+    indices[wrong] ^= 1 << rng.random_range(0..32);
+    at_every_level(|level| assert!(is_identity(&indices[..wrong]) && !is_identity(&indices), "{level}"));
+}
+
+fn each_index_is_repeated_as_its_count_says(rows: usize, rng: &mut Random) {
+    let (counts, valid) = (Vec::from_iter((0..rows).map(|_| rng.random_range(-2..9i64))), nulls(rows, rng));
+    let selected = (0..rows).filter(|&row| valid.as_ref().is_none_or(|valid| valid.is_valid(row)));
+    let expected = Vec::from_iter(selected.flat_map(|row| (0..counts[row]).map(move |_| row as u32)));
+    let room = rng.random_range(1..500);
+    at_every_level(|level| {
+        let (mut counts, mut out, mut all) = (Guarded::new(&counts), Guarded::output(room), Vec::<u32>::new());
+        while let len @ 1.. = repeat_indices(&mut counts, valid.as_ref().map(Bitmap::from), &mut out).unwrap() {
+            all.extend(&out[..len]);
+        }
+        assert_eq!(all, expected, "{level}");
+    });
 }
 
 /// A length, and `rows` indices below it.

@@ -20,7 +20,7 @@ use farro_kernels::compat::take::{take, take_arrays};
 
 pub(crate) use farro_expr::array::{batch as new, flatten, positions, primitive, with_schema};
 
-pub(crate) use self::size::{RowSizes, bytes, cuts, rows_that_fit, slices, widest_row};
+pub(crate) use self::size::{LIMITS, RowSizes, bytes, cuts, rows_that_fit, slices, widest_row};
 use crate::Result;
 
 /// The most rows in a batch that an operator makes.

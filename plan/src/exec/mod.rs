@@ -9,12 +9,16 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use farro_kernels::arrow::array::RecordBatch;
+use farro_kernels::spark::join::RuntimeFilter;
 use farro_shuffle::{OverflowFile, StreamWrapper};
 
 pub(crate) use self::memory::{Memory, Reservation};
 pub(crate) use self::metrics::Meter;
 pub use self::metrics::Metrics;
 use crate::{Error, Result};
+
+/// The values that a join above can use in a column, by the column's position.
+pub(crate) type ColumnFilter = (usize, Arc<RuntimeFilter>);
 
 /// A source of batches.
 pub(crate) trait Operator: Send {

@@ -11,11 +11,11 @@ use farro_kernels::arrow::array::{ArrayRef, BooleanArray, RecordBatch, UInt32Arr
 use farro_kernels::arrow::buffer::{BooleanBuffer, BooleanBufferBuilder};
 use farro_kernels::compat::filter::FilterBuilder;
 use farro_kernels::compat::take::take;
+use farro_kernels::spark::join::RuntimeFilter;
 
 use super::conform;
 use super::scan::{Bound, Request, Selection, Windows, fault};
 use crate::exec::Operator;
-use crate::operator::KeyFilter;
 use crate::{Result, batch};
 
 /// A join's filter is given up once it has seen this many rows and dropped less than this share of them.
@@ -36,7 +36,7 @@ pub(super) struct Condition {
 
 enum Test {
     Predicate(Box<Predicate>),
-    Keys(Arc<KeyFilter>),
+    Keys(Arc<RuntimeFilter>),
 }
 
 /// The scan's conjuncts, grouped by the columns that they read, and its key filters.
@@ -89,7 +89,7 @@ impl Condition {
                 }
                 Ok(mask.finish())
             }
-            Test::Keys(keys) => keys.test(&columns[0]),
+            Test::Keys(keys) => Ok(keys.test(&columns[0])?),
         }
     }
 

@@ -4,9 +4,10 @@ use farro_expr::{Comparison, Expr, FieldPath, Op, Test};
 use farro_kernels::arrow::array::{Array, ArrayRef, Scalar, UInt64Array};
 use farro_kernels::arrow::buffer::BooleanBuffer;
 use farro_kernels::spark::compare::{FloatOrder, compare};
+use farro_kernels::spark::join::RuntimeFilter;
+use farro_kernels::spark::values::integers;
 
 use super::scan::Request;
-use crate::operator::{KeyFilter, integers};
 
 /// An in-list longer than this is not worth comparing with every zone.
 const MAX_LIST: usize = 256;
@@ -87,7 +88,7 @@ impl Zones {
         })
     }
 
-    fn may_hold(&self, keys: &KeyFilter) -> Option<BooleanBuffer> {
+    fn may_hold(&self, keys: &RuntimeFilter) -> Option<BooleanBuffer> {
         let Some((mins, maxes)) = integers(&self.mins).zip(integers(&self.maxes)) else {
             return Some(self.each(|_| keys.keys() > 0));
         };

@@ -11,12 +11,12 @@ use farro_kernels::arrow::array::{ArrayRef, UInt32Array, new_empty_array};
 use farro_kernels::arrow::buffer::BooleanBuffer;
 use farro_kernels::arrow::schema::{DataType, Field, Schema};
 use farro_kernels::compat::take::take;
+use farro_kernels::spark::values::integers;
 
 use super::deferred::{self, DeferredSplit};
 use super::morsel::{self, Condition, Reader};
 use super::{conform, folders, names};
-use crate::exec::{self, BoxOperator, Context};
-use crate::operator::{ColumnFilter, integers};
+use crate::exec::{self, BoxOperator, ColumnFilter, Context};
 use crate::rel::Scan;
 use crate::{BoxError, Error, Result, SharedTable};
 

@@ -2,9 +2,8 @@
 
 use farro_expr::Program;
 use farro_kernels::arrow::array::cast::AsArray;
-use farro_kernels::arrow::array::types::Int32Type;
 use farro_kernels::arrow::schema::Schema;
-use farro_kernels::spark::partition::hash_ids;
+use farro_kernels::spark::partition::{bucket_ids, hash_ids};
 use farro_shuffle::Partitioning;
 
 use crate::Result;
@@ -37,9 +36,7 @@ pub(crate) fn write(
             let keys = keys.evaluate(&batch)?;
             ids.resize(batch.num_rows(), 0);
             if let Distribution::Bucket(_) = distribution {
-                for (id, bucket) in ids.iter_mut().zip(keys[0].as_primitive::<Int32Type>()) {
-                    *id = i64::from(bucket.unwrap_or(0)).rem_euclid(partitions.into()) as u32;
-                }
+                bucket_ids(keys[0].as_primitive(), partitions, &mut ids)?;
             } else {
                 hash_ids(&keys, partitions, &mut ids)?;
             }

@@ -6,9 +6,6 @@
 pub(crate) mod aggregate;
 pub(crate) mod exchange;
 pub(crate) mod join;
-mod key;
 pub(crate) mod rowwise;
 pub(crate) mod sort;
 pub(crate) mod window;
-
-pub(crate) use self::key::{ColumnFilter, KeyFilter, integers};

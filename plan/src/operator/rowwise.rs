@@ -7,6 +7,7 @@ use farro_kernels::arrow::array::RecordBatch;
 use farro_kernels::arrow::array::cast::AsArray;
 use farro_kernels::arrow::array::types::Int64Type;
 use farro_kernels::arrow::select::interleave::interleave;
+use farro_kernels::slice::take::repeat_indices;
 
 use crate::exec::{BoxOperator, from_iter, sequence};
 use crate::{Error, Result, batch};
@@ -49,7 +50,7 @@ pub(super) fn in_row_order(
     })
 }
 
-/// Each batch under each of the projections in turn.
+/// Each batch under every projection, one after another.
 pub(crate) fn expand(mut input: BoxOperator, projections: Arc<[Arc<Program>]>) -> BoxOperator {
     let (mut current, mut done) = (None, projections.len());
     sequence(move || {
@@ -63,7 +64,7 @@ pub(crate) fn expand(mut input: BoxOperator, projections: Arc<[Arc<Program>]>) -
     })
 }
 
-/// Each row under each of the projections in turn.
+/// Each row under every projection, one after another.
 pub(crate) fn expand_in_order(mut input: BoxOperator, projections: Arc<[Arc<Program>]>) -> BoxOperator {
     let (copies, repeatable) = (projections.len(), projections.iter().all(|program| program.is_repeatable()));
     let slices = sequence(move || {
@@ -76,9 +77,9 @@ pub(crate) fn expand_in_order(mut input: BoxOperator, projections: Arc<[Arc<Prog
         let projected = projections.iter().map(|program| program.evaluate(batch)).collect::<Result<Vec<_>, _>>()?;
         let order: Vec<_> = (0..batch.num_rows()).flat_map(|row| (0..copies).map(move |copy| (copy, row))).collect();
         let column = |index: usize| {
-            let parts =
+            let copies =
                 projected.iter().map(|columns| batch::flatten(&columns[index])).collect::<Result<Vec<_>, _>>()?;
-            Ok(interleave(&parts.iter().map(AsRef::as_ref).collect::<Vec<_>>(), &order)?)
+            Ok(interleave(&copies.iter().map(AsRef::as_ref).collect::<Vec<_>>(), &order)?)
         };
         Ok(batch::new((0..projected[0].len()).map(column).collect::<Result<_>>()?, order.len()))
     }))
@@ -88,20 +89,13 @@ pub(crate) fn expand_in_order(mut input: BoxOperator, projections: Arc<[Arc<Prog
 pub(crate) fn repeat(mut input: BoxOperator, count: Arc<Program>) -> BoxOperator {
     sequence(move || {
         let Some(batch) = input.next()? else { return Ok(None) };
-        let counts = count.evaluate(&batch)?;
-        let counts = counts[0].as_primitive::<Int64Type>().iter().map(|count| count.unwrap_or(0).max(0) as usize);
-        let mut rows =
-            (0..).zip(counts.collect::<Vec<_>>()).flat_map(|(row, count)| std::iter::repeat_n(row, count)).peekable();
-        let sizes = batch::RowSizes::new(batch.columns());
-        Ok(Some(Box::new(move || {
-            let mut bytes = 0;
-            let mut fits = |&row: &u32| {
-                let is_first = bytes == 0;
-                bytes += sizes.of(row as usize);
-                is_first || bytes <= batch::MAX_BYTES
-            };
-            let rows: Vec<u32> = std::iter::from_fn(|| rows.next_if(&mut fits)).take(batch::MAX_ROWS).collect();
-            (!rows.is_empty()).then(|| batch::take_rows(&batch, rows)).transpose()
+        let (_, counts, nulls) = count.evaluate(&batch)?[0].as_primitive::<Int64Type>().clone().into_parts();
+        let (mut counts, sizes) = (counts.to_vec(), batch::RowSizes::new(batch.columns()));
+        Ok(Some(sequence(move || {
+            let mut rows = vec![0; batch::MAX_ROWS];
+            let len = repeat_indices(&mut counts, nulls.as_ref().map(Into::into), &mut rows)?;
+            let (batch, cuts) = (batch.clone(), sizes.cuts_of(&rows[..len]).into_iter());
+            Ok((len > 0).then(|| from_iter(cuts.map(move |cut| batch::take_rows(&batch, rows[cut].to_vec())))))
         })))
     })
 }

@@ -8,9 +8,9 @@ use farro_expr::{Comparison, Expr, Op, Test};
 
 use super::execute::Execution;
 use super::step::{Kind, Scope, Step};
+use crate::exec::ColumnFilter;
 use crate::io::{Table, as_floats};
-use crate::operator::ColumnFilter;
-use crate::operator::join::{JoinSpec, Keep, Side};
+use crate::operator::join::{Emit, JoinSpec, Side};
 use crate::rel::{NullKeys, Scan};
 
 /// The share of rows that a test is taken to keep when statistics do not say.
@@ -60,7 +60,7 @@ pub(super) fn filters_for_input(step: &Step, input: usize, filters: &[ColumnFilt
 
 fn column_for_side(join: &JoinSpec, side: Side, output: usize) -> Option<usize> {
     let (origin, column) = join.origin(output)?;
-    if join.keep(1 - origin) != Keep::Nothing {
+    if join.emit(1 - origin) != Emit::Nothing {
         return None;
     }
     if origin == side {
@@ -85,12 +85,12 @@ impl Execution {
             }
             Kind::Join(join) => {
                 let (left, right) = (input(0), input(1));
-                match (join.keep(0), join.keep(1)) {
+                match (join.emit(0), join.emit(1)) {
                     _ if join.keys.is_empty() && join.yields_pairs() => {
                         Estimate { whole: left.whole * right.whole, share: left.share * right.share }
                     }
                     // The smaller table is taken to have the key, and the larger to refer to it.
-                    (Keep::Nothing, Keep::Nothing) => {
+                    (Emit::Nothing, Emit::Nothing) => {
                         Estimate { whole: left.whole.max(right.whole), share: left.share * right.share }
                     }
                     _ if join.yields_pairs() => {
@@ -100,9 +100,9 @@ impl Execution {
                             right
                         }
                     }
-                    (Keep::Matched, _) => left.keeping(right.share),
-                    (_, Keep::Matched) => right.keeping(left.share),
-                    (Keep::Nothing, _) => right,
+                    (Emit::Matched, _) => left.keeping(right.share),
+                    (_, Emit::Matched) => right.keeping(left.share),
+                    (Emit::Nothing, _) => right,
                     _ => left,
                 }
             }

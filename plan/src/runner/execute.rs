@@ -11,11 +11,11 @@ use super::estimate::filters_for_input;
 use super::step::{Kind, Scope, Step};
 use super::workers::Workers;
 use crate::exec::spill::Blocks;
-use crate::exec::{self, BoxOperator, Context, lock};
+use crate::exec::{self, BoxOperator, ColumnFilter, Context, lock};
 use crate::io::{Destination, Table, Tables, write};
 use crate::operator::sort::{self, Sorter};
 use crate::operator::window::window;
-use crate::operator::{ColumnFilter, aggregate, exchange, rowwise};
+use crate::operator::{aggregate, exchange, rowwise};
 use crate::rel::{Distribution, Scan, Source};
 use crate::{Result, batch};
 

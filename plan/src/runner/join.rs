@@ -3,14 +3,15 @@
 
 use std::sync::Arc;
 
+use farro_kernels::spark::join::RuntimeFilter;
+
 use super::estimate::filters_for_input;
 use super::execute::{Execution, merged};
 use super::step::{Kind, Step};
 use crate::exec::spill::Blocks;
-use crate::exec::{self, BoxOperator, Context};
-use crate::operator::join::{self, JoinSpec, Joiner, Keep, Numbered, Side, Spool};
+use crate::exec::{self, BoxOperator, ColumnFilter, Context};
+use crate::operator::join::{self, Emit, HashJoin, JoinSpec, Materialized, OrderedJoin, Side};
 use crate::operator::sort::Sorter;
-use crate::operator::{ColumnFilter, KeyFilter};
 use crate::{Error, Result};
 
 /// A join's first side is built on without a look at the other unless it has this many rows, and this many times more
@@ -30,41 +31,41 @@ impl Execution {
         let mut filters = [0, 1].map(|side| filters_for_input(step, side, filters));
         let streamed = spec.order.map(|order| order.streamed);
         let shared = |side: Side| match &step.inputs[side].kind {
-            Kind::Scan(scan) if spec.keep(side) == Keep::Nothing && streamed != Some(side) => {
+            Kind::Scan(scan) if spec.emit(side) == Emit::Nothing && streamed != Some(side) => {
                 Some((side, self.table(scan).shared(scan)?))
             }
             _ => None,
         };
         if let Some((side, shared)) = shared(1).or_else(|| shared(0)) {
-            let (table, keys) = context.meter.time(|| shared.join(context, &Joiner::new(spec, side)))?;
+            let (table, keys) = context.meter.time(|| shared.join(context, &HashJoin::new(spec, side)))?;
             filters[1 - side].extend(keys);
             return Ok(table.probe(self.start(&step.inputs[1 - side], &filters[1 - side])?));
         }
         let expected = |side: Side, filters: &[Vec<_>; 2]| self.estimate(&step.inputs[side], &filters[side]).rows();
-        let collect = |side: Side, filters: &[Vec<_>; 2]| -> Result<Spool> {
+        let collect = |side: Side, filters: &[Vec<_>; 2]| -> Result<Materialized> {
             let inputs = self.start(&step.inputs[side], &filters[side])?;
             Ok(merged(
-                self.stage(context, inputs, |_, input| Spool::collect(context, spec, side, input))?,
-                Spool::merge,
+                self.stage(context, inputs, |_, input| Materialized::collect(context, spec, side, input))?,
+                Materialized::merge,
             ))
         };
         // Spark's merge join does not start its inner side if the outer has no rows, so then that raises no error.
         // Only a host's task follows it: among several workers, the first error stops the whole query.
-        let inner = Side::from(spec.keep(1) == Keep::Nothing);
-        let is_spared = |side: Side| self.workers.count == 1 && side == inner && spec.keep(side) == Keep::Nothing;
+        let inner = Side::from(spec.emit(1) == Emit::Nothing);
+        let may_be_skipped = |side: Side| self.workers.count == 1 && side == inner && spec.emit(side) == Emit::Nothing;
         let nothing = || Ok(vec![exec::from_iter(std::iter::empty())]);
 
         let mut side =
             streamed.map_or_else(|| Side::from(expected(1, &filters) <= expected(0, &filters)), |side| 1 - side);
         let mut build = match collect(side, &filters) {
-            Err(error @ Error::Evaluation { .. }) if is_spared(side) => {
+            Err(error @ Error::Evaluation { .. }) if may_be_skipped(side) => {
                 let mut outer = exec::chain(self.start(&step.inputs[1 - side], &filters[1 - side])?);
                 return if outer.next()?.is_none() { nothing() } else { Err(error) };
             }
             collected => collected?,
         };
-        filters[1 - side].extend(context.meter.time(|| key_filters(spec, side, &build))?);
-        if build.rows == 0 && is_spared(1 - side) {
+        filters[1 - side].extend(context.meter.time(|| runtime_filters(spec, side, &build))?);
+        if build.rows == 0 && may_be_skipped(1 - side) {
             // It is still read, for a host that watches the rows go by.
             let inputs = self.start(&step.inputs[1 - side], &filters[1 - side]);
             return match inputs.and_then(|inputs| self.stage(context, inputs, |_, input| drain(input))) {
@@ -86,26 +87,26 @@ impl Execution {
         let probe =
             || if probe.is_empty() { self.start(&step.inputs[1 - side], &filters[1 - side]) } else { Ok(probe) };
 
-        let joiner = Joiner::new(spec, side);
+        let hash_join = HashJoin::new(spec, side);
         if build.fits() {
-            let build = || join::Table::build(context, &joiner, build.into_batches(), context.resident_memory());
+            let build = || join::Table::build(context, &hash_join, build.into_batches(), context.resident_memory());
             return Ok(context.meter.time(build)?.probe(probe()?));
         }
-        let count = join::part_count(context, &joiner, &build, workers);
+        let count = join::partition_count(context, &hash_join, &build, workers);
         let Some(streamed) = streamed else {
-            return self.join_on_disk(context, spec, side, build.into_operators(workers), probe, count);
+            return self.grace_join(context, spec, side, build.into_operators(workers), probe, count);
         };
-        let numbered = Numbered::new(spec, &step.schema, streamed);
+        let ordered = OrderedJoin::new(spec, &step.schema, streamed);
         let (build, probe) = (join::number_rows(build.into_operators(1)), || probe().map(join::number_rows));
-        let joined = self.join_on_disk(context, &numbered.spec, side, build, probe, count)?;
-        let sorter = Sorter::new(&numbered.schema, &numbered.keys, None)?;
+        let joined = self.grace_join(context, &ordered.spec, side, build, probe, count)?;
+        let sorter = Sorter::new(&ordered.schema, &ordered.keys, None)?;
         let sorted = self.sort(context, &sorter, joined)?;
         let columns = Vec::from_iter(0..spec.projection.len());
         Ok(vec![exec::map(sorted, move |batch| Ok(batch.project(&columns)?))])
     }
 
     /// Cuts the build side, which is `side`, and then the other into `count` partitions, and joins those.
-    fn join_on_disk(
+    fn grace_join(
         &self,
         context: &Context,
         spec: &JoinSpec,
@@ -114,16 +115,16 @@ impl Execution {
         probe: impl FnOnce() -> Result<Vec<BoxOperator>>,
         count: u32,
     ) -> Result<Vec<BoxOperator>> {
-        let joiner = Joiner::new(spec, side);
-        let split = |side, inputs| -> Result<Blocks> {
+        let hash_join = HashJoin::new(spec, side);
+        let partition = |side, inputs| -> Result<Blocks> {
             Ok(merged(
-                self.stage(context, inputs, |_, input| join::split(context, &joiner, side, input, count))?,
+                self.stage(context, inputs, |_, input| join::partition(context, &hash_join, side, input, count))?,
                 Blocks::merge,
             ))
         };
-        let build = split(side, build)?;
-        let probe = split(1 - side, probe()?)?;
-        Ok(join::join_parts(context, joiner, build, probe, self.workers.count))
+        let build = partition(side, build)?;
+        let probe = partition(1 - side, probe()?)?;
+        Ok(join::join_partitions(context, hash_join, build, probe, self.workers.count))
     }
 }
 
@@ -133,7 +134,7 @@ fn drain(mut input: BoxOperator) -> Result<()> {
 }
 
 /// What the rows of one side say about the other's key columns, if the other's rows without a match are of no use.
-fn key_filters(spec: &JoinSpec, side: Side, rows: &Spool) -> Result<Vec<ColumnFilter>> {
+fn runtime_filters(spec: &JoinSpec, side: Side, rows: &Materialized) -> Result<Vec<ColumnFilter>> {
     let columns = spec.filtered_columns(side).filter(|_| rows.fits());
-    columns.map(|(key, column)| Ok((column, Arc::new(KeyFilter::new(&rows.key(spec, key, side)?)?)))).collect()
+    columns.map(|(key, column)| Ok((column, Arc::new(RuntimeFilter::new(&rows.key(spec, key, side)?)?)))).collect()
 }

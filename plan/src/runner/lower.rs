@@ -5,10 +5,10 @@ use std::sync::Arc;
 
 use farro_expr::Expr;
 use farro_kernels::arrow::schema::FieldRef;
+use farro_kernels::spark::sort::TopN;
 
 use super::step::{Kind, Step};
 use crate::operator::join::JoinSpec;
-use crate::operator::sort::Top;
 use crate::rel::{Node, Rel};
 
 /// The most partitions of an exchange. A plan may ask for more, which on one machine would only cost memory.
@@ -81,8 +81,7 @@ impl Lowering<'_> {
             Node::Sort { keys, .. } if keys.is_empty() => return inputs.remove(0),
             Node::Sort { keys, .. } => Kind::Sort(keys.clone(), None),
             &Node::Fetch { offset, limit, with_ties, .. } => {
-                let top =
-                    limit.map(|limit| Top { rows: offset.saturating_add(limit), with_ties: with_ties && limit > 0 });
+                let top = limit.map(|limit| TopN::new(offset.saturating_add(limit), with_ties && limit > 0));
                 if let Some(top) = top {
                     limit_sort(&mut inputs[0], top);
                 }
@@ -116,7 +115,7 @@ fn renamed(field: &FieldRef, name: &str) -> FieldRef {
 }
 
 /// Tells a sort at `step`, or under projections there, that only its first rows are wanted.
-fn limit_sort(step: &mut Step, top: Top) {
+fn limit_sort(step: &mut Step, top: TopN) {
     match &mut step.kind {
         Kind::Sort(_, limit) => *limit = Some(top),
         Kind::Project(_) => limit_sort(&mut step.inputs[0], top),

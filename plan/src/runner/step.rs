@@ -6,11 +6,11 @@ use std::sync::Arc;
 use farro_expr::Expr;
 use farro_kernels::arrow::array::RecordBatch;
 use farro_kernels::arrow::schema::{FieldRef, Schema, SchemaRef};
+use farro_kernels::spark::sort::TopN;
 
 use crate::exec::{Meter, Metrics};
 use crate::operator::aggregate::{Aggregation, Finisher};
 use crate::operator::join::JoinSpec;
-use crate::operator::sort::Top;
 use crate::rel::{Distribution, Scan, SortKey, Source, WindowSpec, WriteMode};
 
 pub(super) struct Step {
@@ -38,7 +38,7 @@ pub(super) enum Kind {
     Finish(Arc<[Finisher]>),
     Join(JoinSpec),
     Window(Arc<WindowSpec>),
-    Sort(Vec<SortKey>, Option<Top>),
+    Sort(Vec<SortKey>, Option<TopN>),
     Fetch {
         offset: usize,
         limit: Option<usize>,

@@ -1,6 +1,6 @@
 //! A counting sort by partition id. Neighbouring rows may share a counter, so only a few partitions suit vectors.
 
-use crate::error::{check_len, check_room};
+use crate::error::{check_len, check_room, check_row_count};
 use crate::simd::{Kernel, Simd, Vector, dispatch};
 use crate::{Error, Result};
 
@@ -30,10 +30,7 @@ pub fn histogram(ids: &[u32], counts: &mut [u32]) -> Result<()> {
 pub fn permutation(ids: &[u32], offsets: &mut [u32], rows: &mut [u32]) -> Result<()> {
     check_room("the offsets", offsets.len(), 1)?;
     check_len("the rows", rows.len(), ids.len())?;
-    if u32::try_from(ids.len()).is_err() {
-        let value = ids.len() as i128;
-        return Err(Error::InvalidArgument { name: "the number of rows", value, allowed: "below 2^32" });
-    }
+    check_row_count(ids.len())?;
     offsets.fill(0);
     // Partition `p`'s cursor is `offsets[p + 1]`: it runs from the partition's start to the start of the next.
     let cursors = &mut offsets[1..];

@@ -5,10 +5,10 @@
 
 use farro_kernels::arrow::array::{Array, make_array};
 use farro_kernels::arrow::schema::{DataType, TimeUnit};
+use farro_kernels::spark::values::integers;
 use parquet::file::metadata::{FileMetaData, KeyValue};
 
 use crate::BoxError;
-use crate::operator::integers;
 
 /// 1582-10-15 in days, and 1900-01-01 in seconds.
 const FIRST_SAFE_DAY: i64 = -141_427;

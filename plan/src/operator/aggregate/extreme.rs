@@ -10,9 +10,9 @@ use farro_kernels::arrow::cast::cast;
 use farro_kernels::arrow::schema::DataType;
 use farro_kernels::slice::aggregate::{Summable, spark_max, spark_min};
 use farro_kernels::spark::order::normalize;
+use farro_kernels::spark::values::{byte_views, is_integer, value_bytes};
 
 use super::state::{Accumulator, Rows};
-use crate::operator::key::{as_bytes, is_integer, value_bytes};
 use crate::{Result, batch};
 
 /// Which value to keep.
@@ -73,7 +73,7 @@ impl<T: Summable + ArrowNativeType + PartialOrd> Accumulator for Numbers<T> {
     }
 
     fn update(&mut self, rows: &Rows) -> Result<()> {
-        let (values, pick) = (bytemuck::cast_slice::<u8, T>(value_bytes(&rows.columns[0])), self.pick);
+        let (values, pick) = (bytemuck::cast_slice::<u8, T>(value_bytes(&rows.columns[0])?), self.pick);
         let mut offer = |value: T, group: usize| {
             let kept = self.values[group];
             let replace = !self.seen[group] | pick.prefers(compare(&value, &kept));
@@ -131,7 +131,7 @@ impl Accumulator for Bytes {
             let encoded = converter.convert_columns(&[if is_compared { normalize(&column)? } else { column }])?;
             self.offer(rows, |row| encoded.row(row).data());
         } else {
-            let values = as_bytes(&column);
+            let values = byte_views(&column)?;
             self.offer(rows, |row| values.value(row));
         }
         Ok(())

@@ -5,7 +5,6 @@
 
 mod extreme;
 mod finish;
-mod groups;
 mod moments;
 mod sketch;
 mod state;
@@ -16,11 +15,11 @@ use std::sync::Arc;
 
 use farro_kernels::arrow::array::{ArrayRef, RecordBatch};
 use farro_kernels::arrow::schema::{Field, FieldRef, Schema, SchemaRef};
+use farro_kernels::spark::group::GroupTable;
 use farro_kernels::spark::hash::xxhash64;
 use farro_shuffle::Partitioning;
 
 pub(crate) use self::finish::{Finisher, bounds, finish};
-use self::groups::Groups;
 pub(crate) use self::state::State;
 use self::state::{Accumulator, Rows};
 use self::tags::Tagged;
@@ -170,7 +169,7 @@ const MAX_DEPTH: i64 = 6;
 struct Table {
     context: Context,
     aggregation: Arc<Aggregation>,
-    groups: Groups,
+    groups: GroupTable,
     accumulators: Vec<Box<dyn Accumulator>>,
     memory: Reservation,
     /// The size of each group's largest row, once some row has been wide. Its keys and states come from its rows.
@@ -184,7 +183,10 @@ impl Table {
         Ok(Self {
             context: context.clone(),
             aggregation: aggregation.clone(),
-            groups: Groups::new(&aggregation.keys, context.memory.share() / 8)?,
+            groups: GroupTable::new(
+                aggregation.keys.iter().map(|key| key.data_type().clone()),
+                context.memory.share() / 8,
+            )?,
             accumulators: aggregation.slots.iter().map(|slot| slot.state.accumulator()).collect::<Result<_>>()?,
             memory: context.working_memory(),
             sizes: Vec::new(),
@@ -213,7 +215,7 @@ impl Table {
     fn add(&mut self, batch: &RecordBatch, ids: &mut Vec<u32>) -> Result<()> {
         ids.resize(batch.num_rows(), 0);
         let keys = &batch.columns()[..self.aggregation.keys.len()];
-        self.groups.assign(keys, ids)?;
+        self.groups.insert(keys, ids)?;
         let tagged = Tagged::new(&self.aggregation, batch, ids)?;
         for (slot, accumulator) in self.aggregation.slots.iter().zip(&mut self.accumulators) {
             let (batch, ids) = tagged.rows_for(slot);
@@ -229,13 +231,13 @@ impl Table {
 
     fn into_operator(self) -> Result<BoxOperator> {
         let Self { groups, mut accumulators, memory, sizes, .. } = self;
-        let (count, keys) = (groups.len(), groups.finish()?);
+        let (count, keys) = (groups.len(), groups.into_keys()?.with_dictionaries(batch::MAX_DICTIONARY));
         let states: usize = accumulators.iter().map(|accumulator| accumulator.widest_state()).sum();
         let cuts = batch::cuts((0..count).map(|group| states + sizes.get(group).unwrap_or(&0)));
         accumulators.iter_mut().for_each(|accumulator| accumulator.resize(count));
         Ok(from_iter(cuts.into_iter().map(move |groups| {
             let _held_until_all_are_read = &memory;
-            let mut columns = keys(groups.clone())?;
+            let mut columns = keys.get(groups.clone())?;
             for accumulator in &accumulators {
                 columns.extend(accumulator.states(groups.clone())?);
             }

@@ -12,7 +12,6 @@ use super::moments::Moments;
 use super::sketch::Sketches;
 use super::total::{Counts, ExactTotals, FloatTotals, RunningTotals};
 use crate::Result;
-use crate::operator::key::for_each_valid;
 
 /// What is kept for each group.
 #[derive(Clone, Debug, PartialEq)]
@@ -126,7 +125,11 @@ impl<'a> Rows<'a> {
     /// Calls `visit` with the index and the group of each row that counts.
     #[inline(always)]
     pub fn for_each(&self, mut visit: impl FnMut(usize, usize)) {
-        for_each_valid(self.ids.len(), self.nulls.as_ref(), |row| visit(row, self.ids[row] as usize));
+        let visit = |row| visit(row, self.ids[row] as usize);
+        match self.nulls.as_ref().filter(|nulls| nulls.null_count() > 0) {
+            Some(nulls) => nulls.valid_indices().for_each(visit),
+            None => (0..self.ids.len()).for_each(visit),
+        }
     }
 
     /// Calls `visit` with the value and the group of each row that counts.

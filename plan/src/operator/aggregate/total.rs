@@ -10,10 +10,10 @@ use farro_kernels::arrow::cast::cast;
 use farro_kernels::arrow::schema::DataType;
 use farro_kernels::slice::aggregate::sum;
 use farro_kernels::slice::partition::histogram;
+use farro_kernels::spark::values::integers;
 
 use super::state::{Accumulator, Rows};
 use crate::Result;
-use crate::operator::integers;
 
 /// With at most this many groups, neighbouring rows often share one, and each addition would wait for the last.
 /// They are then added in 64 bits into several interleaved sets of sums.

@@ -1,15 +1,14 @@
 //! Joins. One side is built into a table, and the other's batches probe it.
 //!
 //! Every kind of join is the same three steps: find the pairs whose keys are equal, test the residual on them, and
-//! note a verdict for each row. The kinds only differ in what they then yield. With no keys every pair is a candidate,
-//! which makes it a nested-loop join. A build side too large for memory is joined in parts (`parts`).
+//! flag the rows that match. The kinds only differ in what they then yield. With no keys every pair is a candidate,
+//! which makes it a nested-loop join. A build side too large for memory makes it a Grace hash join.
 
-mod index;
-mod numbered;
-mod parts;
+mod grace;
+mod materialize;
+mod ordered;
 mod probe;
 mod shared;
-mod spool;
 mod table;
 
 use std::sync::Arc;
@@ -17,10 +16,10 @@ use std::sync::Arc;
 use farro_expr::{Comparison, Expr, Predicate, Program};
 use farro_kernels::arrow::schema::SchemaRef;
 
-pub(crate) use self::numbered::{Numbered, number_rows};
-pub(crate) use self::parts::{join_parts, part_count, split};
+pub(crate) use self::grace::{join_partitions, partition, partition_count};
+pub(crate) use self::materialize::Materialized;
+pub(crate) use self::ordered::{OrderedJoin, number_rows};
 pub use self::shared::SharedTable;
-pub(crate) use self::spool::Spool;
 pub(crate) use self::table::Table;
 use crate::rel::{JoinKey, JoinKind, JoinOrder, NullKeys};
 
@@ -39,27 +38,27 @@ pub(crate) struct JoinSpec {
     pub projection: Vec<usize>,
 }
 
-/// Which of a side's rows are yielded by themselves, apart from any pairs.
+/// Which of a side's rows are emitted by themselves, apart from any pairs.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Keep {
+pub(crate) enum Emit {
     Nothing,
     Matched,
     Unmatched,
-    /// Those with no match and no unknown pair.
-    Refuted,
-    /// All of them, each with its verdict.
+    /// Those with no match and no unknown pair, as `NOT IN` wants.
+    NullAwareUnmatched,
+    /// All of them, each with a mark that says whether it matched.
     Marked,
 }
 
 impl JoinSpec {
-    pub fn keep(&self, side: Side) -> Keep {
+    pub fn emit(&self, side: Side) -> Emit {
         use JoinKind::*;
         match (self.kind, side) {
-            (Left | LeftSingle | LeftAnti, 0) | (Right | RightSingle | RightAnti, 1) | (Full, _) => Keep::Unmatched,
-            (LeftSemi, 0) | (RightSemi, 1) => Keep::Matched,
-            (LeftMark, 0) | (RightMark, 1) => Keep::Marked,
-            (NullAwareAnti, 0) => Keep::Refuted,
-            _ => Keep::Nothing,
+            (Left | LeftSingle | LeftAnti, 0) | (Right | RightSingle | RightAnti, 1) | (Full, _) => Emit::Unmatched,
+            (LeftSemi, 0) | (RightSemi, 1) => Emit::Matched,
+            (LeftMark, 0) | (RightMark, 1) => Emit::Marked,
+            (NullAwareAnti, 0) => Emit::NullAwareUnmatched,
+            _ => Emit::Nothing,
         }
     }
 
@@ -68,14 +67,14 @@ impl JoinSpec {
         matches!(self.kind, Inner | Left | Right | Full | LeftSingle | RightSingle)
     }
 
-    /// Whether a row meets its partners from the last to the first.
-    fn reverses_partners(&self) -> bool {
+    /// Whether a row meets its matches from the last to the first.
+    fn reverses_matches(&self) -> bool {
         self.order.is_some_and(|order| order.is_hashed) && !self.keys.is_empty()
     }
 
     /// Whether an unknown pair has another effect than a mismatch.
     fn three_valued(&self) -> bool {
-        (0..2).any(|side| matches!(self.keep(side), Keep::Refuted | Keep::Marked))
+        (0..2).any(|side| matches!(self.emit(side), Emit::NullAwareUnmatched | Emit::Marked))
     }
 
     /// How a key's nulls act in this join.
@@ -94,7 +93,7 @@ impl JoinSpec {
     /// Each key that is a column of the side opposite `build`, with that column, if the rows there whose key `build`
     /// lacks are of no use.
     pub fn filtered_columns(&self, build: Side) -> impl Iterator<Item = (usize, usize)> {
-        let droppable = matches!(self.keep(1 - build), Keep::Nothing | Keep::Matched);
+        let droppable = matches!(self.emit(1 - build), Emit::Nothing | Emit::Matched);
         let keys =
             (0..self.keys.len()).filter(move |&key| droppable && self.nulls(&self.keys[key]) == NullKeys::Differ);
         keys.filter_map(move |key| Some((key, self.key(key, 1 - build).as_column()?)))
@@ -106,7 +105,7 @@ impl JoinSpec {
         if self.yields_pairs() {
             return Some(self.locate(column));
         }
-        let side = Side::from(self.keep(0) == Keep::Nothing);
+        let side = Side::from(self.emit(0) == Emit::Nothing);
         (column < self.inputs[side].fields().len()).then_some((side, column))
     }
 
@@ -117,7 +116,7 @@ impl JoinSpec {
 }
 
 /// A join made ready to run with a given build side.
-pub(crate) struct Joiner {
+pub(crate) struct HashJoin {
     spec: JoinSpec,
     build: Side,
     /// Each side's key expressions.
@@ -139,7 +138,7 @@ enum Test {
     ThreeValued(Program),
 }
 
-impl Joiner {
+impl HashJoin {
     pub fn new(spec: &JoinSpec, build: Side) -> Arc<Self> {
         let keys = [0, 1].map(|side| (0..spec.keys.len()).map(|key| spec.key(key, side).clone()).collect::<Vec<_>>());
         let condition = |expr: &Expr| {
@@ -173,7 +172,7 @@ impl Joiner {
     }
 
     /// The keys that are not those of an `IN`: two rows that differ in one of them are a mismatch for certain.
-    fn certain_keys(&self) -> Vec<usize> {
+    fn equality_keys(&self) -> Vec<usize> {
         (0..self.spec.keys.len()).filter(|&key| self.spec.nulls(&self.spec.keys[key]) != NullKeys::Unknown).collect()
     }
 }

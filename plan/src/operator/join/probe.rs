@@ -1,20 +1,18 @@
 //! Joins one batch with a table, in the order of the batch's rows.
 
 use std::sync::Arc;
-use std::sync::atomic::AtomicU8;
-use std::sync::atomic::Ordering::Relaxed;
 
 use farro_kernels::arrow::array::cast::AsArray;
 use farro_kernels::arrow::array::{ArrayRef, RecordBatch, UInt32Array};
 use farro_kernels::arrow::buffer::{BooleanBuffer, NullBuffer};
 use farro_kernels::compat::take::take;
+use farro_kernels::slice::join::{Cursor, flag_found, flag_rows, flag_shared_rows, has_repeats, with_unmatched};
+use farro_kernels::slice::take::is_identity;
 
-use super::index::Cursor;
-use super::table::{History, MATCHED, Pass, Table, UNKNOWN, rows_in_doubt};
-use super::{Condition, Keep, Side, Test};
+use super::table::{EarlierChunks, Index, MATCHED, Table, UNKNOWN, null_in_keys};
+use super::{Condition, Emit, Side, Test};
 use crate::batch::RowSizes;
 use crate::exec::{Operator, lock};
-use crate::operator::key::ABSENT;
 use crate::rel::JoinKind;
 use crate::{Error, Result, batch};
 
@@ -26,13 +24,13 @@ pub(super) struct BatchProbe {
     sizes: RowSizes,
     ids: Vec<u32>,
     cursor: Cursor,
-    /// Pairs that are listed and not yet judged, with the next ones last.
+    /// Pairs that are listed and not yet matched, with the next ones last.
     pending: Vec<Pairs>,
-    /// Each row's verdict, if the join needs them.
-    verdicts: Vec<u8>,
+    /// Each row's match flags, if the join needs them.
+    flags: Vec<u8>,
     /// With where this batch starts in it.
-    history: Option<(History, usize)>,
-    /// The rows before this one have come out, if they are kept by themselves.
+    chunks: Option<(EarlierChunks, usize)>,
+    /// The rows before this one have come out, if they are emitted by themselves.
     yielded: usize,
     /// Output that the last batch had no room for.
     surplus: Option<RecordBatch>,
@@ -45,22 +43,22 @@ pub(super) struct BatchProbe {
 type Pairs = [UInt32Array; 2];
 
 impl BatchProbe {
-    pub fn new(table: Arc<Table>, batch: RecordBatch, history: Option<(History, usize)>) -> Result<Self> {
-        let (joiner, rows) = (&table.joiner, batch.num_rows());
-        let (columns, keys) = batch.columns().split_at(joiner.spec.inputs[joiner.probe()].fields().len());
-        let mut verdicts = vec![0; if joiner.spec.keep(joiner.probe()) == Keep::Nothing { 0 } else { rows }];
-        if let Some((history, start)) = &history {
-            verdicts.iter_mut().zip(lock(&history.verdicts).iter().skip(*start)).for_each(|(ours, old)| *ours = *old);
+    pub fn new(table: Arc<Table>, batch: RecordBatch, chunks: Option<(EarlierChunks, usize)>) -> Result<Self> {
+        let (join, rows) = (&table.join, batch.num_rows());
+        let (columns, keys) = batch.columns().split_at(join.spec.inputs[join.probe()].fields().len());
+        let mut flags = vec![0; if join.spec.emit(join.probe()) == Emit::Nothing { 0 } else { rows }];
+        if let Some((chunks, start)) = &chunks {
+            flags.iter_mut().zip(lock(&chunks.flags).iter().skip(*start)).for_each(|(ours, old)| *ours = *old);
         }
         Ok(Self {
-            ids: table.side.equal.index.find(keys, rows, None)?,
+            ids: table.side.equal.find(keys, rows, None)?,
             sizes: RowSizes::new(columns),
             table,
             batch,
             cursor: Cursor::default(),
             pending: Vec::new(),
-            verdicts,
-            history,
+            flags,
+            chunks,
             yielded: 0,
             surplus: None,
             failure: None,
@@ -69,9 +67,8 @@ impl BatchProbe {
     }
 
     fn columns(&self, columns: impl Iterator<Item = (Side, usize)>, [probe, build]: &Pairs) -> Result<RecordBatch> {
-        let each_row_once = probe.len() == self.batch.num_rows()
-            && (0..).zip(probe.values()).fold(true, |all, (at, &row)| all & (at == row));
-        let columns = columns.map(|(side, column)| match side == self.table.joiner.build {
+        let each_row_once = probe.len() == self.batch.num_rows() && is_identity(probe.values());
+        let columns = columns.map(|(side, column)| match side == self.table.join.build {
             true => batch::gather(self.table.side.batch.column(column), build),
             false if each_row_once => Ok(self.batch.column(column).clone()),
             false => Ok(take(self.batch.column(column), probe, None)?),
@@ -79,32 +76,35 @@ impl BatchProbe {
         Ok(batch::new(columns.collect::<Result<_>>()?, probe.len()))
     }
 
-    /// Judges the next of the pairs that `ids` stand for, and returns those that passed. It ends at a pair that fails.
-    fn judge_next(
+    /// Matches the next of the pairs that `ids` stand for, and returns those that passed. It ends at a pair that fails.
+    fn match_next(
         &mut self,
-        pass: &Pass,
+        index: &Index,
         ids: &[u32],
         condition: Option<&Condition>,
         on_true: u8,
     ) -> Result<Option<Pairs>> {
-        // Where only a row's verdict is wanted, its pairs after the deciding one do not count.
-        let deciding = if self.table.joiner.spec.yields_pairs() { 0 } else { MATCHED | on_true };
+        // Where only a row's flags are wanted, its pairs after the deciding one do not count.
+        let deciding = if self.table.join.spec.yields_pairs() { 0 } else { MATCHED | on_true };
         while self.failure.is_none() {
             self.table.context.check_cancelled()?;
-            let settled = |row: usize| self.verdicts.get(row).is_some_and(|verdict| verdict & deciding != 0);
+            let is_decided = |row: usize| self.flags.get(row).is_some_and(|flags| flags & deciding != 0);
             let Some(pairs) = self.pending.pop() else {
-                let Some(pairs) = pass.index.pairs(ids, &mut self.cursor, batch::MAX_ROWS, settled)? else { break };
+                let Some(pairs) = index.table.chains().pairs(ids, &mut self.cursor, batch::MAX_ROWS, is_decided)?
+                else {
+                    break;
+                };
                 self.pending = self.cut(pairs.map(UInt32Array::from));
                 continue;
             };
             let rows = pairs[0].values();
             if let (Some(&first), Some(&last)) = (rows.first(), rows.last())
                 && first == last
-                && settled(first as usize)
+                && is_decided(first as usize)
             {
                 continue;
             }
-            match (self.judge(pairs.clone(), condition, on_true), rows.len()) {
+            match (self.match_pairs(pairs.clone(), condition, on_true), rows.len()) {
                 (Err(error @ Error::Evaluation { .. }), 1) => self.failure = Some((rows[0] as usize, error)),
                 (Err(Error::Evaluation { .. }), count) => {
                     self.pending.extend([slice(&pairs, count / 2..count), slice(&pairs, 0..count / 2)]);
@@ -125,9 +125,9 @@ impl BatchProbe {
         batch::cuts((0..pairs[0].len()).map(size)).into_iter().rev().map(|run| slice(&pairs, run)).collect()
     }
 
-    /// Gives the verdict `on_true` to the rows of each pair that passes `condition`, and `UNKNOWN` to those of each for
+    /// Gives the flag `on_true` to the rows of each pair that passes `condition`, and `UNKNOWN` to those of each for
     /// which it is null. Returns the pairs that passed.
-    fn judge(&mut self, mut pairs: Pairs, condition: Option<&Condition>, on_true: u8) -> Result<Pairs> {
+    fn match_pairs(&mut self, mut pairs: Pairs, condition: Option<&Condition>, on_true: u8) -> Result<Pairs> {
         if let Some(condition) = condition.filter(|_| !pairs[0].is_empty()) {
             let operands = self.columns(condition.columns.iter().copied(), &pairs)?;
             let passed = match &condition.test {
@@ -149,125 +149,103 @@ impl BatchProbe {
         Ok(pairs)
     }
 
-    fn record(&mut self, [probe, build]: &Pairs, verdict: u8) -> Result<()> {
-        let is_single = matches!(self.table.joiner.spec.kind, JoinKind::LeftSingle | JoinKind::RightSingle);
+    fn record(&mut self, [probe, build]: &Pairs, flag: u8) -> Result<()> {
+        let is_single = matches!(self.table.join.spec.kind, JoinKind::LeftSingle | JoinKind::RightSingle);
         let several =
             || Error::evaluation("single join", "more than one row matches, or a scalar subquery has several");
-        if !self.verdicts.is_empty() {
-            let rows = probe.values();
-            let is_matched = |&row: &u32| self.verdicts[row as usize] != 0;
-            if is_single && (rows.iter().any(is_matched) || rows.windows(2).any(|rows| rows[0] == rows[1])) {
+        if !self.flags.is_empty() {
+            if is_single && has_repeats(&self.flags, probe.values())? {
                 return Err(several());
             }
-            rows.iter().for_each(|&row| self.verdicts[row as usize] |= verdict);
+            flag_rows(&mut self.flags, probe.values(), flag)?;
         }
-        let mut repeated = 0;
-        if !self.table.verdicts.is_empty() {
-            build.values().iter().for_each(|&row| repeated |= note(&self.table.verdicts[row as usize], verdict));
-        }
-        if is_single && repeated != 0 { Err(several()) } else { Ok(()) }
+        let shared = &self.table.flags;
+        let repeats = !shared.is_empty() && flag_shared_rows(shared, build.values(), flag)? != 0;
+        if is_single && repeats { Err(several()) } else { Ok(()) }
     }
 
-    /// Gives verdicts for all the pairs that `ids` stand for, yielding none of them.
-    fn judge_all(&mut self, pass: &Pass, ids: &[u32], condition: Option<&Condition>, on_true: u8) -> Result<()> {
+    /// Flags the rows of all the pairs that `ids` stand for, yielding none of them.
+    fn flag_all(&mut self, index: &Index, ids: &[u32], condition: Option<&Condition>, on_true: u8) -> Result<()> {
         if condition.is_none() {
-            self.verdicts.iter_mut().zip(ids).for_each(|(verdict, &id)| *verdict |= on_true * u8::from(id != ABSENT));
-            for &id in ids.iter().filter(|_| !pass.marked.is_empty()) {
-                if let Some(marked) = pass.marked.get(id as usize).filter(|marked| !marked.load(Relaxed)) {
-                    marked.store(true, Relaxed);
-                    pass.index
-                        .partners(id)
-                        .iter()
-                        .for_each(|&row| _ = note(&self.table.verdicts[row as usize], on_true));
-                }
+            if !self.flags.is_empty() {
+                flag_found(&mut self.flags[..ids.len()], ids, on_true)?;
+            }
+            if !self.table.flags.is_empty() {
+                index.table.chains().flag(&self.table.flags, &index.key_flags, ids, on_true)?;
             }
             return Ok(());
         }
         self.cursor = Cursor::default();
-        while self.judge_next(pass, ids, condition, on_true)?.is_some() {}
+        while self.match_next(index, ids, condition, on_true)?.is_some() {}
         Ok(())
     }
 
-    fn judge_rows(&mut self, table: &Table) -> Result<()> {
-        let (joiner, rows) = (&table.joiner, self.batch.num_rows());
+    fn match_rows(&mut self, table: &Table) -> Result<()> {
+        let (join, rows) = (&table.join, self.batch.num_rows());
         let ids = std::mem::take(&mut self.ids);
-        self.judge_all(&table.side.equal, &ids, joiner.residual.as_ref(), MATCHED)?;
-        let Some(passes) = table.side.unknown.as_ref().filter(|_| table.side.batch.num_rows() > 0) else {
+        self.flag_all(&table.side.equal, &ids, join.residual.as_ref(), MATCHED)?;
+        let Some(indexes) = table.side.unknown.as_ref().filter(|_| table.side.batch.num_rows() > 0) else {
             return Ok(());
         };
-        let keys = self.batch.columns()[joiner.spec.inputs[joiner.probe()].fields().len()..].to_vec();
-        let in_doubt = rows_in_doubt(&keys, &joiner.certain_keys(), rows);
-        for (pass, only) in passes.iter().zip([Some(&in_doubt), None]) {
-            // The rows before one that has failed still need their verdicts.
+        let keys = self.batch.columns()[join.spec.inputs[join.probe()].fields().len()..].to_vec();
+        let null_keys = null_in_keys(&keys, &join.equality_keys(), rows);
+        for (index, only) in indexes.iter().zip([Some(&null_keys), None]) {
+            // The rows before one that has failed still need their flags.
             let earlier = self.failure.take();
-            let mut ids = pass.index.find(&keys, rows, only)?;
+            let mut ids = index.find(&keys, rows, only)?;
             ids.truncate(earlier.as_ref().map_or(rows, |(row, _)| *row));
             self.pending.clear();
-            self.judge_all(pass, &ids, joiner.possible.as_ref(), UNKNOWN)?;
+            self.flag_all(index, &ids, join.possible.as_ref(), UNKNOWN)?;
             self.failure = self.failure.take().or(earlier);
         }
         Ok(())
     }
 
     fn next_pairs(&mut self, table: &Table) -> Result<Option<RecordBatch>> {
-        let (joiner, spec) = (&table.joiner, &table.joiner.spec);
+        let (join, spec) = (&table.join, &table.join.spec);
         let ids = std::mem::take(&mut self.ids);
-        let passed = self.judge_next(&table.side.equal, &ids, joiner.residual.as_ref(), MATCHED);
+        let passed = self.match_next(&table.side.equal, &ids, join.residual.as_ref(), MATCHED);
         self.ids = ids;
         let Some(mut pairs) = passed? else { return Ok(None) };
-        if !self.verdicts.is_empty() && self.is_last_part() {
-            pairs = self.with_unmatched(pairs);
+        if !self.flags.is_empty() && self.is_last_chunk() {
+            pairs = self.add_unmatched(pairs)?;
         }
         self.columns((0..spec.projection.len()).filter_map(|output| spec.origin(output)), &pairs).map(Some)
     }
 
-    /// Puts the rows that have turned out to have no match in their places among the pairs, with null for a partner.
-    fn with_unmatched(&mut self, pairs: Pairs) -> Pairs {
-        let judged = self.pending.last().map_or(self.cursor.row(), |next| next[0].value(0) as usize);
-        let rows = std::mem::replace(&mut self.yielded, judged)..judged;
-        let unmatched = self.verdicts[rows.clone()].iter().filter(|&&verdict| verdict == 0).count();
-        if unmatched == 0 {
-            return pairs;
-        }
-        let (matched, partners) = (pairs[0].values(), pairs[1].values());
-        let count = matched.len() + unmatched;
-        let (mut probe, mut build, mut at) = (Vec::with_capacity(count), Vec::with_capacity(count), 0);
-        // The last row may have some of its pairs here, and more to come.
-        for row in rows.start as u32..=rows.end as u32 {
-            while matched.get(at) == Some(&row) {
-                probe.push(row);
-                build.push(partners[at]);
-                at += 1;
-            }
-            if row < rows.end as u32 && self.verdicts[row as usize] == 0 {
-                probe.push(row);
-                build.push(0);
-            }
-        }
-        let has_partner = BooleanBuffer::collect_bool(count, |pair| self.verdicts[probe[pair] as usize] != 0);
-        [probe.into(), UInt32Array::new(build.into(), Some(NullBuffer::new(has_partner)))]
+    /// Puts the rows that have turned out to have no match in their places among the pairs, with a null build row.
+    fn add_unmatched(&mut self, pairs: Pairs) -> Result<Pairs> {
+        let end = self.pending.last().map_or(self.cursor.row(), |next| next[0].value(0) as usize);
+        let rows = std::mem::replace(&mut self.yielded, end)..end;
+        let Some(([probe, build], matched)) =
+            with_unmatched(&self.flags, rows, [pairs[0].values(), pairs[1].values()])?
+        else {
+            return Ok(pairs);
+        };
+        let nulls = NullBuffer::new(BooleanBuffer::new(matched.into(), 0, probe.len()));
+        Ok([probe.into(), UInt32Array::new(build.into(), Some(nulls))])
     }
 
-    fn is_last_part(&self) -> bool {
-        self.history.as_ref().is_none_or(|(history, _)| history.is_last_part)
+    fn is_last_chunk(&self) -> bool {
+        self.chunks.as_ref().is_none_or(|(chunks, _)| chunks.is_last)
     }
 
-    /// The remaining rows that are kept by themselves, once no more pairs are to be judged.
+    /// The remaining rows that are emitted by themselves, once no more pairs are to be matched.
     fn last_rows(&mut self) -> Result<Option<RecordBatch>> {
-        match &self.history {
-            _ if self.verdicts.is_empty() => Ok(None),
-            Some((history, start)) if !history.is_last_part => {
-                let (mut all, end) = (lock(&history.verdicts), start + self.verdicts.len());
+        match &self.chunks {
+            _ if self.flags.is_empty() => Ok(None),
+            Some((chunks, start)) if !chunks.is_last => {
+                let (mut all, end) = (lock(&chunks.flags), start + self.flags.len());
                 let length = end.max(all.len());
                 all.resize(length, 0);
-                all[*start..end].copy_from_slice(&self.verdicts);
+                all[*start..end].copy_from_slice(&self.flags);
                 Ok(None)
             }
             _ => {
-                let rows = self.yielded..self.failure.as_ref().map_or(self.verdicts.len(), |(row, _)| *row);
+                let rows = self.yielded..self.failure.as_ref().map_or(self.flags.len(), |(row, _)| *row);
                 let batch = self.batch.slice(rows.start, rows.len());
                 (!rows.is_empty())
-                    .then(|| self.table.alone(self.table.joiner.probe(), &batch, &self.verdicts[rows]))
+                    .then(|| self.table.emit_rows(self.table.join.probe(), &batch, &self.flags[rows]))
                     .transpose()
             }
         }
@@ -276,8 +254,8 @@ impl BatchProbe {
     fn next_batch(&mut self) -> Result<Option<RecordBatch>> {
         if !self.ended {
             let table = self.table.clone();
-            if !table.joiner.spec.yields_pairs() {
-                self.judge_rows(&table)?;
+            if !table.join.spec.yields_pairs() {
+                self.match_rows(&table)?;
             } else if let Some(pairs) = self.next_pairs(&table)? {
                 return Ok(Some(pairs));
             }
@@ -304,13 +282,6 @@ impl Operator for BatchProbe {
 
 fn slice(pairs: &Pairs, run: std::ops::Range<usize>) -> Pairs {
     [0, 1].map(|side| pairs[side].slice(run.start, run.len()))
-}
-
-/// Adds to a shared verdict, and returns what it was. It reads first, since writing takes the cache line from others.
-#[inline]
-fn note(shared: &AtomicU8, verdict: u8) -> u8 {
-    let old = shared.load(Relaxed);
-    if old & verdict != 0 { old } else { shared.fetch_or(verdict, Relaxed) }
 }
 
 fn select(pairs: &Pairs, mask: BooleanBuffer) -> Result<Pairs> {

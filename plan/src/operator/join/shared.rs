@@ -6,18 +6,18 @@ use std::sync::{Arc, Mutex};
 use farro_expr::Expr;
 use farro_kernels::arrow::array::RecordBatch;
 use farro_kernels::arrow::schema::{Schema, SchemaRef};
+use farro_kernels::spark::join::RuntimeFilter;
 
-use super::table::Indexed;
-use super::{Joiner, Table};
-use crate::exec::{Context, lock};
-use crate::operator::{ColumnFilter, KeyFilter};
+use super::table::BuildSide;
+use super::{HashJoin, Table};
+use crate::exec::{ColumnFilter, Context, lock};
 use crate::rel::NullKeys;
 use crate::{Result, batch};
 
 /// Rows in memory that many queries join with, and that are indexed only once for each set of keys.
 ///
 /// Bind it with [`Tables::with_shared`](crate::Tables::with_shared). A join builds on it if it reads it whole, with
-/// exactly its types, and yields none of its rows without a partner. Its memory is not charged to any query.
+/// exactly its types, and yields none of its rows without a match. Its memory is not charged to any query.
 ///
 /// ```
 /// # use std::sync::Arc;
@@ -36,10 +36,10 @@ pub struct SharedTable {
 
 struct Entry {
     keys: Vec<(Expr, NullKeys)>,
-    reverses_partners: bool,
-    side: Arc<Indexed>,
+    reverses_matches: bool,
+    side: Arc<BuildSide>,
     /// For each key.
-    filters: Vec<Arc<KeyFilter>>,
+    filters: Vec<Arc<RuntimeFilter>>,
 }
 
 impl SharedTable {
@@ -68,28 +68,29 @@ impl SharedTable {
     }
 
     /// The join's table, and what its keys say about the other side. Queries wait for the first to build it.
-    pub(crate) fn join(&self, context: &Context, joiner: &Arc<Joiner>) -> Result<(Table, Vec<ColumnFilter>)> {
-        let (spec, side) = (&joiner.spec, joiner.build);
+    pub(crate) fn join(&self, context: &Context, join: &Arc<HashJoin>) -> Result<(Table, Vec<ColumnFilter>)> {
+        let (spec, side) = (&join.spec, join.build);
         let keys =
             Vec::from_iter((0..spec.keys.len()).map(|key| (spec.key(key, side).clone(), spec.nulls(&spec.keys[key]))));
         let mut indexes = lock(&self.indexes);
-        let reverses_partners = spec.reverses_partners();
-        let suits = |entry: &Entry| entry.keys == keys && entry.reverses_partners == reverses_partners;
+        let reverses_matches = spec.reverses_matches();
+        let suits = |entry: &Entry| entry.keys == keys && entry.reverses_matches == reverses_matches;
         let position = indexes.iter().position(suits).unwrap_or(indexes.len());
         if position == indexes.len() {
-            let values = joiner.keys[side].evaluate(&self.batch)?;
-            let filters = values.chunks(1).map(|key| KeyFilter::new(key).map(Arc::new)).collect::<Result<_>>()?;
+            let values = join.keys[side].evaluate(&self.batch)?;
+            let filters =
+                values.chunks(1).map(|key| RuntimeFilter::new(key).map(Arc::new)).collect::<Result<_, _>>()?;
             indexes.push(Entry {
                 keys,
-                reverses_partners,
-                side: Arc::new(Indexed::new(joiner, self.batch.clone())?),
+                reverses_matches,
+                side: Arc::new(BuildSide::new(join, self.batch.clone())?),
                 filters,
             });
             context.meter.count("shared tables built", 1);
         }
         let entry = &indexes[position];
         let filters = spec.filtered_columns(side).map(|(key, column)| (column, entry.filters[key].clone()));
-        Ok((Table::over(context, joiner, entry.side.clone()), filters.collect()))
+        Ok((Table::over(context, join, entry.side.clone()), filters.collect()))
     }
 }
 

@@ -2,9 +2,9 @@
 
 use std::sync::Arc;
 
-use arrow_row::{OwnedRow, Row, Rows};
 use farro_kernels::arrow::array::{ArrayRef, RecordBatch};
 use farro_kernels::arrow::select::interleave::interleave;
+use farro_kernels::spark::sort::Merger;
 
 use super::{Run, Sorter};
 use crate::batch::RowSizes;
@@ -36,24 +36,13 @@ pub(crate) fn merge(context: &Context, sorter: &Arc<Sorter>, mut runs: Vec<Run>)
 struct Merge {
     sorter: Arc<Sorter>,
     sources: Vec<Source>,
-    /// The sources that have rows left, with the one whose next row comes first at the end.
-    queue: Vec<usize>,
-    wanted: usize,
-    last: Option<OwnedRow>,
+    merger: Merger,
 }
 
 struct Source {
     batches: BoxOperator,
     columns: Vec<ArrayRef>,
-    keys: Rows,
     sizes: RowSizes,
-    row: usize,
-}
-
-impl Source {
-    fn key(&self) -> Row<'_> {
-        self.keys.row(self.row)
-    }
 }
 
 impl Merge {
@@ -64,12 +53,10 @@ impl Merge {
         }
         let source = |run: Run| -> Result<Source> {
             let columns = batch::concat(&sorter.schema, &[])?.columns().to_vec();
-            let (keys, sizes) = (sorter.converter.empty_rows(0, 0), RowSizes::new(&columns));
-            Ok(Source { batches: run.read(batch_bytes)?, columns, keys, sizes, row: 0 })
+            Ok(Source { batches: run.read(batch_bytes)?, sizes: RowSizes::new(&columns), columns })
         };
         let sources = runs.into_iter().map(source).collect::<Result<Vec<_>>>()?;
-        let mut merge =
-            Self { sorter: sorter.clone(), sources, queue: Vec::new(), wanted: sorter.top.rows, last: None };
+        let mut merge = Self { sorter: sorter.clone(), merger: Merger::new(sources.len(), sorter.top), sources };
         (0..merge.sources.len()).try_for_each(|source| merge.refill(source))?;
         Ok(Box::new(merge))
     }
@@ -80,42 +67,17 @@ impl Merge {
             if batch.num_rows() > 0 {
                 source.columns = batch.columns().iter().map(batch::flatten).collect::<Result<_, _>>()?;
                 source.sizes = RowSizes::new(&source.columns);
-                (source.keys, source.row) = (self.sorter.encode(&batch)?, 0);
-                self.enqueue(index);
+                self.merger.feed(index, self.sorter.encode(&batch)?)?;
                 break;
             }
         }
         Ok(())
     }
-
-    fn enqueue(&mut self, index: usize) {
-        let entry = (self.sources[index].key(), index);
-        self.queue.insert(self.queue.partition_point(|&other| (self.sources[other].key(), other) > entry), index);
-    }
 }
 
 impl Operator for Merge {
     fn next(&mut self) -> Result<Option<RecordBatch>> {
-        let (mut picks, mut bytes, mut drained) = (Vec::new(), 0, None);
-        // A batch ends when a source's does, since that must stay until its picked rows are copied.
-        while let Some(&index) = self.queue.last().filter(|_| drained.is_none() && picks.len() < batch::MAX_ROWS) {
-            let source = &mut self.sources[index];
-            bytes += source.sizes.of(source.row);
-            if bytes > batch::MAX_BYTES && !picks.is_empty() {
-                break;
-            }
-            if self.wanted == 0 && self.last.as_ref().is_none_or(|last| last.row() != source.key()) {
-                break;
-            }
-            if self.wanted == 1 && self.sorter.top.with_ties {
-                self.last = Some(source.key().owned());
-            }
-            self.wanted = self.wanted.saturating_sub(1);
-            picks.push((index, source.row));
-            source.row += 1;
-            self.queue.pop();
-            if source.row == source.keys.num_rows() { drained = Some(index) } else { self.enqueue(index) }
-        }
+        let picks = self.merger.pick(batch::LIMITS, |run, row| self.sources[run].sizes.of(row));
         if picks.is_empty() {
             return Ok(None);
         }
@@ -123,7 +85,7 @@ impl Operator for Merge {
             interleave(&self.sources.iter().map(|source| source.columns[column].as_ref()).collect::<Vec<_>>(), &picks)
         };
         let columns = (0..self.sorter.schema.fields().len()).map(column).collect::<Result<_, _>>()?;
-        drained.map(|index| self.refill(index)).transpose()?;
+        self.merger.drained().map(|index| self.refill(index)).transpose()?;
         Ok(Some(batch::new(columns, picks.len())))
     }
 }

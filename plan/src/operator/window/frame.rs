@@ -3,11 +3,11 @@
 use std::ops::Range;
 
 use farro_kernels::arrow::array::Array;
+use farro_kernels::spark::values::integers;
 
 use super::boundary::{Group, PARTITION, PEERS};
 use super::buffer::{Buffer, Cursor};
 use crate::Result;
-use crate::operator::integers;
 use crate::rel::{Frame, SortKey};
 
 /// The frames of one page after another.

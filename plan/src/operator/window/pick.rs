@@ -12,12 +12,12 @@ use farro_kernels::arrow::buffer::NullBuffer;
 use farro_kernels::arrow::cast::cast;
 use farro_kernels::arrow::schema::DataType;
 use farro_kernels::spark::order::normalize;
+use farro_kernels::spark::values::is_integer;
 
 use super::buffer::{Buffer, Cursor};
 use super::slide::{Monoid, Slider};
 use super::total::{Total, unscaled};
 use crate::Result;
-use crate::operator::key::is_integer;
 
 /// Gives a row, or none, for each frame of one page after another.
 pub(super) type Picker = Total<Vec<Option<usize>>>;

@@ -10,12 +10,12 @@ use farro_kernels::arrow::array::{Array, ArrayRef, ArrowNativeTypeOp, Decimal128
 use farro_kernels::arrow::buffer::{BooleanBuffer, i256};
 use farro_kernels::arrow::cast::cast;
 use farro_kernels::arrow::schema::DataType;
+use farro_kernels::spark::values::integers;
 
 use super::buffer::{Buffer, Cursor};
 use super::slide::{Monoid, Slider};
 use crate::Result;
 use crate::operator::aggregate::{Finisher, bounds};
-use crate::operator::integers;
 use crate::rel::{AggregateFunction, AggregateKind};
 
 /// Gives a value for each frame of one page after another.

@@ -18,7 +18,7 @@ pub(super) fn table_bytes(spec: &JoinSpec, batch: &RecordBatch) -> usize {
 }
 
 #[derive(Default)]
-pub(crate) struct Spool {
+pub(crate) struct Materialized {
     batches: Vec<RecordBatch>,
     memory: Vec<Reservation>,
     spilled: Vec<Blocks>,
@@ -26,29 +26,29 @@ pub(crate) struct Spool {
     pub table_bytes: usize,
 }
 
-impl Spool {
+impl Materialized {
     /// Drains one task's part of a side.
     pub fn collect(context: &Context, spec: &JoinSpec, side: Side, mut input: BoxOperator) -> Result<Self> {
-        let (mut spool, memory) = (Self::default(), context.resident_memory());
+        let (mut collected, memory) = (Self::default(), context.resident_memory());
         // A table of a few rows is not worth a spill, however little memory is left.
         memory.raise_floor((context.memory.share() / 8).min(64 << 10));
         let mut writer = None;
         while let Some(batch) = input.next()? {
             let batch = batch::retain(&batch)?;
-            spool.rows += batch.num_rows();
-            spool.table_bytes += table_bytes(spec, &batch);
-            spool.batches.push(batch);
-            if writer.is_none() && !memory.resize(spool.table_bytes) {
+            collected.rows += batch.num_rows();
+            collected.table_bytes += table_bytes(spec, &batch);
+            collected.batches.push(batch);
+            if writer.is_none() && !memory.resize(collected.table_bytes) {
                 writer = Some(BlockWriter::spill(context, &spec.inputs[side], Partitioning::single())?);
             }
             if let Some(writer) = &mut writer {
-                spool.batches.drain(..).try_for_each(|batch| writer.push(&batch, None))?;
+                collected.batches.drain(..).try_for_each(|batch| writer.push(&batch, None))?;
                 memory.resize(0);
             }
         }
-        spool.spilled.extend(writer.map(BlockWriter::finish).transpose()?);
-        spool.memory.push(memory);
-        Ok(spool)
+        collected.spilled.extend(writer.map(BlockWriter::finish).transpose()?);
+        collected.memory.push(memory);
+        Ok(collected)
     }
 
     pub fn merge(mut self, other: Self) -> Self {
@@ -64,13 +64,13 @@ impl Spool {
         self.spilled.is_empty() && self.rows <= MAX_TABLE_ROWS && !(nested && self.table_bytes > MAX_NESTED_BYTES)
     }
 
-    /// A key's values, in pieces, for a spool that fits.
+    /// A key's values, in pieces, if it fits.
     pub fn key(&self, spec: &JoinSpec, key: usize, side: Side) -> Result<Vec<ArrayRef>> {
         let program = farro_expr::Program::new(std::slice::from_ref(spec.key(key, side)));
         self.batches.iter().map(|batch| Ok(program.evaluate(batch)?.remove(0))).collect()
     }
 
-    /// The rows of a spool that fits. Their memory is released, for the caller to take again at once.
+    /// The rows, if it fits. Their memory is released, for the caller to take again at once.
     pub fn into_batches(self) -> Vec<RecordBatch> {
         self.batches
     }

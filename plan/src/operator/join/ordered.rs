@@ -12,13 +12,13 @@ use crate::exec::{BoxOperator, map};
 use crate::rel::SortKey;
 
 /// A join whose inputs come from [`number_rows`], and whose output ends in the numbers that order it.
-pub(crate) struct Numbered {
+pub(crate) struct OrderedJoin {
     pub spec: JoinSpec,
     pub schema: SchemaRef,
     pub keys: Vec<SortKey>,
 }
 
-impl Numbered {
+impl OrderedJoin {
     /// `schema` is that of the output of `spec`, which is to follow the order of the side `streamed`.
     pub fn new(spec: &JoinSpec, schema: &Schema, streamed: Side) -> Self {
         let number = Arc::new(Field::new("row number", DataType::Int64, true));
@@ -32,7 +32,7 @@ impl Numbered {
             let numbers = [widths[0], widths[0] + 1 + widths[1]];
             (widths[0], vec![numbers[streamed], numbers[1 - streamed]])
         } else {
-            let kept = widths[Side::from(spec.keep(0) == super::Keep::Nothing)];
+            let kept = widths[Side::from(spec.emit(0) == super::Emit::Nothing)];
             (kept, vec![kept])
         };
         let key = |(at, descending): (usize, bool)| SortKey {
@@ -40,7 +40,7 @@ impl Numbered {
             options: SortOptions { descending, nulls_first: false },
         };
         Self {
-            keys: (0..numbers.len()).zip([false, spec.reverses_partners()]).map(key).collect(),
+            keys: (0..numbers.len()).zip([false, spec.reverses_matches()]).map(key).collect(),
             schema: extended(schema, numbers.len()),
             spec: JoinSpec {
                 residual: spec.residual.as_ref().map(|residual| residual.remap(past(widths[0]))),
@@ -52,7 +52,7 @@ impl Numbered {
     }
 }
 
-/// Adds a column that counts up through the rows of each input in turn.
+/// Adds a column that counts up through the rows of one input after another.
 pub(crate) fn number_rows(inputs: Vec<BoxOperator>) -> Vec<BoxOperator> {
     let numbered = |(task, input): (i64, BoxOperator)| {
         let mut next = task << 48;

@@ -1,0 +1,205 @@
+//! The build rows of each key, side by side in one array.
+
+use crate::bitmap::{BLOCK, Bitmap, count_ones};
+use crate::error::{check_count, check_len, check_row_count};
+use crate::simd::{Kernel, Simd, autovectorize, dispatch};
+use crate::slice::Operand;
+use crate::slice::compare::{Comparison, FloatOrder, compare};
+use crate::slice::filter::{filter, indices};
+use crate::slice::partition::permutation;
+use crate::slice::table::ABSENT;
+use crate::slice::take::{is_identity, take};
+use crate::{Error, Result};
+
+/// For each id of a key, the build rows that have it.
+///
+/// ```
+/// use farro_kernels::slice::join::{Chains, Cursor};
+/// use farro_kernels::slice::table::ABSENT;
+///
+/// let (chains, mut cursor) = (Chains::new(&[1, 0, 1], 2, None)?, Cursor::default());
+/// let [probe, build] = chains.pairs(&[1, ABSENT, 0], &mut cursor, 8192, |_| false)?.unwrap();
+/// assert_eq!((probe, build), (vec![0, 0, 2], vec![0, 2, 1]));
+/// # Ok::<(), farro_kernels::Error>(())
+/// ```
+#[derive(Clone, Debug)]
+pub struct Chains {
+    /// Build rows, ordered by id.
+    rows: Vec<u32>,
+    /// Where each id's rows start, and where the last one's end. `None` if every id has one row.
+    starts: Option<Vec<u32>>,
+    /// Whether `rows` just counts up, as it does for a table in the order of its key.
+    ids_are_rows: bool,
+}
+
+/// How far the pairs of a probe batch have been listed. The default is its start.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Cursor {
+    row: usize,
+    /// How many of that row's matches.
+    matches: usize,
+}
+
+impl Cursor {
+    /// The first probe row that may have more pairs.
+    pub fn row(&self) -> usize {
+        self.row
+    }
+}
+
+impl Chains {
+    /// Chains the rows with these ids, all below `distinct`. `numbers` gives each row a number other than its position.
+    pub fn new(ids: &[u32], distinct: usize, numbers: Option<&[u32]>) -> Result<Self> {
+        check_row_count(ids.len())?;
+        check_count("the number of ids", distinct, ABSENT as usize, "below 2^32")?;
+        let (mut rows, mut starts) = (vec![ABSENT; ids.len()], None);
+        if distinct != ids.len() || !invert(ids, &mut rows) {
+            permutation(ids, starts.insert(vec![0; distinct + 1]), &mut rows)?;
+        }
+        if let Some(numbers) = numbers {
+            check_len("the rows' numbers", numbers.len(), ids.len())?;
+            take(numbers, &std::mem::replace(&mut rows, vec![0; ids.len()]), &mut rows)?;
+        }
+        Ok(Self { ids_are_rows: is_identity(&rows), rows, starts })
+    }
+
+    /// Lists each id's rows from the last to the first, as Spark's hash joins meet them.
+    pub fn reverse(&mut self) {
+        for range in self.starts.iter().flat_map(|starts| starts.windows(2)) {
+            self.rows[range[0] as usize..range[1] as usize].reverse();
+        }
+    }
+
+    /// The number of ids.
+    pub fn distinct(&self) -> usize {
+        self.starts.as_ref().map_or(self.rows.len(), |starts| starts.len() - 1)
+    }
+
+    /// The memory that it holds.
+    pub fn bytes(&self) -> usize {
+        4 * (self.rows.len() + self.starts.as_ref().map_or(0, Vec::len))
+    }
+
+    /// The build rows of an id. One that is out of range, as [`ABSENT`] is, has none.
+    #[inline(always)]
+    pub fn rows(&self, id: u32) -> &[u32] {
+        let id = id as usize;
+        match self.starts.as_ref().map(|starts| starts.get(id..id + 2)) {
+            Some(Some(ends)) => &self.rows[ends[0] as usize..ends[1] as usize],
+            Some(None) => &[],
+            None => self.rows.get(id..id + 1).unwrap_or_default(),
+        }
+    }
+
+    /// The probe rows and the build rows of up to `limit` more pairs, in the order of the probe rows, or `None` after the
+    /// last. `ids` has each probe row's id.
+    ///
+    /// If ids have several rows, it leaves out the pairs of each probe row for which `skip` holds, such as one that a
+    /// semi join has already matched.
+    pub fn pairs(
+        &self,
+        ids: &[u32],
+        cursor: &mut Cursor,
+        limit: usize,
+        skip: impl Fn(usize) -> bool,
+    ) -> Result<Option<[Vec<u32>; 2]>> {
+        check_row_count(ids.len())?;
+        if limit == 0 {
+            return Err(Error::InvalidArgument { name: "the limit", value: 0, allowed: "at least 1" });
+        } else if cursor.row >= ids.len() || self.rows.is_empty() {
+            return Ok(None);
+        } else if self.starts.is_some() {
+            return Ok(Some(self.chained_pairs(ids, cursor, limit, skip)));
+        }
+        let (start, len) = (cursor.row, limit.min(ids.len() - cursor.row));
+        cursor.row += len;
+        dispatch(UniquePairs { chains: self, ids: &ids[start..][..len], start: start as u32 })?.map(Some)
+    }
+
+    fn chained_pairs(
+        &self,
+        ids: &[u32],
+        cursor: &mut Cursor,
+        limit: usize,
+        skip: impl Fn(usize) -> bool,
+    ) -> [Vec<u32>; 2] {
+        autovectorize(
+            #[inline(always)]
+            || {
+                let capacity = limit.min(1 << 16);
+                let (mut probe, mut build, mut at) =
+                    (Vec::with_capacity(capacity), Vec::with_capacity(capacity), *cursor);
+                while at.row < ids.len() {
+                    if ids[at.row] != ABSENT && !skip(at.row) {
+                        let matches = self.rows(ids[at.row]).get(at.matches..).unwrap_or_default();
+                        let taken = matches.len().min(limit - build.len());
+                        for &row in &matches[..taken] {
+                            probe.push(at.row as u32);
+                            build.push(row);
+                        }
+                        if taken < matches.len() {
+                            at.matches += taken;
+                            break;
+                        }
+                    }
+                    at = Cursor { row: at.row + 1, matches: 0 };
+                }
+                *cursor = at;
+                [probe, build]
+            },
+        )
+    }
+}
+
+/// Writes the position of each id to `rows`, which is all [`ABSENT`]. Returns whether each place got one.
+fn invert(ids: &[u32], rows: &mut [u32]) -> bool {
+    autovectorize(
+        #[inline(always)]
+        || {
+            for (row, &id) in ids.iter().enumerate() {
+                if let Some(slot) = rows.get_mut(id as usize) {
+                    *slot = row as u32;
+                }
+            }
+            !rows.contains(&ABSENT)
+        },
+    )
+}
+
+/// The pairs of the probe rows from `start` on, where each id has one row.
+struct UniquePairs<'a> {
+    chains: &'a Chains,
+    ids: &'a [u32],
+    start: u32,
+}
+
+impl Kernel for UniquePairs<'_> {
+    type Output = Result<[Vec<u32>; 2]>;
+
+    fn scalar(self) -> Self::Output {
+        let pair = |(at, &id)| Some((self.start + at as u32, *self.chains.rows(id).first()?));
+        let (probe, build) = self.ids.iter().enumerate().filter_map(pair).unzip();
+        Ok([probe, build])
+    }
+
+    #[inline(always)]
+    fn vector<S: Simd>(self, _: S) -> Self::Output {
+        let (Self { chains, ids, start }, mut words) = (&self, vec![0; self.ids.len().div_ceil(BLOCK)]);
+        let (start, rows) = (*start, &chains.rows[..]);
+        let (all, count) = (Operand::Array(ids), Operand::Scalar(rows.len() as u32));
+        compare(Comparison::Lt, all, count, FloatOrder::Spark, ids.len(), &mut words)?;
+        let (found, pairs) = (Bitmap::from_words(&words, ids.len())?, count_ones(&words));
+        let (mut probe, mut build) = (vec![0; pairs], vec![0; pairs]);
+        indices(found, &mut probe)?;
+        filter(ids, found, &mut build)?;
+        for row in &mut probe {
+            *row += start;
+        }
+        if !chains.ids_are_rows {
+            for id in &mut build {
+                *id = rows[*id as usize];
+            }
+        }
+        Ok([probe, build])
+    }
+}

@@ -1,0 +1,217 @@
+//! Hash tables, sets and grouping, against the standard library's maps.
+
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::sync::Arc;
+
+use farro_kernels::Error;
+use farro_kernels::arrow::array::cast::AsArray;
+use farro_kernels::arrow::array::*;
+use farro_kernels::arrow::ord::ord::make_comparator;
+use farro_kernels::arrow::schema::{DataType, SortOptions};
+use farro_kernels::arrow::select::take::take;
+use farro_kernels::slice::Bitmap;
+use farro_kernels::slice::set::{BloomFilter, RangeBitmap};
+use farro_kernels::slice::table::{ABSENT, HashTable, PerfectHash};
+use farro_kernels::spark::group::{GroupTable, Interner};
+use farro_kernels::spark::order::normalize;
+use farro_kernels::spark::values::integers;
+use rand::Rng;
+
+use crate::Random;
+use crate::guard::Guarded;
+use crate::spark_values::{Value, column, keys, random_type};
+use crate::support::{at_every_level, nulls, properties};
+
+properties! {
+    a_hash_table_numbers_keys_in_the_order_it_first_sees_them = 150,
+    a_perfect_hash_gives_each_value_its_rank = 100,
+    a_range_bitmap_is_exact_and_a_bloom_filter_loses_nothing = 100,
+    an_interner_gives_equal_values_one_id = 60,
+    rows_share_a_group_exactly_if_their_keys_are_equal = 250,
+    integers_are_widened_with_their_sign = 30,
+}
+
+/// Values that lie close together or far apart, around zero or an end of the range.
+fn cluster(rows: usize, rng: &mut Random) -> Vec<i64> {
+    let centre = [0, 0, 5000, i64::MIN, i64::MAX][rng.random_range(0..5)];
+    let (spread, step) = ([1, 20, 3000][rng.random_range(0..3)], [1, 1, 7, 1 << 40][rng.random_range(0..4)]);
+    (0..rows).map(|_| centre.saturating_add(rng.random_range(-spread..=spread) * step)).collect()
+}
+
+fn a_hash_table_numbers_keys_in_the_order_it_first_sees_them(rows: usize, rng: &mut Random) {
+    let (width, spare) = ([1, 1, 1, 2, 3, 5][rng.random_range(0..6)], [0, 1 << 16][rng.random_range(0..2)]);
+    let batches = [(); 3].map(|()| Guarded::<u64>::new(bytemuck::cast_slice(&cluster(rows * width, rng))));
+    at_every_level(|level| {
+        let (mut table, mut known) = (HashTable::new(width).unwrap().with_spare_bytes(spare), HashMap::new());
+        for words in &batches {
+            let mut ids = Guarded::output(rows);
+            table.find(words, &mut ids).unwrap();
+            assert!(words.chunks(width).zip(&*ids).all(|(key, id)| known.get(key).unwrap_or(&ABSENT) == id), "{level}");
+            table.insert(words, &mut ids).unwrap();
+            for (key, &id) in words.chunks(width).zip(&*ids) {
+                let next = known.len() as u32;
+                assert_eq!(id, *known.entry(key).or_insert(next), "{level}");
+                assert_eq!(&table.keys()[id as usize * width..][..width], key, "{level}");
+            }
+            assert!(table.len() == known.len() && table.bytes() >= size_of_val(table.keys()));
+        }
+    });
+}
+
+fn a_perfect_hash_gives_each_value_its_rank(rows: usize, rng: &mut Random) {
+    let values = cluster(rows, rng);
+    let sorted = Vec::from_iter(BTreeSet::from_iter(values.iter().copied()));
+    let near = values.iter().map(|value| value.wrapping_add(rng.random_range(-1..=1))).collect();
+    let probes = Guarded::new(&[near, cluster(rows, rng)].concat());
+    let ranks = probes.iter().map(|value| sorted.binary_search(value).map_or(ABSENT, |rank| rank as u32));
+    at_every_level(|level| match PerfectHash::new(&values).unwrap() {
+        Some(table) => {
+            let mut ids = Guarded::output(probes.len());
+            table.find(&probes, &mut ids).unwrap();
+            assert!(table.len() == sorted.len() && ids.iter().copied().eq(ranks.clone()), "{level}");
+        }
+        None => assert!(sorted[0].abs_diff(sorted[sorted.len() - 1]) >= 1 << 40),
+    });
+}
+
+fn a_range_bitmap_is_exact_and_a_bloom_filter_loses_nothing(rows: usize, rng: &mut Random) {
+    let (values, mask) = (Guarded::new(&cluster(rows, rng)), nulls(rows, rng));
+    let middle = values.first().copied().unwrap_or(0);
+    let range = middle.saturating_sub(rng.random_range(0..2000))..=middle.saturating_add(rng.random_range(0..2000));
+    let selected = (0..rows).filter(|&row| mask.as_ref().is_none_or(|mask| mask.is_valid(row)));
+    let held = BTreeSet::from_iter(selected.map(|row| values[row]));
+    let probes = Guarded::new(&[&values[..], &cluster(rows, rng)].concat());
+    let words = |holds: &dyn Fn(&i64) -> bool| {
+        let word = |block: &[i64]| (0..).zip(block).map(|(bit, value)| u64::from(holds(value)) << bit).sum::<u64>();
+        Vec::from_iter(probes.chunks(64).map(word))
+    };
+    let (members, mut twin) = (words(&|value| held.contains(value)), None);
+    at_every_level(|level| {
+        let (mut exact, mut bloom) = (RangeBitmap::new(range.clone()).unwrap(), BloomFilter::new(rows));
+        let (mask, mut out) = (mask.as_ref().map(Bitmap::from), Guarded::output(members.len()));
+        exact.insert(&values, mask).unwrap();
+        exact.test(&probes, &mut out).unwrap();
+        assert_eq!(out[..], words(&|value| held.contains(value) && range.contains(value)), "{level}");
+        assert_eq!(exact.count(), held.range(range.clone()).count());
+        assert!(held.range(range.clone()).all(|&value| exact.may_overlap(value..=value)));
+        bloom.insert(&values, mask).unwrap();
+        bloom.test(&probes, &mut out).unwrap();
+        assert!(out.iter().zip(&members).all(|(passed, members)| passed & members == *members), "{level}");
+        assert_eq!(out[..], twin.get_or_insert_with(|| out.to_vec())[..], "{level}");
+    });
+}
+
+#[test]
+fn few_other_values_pass_a_bloom_filter() {
+    let (mut bloom, mut out) = (BloomFilter::new(10_000), vec![0; 1000]);
+    bloom.insert(&Vec::from_iter((0..10_000).map(|value| value << 30)), None).unwrap();
+    bloom.test(&Vec::from_iter((10_000..74_000).map(|value| value << 30)), &mut out).unwrap();
+    assert!(out.iter().map(|word| word.count_ones()).sum::<u32>() < 64_000 / 50);
+}
+
+fn an_interner_gives_equal_values_one_id(rows: usize, rng: &mut Random) {
+    let (known, values) = keys(&DataType::BinaryView, 2 * rows, rng);
+    at_every_level(|level| {
+        let (mut interner, mut ids, mut found) = (Interner::new().unwrap(), vec![0; rows], vec![0; 2 * rows]);
+        interner.insert(&known.slice(0, rows), &mut ids).unwrap();
+        interner.find(&known, &mut found).unwrap();
+        let kept = interner.into_values().unwrap();
+        let id_of: HashMap<_, _> = kept.iter().flatten().zip(0..).collect();
+        assert_eq!(id_of.len(), kept.len(), "{level}");
+        for (row, value) in values.iter().enumerate() {
+            let Value::Bytes(value) = value else { continue };
+            assert_eq!(found[row], id_of.get(&value[..]).copied().unwrap_or(ABSENT), "{level}");
+            assert!(ids.get(row).is_none_or(|&id| kept.value(id as usize) == value), "{level}");
+        }
+    });
+}
+
+/// About ten pairs of these values share a hash.
+#[test]
+fn values_that_share_a_hash_keep_their_own_ids() {
+    let text = |n: u32| if n.is_multiple_of(2) { n.to_string() } else { format!("a longer value, {n}") };
+    let values: ArrayRef = Arc::new(BinaryViewArray::from_iter_values((0..400_000).map(text)));
+    let (mut interner, mut ids, mut found) = (Interner::new().unwrap(), vec![0; 300_000], vec![0; 400_000]);
+    interner.insert(&values.slice(0, 300_000), &mut ids).unwrap();
+    interner.find(&values, &mut found).unwrap();
+    assert!(found[..300_000] == ids && found[300_000..].iter().all(|&id| id == ABSENT));
+    let (kept, values) = (interner.into_values().unwrap(), values.as_binary_view());
+    assert!(ids.iter().enumerate().all(|(row, &id)| kept.value(id as usize) == values.value(row)));
+}
+
+fn rows_share_a_group_exactly_if_their_keys_are_equal(rows: usize, rng: &mut Random) {
+    let types = Vec::from_iter((0..rng.random_range(1..4)).map(|_| random_type(rng.random_range(0..2), true, rng)));
+    let rows = rows.min(600);
+    let batches = [(); 2].map(|()| Vec::from_iter(types.iter().map(|of| keys(of, rows, rng))));
+    let max_dictionary = [0, 100][rng.random_range(0..2)];
+    at_every_level(|level| {
+        let (mut table, mut known, mut seen) =
+            (GroupTable::new(types.clone(), 1 << 16).unwrap(), BTreeMap::new(), vec![]);
+        for batch in &batches {
+            let (arrays, mut ids) = (Vec::from_iter(batch.iter().map(|key| key.0.clone())), Guarded::output(rows));
+            table.insert(&arrays, &mut ids).unwrap();
+            for (row, &id) in ids.iter().enumerate() {
+                let key = Vec::from_iter(batch.iter().map(|key| &key.1[row]));
+                assert_eq!(id, *known.entry(key).or_insert(id), "{level}: {types:?}");
+            }
+            seen.push((arrays, UInt32Array::from(ids.to_vec())));
+        }
+        assert!(
+            BTreeSet::from_iter(known.values().copied()).into_iter().eq(0..known.len() as u32),
+            "{level}: {types:?}"
+        );
+        assert_eq!(table.len(), known.len());
+        let stored = table.into_keys().unwrap().with_dictionaries(max_dictionary).get(0..known.len()).unwrap();
+        for (arrays, ids) in &seen {
+            for (stored, given) in stored.iter().zip(arrays) {
+                let (stored, given) = (plain(&take(stored, ids, None).unwrap()), normalize(&plain(given)).unwrap());
+                let compare = make_comparator(&stored, &given, SortOptions::default()).unwrap();
+                assert!((0..rows).all(|row| compare(row, row).is_eq()), "{level}: {types:?}");
+            }
+        }
+    });
+}
+
+fn plain(array: &ArrayRef) -> ArrayRef {
+    array
+        .as_any_dictionary_opt()
+        .map_or(array.clone(), |coded| plain(&take(coded.values(), coded.keys(), None).unwrap()))
+}
+
+#[test]
+fn without_keys_all_rows_are_one_group() {
+    let (mut table, mut ids) = (GroupTable::new([], 0).unwrap(), [7; 3]);
+    table.insert(&[], &mut ids).unwrap();
+    assert_eq!((ids, table.len()), ([0; 3], 1));
+    assert!(table.into_keys().unwrap().get(0..1).unwrap().is_empty());
+}
+
+fn integers_are_widened_with_their_sign(rows: usize, rng: &mut Random) {
+    use DataType::*;
+    let (array, values) = column(&[Int8, Int16, Int32, Date32, Int64][rng.random_range(0..5)], rows, rng);
+    at_every_level(|_| {
+        for (&wide, value) in integers(&array).unwrap().iter().zip(&values) {
+            assert!(
+                [Value::Null, Value::Long(wide)].contains(value)
+                    || i32::try_from(wide).map(Value::Int).as_ref() == Ok(value)
+            );
+        }
+    });
+}
+
+#[test]
+fn tables_refuse_input_of_the_wrong_length_or_type() {
+    assert!(matches!(HashTable::new(0), Err(Error::InvalidArgument { .. })));
+    assert!(matches!(HashTable::new(2).unwrap().insert(&[1, 2, 3], &mut [0]), Err(Error::LengthMismatch { .. })));
+    assert!(matches!(HashTable::new(1).unwrap().find(&[1], &mut []), Err(Error::LengthMismatch { .. })));
+    assert!(matches!(BloomFilter::new(1).test(&[1], &mut []), Err(Error::LengthMismatch { .. })));
+    assert!(matches!(RangeBitmap::new(i64::MIN..=i64::MAX), Err(Error::InvalidArgument { .. })));
+
+    let (mut table, ints) = (GroupTable::new([DataType::Int64], 0).unwrap(), Arc::new(Int32Array::from(vec![1])));
+    assert!(matches!(table.insert(&[ints.clone()], &mut [0]), Err(Error::TypeMismatch { .. })));
+    assert!(matches!(table.insert(&[ints.clone()], &mut []), Err(Error::LengthMismatch { .. })));
+    assert!(matches!(table.insert(&[], &mut []), Err(Error::LengthMismatch { .. })));
+    assert!(matches!(table.into_keys().unwrap().get(0..1), Err(Error::LengthMismatch { .. })));
+    let inserted = Interner::new().unwrap().insert(&(ints as ArrayRef), &mut [0]);
+    assert!(matches!(inserted, Err(Error::UnsupportedType { .. })));
+}
