@@ -5,14 +5,12 @@ warm the JVM up. farro runs in strict mode, so none of its operators falls back.
 """
 
 import argparse
+import json
 import multiprocessing
 import statistics
 from pathlib import Path
 
 import sessions
-from matplotlib.figure import Figure
-
-Times = dict[str, dict[str, float]]
 
 
 def repartitions() -> dict[str, str]:
@@ -26,35 +24,6 @@ def repartitions() -> dict[str, str]:
     }
 
 
-def draw(times: Times, title: str, path: Path) -> None:
-    figure = Figure(figsize=(10, 3.6), layout="constrained")
-    axes, names, width = figure.subplots(), list(times["Spark"]), 0.8 / len(times)
-    colours = {"Spark": "#b0b0b0", "Comet": "#5b8db8", "farro": "#d9822b"}
-    for place, (engine, seconds) in enumerate(times.items()):
-        offsets = [at - 0.4 + width * (place + 0.5) for at in range(len(names))]
-        label = f"{engine}: {sum(seconds.values()):.1f} s"
-        axes.bar(offsets, list(seconds.values()), width, label=label, color=colours[engine])
-    axes.set_xticks(range(len(names)), names)
-    axes.set(title=title, ylabel="seconds", xlim=(-0.6, len(names) - 0.4))
-    axes.spines[["top", "right"]].set_visible(False)
-    axes.legend(frameon=False)
-    figure.savefig(path, metadata={"Date": None})
-
-
-def report(times: Times, sizes: dict[str, dict[str, int]]) -> None:
-    peers = [engine for engine in times if engine != "farro"]
-    titles = [f"{engine}, s" for engine in times] + [f"Lead over {peer}" for peer in peers]
-    titles += [f"{engine}, MB shuffled" for engine in sizes]
-    print(f"| Query | {' | '.join(titles)} |\n|---|{'--:|' * len(titles)}")
-    queries = list(times["farro"])
-    for name, included in [(query, [query]) for query in queries] + [("all", queries)]:
-        total = {engine: sum(seconds[query] for query in included) for engine, seconds in times.items()}
-        cells = [f"{seconds:.2f}" for seconds in total.values()]
-        cells += [f"{total[peer] / total['farro']:.2f}x" for peer in peers]
-        cells += [f"{sum(written[query] for query in included) / 1e6:.0f}" for written in sizes.values()]
-        print(f"| {name} | {' | '.join(cells)} |")
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--farro", type=Path, required=True, help="farro's jar")
@@ -65,7 +34,7 @@ def main() -> None:
     parser.add_argument("--memory", default="6g", help="on the heap, and as much again off it")
     parser.add_argument("--warm-up", type=int, default=2)
     parser.add_argument("--runs", type=int, default=3)
-    parser.add_argument("--chart", type=Path, help="an SVG file to draw the times in")
+    parser.add_argument("--json", type=Path, help="a file for each query's seconds and shuffled bytes")
     args = parser.parse_args()
     files = sorted(args.queries.glob("*.sql")) if args.queries else []
     queries = {file.stem: file.read_text() for file in files} if args.queries else repartitions()
@@ -80,14 +49,15 @@ def main() -> None:
         for name, found in results[engine].items():
             if sorted(map(repr, found.answer)) != sorted(map(repr, results["Spark"][name].answer)):
                 raise SystemExit(f"{name}: {engine}'s answer is not Spark's")
-    times = {
-        engine: {name: statistics.median(found.seconds[args.warm_up :]) for name, found in all_found.items()}
-        for engine, all_found in results.items()
+    seconds = {
+        name: {engine: statistics.median(found[name].seconds[args.warm_up :]) for engine, found in results.items()}
+        for name in queries
     }
-    sizes = {engine: {name: found.shuffle_bytes for name, found in own.items()} for engine, own in results.items()}
-    report(times, {} if args.queries else sizes)
-    if args.chart:
-        draw(times, f"{args.data.name}, on {args.cores} cores", args.chart)
+    sizes = {name: {engine: found[name].shuffle_bytes for engine, found in results.items()} for name in queries}
+    for name, times in seconds.items():
+        print(name, *(f"{engine} {time:.2f} s" for engine, time in times.items()), sep="\t")
+    if args.json:
+        args.json.write_text(json.dumps({"seconds": seconds, "shuffle_bytes": sizes}))
 
 
 if __name__ == "__main__":

@@ -39,14 +39,17 @@ def find_queries(folder: Path, names: Sequence[str]) -> list[Query]:
     return [Query(plan.stem, plan, plan.with_suffix(".sql").read_text()) for plan in plans]
 
 
-def farro(binary: Path, data: Path, scratch: Path, flags: Sequence[str]) -> Engine:
+def farro(binary: Path, data: Path, scratch: Path, flags: Sequence[str], level: str | None = None) -> Engine:
     """A new process for each query, so its time includes starting up, reading footers and writing the result."""
+    environment = os.environ | ({"FARRO_SIMD": level} if level else {})
 
     def run(query: Query) -> Answer:
         output = scratch / f"{query.name}.arrow"
         output.unlink(missing_ok=True)
         start = time.perf_counter()
-        process = subprocess.Popen([binary, "run", query.plan, "--data", data, "--output", output, *flags])
+        process = subprocess.Popen(
+            [binary, "run", query.plan, "--data", data, "--output", output, *flags], env=environment
+        )
         _, status, usage = os.wait4(process.pid, 0)
         seconds = time.perf_counter() - start
         process.returncode = os.waitstatus_to_exitcode(status)

@@ -5,6 +5,7 @@ DataFusion runs with and without filters in its Parquet scan, and gets the faste
 """
 
 import argparse
+import json
 import os
 import statistics
 import tempfile
@@ -14,8 +15,8 @@ import engines
 from answers import require_same
 
 
-def measure(query: engines.Query, racers: dict[str, engines.Engine], runs: int) -> tuple[float, float, float]:
-    """The seconds that farro, DataFusion and DuckDB take."""
+def measure(query: engines.Query, racers: dict[str, engines.Engine], runs: int) -> dict[str, float]:
+    """The seconds that each engine takes."""
     seconds: dict[str, list[float]] = {name: [] for name in racers}
     for _ in range(runs + 1):
         answers = {name: engine(query) for name, engine in racers.items()}
@@ -23,12 +24,12 @@ def measure(query: engines.Query, racers: dict[str, engines.Engine], runs: int) 
             require_same(f"{query.name}, {name}", answer.rows, answers["DuckDB"].rows)
             seconds[name].append(answer.seconds)
     median = {name: statistics.median(times[1:]) for name, times in seconds.items()}
-    return median["farro"], min(median["DataFusion"], median["DataFusion, filters in scan"]), median["DuckDB"]
+    median["DataFusion"] = min(median["DataFusion"], median.pop("DataFusion, filters in scan"))
+    return median
 
 
-def report(name: str, farro: float, datafusion: float, duckdb: float) -> None:
-    times = " | ".join(f"{seconds * 1e3:.0f}" for seconds in (farro, datafusion, duckdb))
-    print(f"| {name} | {times} | {farro / datafusion:.2f} | {farro / duckdb:.2f} |", flush=True)
+def report(name: str, seconds: dict[str, float]) -> None:
+    print(name, *(f"{engine} {time * 1e3:.0f} ms" for engine, time in seconds.items()), sep="\t", flush=True)
 
 
 def main() -> None:
@@ -38,24 +39,31 @@ def main() -> None:
     parser.add_argument("--plans", type=Path, required=True, help="a folder with qNN.pb and qNN.sql")
     parser.add_argument("--threads", type=int, default=2)
     parser.add_argument("--runs", type=int, default=3)
+    parser.add_argument("--also-at", metavar="LEVEL", help="a SIMD level at which farro runs as well")
+    parser.add_argument("--json", type=Path, help="a file for each query's seconds")
     parser.add_argument("queries", nargs="*", help="such as q01 [default: all]")
     args = parser.parse_args()
     queries = engines.find_queries(args.plans, args.queries)
     os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[: args.threads])
     with tempfile.TemporaryDirectory() as scratch:
-        racers = {
-            "farro": engines.farro(args.farro, args.data, Path(scratch), ["--threads", str(args.threads)]),
+        flags = ["--threads", str(args.threads)]
+        racers = {"farro": engines.farro(args.farro, args.data, Path(scratch), flags)}
+        if args.also_at:
+            racers[f"farro at {args.also_at}"] = engines.farro(
+                args.farro, args.data, Path(scratch), flags, args.also_at
+            )
+        racers |= {
             "DataFusion": engines.datafusion_session(args.data, args.threads, filter_in_scan=False),
             "DataFusion, filters in scan": engines.datafusion_session(args.data, args.threads, filter_in_scan=True),
             "DuckDB": engines.duckdb_session(args.data, args.threads),
         }
-        print("| Query | farro, ms | DataFusion, ms | DuckDB, ms | farro / DataFusion | farro / DuckDB |")
-        print("|---|--:|--:|--:|--:|--:|")
-        rows = []
+        seconds = {}
         for query in queries:
-            rows.append(measure(query, racers, args.runs))
-            report(query.name, *rows[-1])
-    report("all", *map(sum, zip(*rows, strict=True)))
+            seconds[query.name] = measure(query, racers, args.runs)
+            report(query.name, seconds[query.name])
+    report("all", {engine: sum(times[engine] for times in seconds.values()) for engine in seconds[queries[0].name]})
+    if args.json:
+        args.json.write_text(json.dumps(seconds))
 
 
 if __name__ == "__main__":
