@@ -113,15 +113,12 @@ pub enum Damage {
     Excess,
 }
 
-#[doc(hidden)]
-impl From<Damage> for Error {
-    /// The offset is 0 until the code that knows the block's place sets it.
-    fn from(damage: Damage) -> Self {
+impl Error {
+    /// Damage inside a block. The offset is 0 until the code that knows the block's place sets it.
+    pub(crate) fn damaged(damage: Damage) -> Self {
         Self::Corrupt { offset: 0, damage }
     }
-}
 
-impl Error {
     /// Places damage found inside a block at that block's offset.
     pub(crate) fn at(self, offset: u64) -> Self {
         match self {

@@ -126,7 +126,6 @@ impl Runner {
 
     /// Yields batches as the last operator made them, which saves a copy when they are consumed at once. Their columns
     /// have no names, strings and bytes may be dictionaries, and views may hold on to far more than they show.
-    #[doc(hidden)]
     pub fn with_any_layout(self) -> Self {
         Self { any_layout: true, ..self }
     }

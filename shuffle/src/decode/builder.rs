@@ -11,7 +11,7 @@ use crate::bits::Bits;
 use crate::format::{encoding, nulls};
 use crate::padded::Padded;
 use crate::shape::{Kind, Shape, child_fields};
-use crate::{Damage, Result};
+use crate::{Damage, Error, Result};
 
 /// One node of the batch that is being filled.
 pub(super) struct Builder {
@@ -114,10 +114,10 @@ fn next_rows<'a>(layout: &Layout, sections: &Sections<'a>, len: usize) -> Result
 
 /// Accounts for the next `len` rows, whose lengths add up to `total`.
 #[inline]
-pub(super) fn consume(layout: &mut Layout, len: usize, total: u64) -> Result<usize, Damage> {
+pub(super) fn consume(layout: &mut Layout, len: usize, total: u64) -> Result<usize> {
     let left = (layout.total - layout.consumed) as u64;
     if total > left || (layout.row + len == layout.len && total < left) {
-        return Err(Damage::Length);
+        return Err(Error::damaged(Damage::Length));
     }
     layout.consumed += total as usize;
     Ok(total as usize)

@@ -7,7 +7,7 @@ use super::integers::{Rows, Unpacker};
 use super::layout::{Layout, Sections};
 use crate::padded::Padded;
 use crate::strings::{self, Bounds, Contiguous, INLINE_LEN};
-use crate::{Damage, Result};
+use crate::{Damage, Error, Result};
 
 const TABLE_LEN: usize = 256;
 
@@ -67,7 +67,7 @@ impl StringReader {
         if lengths.read_offsets(sections, &Rows::all(layout.entries), unpacker, &mut self.offsets)?
             != layout.bytes.len as u64
         {
-            return Err(Damage::Length.into());
+            return Err(Error::damaged(Damage::Length));
         }
         let bytes = sections.from(layout.bytes);
         out.check_ascii(&bytes[..layout.bytes.len]);
@@ -77,7 +77,7 @@ impl StringReader {
         let nulls = || codes.iter().filter(|&&code| code == 0).count();
         let wrapped = layout.integers.bound() == u32::MAX && nulls() != rows.len - rows.present;
         if wrapped || pack::extent(codes)?.max as usize > layout.entries {
-            return Err(Damage::Code.into());
+            return Err(Error::damaged(Damage::Code));
         }
 
         let lengths = self.offsets.values::<u32>().array_windows().map(|[start, end]| end - start);

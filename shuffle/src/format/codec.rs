@@ -126,7 +126,7 @@ impl Decompressor {
         // Neither codec can do better than this, so a greater length is refused before it is allocated.
         let best_ratio = if codec == Codec::Lz4.id() { 255 } else { 1 << 16 };
         if len > input.len().saturating_mul(best_ratio) || len > i32::MAX as usize {
-            return Err(Damage::Compression.into());
+            return Err(Error::damaged(Damage::Compression));
         }
         out.clear();
         let room = &mut out.room(len)[..len];
@@ -139,7 +139,7 @@ impl Decompressor {
             }
         };
         if written.ok() != Some(len) {
-            return Err(Damage::Compression.into());
+            return Err(Error::damaged(Damage::Compression));
         }
         out.advance::<u8>(len);
         Ok(())

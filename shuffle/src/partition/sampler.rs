@@ -124,7 +124,7 @@ impl RangeSampler {
         keep_lowest(&mut sample, self.capacity);
         let rows = Vec::from_iter(sample.into_iter().map(|(_, row)| row));
         let keys = self.converter.columns(&rows)?.iter().map(normalize).collect::<Result<Vec<_>, _>>()?;
-        let compare = RangeBounds::row_order(&keys, &self.order)?;
+        let compare = RangeBounds::comparator(&keys, &self.order)?;
         let mut sorted = Vec::from_iter(0..rows.len());
         sorted.sort_unstable_by(|&left, &right| compare(left, right));
 

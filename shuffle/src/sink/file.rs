@@ -97,10 +97,6 @@ pub(super) fn naming(action: &str, path: &Path) -> impl Fn(io::Error) -> io::Err
     move |error| io::Error::new(error.kind(), format!("cannot {action} {}: {error}", path.display()))
 }
 
-fn persist(file: PendingFile, path: &Path) -> io::Result<()> {
-    Ok(file.named()?.persist(path)?)
-}
-
 impl FileSink {
     /// A sink for files that start with `prefix`. Fails at once if their directory cannot be written to.
     pub fn create(prefix: impl Into<PathBuf>) -> Result<Self> {
@@ -133,8 +129,9 @@ impl FileSink {
         Self { wrapper: Some(wrapper), ..self }
     }
 
-    /// Commits `PREFIX.EXTENSION` together with the other files. Its content may depend on what they hold.
-    #[doc(hidden)]
+    /// Also writes `PREFIX.EXTENSION`, a file of the host's own such as a schema, which is committed together with the
+    /// others or not at all. `content` is called once the data is written. The commit fails if the extension is one of
+    /// theirs. [`with_data_only`](Self::with_data_only) leaves it out.
     pub fn with_companion(
         mut self,
         extension: &str,
@@ -198,7 +195,7 @@ impl FileSink {
         }
         let mut published = Vec::new();
         for (temporary, path) in files {
-            if let Err(error) = persist(temporary, &path) {
+            if let Err(error) = temporary.persist(&path) {
                 // The first error is the one to report.
                 published.iter().for_each(|path| drop(fs::remove_file(path)));
                 return Err(naming("write", &path)(error));
@@ -222,11 +219,15 @@ impl PartitionSink for FileSink {
         self.advance_to(partitions).and_then(|data| data.end(Write::flush)).map_err(naming("write", &data))?;
         let (_, temporary) = self.data.take().expect("advancing makes the file");
         if self.data_only {
-            persist(temporary, &data).map_err(naming("write", &data))?;
+            temporary.persist(&data).map_err(naming("write", &data))?;
             return Ok(self.committed);
         }
         let mut files = vec![(temporary, data)];
         for (extension, content) in &self.companions {
+            if matches!(&extension[..], "data" | "index") || extension.starts_with("checksum.") {
+                let taken = io::Error::new(io::ErrorKind::InvalidInput, "the shuffle has a file of its own by that name");
+                return Err(naming("write", &path_of(&self.prefix, extension))(taken));
+            }
             files.push(self.prepare(extension, |out| out.write_all(&content(&self.committed)))?);
         }
         let CommittedFiles { lengths, checksums } = &self.committed;

@@ -8,8 +8,20 @@ use tempfile::{NamedTempFile, TempPath};
 
 /// A file that is written beside the path that it is to get, with the permissions of an ordinary one: a shuffle
 /// service may be another user. Where the system allows, it has no name until it is whole, so not even a killed process
-/// leaves it behind.
-#[doc(hidden)]
+/// leaves it behind. Dropping it removes the file.
+///
+/// ```
+/// use std::io::Write;
+///
+/// # let folder = tempfile::tempdir()?;
+/// let path = folder.path().join("result");
+/// let (mut file, pending) = farro_shuffle::PendingFile::beside(&path)?;
+/// file.write_all(b"whole")?;
+/// assert!(!path.exists());
+/// pending.persist(&path)?;
+/// assert_eq!(std::fs::read(&path)?, b"whole");
+/// # Ok::<(), std::io::Error>(())
+/// ```
 #[derive(Debug)]
 pub struct PendingFile {
     file: File,
@@ -31,7 +43,12 @@ impl PendingFile {
         Ok((file.try_clone()?, Self { file, directory: directory.to_owned(), name }))
     }
 
-    /// Gives the whole file a hidden name, from which it can be renamed over another.
+    /// Gives the whole file this name at once, in place of any other that has it. It is not synced.
+    pub fn persist(self, path: &Path) -> io::Result<()> {
+        Ok(self.named()?.persist(path)?)
+    }
+
+    /// Gives the whole file a hidden name, for a caller that renames it by rules of its own.
     pub fn named(self) -> io::Result<TempPath> {
         match self.name {
             Some(name) => Ok(name),

@@ -225,3 +225,14 @@ fn a_commit_that_fails_at_any_file_leaves_none_of_them() {
         assert_eq!(names(directory.path()), [blocked]);
     }
 }
+
+#[test]
+fn a_companion_cannot_take_the_place_of_the_shuffles_own_files() {
+    for extension in ["data", "index", "checksum.CRC32"] {
+        let directory = tempfile::tempdir().unwrap();
+        let sink = FileSink::create(directory.path().join("map")).unwrap().with_companion(extension, |_| vec![1]);
+        let error = write_spilling(&rows(10), 1, Partitioning::single(), sink, WriteOptions::default()).unwrap_err();
+        assert!(error.to_string().contains(&format!("map.{extension}")), "{error}");
+        assert!(names(directory.path()).is_empty());
+    }
+}

@@ -1,4 +1,15 @@
-//! Bit-packing and unpacking, in the layout of Parquet's bit-packed runs.
+//! The steps of light columnar encodings, and their reverses. Most work on *codes*: 32-bit numbers that stand for values,
+//! with 0 for a null.
+//!
+//! | Step | To encode | To decode |
+//! |---|---|---|
+//! | Bit-packing, in the layout of Parquet's bit-packed runs | [`pack`] | [`unpack`] |
+//! | Frame of reference | [`extent`], [`wide_extent`], [`narrow`] | [`widen`] |
+//! | Deltas | [`differences`] | [`prefix_sum`] |
+//! | Codes in one or two bytes | [`gather`] | [`rebase`] |
+//! | Leaving out nulls | [`compact`] | [`expand`], [`expand_wide`] |
+//! | Text in four bits a byte | [`split_nibbles`] | [`join_nibbles`] |
+//! | Rows of words, as in Spark's `UnsafeRow` | [`flag_nulls`], [`columns_to_rows`] | [`rows_to_columns`], [`unflagged`] |
 //!
 //! These kernels are made for short runs as much as for long ones, so they take a `len` apart from their slices.
 //! A slice may be longer than `len`: the kernel then finishes with a whole vector step in place of a scalar tail.
@@ -30,18 +41,13 @@ mod steps;
 mod transpose;
 
 pub use bits::{pack, packed_len, unpack, width};
-// The other steps of the shuffle's encodings. They change with it, so they are no part of the API, and `farro-shuffle`
-// asks for exactly this version of the crate.
-#[doc(hidden)]
-pub use {
-    codes::{Code, gather, rebase},
-    extent::{Extent, extent, wide_extent},
-    narrow::{Integer, narrow, widen},
-    nibbles::{Alphabet, Symbols, join_nibbles, split_nibbles},
-    nulls::{compact, expand, expand_wide},
-    steps::{differences, prefix_sum},
-    transpose::{columns_to_rows, flag_nulls, rows_to_columns, unflagged},
-};
+pub use codes::{Code, gather, rebase};
+pub use extent::{Extent, extent, wide_extent};
+pub use narrow::{Integer, narrow, widen};
+pub use nibbles::{Alphabet, Symbols, join_nibbles, split_nibbles};
+pub use nulls::{compact, expand, expand_wide};
+pub use steps::{differences, prefix_sum};
+pub use transpose::{columns_to_rows, flag_nulls, rows_to_columns, unflagged};
 
 use crate::simd::{Simd, Vector};
 

@@ -42,7 +42,7 @@ pub struct RangeBounds {
 impl RangeBounds {
     /// Takes a column of bounds and a direction and null order for each key. Fails unless the rows are in that order.
     pub fn new(bounds: &[ArrayRef], order: &[SortOptions]) -> Result<Self> {
-        let compare = Self::row_order(bounds, order)?;
+        let compare = Self::comparator(bounds, order)?;
         let rows = bounds[0].len();
         if rows >= u32::MAX as usize {
             let (name, allowed) = ("the number of bounds", "below 2^32 - 1");
@@ -59,9 +59,21 @@ impl RangeBounds {
         Ok(Self { bounds: bounds.to_vec(), order: order.to_vec(), prefix, prefixes, run_ends })
     }
 
-    /// Compares two rows of these keys, in the order that bounds must have.
-    #[doc(hidden)]
-    pub fn row_order<'a>(
+    /// A comparison of two rows of these keys, by their positions, in the order that bounds must have. It serves to pick
+    /// bounds from a sample, and panics for a position past the last row.
+    ///
+    /// ```
+    /// use std::sync::Arc;
+    /// use farro_kernels::arrow::{array::{ArrayRef, Float64Array}, schema::SortOptions};
+    /// use farro_kernels::spark::partition::RangeBounds;
+    ///
+    /// let keys: [ArrayRef; 1] = [Arc::new(Float64Array::from(vec![0.0, -0.0, f64::NAN]))];
+    /// let order = [SortOptions::default()];
+    /// let compare = RangeBounds::comparator(&keys, &order)?;
+    /// assert!(compare(0, 1).is_eq() && compare(1, 2).is_lt());
+    /// # Ok::<(), farro_kernels::Error>(())
+    /// ```
+    pub fn comparator<'a>(
         keys: &'a [ArrayRef],
         order: &'a [SortOptions],
     ) -> Result<impl Fn(usize, usize) -> Ordering + 'a> {
