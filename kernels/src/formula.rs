@@ -159,7 +159,7 @@ impl<L: Pod, R: Pod, O: Pod> Call<'_, '_, L, R, O> {
         while out.room() > 0 {
             let doubtful = match out.room() {
                 ..BLOCK => skip(out, active),
-                _ => dispatch(Sweep { formula: &formula, operands, active, out })?,
+                _ => dispatch(VectorPass { formula: &formula, operands, active, out })?,
             };
             let start = (out.len() - 1) / BLOCK * BLOCK;
             let written = out.written();
@@ -188,14 +188,14 @@ fn skip<O: Pod>(out: &mut Writer<'_, O>, active: Option<Bitmap<'_>>) -> u64 {
 }
 
 /// Computes whole blocks, and stops after the first that has doubtful rows, so that its loop makes no call.
-struct Sweep<'a, 'w, F: Formula> {
+struct VectorPass<'a, 'w, F: Formula> {
     formula: &'a F,
     operands: (Blocks<'a, F::Left>, Blocks<'a, F::Right>),
     active: Option<Bitmap<'a>>,
     out: &'a mut Writer<'w, F::Out>,
 }
 
-impl<F: Formula> Kernel for Sweep<'_, '_, F> {
+impl<F: Formula> Kernel for VectorPass<'_, '_, F> {
     type Output = u64;
 
     fn scalar(self) -> u64 {

@@ -202,12 +202,12 @@ impl FilterPredicate {
     pub(super) fn indices_for(&self, width: usize) -> Result<Option<&Indices<'static>>> {
         let counted = self.counted();
         // Compressing costs the same at any density, and more the wider the values are.
-        let thin = counted.is_sparse() || counted.per_word() <= width.saturating_pow(2) / 7;
+        let sparse = counted.is_sparse() || counted.per_word() <= width.saturating_pow(2) / 7;
         // For a single buffer, bursts are quicker than a list, unless AVX-512 makes the list. But they read rows that
         // are not selected, which is cheap only in the cache. Nor does a list pay once it is far beyond the cache.
         let few = counted.is_sparse() || (counted.per_word() <= 8 && Level::current()? != Level::Avx512);
         let in_bursts = few && self.mask.len().saturating_mul(width) <= CACHE;
-        let listed = thin && (self.reused || (!in_bursts && self.count <= CACHE));
+        let listed = sparse && (self.reused || (!in_bursts && self.count <= CACHE));
         (listed || !width.is_power_of_two()).then(|| self.indices()).transpose()
     }
 }

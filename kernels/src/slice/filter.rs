@@ -4,7 +4,7 @@
 //! [`count`] tells beforehand. It may be overwritten past them, and 64 spare slots let the
 //! last rows go as fast as the others.
 //!
-//! A dense mask compresses whole registers. A thin one is read in *bursts*: a fixed number of set bits from each
+//! A dense mask compresses whole registers. A sparse one is read in *bursts*: a fixed number of set bits from each
 //! word, whether or not it has that many, because a loop that stops at the last one mispredicts once a word. A sparse
 //! one also has its empty words skipped.
 
@@ -99,7 +99,7 @@ pub(crate) struct Counted<'a> {
     pub count: usize,
 }
 
-/// The set bits that one burst reads. The first is enough for most words of a thin mask.
+/// The set bits that one burst reads. The first is enough for most words of a sparse mask.
 const FIRST_BURST: usize = 8;
 const LATER_BURST: usize = 4;
 const SPARSE_BURST: usize = 3;
@@ -174,7 +174,7 @@ impl<'a> Counted<'a> {
     /// Appends `row` of each selected row of a sparse mask. `in_block` is the same for a whole block's number and a
     /// position in it.
     #[inline(always)]
-    fn skim<S: Simd, T: Pod>(
+    fn gather_sparse<S: Simd, T: Pod>(
         self,
         simd: S,
         out: &mut Writer<'_, T>,
@@ -250,7 +250,7 @@ impl<const N: usize> Kernel for Values<'_, '_, N> {
             #[inline(always)]
             |out| {
                 if selection.is_sparse() {
-                    return selection.skim(simd, out, |index, bit| blocks[index][bit], |row| values[row]);
+                    return selection.gather_sparse(simd, out, |index, bit| blocks[index][bit], |row| values[row]);
                 }
                 // Compressing a register costs about as much as two rows of a burst.
                 if lanes < 2 || selection.per_word() * lanes < BLOCK * 2 / 3 {
@@ -349,13 +349,18 @@ impl Kernel for Positions<'_, '_> {
             #[inline(always)]
             |out| {
                 if selection.is_sparse() {
-                    return selection.skim(simd, out, |index, bit| (index * BLOCK + bit) as u32, |row| row as u32);
+                    return selection.gather_sparse(
+                        simd,
+                        out,
+                        |index, bit| (index * BLOCK + bit) as u32,
+                        |row| row as u32,
+                    );
                 }
-                let thin = S::BYTES == 64 && selection.per_word() <= 10;
+                let sparse = S::BYTES == 64 && selection.per_word() <= 10;
                 selection.walk(
                     out,
                     #[inline(always)]
-                    |index, word, out| positions(simd, (index * BLOCK) as u32, word, thin, out),
+                    |index, word, out| positions(simd, (index * BLOCK) as u32, word, sparse, out),
                     |row| row as u32,
                 );
             },
@@ -363,9 +368,9 @@ impl Kernel for Positions<'_, '_> {
     }
 }
 
-/// Appends `first` plus the position of each set bit. A `thin` mask's words seldom fill more than one register.
+/// Appends `first` plus the position of each set bit. A `sparse` mask's words seldom fill more than one register.
 #[inline(always)]
-fn positions<S: Simd>(simd: S, first: u32, word: u64, thin: bool, out: &mut Writer<'_, u32>) {
+fn positions<S: Simd>(simd: S, first: u32, word: u64, sparse: bool, out: &mut Writer<'_, u32>) {
     const BYTES: [u8; BLOCK] = {
         let (mut bytes, mut position) = ([0; BLOCK], 0);
         while position < BLOCK {
@@ -375,7 +380,7 @@ fn positions<S: Simd>(simd: S, first: u32, word: u64, thin: bool, out: &mut Writ
         bytes
     };
     let (first, count, lanes) = (Vector::splat(simd, first), word.count_ones() as usize, Vector::<S, u32>::LANES);
-    if thin && count <= lanes {
+    if sparse && count <= lanes {
         let mut kept = [0; BLOCK];
         simd.compress(&BYTES, word, &mut Writer::over(&mut kept));
         return out.push_prefix((first + widened(simd, &kept)).register, count);

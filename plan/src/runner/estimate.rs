@@ -1,6 +1,6 @@
-//! Guesses how many rows a step will yield, and follows a join's key filters down to the scans.
+//! Estimates how many rows a step will yield, and follows a join's runtime filters down to the scans.
 //!
-//! A guess only decides which side of a join runs first and how many partitions an exchange gets, never a result.
+//! An estimate only decides which side of a join runs first and how many partitions an exchange gets, never a result.
 
 use std::collections::BTreeMap;
 
@@ -13,32 +13,32 @@ use crate::io::{Table, as_floats};
 use crate::operator::join::{Emit, JoinSpec, Side};
 use crate::rel::{NullKeys, Scan};
 
-/// The share of rows that a test is taken to keep when statistics do not say.
-const EQUAL_SHARE: f64 = 0.05;
-const OTHER_SHARE: f64 = 0.1;
-const RANGE_SHARE: f64 = 0.4;
+/// The fraction of rows that a test is taken to keep when statistics do not say.
+const EQUAL_SELECTIVITY: f64 = 0.05;
+const OTHER_SELECTIVITY: f64 = 0.1;
+const RANGE_SELECTIVITY: f64 = 0.4;
 
 const ROWS_PER_GROUP: f64 = 4.0;
 
 #[derive(Clone, Copy)]
 pub(super) struct Estimate {
     /// The rows that there would be without any filter.
-    whole: f64,
-    /// The share of them that the filters keep.
-    share: f64,
+    unfiltered: f64,
+    /// The fraction of them that the filters keep.
+    selectivity: f64,
 }
 
 impl Estimate {
     pub fn rows(self) -> f64 {
-        self.whole * self.share
+        self.unfiltered * self.selectivity
     }
 
     fn all(rows: f64) -> Self {
-        Self { whole: rows, share: 1.0 }
+        Self { unfiltered: rows, selectivity: 1.0 }
     }
 
-    fn keeping(self, share: f64) -> Self {
-        Self { share: self.share * share, ..self }
+    fn filtered(self, selectivity: f64) -> Self {
+        Self { selectivity: self.selectivity * selectivity, ..self }
     }
 }
 
@@ -77,22 +77,24 @@ impl Execution {
         match &step.kind {
             Kind::Scan(scan) => estimate_scan(self.table(scan), scan, filters),
             Kind::Values(batch) => Estimate::all(batch.num_rows() as f64),
-            Kind::Filter(predicate) => input(0).keeping(share(predicate, &|_| None)),
+            Kind::Filter(predicate) => input(0).filtered(selectivity(predicate, &|_| None)),
             Kind::Aggregate(aggregation, _) if aggregation.keys.is_empty() => Estimate::all(1.0),
             Kind::Aggregate(_, Scope::Partial | Scope::Whole) => {
                 let input = input(0);
-                Estimate { whole: input.whole / ROWS_PER_GROUP, ..input }
+                Estimate { unfiltered: input.unfiltered / ROWS_PER_GROUP, ..input }
             }
             Kind::Join(join) => {
                 let (left, right) = (input(0), input(1));
                 match (join.emit(0), join.emit(1)) {
-                    _ if join.keys.is_empty() && join.yields_pairs() => {
-                        Estimate { whole: left.whole * right.whole, share: left.share * right.share }
-                    }
+                    _ if join.keys.is_empty() && join.yields_pairs() => Estimate {
+                        unfiltered: left.unfiltered * right.unfiltered,
+                        selectivity: left.selectivity * right.selectivity,
+                    },
                     // The smaller table is taken to have the key, and the larger to refer to it.
-                    (Emit::Nothing, Emit::Nothing) => {
-                        Estimate { whole: left.whole.max(right.whole), share: left.share * right.share }
-                    }
+                    (Emit::Nothing, Emit::Nothing) => Estimate {
+                        unfiltered: left.unfiltered.max(right.unfiltered),
+                        selectivity: left.selectivity * right.selectivity,
+                    },
                     _ if join.yields_pairs() => {
                         if left.rows() > right.rows() {
                             left
@@ -100,15 +102,15 @@ impl Execution {
                             right
                         }
                     }
-                    (Emit::Matched, _) => left.keeping(right.share),
-                    (_, Emit::Matched) => right.keeping(left.share),
+                    (Emit::Matched, _) => left.filtered(right.selectivity),
+                    (_, Emit::Matched) => right.filtered(left.selectivity),
                     (Emit::Nothing, _) => right,
                     _ => left,
                 }
             }
             Kind::Fetch { limit: Some(limit), .. } => {
                 let input = input(0);
-                input.keeping((*limit as f64 / input.rows().max(1.0)).min(1.0))
+                input.filtered((*limit as f64 / input.rows().max(1.0)).min(1.0))
             }
             Kind::Union => Estimate::all((0..step.inputs.len()).map(|index| input(index).rows()).sum()),
             Kind::Expand { projections: copies, .. } => Estimate::all(input(0).rows() * copies.len() as f64),
@@ -124,31 +126,31 @@ fn estimate_scan(table: &Table, scan: &Scan, filters: &[ColumnFilter]) -> Estima
             bounds(scan.projection[*column]).map_or(rows, |(least, greatest)| rows.min(greatest - least + 1.0));
         (filter.keys() as f64 / distinct.max(1.0)).min(1.0)
     });
-    let by_filter = scan.filter.iter().map(|filter| share(filter, &bounds));
-    Estimate::all(rows).keeping(by_keys.chain(by_filter).product())
+    let by_filter = scan.filter.iter().map(|filter| selectivity(filter, &bounds));
+    Estimate::all(rows).filtered(by_keys.chain(by_filter).product())
 }
 
-/// The share of rows that pass, if each column's values are spread evenly within its bounds.
-fn share(predicate: &Expr, bounds: &dyn Fn(usize) -> Option<(f64, f64)>) -> f64 {
-    // For each column, the shares that are below its lower limit and below its upper one.
+/// The fraction of rows that pass, if each column's values are spread evenly within its bounds.
+fn selectivity(predicate: &Expr, bounds: &dyn Fn(usize) -> Option<(f64, f64)>) -> f64 {
+    // For each column, the fractions that are below its lower limit and below its upper one.
     let mut ranges = BTreeMap::new();
     let mut kept = 1.0;
     for term in predicate.conjuncts() {
         let test = term.as_column_test();
         let below = |column: usize, value| {
             let (least, greatest) = bounds(column)?;
-            let share = (as_floats(value)?.first()? - least) / (greatest - least);
-            share.is_finite().then(|| share.clamp(0.0, 1.0))
+            let fraction = (as_floats(value)?.first()? - least) / (greatest - least);
+            fraction.is_finite().then(|| fraction.clamp(0.0, 1.0))
         };
         kept *= match (term.op(), test.as_ref().map(|test| (test.column, &test.test))) {
             (_, Some((_, Test::IsNotNull))) => 1.0,
-            (Op::Or, _) => term.args().iter().map(|term| share(term, bounds)).sum::<f64>().min(1.0),
-            (Op::Not, _) => 1.0 - share(&term.args()[0], bounds),
-            (Op::Compare(Comparison::Eq), _) => EQUAL_SHARE,
-            (Op::Compare(Comparison::NotEq), _) => 1.0 - EQUAL_SHARE,
-            (_, Some((_, Test::In(values)))) => (EQUAL_SHARE * values.len() as f64).min(0.5),
+            (Op::Or, _) => term.args().iter().map(|term| selectivity(term, bounds)).sum::<f64>().min(1.0),
+            (Op::Not, _) => 1.0 - selectivity(&term.args()[0], bounds),
+            (Op::Compare(Comparison::Eq), _) => EQUAL_SELECTIVITY,
+            (Op::Compare(Comparison::NotEq), _) => 1.0 - EQUAL_SELECTIVITY,
+            (_, Some((_, Test::In(values)))) => (EQUAL_SELECTIVITY * values.len() as f64).min(0.5),
             (_, Some((column, Test::Compare(comparison, value)))) => {
-                below(column, value).map_or(RANGE_SHARE, |below| {
+                below(column, value).map_or(RANGE_SELECTIVITY, |below| {
                     let (lower, upper) = ranges.entry(column).or_insert((0.0f64, 1.0f64));
                     if matches!(comparison, Comparison::Gt | Comparison::GtEq) {
                         *lower = lower.max(below)
@@ -158,8 +160,8 @@ fn share(predicate: &Expr, bounds: &dyn Fn(usize) -> Option<(f64, f64)>) -> f64 
                     1.0
                 })
             }
-            (Op::Compare(_), _) => RANGE_SHARE,
-            _ => OTHER_SHARE,
+            (Op::Compare(_), _) => RANGE_SELECTIVITY,
+            _ => OTHER_SELECTIVITY,
         };
     }
     ranges.values().fold(kept, |kept, (lower, upper)| kept * (upper - lower).max(0.001))

@@ -164,11 +164,11 @@ impl Execution {
                 let blocks =
                     known.map_or_else(|| self.shuffle(step, &[], &Distribution::RoundRobin, workers as u32), Ok)?;
                 lock(&self.shared).insert(*number, blocks.clone());
-                Ok(exec::share(blocks.occupied(), workers, move |part| blocks.read(part, batch::MAX_BYTES)))
+                Ok(exec::share(blocks.occupied(), workers, move |partition| blocks.read(partition, batch::MAX_BYTES)))
             }
             Kind::Write { returns_rows, .. } => {
                 let found = self.destinations.iter().find(|(meter, _)| Arc::ptr_eq(meter, &step.meter));
-                let (destination, input) = (&found.expect("every write was settled").1, exec::chain(input()?));
+                let (destination, input) = (&found.expect("every write was opened").1, exec::chain(input()?));
                 Ok(vec![context.meter.time(|| write(input, destination, &step.schema, *returns_rows))?])
             }
         }
@@ -214,6 +214,6 @@ impl Execution {
     }
 }
 
-pub(super) fn merged<T>(parts: Vec<T>, merge: impl Fn(T, T) -> T) -> T {
-    parts.into_iter().reduce(merge).expect("a stage has at least one task")
+pub(super) fn merged<T>(results: Vec<T>, merge: impl Fn(T, T) -> T) -> T {
+    results.into_iter().reduce(merge).expect("a stage has at least one task")
 }

@@ -87,7 +87,7 @@ impl Query {
         let batches = match &mut self.batches {
             Some(batches) => batches,
             unstarted => {
-                let operators = execution.workers.lead(|| execution.start(&self.monitor.root, &[]))?;
+                let operators = execution.workers.coordinate(|| execution.start(&self.monitor.root, &[]))?;
                 unstarted.insert(execution.workers.gather(operators))
             }
         };

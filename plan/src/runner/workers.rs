@@ -49,7 +49,7 @@ impl Workers {
     }
 
     /// Runs the work that starts the stages, from which [`Self::stage`] may be called.
-    pub fn lead<T: Send>(&self, work: impl FnOnce() -> Result<T> + Send) -> Result<T> {
+    pub fn coordinate<T: Send>(&self, work: impl FnOnce() -> Result<T> + Send) -> Result<T> {
         match &self.pool {
             Some(pool) => pool.install(|| self.guard.run(work)),
             None => self.guard.run(work),

@@ -160,7 +160,7 @@ impl Decoder {
             self.overflow = Some(Decoded { columns, rows: self.rows, next: 0, step: self.rows });
             (self.rows, self.weight) = (0, 0);
         }
-        self.hand_out().map(Some).map_err(invalid(self.offset))
+        self.next_output().map(Some).map_err(invalid(self.offset))
     }
 
     /// Decodes rows into the builders. Returns whether they are to become a batch.
@@ -216,7 +216,7 @@ impl Decoder {
     }
 
     /// Makes a batch of as many decoded rows as the schema's dictionaries can take.
-    fn hand_out(&mut self) -> Result<RecordBatch, ArrowError> {
+    fn next_output(&mut self) -> Result<RecordBatch, ArrowError> {
         let Decoded { columns, rows, next, mut step } = self.overflow.take().expect("the caller has decoded rows");
         loop {
             let count = step.min(rows - next);

@@ -99,10 +99,10 @@ impl StringReader {
                     let bounds = Bounds { longest, total: longest * rows.len };
                     strings::gather(&entries, codes, bounds, &mut out.values, &mut out.bytes)
                 }
-                ..=1 => spell::<1>(entries, codes, table, out),
-                2..=8 => spell::<8>(entries, codes, table, out),
-                9..=16 => spell::<16>(entries, codes, table, out),
-                _ => spell::<32>(entries, codes, table, out),
+                ..=1 => append_entries::<1>(entries, codes, table, out),
+                2..=8 => append_entries::<8>(entries, codes, table, out),
+                9..=16 => append_entries::<16>(entries, codes, table, out),
+                _ => append_entries::<32>(entries, codes, table, out),
             }
         }
         Ok(())
@@ -110,7 +110,7 @@ impl StringReader {
 }
 
 /// Appends the entries at `codes`, which are at most `STEP` bytes long, by way of a table that any byte can index.
-fn spell<const STEP: usize>(entries: Contiguous<u32>, codes: &[u32], table: &mut Padded, out: &mut Builder) {
+fn append_entries<const STEP: usize>(entries: Contiguous<u32>, codes: &[u32], table: &mut Padded, out: &mut Builder) {
     let (lengths, values) = table.room::<u32>(TABLE_LEN + TABLE_LEN * STEP / 4).split_at_mut(TABLE_LEN);
     let values = &mut bytemuck::cast_slice_mut(values).as_chunks_mut::<STEP>().0[..TABLE_LEN];
     for ((len, value), &[start, end]) in lengths.iter_mut().zip(&mut *values).zip(entries.offsets.array_windows()) {

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::dictionary::{DictionaryWriter, Target};
-use super::probe::{Probe, Shortcut};
+use super::probe::{Probe, WindowReuse};
 use super::sections::{Sections, WideFrame};
 use super::stream::{Nulls, Source, Stream, Words};
 use super::text::{TextProbe, TextWriter};
@@ -16,7 +16,7 @@ use crate::stage::{repeated, span};
 /// What is known of one node's streams.
 #[derive(Clone, Default)]
 pub(super) struct Probes {
-    pub shortcut: Shortcut,
+    pub reuse: WindowReuse,
     /// Values, or dictionary codes.
     pub integers: Probe,
     pub bitmap: Probe,
@@ -56,7 +56,7 @@ impl<'a> ColumnWriter<'a> {
             _ if values.is_empty() => encoding::NO_VALUES,
             Source::Nothing => encoding::NO_VALUES,
             Source::Integers(words) => {
-                integers(sections, words, values, &mut probes.shortcut, &mut probes.integers)?;
+                integers(sections, words, values, &mut probes.reuse, &mut probes.integers)?;
                 encoding::INTEGERS
             }
             Source::Wide(all, frame) => {
@@ -73,7 +73,7 @@ impl<'a> ColumnWriter<'a> {
             }
             Source::Spans { lengths, offsets, bytes } => {
                 let (span, count) = (span(offsets, &rows), values.len());
-                integers(sections, lengths, values, &mut probes.shortcut, &mut probes.lengths)?;
+                integers(sections, lengths, values, &mut probes.reuse, &mut probes.lengths)?;
                 match bytes {
                     Some(bytes) => {
                         text.write(sections, &bytes.with_slack()[span.start..], span.len(), count, &mut probes.text)?
@@ -119,26 +119,26 @@ fn integers(
     sections: &mut Sections,
     words: &Words,
     values: Range<usize>,
-    shortcut: &mut Shortcut,
+    reuse: &mut WindowReuse,
     probe: &mut Probe,
 ) -> Result<()> {
     let (codes, len, before) = (&words.codes[values.start..], values.len(), sections.len());
-    if shortcut.applies(len) {
+    if reuse.applies(len) {
         prefetch_next(codes, len);
         return sections.packed(codes, len, words.frame, probe);
     }
     sections.integers(codes, len, words.frame.base, probe)?;
-    shortcut.compare(len, sections.len() - before, words.frame.size(len));
+    reuse.compare(len, sections.len() - before, words.frame.size(len));
     Ok(())
 }
 
 fn wide_integers(sections: &mut Sections, values: &[i64], frame: WideFrame, probes: &mut Probes) -> Result<()> {
-    if probes.shortcut.applies(values.len()) && !frame.is_narrow() {
+    if probes.reuse.applies(values.len()) && !frame.is_narrow() {
         return sections.wide_integers(values, frame, &mut probes.integers);
     }
     let before = sections.len();
     sections.wide_integers(values, WideFrame::around(values)?, &mut probes.integers)?;
-    probes.shortcut.compare(values.len(), sections.len() - before, frame.size(values.len()));
+    probes.reuse.compare(values.len(), sections.len() - before, frame.size(values.len()));
     Ok(())
 }
 

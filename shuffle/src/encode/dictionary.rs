@@ -52,17 +52,17 @@ impl DictionaryWriter {
             return self.write_used(&mut target, dictionary, &codes[..len]);
         }
         let (frame, before) = (code_frame(dictionary.len()), target.sections.len());
-        let shortcut = target.probes.shortcut.applies(len);
+        let reuse = target.probes.reuse.applies(len);
         let serialized = self.serialized(dictionary, node)?;
         let (mut encoding, whole) = (encoding::DICTIONARY, serialized.len() + frame.size(len));
-        if shortcut || (2 * dictionary.len() <= len && uses_all(&codes[..len], dictionary.len())) {
+        if reuse || (2 * dictionary.len() <= len && uses_all(&codes[..len], dictionary.len())) {
             target.sections.direct.extend(serialized);
             target.sections.packed(codes, len, frame, &mut target.probes.integers)?;
         } else {
             encoding = self.write_used(&mut target, dictionary, &codes[..len])?;
         }
-        if !shortcut {
-            target.probes.shortcut.compare(len, target.sections.len() - before, whole);
+        if !reuse {
+            target.probes.reuse.compare(len, target.sections.len() - before, whole);
         }
         Ok(encoding)
     }

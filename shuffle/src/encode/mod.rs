@@ -18,10 +18,10 @@ use crate::shape::Shapes;
 use crate::stage::Window;
 use crate::{Error, PhaseTimes, Result};
 
-/// What encoders have learnt about a schema's columns, which outlives a flush.
-pub(crate) struct Experience(Vec<Probes>);
+/// How well each of a schema's columns compresses, which outlives a flush.
+pub(crate) struct CompressionStats(Vec<Probes>);
 
-impl Experience {
+impl CompressionStats {
     pub fn new(shapes: &Shapes) -> Self {
         Self(vec![Probes::default(); shapes.nodes])
     }
@@ -77,12 +77,12 @@ impl<'a> Encoder<'a> {
     /// The memory that its buffers take however few the rows.
     pub const OVERHEAD: usize = 32 << 10;
 
-    pub fn new(shapes: &'a Shapes, codec: Codec, limits: Limits, experience: &'a mut Experience) -> Self {
+    pub fn new(shapes: &'a Shapes, codec: Codec, limits: Limits, stats: &'a mut CompressionStats) -> Self {
         Self {
             shapes,
             fingerprint: shapes.fingerprint(),
             limits,
-            columns: ColumnWriter::new(codec, limits.window_weight, &mut experience.0),
+            columns: ColumnWriter::new(codec, limits.window_weight, &mut stats.0),
             pending: Vec::new(),
             compressing: Duration::ZERO,
             checksum: crc32fast::Hasher::new(),

@@ -8,7 +8,7 @@ const MIN_LEN: usize = 24;
 const GAPS: [usize; 2] = [16, 512];
 
 /// Whether one stream of one column shrinks. A trial on a sample decides. It is repeated, to follow the data, at gaps
-/// that grow for as long as the verdict stays.
+/// that grow for as long as the result stays the same.
 #[derive(Clone, Copy, Default)]
 pub(super) struct Probe {
     shrinks: bool,
@@ -21,7 +21,7 @@ pub(super) struct Probe {
 impl Probe {
     /// Whether to compress a payload of `len` bytes, or `None` if a trial is due.
     #[inline]
-    pub fn verdict(&mut self, len: usize) -> Option<bool> {
+    pub fn should_compress(&mut self, len: usize) -> Option<bool> {
         if len < MIN_LEN {
             return Some(false);
         }
@@ -34,7 +34,7 @@ impl Probe {
     }
 
     /// Brings the next trial closer, since the data seems to have changed.
-    pub fn doubt(&mut self) {
+    pub fn retry_sooner(&mut self) {
         self.countdown /= 2;
     }
 
@@ -43,7 +43,7 @@ impl Probe {
         self.decide(direct, compressed < direct - direct / 10)
     }
 
-    /// Records the verdict of a trial on `sampled` bytes.
+    /// Records the result of a trial on `sampled` bytes.
     pub fn decide(&mut self, sampled: usize, shrinks: bool) -> bool {
         let gap = if shrinks == self.shrinks { (4 * self.gap).clamp(GAPS[0], GAPS[1]) } else { GAPS[0] };
         *self = Self { shrinks, countdown: gap * (sampled + 512), sampled, gap };
@@ -54,13 +54,13 @@ impl Probe {
 /// Whether a small block can do without a frame or a dictionary of its own, and take its window's. Finding its own
 /// costs more than packing its values, so that is done less and less often for as long as it saves next to nothing.
 #[derive(Clone, Copy, Default)]
-pub(super) struct Shortcut {
+pub(super) struct WindowReuse {
     /// The blocks that take it before the next comparison, and those that did since the last.
     left: u8,
     run: u8,
 }
 
-impl Shortcut {
+impl WindowReuse {
     const MAX_VALUES: usize = 256;
     const MAX_RUN: u8 = 63;
 
@@ -72,7 +72,7 @@ impl Shortcut {
         applies
     }
 
-    /// Records that `len` values took `own` bytes, where they would have taken `shared` by the shortcut.
+    /// Records that `len` values took `own` bytes, where they would have taken `shared` with the window's.
     #[inline]
     pub fn compare(&mut self, len: usize, own: usize, shared: usize) {
         let needless = shared <= own + 2 + (len + own) / 16;

@@ -36,15 +36,15 @@ impl Sections {
     }
 
     #[inline]
-    fn verdict(&self, probe: &mut Probe, len: usize) -> Option<bool> {
-        if self.compressor.codec() == Codec::None { Some(false) } else { probe.verdict(len) }
+    fn should_compress(&self, probe: &mut Probe, len: usize) -> Option<bool> {
+        if self.compressor.codec() == Codec::None { Some(false) } else { probe.should_compress(len) }
     }
 
     /// Whether `bytes` belong in the compressed section.
     #[inline]
     fn shrinks(&mut self, bytes: &[u8], probe: &mut Probe) -> Result<bool> {
-        if let Some(verdict) = self.verdict(probe, bytes.len()) {
-            return Ok(verdict);
+        if let Some(compress) = self.should_compress(probe, bytes.len()) {
+            return Ok(compress);
         }
         let sample = &bytes[..bytes.len().min(SAMPLE_LEN)];
         Ok(probe.record(sample.len(), self.compressor.measure(sample)?))
@@ -54,7 +54,7 @@ impl Sections {
     /// section and returns true.
     #[inline]
     pub fn settle(&mut self, len: usize, probe: &mut Probe) -> Result<bool> {
-        if self.verdict(probe, len) == Some(false) {
+        if self.should_compress(probe, len) == Some(false) {
             self.direct.advance::<u8>(len);
             return Ok(false);
         }
@@ -139,8 +139,8 @@ impl Sections {
 
     #[inline(always)]
     pub fn packed(&mut self, codes: &[u32], len: usize, frame: Frame, probe: &mut Probe) -> Result<()> {
-        let compressed = match self.verdict(probe, pack::packed_len(len, frame.width)) {
-            Some(verdict) => verdict,
+        let compressed = match self.should_compress(probe, pack::packed_len(len, frame.width)) {
+            Some(compress) => compress,
             None => self.try_packed(codes, len, frame, probe)?,
         };
         let width = if compressed { frame.aligned_width() } else { frame.width };
@@ -179,8 +179,8 @@ impl Sections {
             self.narrowed = narrowed;
             return Ok(());
         }
-        let compressed = match self.verdict(probe, size * values.len()) {
-            Some(verdict) => verdict,
+        let compressed = match self.should_compress(probe, size * values.len()) {
+            Some(compress) => compress,
             None => {
                 let sample = &values[..values.len().min(SAMPLE_LEN / 8)];
                 probe.record(size * sample.len(), self.compressor.measure(bytemuck::cast_slice(sample))?)

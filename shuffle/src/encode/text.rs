@@ -78,8 +78,8 @@ impl TextWriter {
         if len > self.max_len {
             return sections.bytes(&text[..len], &mut probe.codec);
         }
-        let compressed = match probe.codec.verdict(len) {
-            Some(verdict) => verdict,
+        let compressed = match probe.codec.should_compress(len) {
+            Some(compress) => compress,
             None => trial(sections, &text[..len], count, probe)?,
         };
         if compressed {
@@ -93,7 +93,7 @@ impl TextWriter {
             }
             if !nibbles(sections, text, len, alphabet, escapes)? {
                 if depth == 0 {
-                    probe.codec.doubt();
+                    probe.codec.retry_sooner();
                 }
                 break;
             }

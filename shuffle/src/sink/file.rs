@@ -225,7 +225,8 @@ impl PartitionSink for FileSink {
         let mut files = vec![(temporary, data)];
         for (extension, content) in &self.companions {
             if matches!(&extension[..], "data" | "index") || extension.starts_with("checksum.") {
-                let taken = io::Error::new(io::ErrorKind::InvalidInput, "the shuffle has a file of its own by that name");
+                let taken =
+                    io::Error::new(io::ErrorKind::InvalidInput, "the shuffle has a file of its own by that name");
                 return Err(naming("write", &path_of(&self.prefix, extension))(taken));
             }
             files.push(self.prepare(extension, |out| out.write_all(&content(&self.committed)))?);

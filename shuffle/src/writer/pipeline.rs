@@ -11,7 +11,7 @@ use farro_kernels::arrow::schema::SchemaRef;
 
 use super::{PhaseTimes, Summary, WriteOptions};
 use crate::budget::Reservation;
-use crate::encode::{Block, Encoder, Experience, Limits};
+use crate::encode::{Block, CompressionStats, Encoder, Limits};
 use crate::partition::{Assigner, Sorter};
 use crate::shape::Shapes;
 use crate::spill::{Runs, Ties};
@@ -40,7 +40,7 @@ pub(super) struct Pipeline {
     /// For a sorted round robin, rows wait here until the end, and only then go on to the stage.
     sorter: Option<Sorter>,
     stage: Stage,
-    experience: Experience,
+    stats: CompressionStats,
     runs: Runs,
     /// Whether a flush can go to the sink while more rows may come.
     streams: bool,
@@ -77,7 +77,7 @@ impl Pipeline {
         // For each partition a count of staged rows, and the summary's two. For each node its state.
         let fixed_memory = partitions as usize * (4 + 8 + 8)
             + 384 * shapes.nodes
-            + Experience::memory(&shapes)
+            + CompressionStats::memory(&shapes)
             + sink.memory(partitions);
         reservation.require(fixed_memory)?;
         let widest_window = ((limit - fixed_memory) / WINDOWS_PER_LIMIT).min(WIDEST_WINDOW);
@@ -88,7 +88,7 @@ impl Pipeline {
             assigner,
             sorter,
             stage: Stage::new(shapes.clone(), partitions),
-            experience: Experience::new(&shapes),
+            stats: CompressionStats::new(&shapes),
             runs: options.runs(),
             streams: partitions == 1 || !sink.needs_partition_order(),
             max_block_bytes: sink.max_block_bytes().min(MAX_BLOCK_BYTES),
@@ -128,7 +128,7 @@ impl Pipeline {
             }
             (start, most, self.heaviest) = (rows.end, (2 * rows.len()).min(CHUNK_ROWS), self.heaviest.max(weight));
             let slices = Vec::from_iter(columns.iter().map(|column| column.slice(rows.start, rows.len())));
-            self.take_in(&slices, rows.len(), ids.map(|ids| &ids[rows]), weight)?;
+            self.stage_rows(&slices, rows.len(), ids.map(|ids| &ids[rows]), weight)?;
             // One partition gains nothing from waiting, once it has enough rows for a good block.
             let ripe = self.summary.partition_rows.len() == 1
                 && (self.stage.rows() >= CHUNK_ROWS / 4 || self.stage.weight() >= self.window / 2);
@@ -158,7 +158,7 @@ impl Pipeline {
         }
     }
 
-    fn take_in(&mut self, columns: &[ArrayRef], len: usize, ids: Option<&[u32]>, weight: usize) -> Result<()> {
+    fn stage_rows(&mut self, columns: &[ArrayRef], len: usize, ids: Option<&[u32]>, weight: usize) -> Result<()> {
         let (started, times) = (Instant::now(), &mut self.summary.times);
         if let Some(sorter) = &mut self.sorter {
             return sorter.push(columns, len).map(|()| times.partition += started.elapsed());
@@ -251,7 +251,7 @@ impl Pipeline {
             window_weight: window,
             block_weight: self.window,
         };
-        let mut encoder = Encoder::new(&self.shapes, self.codec, limits, &mut self.experience);
+        let mut encoder = Encoder::new(&self.shapes, self.codec, limits, &mut self.stats);
         let (started, summary, stage) = (Instant::now(), &mut self.summary, &mut self.stage);
         let before = summary.times.total();
         let mut drain = |write: &mut dyn FnMut(u32, &[u8]) -> Result<()>| {
@@ -279,7 +279,7 @@ impl Pipeline {
 
     /// Hands everything to the sink, and returns the summary with the reservation that still covers it.
     pub fn finish(mut self, sink: Sink) -> Result<(Summary, Reservation)> {
-        self.deal_sorted_rows(sink)?;
+        self.stage_sorted_rows(sink)?;
         self.flush(self.runs.len() == 0, sink)?;
         if self.runs.len() > 0 {
             let (started, partitions) = (Instant::now(), self.summary.partition_rows.len());
@@ -308,7 +308,7 @@ impl Pipeline {
     }
 
     /// Moves the rows of a sorted round robin on to the stage, in order.
-    fn deal_sorted_rows(&mut self, sink: Sink) -> Result<()> {
+    fn stage_sorted_rows(&mut self, sink: Sink) -> Result<()> {
         let Some(sorter) = &self.sorter else { return Ok(()) };
         // The rows stay in memory only if the stage can have as much again.
         let both = self.fixed_memory + 2 * sorter.memory() + 8 * self.full_window.min(sorter.memory());

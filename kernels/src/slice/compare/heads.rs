@@ -76,7 +76,7 @@ impl<'a, O: OffsetSizeTrait> Heads<'a> for Offsets<'a, O> {
 impl Views<'_> {
     /// Each view's length in the low half of a lane, and its first four bytes in the high half.
     #[inline(always)]
-    fn fronts<S: Simd>(&self, simd: S, row: usize) -> Vector<S, u64> {
+    fn prefixes<S: Simd>(&self, simd: S, row: usize) -> Vector<S, u64> {
         let views = &self.views[row..];
         Vector::<S, u64>::load(simd, views).deinterleave(Vector::load(simd, &views[S::BYTES / 16..])).0
     }
@@ -87,7 +87,7 @@ impl<'a> Heads<'a> for Views<'a> {
 
     #[inline(always)]
     fn lens<S: Simd>(&self, simd: S, row: usize) -> Longs<S> {
-        self.fronts(simd, row).cast() & Longs::splat(simd, 0xFFFF_FFFF)
+        self.prefixes(simd, row).cast() & Longs::splat(simd, 0xFFFF_FFFF)
     }
 
     #[inline(always)]
@@ -104,8 +104,8 @@ impl<'a> Heads<'a> for Views<'a> {
         if backwards {
             return Vector::load(simd, &staged[row % BLOCK..]);
         }
-        let fronts = self.fronts(simd, row).cast::<u32>();
-        Vector::<S, u32>::from_fn(simd, |lane| fronts.lane(lane).swap_bytes()).cast()
+        let prefixes = self.prefixes(simd, row).cast::<u32>();
+        Vector::<S, u32>::from_fn(simd, |lane| prefixes.lane(lane).swap_bytes()).cast()
     }
 }
 

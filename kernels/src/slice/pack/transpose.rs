@@ -48,7 +48,7 @@ fn check_columns(columns: &[u64], words: usize, stride: usize, rows: usize) -> R
 
 /// Calls `store(i, column i)` for the square whose row `i` is `load(i)`.
 #[inline(always)]
-fn turn<S: Simd>(simd: S, load: impl Fn(usize) -> Longs<S>, mut store: impl FnMut(usize, Longs<S>)) {
+fn transpose_square<S: Simd>(simd: S, load: impl Fn(usize) -> Longs<S>, mut store: impl FnMut(usize, Longs<S>)) {
     let (lanes, mut square) = (Longs::<S>::LANES, [Longs::zero(simd); 8]);
     for (index, vector) in square[..lanes].iter_mut().enumerate() {
         *vector = load(index);
@@ -101,7 +101,7 @@ impl Kernel for ToColumns<'_> {
         for (rows, row) in self.rows[..done].chunks_exact(lanes).zip((0..).step_by(lanes)) {
             for word in (0..self.words).step_by(lanes) {
                 let word = word.min(self.words - lanes);
-                turn(
+                transpose_square(
                     simd,
                     #[inline(always)]
                     |index| Longs::load(simd, &rows[index][8 * word..]),
@@ -148,7 +148,7 @@ impl Kernel for ToRows<'_> {
         for (starts, row) in self.starts[..done].chunks_exact(lanes).zip((0..).step_by(lanes)) {
             for word in (0..self.words).step_by(lanes) {
                 let word = word.min(self.words - lanes);
-                turn(
+                transpose_square(
                     simd,
                     #[inline(always)]
                     |index| Longs::load(simd, &self.columns[(word + index) * self.stride + row..]),

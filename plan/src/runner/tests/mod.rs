@@ -142,9 +142,9 @@ fn sorted_lines(batch: &RecordBatch) -> Vec<String> {
     lines
 }
 
-/// The sum of a figure over an operator and all below it.
-fn total(metrics: &Metrics, figure: &impl Fn(&Metrics) -> u64) -> u64 {
-    figure(metrics) + metrics.inputs.iter().map(|input| total(input, figure)).sum::<u64>()
+/// The sum of a metric over an operator and all below it.
+fn total(metrics: &Metrics, metric: &impl Fn(&Metrics) -> u64) -> u64 {
+    metric(metrics) + metrics.inputs.iter().map(|input| total(input, metric)).sum::<u64>()
 }
 
 fn spills(metrics: &Metrics) -> u64 {
