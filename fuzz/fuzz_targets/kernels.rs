@@ -23,6 +23,7 @@ mod tests {
     pub mod join;
     pub mod numbers;
     pub mod pack;
+    pub mod parquet;
     pub mod partition;
     pub mod size;
     pub mod sort;
@@ -45,6 +46,7 @@ const FAMILIES: &[&[Property]] = &[
     hash::PROPERTIES,
     join::PROPERTIES,
     pack::PROPERTIES,
+    parquet::PROPERTIES,
     partition::PROPERTIES,
     size::PROPERTIES,
     sort::PROPERTIES,

@@ -74,6 +74,13 @@ pub enum Error {
         /// The values that it may have.
         allowed: &'static str,
     },
+    /// Encoded bytes are damaged or cut short.
+    #[error("{reason}")]
+    #[non_exhaustive]
+    Malformed {
+        /// What is wrong with them.
+        reason: &'static str,
+    },
     /// A name, such as the value of `FARRO_SIMD`, is not that of a level.
     #[error("unknown SIMD level {0:?}: FARRO_SIMD takes scalar, portable, avx2 or avx512")]
     UnknownLevel(String),
@@ -88,6 +95,10 @@ pub enum Error {
 impl Error {
     pub(crate) fn unsupported(operation: &'static str, data_type: &DataType) -> Self {
         Self::UnsupportedType { operation, data_type: data_type.clone() }
+    }
+
+    pub(crate) fn malformed(reason: &'static str) -> Self {
+        Self::Malformed { reason }
     }
 
     pub(crate) fn mismatch(operation: &'static str, left: &DataType, right: &DataType) -> Self {

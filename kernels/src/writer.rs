@@ -161,12 +161,23 @@ pub(crate) fn collect_vec<T: Pod>(
     fill: impl FnOnce(&mut Writer<'_, T>) -> Result<()>,
 ) -> Result<Vec<T>> {
     let mut values = Vec::with_capacity(capacity);
+    append(&mut values, capacity, fill).map(|()| values)
+}
+
+/// Makes room for `additional` values in a vector, and lets `fill` append some. After an error it has none of them.
+pub(crate) fn append<T: Pod, R>(
+    values: &mut Vec<T>,
+    additional: usize,
+    fill: impl FnOnce(&mut Writer<'_, T>) -> Result<R>,
+) -> Result<R> {
+    values.reserve(additional);
+    let start = values.len();
     let mut writer = Writer::new(values.spare_capacity_mut());
-    fill(&mut writer)?;
-    let len = writer.len;
-    // SAFETY: the writer initialized this many values.
+    let result = fill(&mut writer)?;
+    let len = start + writer.len;
+    // SAFETY: the writer initialized the values from `start` to `len`.
     unsafe { values.set_len(len) };
-    Ok(values)
+    Ok(result)
 }
 
 #[cfg(test)]

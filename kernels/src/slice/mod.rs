@@ -14,6 +14,7 @@ pub mod hash;
 pub mod join;
 pub mod logic;
 pub mod pack;
+pub mod parquet;
 pub mod partition;
 pub(crate) mod runs;
 pub mod set;

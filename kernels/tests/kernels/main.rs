@@ -12,6 +12,7 @@ mod hash;
 mod join;
 mod numbers;
 mod pack;
+mod parquet;
 mod partition;
 mod size;
 mod sort;

@@ -192,12 +192,13 @@ impl Kernel for Pack<'_> {
     }
 }
 
-struct Unpack<'a> {
-    bytes: &'a [u8],
-    len: usize,
-    width: u32,
-    base: u32,
-    out: &'a mut [u32],
+/// For a width of 1 to 32, and slices that hold `len` values.
+pub(crate) struct Unpack<'a> {
+    pub bytes: &'a [u8],
+    pub len: usize,
+    pub width: u32,
+    pub base: u32,
+    pub out: &'a mut [u32],
 }
 
 impl Unpack<'_> {

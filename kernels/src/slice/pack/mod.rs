@@ -40,6 +40,7 @@ mod nulls;
 mod steps;
 mod transpose;
 
+pub(crate) use bits::Unpack;
 pub use bits::{pack, packed_len, unpack, width};
 pub use codes::{Code, gather, rebase};
 pub use extent::{Extent, extent, wide_extent};

@@ -1,0 +1,32 @@
+//! Parquet's encodings, over the bytes of a page that has been decompressed. Those bytes are untrusted: a page that is
+//! damaged or cut short gives [`Error::Malformed`](crate::Error::Malformed).
+//!
+//! The kernels that append to a `Vec` write into its spare capacity, which need not be zeroed first. They allocate only
+//! if that is too small.
+
+mod delta;
+mod int96;
+mod levels;
+mod plain;
+mod rle;
+mod varint;
+
+pub use self::delta::delta_max;
+pub use self::int96::{Int96, int96_fit_nanoseconds, to_int96};
+pub use self::levels::definition_levels;
+pub use self::plain::{DecimalStorage, Rows, longest_byte_array, plain_decimals, plain_values, plain_views};
+pub use self::rle::RleDecoder;
+pub use self::varint::{read_varint, read_zigzag};
+
+/// The first `N` bytes, with zeros for any that are past the end.
+#[inline(always)]
+fn padded<const N: usize>(bytes: &[u8]) -> [u8; N] {
+    bytes.first_chunk().copied().unwrap_or_else(|| std::array::from_fn(|at| bytes.get(at).copied().unwrap_or(0)))
+}
+
+/// Value `index` of those that are bit-packed in `bytes`. A width over 32 gives the low 32 bits.
+#[inline(always)]
+fn extract(bytes: &[u8], width: usize, index: usize) -> u32 {
+    let word = u64::from_le_bytes(padded(&bytes[index * width / 8..]));
+    (word >> (index * width % 8) & ((1 << width.min(32)) - 1)) as u32
+}
