@@ -5,6 +5,7 @@
 use std::error::Error;
 use std::path::PathBuf;
 
+use heck::{ToSnakeCase, ToUpperCamelCase};
 use prost::Message;
 use prost_types::field_descriptor_proto::{Label, Type};
 use prost_types::{DescriptorProto, FieldDescriptorProto, FileDescriptorSet, OneofDescriptorProto};
@@ -75,12 +76,12 @@ fn main() -> Result<(), Box<dyn Error>> {
             field.set_type(Type::Bytes);
         }
     });
-    let mut config = prost_build::Config::new();
-    config
-        .prost_path("crate::substrait::deep_prost")
-        .skip_debug(["."])
-        .include_file("messages.rs")
-        .compile_fds(generated)?;
+    let out = PathBuf::from(std::env::var("OUT_DIR")?);
+    let files = generated.file.iter().filter(|file| file.package().starts_with("substrait"));
+    let messages = files.flat_map(|file| file.message_type.iter().map(|message| (file.package(), message)));
+    let nodes: String = messages.map(|(package, message)| nodes(&package.replace('.', "::"), message)).collect();
+    std::fs::write(out.join("nodes.rs"), nodes)?;
+    prost_build::Config::new().skip_debug(["."]).include_file("messages.rs").compile_fds(generated)?;
 
     each_message(&mut set, &mut |path, message| {
         for kinds in message.enum_type.iter_mut().filter(|_| path == "JoinRel") {
@@ -91,7 +92,27 @@ fn main() -> Result<(), Box<dyn Error>> {
             }
         }
     });
-    Ok(std::fs::write(PathBuf::from(std::env::var("OUT_DIR")?).join("descriptor.bin"), set.encode_to_vec())?)
+    Ok(std::fs::write(out.join("descriptor.bin"), set.encode_to_vec())?)
+}
+
+/// A call of `node!` for a message and for each one inside it, by the names that prost gives them.
+fn nodes(module: &str, message: &DescriptorProto) -> String {
+    let inner = format!("{module}::r#{}", message.name().to_snake_case());
+    let line = |field: &FieldDescriptorProto| {
+        let (number, name) = (field.number(), field.name());
+        let Some(index) = field.oneof_index.filter(|_| !field.proto3_optional()) else {
+            let shape = if field.label() == Label::Repeated { "repeated" } else { "optional" };
+            return format!("{number} => {shape} r#{},\n", name.to_snake_case());
+        };
+        let oneof = message.oneof_decl[index as usize].name();
+        let case = format!("{inner}::{}::{}", oneof.to_upper_camel_case(), name.to_upper_camel_case());
+        format!("{number} => oneof r#{} in {case},\n", oneof.to_snake_case())
+    };
+    let is_ours = |field: &&FieldDescriptorProto| field.type_name().starts_with(".substrait.");
+    let fields = message.field.iter().filter(|field| field.r#type() == Type::Message).filter(is_ours).map(line);
+    let own =
+        format!("node!({module}::{} {{\n{}}});\n", message.name().to_upper_camel_case(), String::from_iter(fields));
+    message.nested_type.iter().fold(own, |all, nested| all + &nodes(&inner, nested))
 }
 
 fn each_message(set: &mut FileDescriptorSet, change: &mut dyn FnMut(&str, &mut DescriptorProto)) {

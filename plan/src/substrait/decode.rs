@@ -3,10 +3,10 @@
 
 use std::sync::LazyLock;
 
-use prost::Message;
-use prost::encoding::{WireType, decode_key, decode_varint};
+use prost::{Message, decode_length_delimiter};
 use prost_reflect::{DescriptorPool, DynamicMessage, FieldDescriptor, Kind, MessageDescriptor, ReflectMessage};
 
+use super::messages::Node;
 use super::{MAX_BYTES, MAX_MESSAGES, MAX_NESTING, past_limit, proto};
 use crate::error::Refusal;
 use crate::{Error, Result};
@@ -28,7 +28,20 @@ pub(super) fn decode(bytes: &[u8]) -> Result<proto::Plan> {
     let encoded = if is_text(bytes) { Some(from_json(bytes)?) } else { None };
     let bytes = encoded.as_deref().unwrap_or(bytes);
     check(bytes)?;
-    proto::Plan::decode(bytes).map_err(damaged)
+    let mut plan = proto::Plan::default();
+    merge(&mut plan, bytes).map(|()| plan)
+}
+
+/// Decodes bytes that have been checked, which bounds the recursion.
+fn merge(message: &mut dyn Node, mut bytes: &[u8]) -> Result<()> {
+    while !bytes.is_empty() {
+        let (start, (number, payload)) = (bytes, next_field(&mut bytes)?);
+        match payload.and_then(|payload| Some((message.child(number)?, payload))) {
+            Some((child, payload)) => merge(child, payload)?,
+            None => message.merge_fields(&start[..start.len() - bytes.len()]).map_err(damaged)?,
+        }
+    }
+    Ok(())
 }
 
 fn too_big(limit: usize, of: &str) -> Error {
@@ -114,7 +127,7 @@ fn check(bytes: &[u8]) -> Result<()> {
             None => format!("unknown field {number} of {}", message.name()),
             Some((_, field)) if field.name() == "enhancement" => "an enhancement, which may not be ignored".into(),
             Some((Kind::Message(message), field)) if message.package_name().starts_with("substrait") => {
-                open.push(Open { message, field: Some(field), rest: payload });
+                open.push(Open { message, field: Some(field), rest: payload.unwrap_or_default() });
                 messages += 1;
                 if open.len() > MAX_NESTING {
                     return Err(too_big(MAX_NESTING, "nested messages"));
@@ -134,17 +147,23 @@ fn check(bytes: &[u8]) -> Result<()> {
     if refusals.is_empty() { Ok(()) } else { Err(Error::Unsupported(refusals)) }
 }
 
-/// Takes a field off the front of `bytes`, and gives its number and, but for a varint, its bytes.
-fn next_field<'a>(bytes: &mut &'a [u8]) -> Result<(u32, &'a [u8])> {
+/// Takes a field off the front of `bytes`, and gives its number and, if it has a length, its content.
+fn next_field<'a>(bytes: &mut &'a [u8]) -> Result<(u32, Option<&'a [u8]>)> {
+    const VARINT: u32 = 0;
+    const FIXED_64: u32 = 1;
+    const DELIMITED: u32 = 2;
+    const FIXED_32: u32 = 5;
     let malformed = || damaged("it is neither JSON nor well-formed protobuf");
-    let (number, wire_type) = decode_key(bytes).map_err(|_| malformed())?;
+    let key = decode_length_delimiter(&mut *bytes).ok().and_then(|key| u32::try_from(key).ok());
+    let (number, wire_type) = key.map(|key| (key >> 3, key & 7)).filter(|key| key.0 > 0).ok_or_else(malformed)?;
     let length = match wire_type {
-        WireType::Varint => decode_varint(bytes).map(|_| 0).map_err(|_| malformed())?,
-        WireType::LengthDelimited => decode_varint(bytes).map_err(|_| malformed())?,
-        WireType::ThirtyTwoBit => 4,
-        WireType::SixtyFourBit => 8,
-        WireType::StartGroup | WireType::EndGroup => return Err(malformed()),
+        VARINT => 1 + bytes.iter().take(10).position(|&byte| byte < 0x80).ok_or_else(malformed)?,
+        DELIMITED => decode_length_delimiter(&mut *bytes).map_err(|_| malformed())?,
+        FIXED_32 => 4,
+        FIXED_64 => 8,
+        _ => return Err(malformed()),
     };
-    let payload = usize::try_from(length).ok().and_then(|length| bytes.split_off(..length));
-    Ok((number, payload.ok_or_else(|| damaged("it is cut short or damaged: a field runs past its end"))?))
+    let content = bytes.split_off(..length);
+    let content = content.ok_or_else(|| damaged("it is cut short or damaged: a field runs past its end"))?;
+    Ok((number, (wire_type == DELIMITED).then_some(content)))
 }

@@ -3,10 +3,10 @@
 mod aggregate;
 mod datafusion;
 mod decode;
-mod deep_prost;
 mod expression;
 mod join;
 mod literal;
+mod messages;
 mod read;
 mod reference;
 mod relation;
@@ -15,12 +15,6 @@ mod subquery;
 mod translator;
 mod types;
 mod window;
-
-/// The messages, as `build.rs` generates them.
-#[allow(clippy::all, dead_code, missing_debug_implementations, missing_docs)]
-mod messages {
-    include!(concat!(env!("OUT_DIR"), "/messages.rs"));
-}
 
 use farro_expr::function::Functions;
 use farro_kernels::arrow::schema::SchemaRef;

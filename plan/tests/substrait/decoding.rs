@@ -1,21 +1,20 @@
 //! Both encodings, old fields, and the limits of a plan as it is written.
 
-use prost::encoding::{WireType, encode_key, encode_varint};
-
 use crate::*;
+
+fn varint(value: u64) -> Vec<u8> {
+    let last = value.max(1).ilog2() / 7;
+    (0..=last).map(|at| (value >> (7 * at)) as u8 & 0x7F | u8::from(at < last) << 7).collect()
+}
 
 /// A field that holds a message or a string.
 fn field(number: u32, parts: &[&[u8]]) -> Vec<u8> {
-    let mut bytes = Vec::new();
-    prost::encoding::bytes::encode(number, &parts.concat(), &mut bytes);
-    bytes
+    let content = parts.concat();
+    [varint(u64::from(number) << 3 | 2), varint(content.len() as u64), content].concat()
 }
 
 fn number(field: u32, value: u64) -> Vec<u8> {
-    let mut bytes = Vec::new();
-    encode_key(field, WireType::Varint, &mut bytes);
-    encode_varint(value, &mut bytes);
-    bytes
+    [varint(u64::from(field) << 3), varint(value)].concat()
 }
 
 /// A read of the `i32` values 7, 8 and 9, in a virtual table's old field.
@@ -43,6 +42,30 @@ fn an_old_binary_limit_is_kept() {
     assert_eq!(result(&binary_fetch(&number(4, 0))), "");
     assert_eq!(result(&binary_fetch(&number(4, -1_i64 as u64))), "7; 8; 9");
     assert_eq!(result(&binary_fetch(&[])), "7; 8; 9");
+}
+
+#[test]
+fn a_message_that_occurs_twice_merges_and_the_last_case_of_a_oneof_wins() {
+    let fetch = |fields: &[&[u8]]| field(3, fields);
+    let (input, limit) = (field(2, &[&binary_read()]), number(4, 1));
+    assert_eq!(result(&binary_plan(&[fetch(&[&input, &limit]), fetch(&[&number(3, 1)])].concat())), "8");
+    assert_eq!(result(&binary_plan(&[fetch(&[&limit]), binary_read(), fetch(&[&input])].concat())), "7; 8; 9");
+}
+
+#[test]
+fn a_field_of_the_wrong_wire_type_is_an_error() {
+    for wrong in [number(2, 1), field(4, &[b"1"])] {
+        assert!(matches!(Plan::load(&binary_fetch(&wrong)), Err(Error::Decode { .. })));
+    }
+}
+
+#[test]
+fn other_messages_of_the_program_keep_prosts_limit_of_depth() {
+    let lists = |levels| (0..levels).fold(Vec::new(), |value, _| field(6, &[&field(1, &[&value])]));
+    assert_eq!(
+        [40, 60].map(|levels| <prost_types::Value as prost::Message>::decode(&lists(levels)[..]).is_ok()),
+        [true, false]
+    );
 }
 
 #[test]
