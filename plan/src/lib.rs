@@ -42,19 +42,26 @@ pub use exec::Metrics;
 pub use farro_expr::function::{Functions, ScalarFunction};
 pub use farro_kernels::arrow;
 pub use farro_shuffle::{Budget, Pool, StreamWrapper};
-pub use io::{BatchSource, Batches, FileReader, FileWriter, HostFile, ParquetSplit, Tables};
-#[doc(hidden)]
-pub use io::{DeferredSplit, LocalFile, Recovery, leaves};
+pub use io::{
+    BatchSource, Batches, ChecksumMismatch, DeferredSplit, FileReader, FileWriter, HostFile, LocalFile, ParquetSplit,
+    ParquetWriter, Quirks, Recovery, Split, Tables,
+};
 pub use operator::join::SharedTable;
+/// The version of the crate that [`ParquetWriter`] takes its file from.
+pub use parquet;
 pub use plan::{Plan, supports};
 pub use rel::FileFormat;
-#[doc(hidden)]
-pub use runner::MAX_PARTITIONS;
 pub use runner::{Monitor, Progress, Query, Runner};
 
-/// Cuts a batch into slices that stay within a batch's caps when a host copies each row's values.
-#[doc(hidden)]
-pub fn slices(batch: arrow::array::RecordBatch) -> impl Iterator<Item = arrow::array::RecordBatch> + Send {
+/// Cuts a batch into slices of at most 8,192 rows and 16 MiB, unless one row is larger, without a copy. A value that
+/// rows share, through a dictionary or views, counts once for each, as it does for a host that converts them to rows.
+///
+/// ```
+/// let batch = farro_plan::arrow::array::record_batch!(("n", Int32, [7, 8, 9]))?;
+/// assert!(farro_plan::split_batch(batch.clone()).eq([batch]));
+/// # Ok::<(), farro_plan::Error>(())
+/// ```
+pub fn split_batch(batch: arrow::array::RecordBatch) -> impl Iterator<Item = arrow::array::RecordBatch> + Send {
     batch::slices(batch)
 }
 

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use clap::error::ErrorKind;
 use clap::{Args, value_parser};
-use farro_plan::{Error, FileFormat, FileWriter, MAX_PARTITIONS, Plan, Query, Runner, Tables};
+use farro_plan::{Error, FileFormat, FileWriter, Plan, Query, Runner, Tables};
 
 use crate::{Outcome, print, progress, size};
 
@@ -54,7 +54,7 @@ pub struct Settings {
     #[arg(long, value_name = "N", value_parser = value_parser!(u64).range(1..=MAX_THREADS))]
     threads: Option<u64>,
     /// Shuffle into this many partitions between stages [default: by the rows expected]
-    #[arg(long, value_name = "N", value_parser = value_parser!(u64).range(1..=MAX_PARTITIONS as u64))]
+    #[arg(long, value_name = "N", value_parser = value_parser!(u64).range(1..=Runner::MAX_PARTITIONS as u64))]
     pub partitions: Option<u64>,
     /// Spill to disk beyond this much operator memory, like 64MiB [default: no limit]
     #[arg(long, value_name = "SIZE", value_parser = size::parse)]

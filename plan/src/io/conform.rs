@@ -106,11 +106,14 @@ fn conform(stored: &ArrayRef, declared: &DataType) -> Result<ArrayRef, Mismatch>
                     return Ok(new_null_array(&Null, stored.len()));
                 }
                 let found = if positional {
-                    position
+                    Some(position)
                 } else {
-                    names::find_declared(from, to, position).or(Err(Mismatch::Type))?
+                    names::find_field(from, to, position).or(Err(Mismatch::Type))?
                 };
-                conform(stored.as_struct().column(found), field.data_type())
+                match found {
+                    Some(found) => conform(stored.as_struct().column(found), field.data_type()),
+                    None => Ok(new_null_array(field.data_type(), stored.len())),
+                }
             });
             let children = children.collect::<Result<_, _>>()?;
             Ok(Arc::new(StructArray::try_new_with_length(to.clone(), children, stored.nulls().cloned(), stored.len())?))

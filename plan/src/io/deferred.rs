@@ -1,93 +1,106 @@
-//! Parts of a table that a host opens only when their turn comes, as Spark does its files.
+//! Splits that a host opens only when their turn comes, as Spark does its files.
 
-use std::path::Path;
+use std::fmt;
 use std::sync::Arc;
 
-use farro_kernels::arrow::schema::Schema;
-
-use super::scan::{Morsel, Part, Request};
-use super::source::SourcePart;
+use super::fragment::{Fragment, call_host};
+use super::source::SourceFragment;
 use super::{BatchSource, ParquetSplit};
 use crate::exec::{self, BoxOperator};
-use crate::{Error, Result};
+use crate::{BoxError, Error, Result};
 
-/// A part of a table of which nothing is known until it is read.
+/// A part of a table that is opened when the scan reaches it, so that a task with many files holds one footer at a
+/// time, and opens none after its `LIMIT`. The host can read in its own way each one that farro should not.
+///
+/// ```
+/// use std::{path::PathBuf, sync::Arc};
+///
+/// use farro_plan::{BoxError, DeferredSplit, ParquetSplit, Split, Tables};
+///
+/// struct Listed(PathBuf, u64);
+///
+/// impl DeferredSplit for Listed {
+///     fn estimated_rows(&self) -> u64 {
+///         self.1
+///     }
+///
+///     fn open(&self) -> Result<Split, BoxError> {
+///         Ok(Split::Parquet(ParquetSplit::open(&self.0, 0..u64::MAX)?))
+///     }
+/// }
+///
+/// let tables = Tables::new().with_deferred_splits("events", vec![Arc::new(Listed("part-0.parquet".into(), 1000))]);
+/// ```
 pub trait DeferredSplit: Send + Sync {
-    /// Roughly how many rows it has.
+    /// Roughly how many rows it has, which guides the choice of a join's build side.
     fn estimated_rows(&self) -> u64;
 
-    /// Opens it as Parquet, or returns `None` to have [`source`](Self::source) read instead.
-    fn open(&self) -> Option<ParquetSplit>;
+    /// Opens it. This is called once for each time that the plan reads the table.
+    fn open(&self) -> Result<Split, BoxError>;
 
-    /// Its rows, as the host reads them.
-    fn source(&self) -> Arc<dyn BatchSource>;
+    /// What to do now that reading its [`Split::Parquet`] has failed. `has_rows` says whether some have been yielded.
+    fn recover(&self, _error: &Error, _has_rows: bool) -> Recovery {
+        Recovery::Fail
+    }
+}
 
-    /// What to do now that reading it as Parquet has failed. `has_rows` says whether some have been yielded.
-    fn recover(&self, error: &Error, has_rows: bool) -> Recovery;
+/// An opened [`DeferredSplit`].
+#[non_exhaustive]
+pub enum Split {
+    /// farro reads it.
+    Parquet(ParquetSplit),
+    /// The host reads it.
+    Source(Arc<dyn BatchSource>),
 }
 
 /// What follows an error in a [`DeferredSplit`].
-#[derive(Clone, Copy, Debug)]
+#[derive(Debug)]
 #[non_exhaustive]
 pub enum Recovery {
     /// The scan fails.
     Fail,
-    /// The scan goes on with the next part.
+    /// The scan goes on with the next split.
     Skip,
-    /// The host reads the part from its start.
-    Source,
+    /// This is read in its place. The scan fails instead if rows have been yielded, since they would come twice.
+    Retry(Split),
 }
 
-pub(super) struct Deferred {
-    split: Arc<dyn DeferredSplit>,
-    schema: Schema,
+impl Split {
+    fn into_fragment(self) -> Arc<dyn Fragment> {
+        match self {
+            Self::Parquet(split) => split.fragment(),
+            Self::Source(source) => Arc::new(SourceFragment::new(source, None)),
+        }
+    }
 }
 
-impl Deferred {
-    pub fn part(split: &Arc<dyn DeferredSplit>) -> Arc<dyn Part> {
-        Arc::new(Self { split: split.clone(), schema: Schema::empty() })
+impl fmt::Debug for Split {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Parquet(split) => f.debug_tuple("Parquet").field(split).finish(),
+            Self::Source(_) => f.debug_tuple("Source").finish_non_exhaustive(),
+        }
     }
 }
 
 /// Opens a split, and gives the rows that `scan` finds in it.
 pub(super) fn read(
+    table: &str,
     split: Arc<dyn DeferredSplit>,
-    scan: impl Fn(&Arc<dyn Part>) -> Result<BoxOperator> + Send + 'static,
+    scan: impl Fn(&Arc<dyn Fragment>) -> Result<BoxOperator> + Send + 'static,
 ) -> Result<BoxOperator> {
-    let source = |split: &Arc<dyn DeferredSplit>| -> Arc<dyn Part> { Arc::new(SourcePart::new(split.source(), None)) };
-    let Some(file) = split.open() else { return scan(&source(&split)) };
-    let (mut rows, mut is_parquet, mut has_rows) = (scan(&file.part())?, true, false);
+    let opened = call_host(table, None, || split.open())?;
+    let (mut may_recover, mut has_rows) = (matches!(opened, Split::Parquet(_)), false);
+    let mut rows = scan(&opened.into_fragment())?;
     Ok(Box::new(move || match rows.next() {
-        Err(error @ (Error::File { .. } | Error::Table { .. })) if std::mem::take(&mut is_parquet) => {
+        Err(error @ (Error::File { .. } | Error::Table { .. })) if std::mem::take(&mut may_recover) => {
             rows = match split.recover(&error, has_rows) {
-                Recovery::Fail => return Err(error),
                 Recovery::Skip => exec::chain(Vec::new()),
-                Recovery::Source => scan(&source(&split))?,
+                Recovery::Retry(other) if !has_rows => scan(&other.into_fragment())?,
+                Recovery::Fail | Recovery::Retry(_) => return Err(error),
             };
             rows.next()
         }
         next => next.inspect(|_| has_rows = true),
     }))
-}
-
-impl Part for Deferred {
-    fn path(&self) -> Option<&Path> {
-        None
-    }
-
-    fn schema(&self) -> &Schema {
-        &self.schema
-    }
-
-    fn rows(&self) -> u64 {
-        self.split.estimated_rows()
-    }
-
-    fn deferred(&self) -> Option<&Arc<dyn DeferredSplit>> {
-        Some(&self.split)
-    }
-
-    fn morsels(self: Arc<Self>, _: &Arc<Request>, _: Vec<Option<usize>>) -> Result<Vec<Morsel>> {
-        unreachable!("only what it opens has morsels")
-    }
 }

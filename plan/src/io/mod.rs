@@ -2,8 +2,12 @@
 
 mod conform;
 mod deferred;
+mod deletes;
+mod field_ids;
 mod folders;
+mod fragment;
 mod listing;
+mod mapping;
 mod morsel;
 mod names;
 mod parquet;
@@ -19,8 +23,8 @@ mod write;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
-pub use self::deferred::{DeferredSplit, Recovery};
-pub use self::parquet::{HostFile, LocalFile, ParquetSplit, leaves};
+pub use self::deferred::{DeferredSplit, Recovery, Split};
+pub use self::parquet::{ChecksumMismatch, HostFile, LocalFile, ParquetSplit, ParquetWriter, Quirks};
 pub use self::read::FileReader;
 pub(crate) use self::scan::{Table, as_floats};
 pub use self::source::{BatchSource, Batches};

@@ -1,5 +1,6 @@
 //! Reads one morsel, filtering as it goes.
 
+use std::ops::Range;
 use std::sync::Arc;
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
@@ -7,23 +8,23 @@ use std::time::Instant;
 
 use farro_expr::{Expr, Predicate};
 use farro_kernels::arrow::array::cast::AsArray;
-use farro_kernels::arrow::array::{ArrayRef, BooleanArray, RecordBatch, UInt32Array};
+use farro_kernels::arrow::array::{ArrayRef, BooleanArray, Int64Array, RecordBatch, UInt32Array};
 use farro_kernels::arrow::buffer::{BooleanBuffer, BooleanBufferBuilder};
 use farro_kernels::compat::filter::FilterBuilder;
 use farro_kernels::compat::take::take;
 use farro_kernels::spark::join::RuntimeFilter;
 
-use super::conform;
-use super::scan::{Bound, Request, Selection, Windows, fault};
+use super::fragment::{MorselReader, ScanContext, Selection, select, table_error};
+use super::mapping::{ColumnMapping, ColumnSource};
 use crate::exec::Operator;
 use crate::{Result, batch};
 
-/// A join's filter is given up once it has seen this many rows and dropped less than this share of them.
+/// A runtime filter is given up once it has seen this many rows and dropped less than this share of them.
 const TRIAL_ROWS: u64 = 1 << 15;
 const USEFUL_SHARE: f64 = 0.1;
 
 /// One step of a scan's filtering, and how it has done so far.
-pub(super) struct Condition {
+pub(super) struct Conjunct {
     /// Declared columns.
     columns: Vec<usize>,
     test: Test,
@@ -36,37 +37,43 @@ pub(super) struct Condition {
 
 enum Test {
     Predicate(Box<Predicate>),
-    Keys(Arc<RuntimeFilter>),
+    Runtime(Arc<RuntimeFilter>),
 }
 
-/// The scan's conjuncts, grouped by the columns that they read, and its key filters.
-pub(super) fn conditions(request: &Request) -> Arc<[Condition]> {
-    let conjuncts = request.scan.filter.as_ref().map_or(&[][..], Expr::conjuncts);
-    let (fallible, safe): (Vec<_>, Vec<_>) = conjuncts.iter().cloned().partition(Expr::can_fail);
+/// The scan's conjuncts, grouped by the columns that they read, and its runtime filters.
+pub(super) fn conjuncts(context: &ScanContext) -> Arc<[Conjunct]> {
+    let terms = context.scan.filter.as_ref().map_or(&[][..], Expr::conjuncts);
+    let (fallible, safe): (Vec<_>, Vec<_>) = terms.iter().cloned().partition(Expr::can_fail);
     let mut groups: Vec<Vec<Expr>> = Vec::new();
-    for conjunct in safe {
-        match groups.iter_mut().find(|group| group[0].columns() == conjunct.columns()) {
-            Some(group) => group.push(conjunct),
-            None => groups.push(vec![conjunct]),
+    for term in safe {
+        match groups.iter_mut().find(|group| group[0].columns() == term.columns()) {
+            Some(group) => group.push(term),
+            None => groups.push(vec![term]),
         }
     }
-    let condition =
-        |columns, test, last| Condition { columns, test, last, seen: 0.into(), dropped: 0.into(), nanos: 0.into() };
+    let conjunct =
+        |columns, test, last| Conjunct { columns, test, last, seen: 0.into(), dropped: 0.into(), nanos: 0.into() };
     let predicates = groups.into_iter().chain([fallible]).filter_map(Expr::and).map(|expr| {
         let columns: Vec<_> = expr.columns().into_iter().collect();
         let predicate = Predicate::new(&expr.remap(|column| columns.partition_point(|&other| other < column)));
-        condition(columns, Test::Predicate(Box::new(predicate)), expr.can_fail())
+        conjunct(columns, Test::Predicate(Box::new(predicate)), expr.can_fail())
     });
-    let keys =
-        request.key_filters.iter().map(|(column, keys)| condition(vec![*column], Test::Keys(keys.clone()), false));
+    let keys = context
+        .runtime_filters
+        .iter()
+        .map(|(column, keys)| conjunct(vec![*column], Test::Runtime(keys.clone()), false));
     predicates.chain(keys).collect()
 }
 
 /// Whether no row can pass, given the columns that have one value throughout.
-pub(super) fn rules_out(conditions: &[Condition], constants: &[Option<ArrayRef>]) -> Result<bool> {
-    for condition in conditions.iter().filter(|condition| !condition.last) {
-        if let Some(columns) = condition.columns.iter().map(|&column| constants[column].clone()).collect()
-            && !condition.evaluate(columns, 1)?.value(0)
+pub(super) fn rules_out(conjuncts: &[Conjunct], mapping: &ColumnMapping) -> Result<bool> {
+    let constant = |&column: &usize| match &mapping.sources[column] {
+        Some(ColumnSource::Constant(value)) => Some(value.clone()),
+        _ => None,
+    };
+    for conjunct in conjuncts.iter().filter(|conjunct| !conjunct.last) {
+        if let Some(columns) = conjunct.columns.iter().map(constant).collect()
+            && !conjunct.evaluate(columns, 1)?.value(0)
         {
             return Ok(true);
         }
@@ -74,7 +81,7 @@ pub(super) fn rules_out(conditions: &[Condition], constants: &[Option<ArrayRef>]
     Ok(false)
 }
 
-impl Condition {
+impl Conjunct {
     fn evaluate(&self, columns: Vec<ArrayRef>, rows: usize) -> Result<BooleanBuffer> {
         match &self.test {
             // A function may copy a value for each row that shares it.
@@ -89,7 +96,7 @@ impl Condition {
                 }
                 Ok(mask.finish())
             }
-            Test::Keys(keys) => Ok(keys.test(&columns[0])?),
+            Test::Runtime(keys) => Ok(keys.test(&columns[0])?),
         }
     }
 
@@ -102,36 +109,47 @@ impl Condition {
         }
     }
 
-    fn is_useless(&self) -> bool {
+    fn is_ineffective(&self) -> bool {
         let seen = self.seen.load(Relaxed);
-        matches!(self.test, Test::Keys(_))
+        matches!(self.test, Test::Runtime(_))
             && seen >= TRIAL_ROWS
             && (self.dropped.load(Relaxed) as f64) < seen as f64 * USEFUL_SHARE
     }
 }
 
-pub(super) struct Reader {
-    request: Arc<Request>,
-    conditions: Arc<[Condition]>,
-    bound: Arc<Bound>,
-    windows: Box<dyn Windows>,
-    /// The window's rows that are still in, or `None` for all of them.
+pub(super) struct ScanOperator {
+    context: Arc<ScanContext>,
+    conjuncts: Arc<[Conjunct]>,
+    mapping: Arc<ColumnMapping>,
+    morsel: Box<dyn MorselReader>,
+    /// The positions of the rows in hand.
+    range: Range<u64>,
+    /// Those that are still in, or `None` for all of them.
     rows: Option<Selection>,
     /// Those rows' values, for the declared columns read so far.
     columns: Vec<Option<ArrayRef>>,
-    /// What is left to yield of the window. A file's sizes do not show how often its rows repeat a long value.
+    /// What is left to yield of the range. A file's sizes do not show how often its rows repeat a long value.
     slices: Box<dyn Iterator<Item = RecordBatch> + Send>,
 }
 
-impl Reader {
+impl ScanOperator {
     pub fn new(
-        request: Arc<Request>,
-        conditions: Arc<[Condition]>,
-        bound: Arc<Bound>,
-        windows: Box<dyn Windows>,
+        context: Arc<ScanContext>,
+        conjuncts: Arc<[Conjunct]>,
+        mapping: Arc<ColumnMapping>,
+        morsel: Box<dyn MorselReader>,
     ) -> Self {
-        let columns = vec![None; request.scan.base.fields().len()];
-        Self { request, conditions, bound, windows, rows: None, columns, slices: Box::new(std::iter::empty()) }
+        let columns = vec![None; context.scan.base.fields().len()];
+        Self {
+            context,
+            conjuncts,
+            mapping,
+            morsel,
+            range: 0..0,
+            rows: None,
+            columns,
+            slices: Box::new(std::iter::empty()),
+        }
     }
 
     fn read(&mut self, columns: &[usize], count: usize) -> Result<Vec<ArrayRef>> {
@@ -139,12 +157,15 @@ impl Reader {
             if let Some(values) = &self.columns[column] {
                 return Ok(values.clone());
             }
-            let values = match &self.bound.constants[column] {
-                Some(value) => take(value, &UInt32Array::from(vec![0; count]), None)?,
-                None => {
-                    let stored = self.windows.column(column, self.rows.as_ref())?;
-                    conform::column(&stored, self.request.scan.base.field(column))
-                        .map_err(|reason| fault(&self.request.table, self.bound.part.as_ref(), reason))?
+            let values = match &self.mapping.sources[column] {
+                Some(ColumnSource::Constant(value)) => take(value, &UInt32Array::from(vec![0; count]), None)?,
+                Some(ColumnSource::RowPosition) => {
+                    let positions = Int64Array::from_iter_values(self.range.start as i64..self.range.end as i64);
+                    self.conform(column, &select(&(Arc::new(positions) as ArrayRef), self.rows.as_ref())?)?
+                }
+                _ => {
+                    let stored = self.morsel.column(column, self.rows.as_ref())?;
+                    self.conform(column, &stored)?
                 }
             };
             Ok(self.columns[column].insert(values).clone())
@@ -152,12 +173,17 @@ impl Reader {
         columns.iter().map(read).collect()
     }
 
-    /// Keeps the rows that `mask` sets, of the columns that `later` conditions or the output need.
-    fn narrow(&mut self, mask: BooleanBuffer, later: &[&Condition]) -> Result<()> {
+    fn conform(&self, column: usize, stored: &ArrayRef) -> Result<ArrayRef> {
+        let values = self.mapping.conform(column, stored, self.context.scan.base.field(column));
+        values.map_err(|reason| table_error(&self.context.table, self.mapping.fragment.path(), reason))
+    }
+
+    /// Keeps the rows that `mask` sets, of the columns that `later` conjuncts or the output need.
+    fn narrow(&mut self, mask: BooleanBuffer, later: &[&Conjunct]) -> Result<()> {
         let filter = FilterBuilder::new(&BooleanArray::new(mask.clone(), None)).optimize().build();
         for (index, column) in self.columns.iter_mut().enumerate() {
             let Some(values) = column.take() else { continue };
-            if self.request.scan.projection.contains(&index) || later.iter().any(|next| next.columns.contains(&index)) {
+            if self.context.scan.projection.contains(&index) || later.iter().any(|next| next.columns.contains(&index)) {
                 *column = Some(filter.filter(&values)?);
             }
         }
@@ -168,20 +194,29 @@ impl Reader {
         Ok(())
     }
 
-    /// Applies the conditions to a window of `count` rows, and returns how many are left.
+    /// Applies the deletes and the conjuncts to a range of `count` rows, and returns how many are left.
     fn filter(&mut self, mut count: usize) -> Result<usize> {
-        let conditions = self.conditions.clone();
-        let mut order: Vec<_> = conditions.iter().filter(|condition| !condition.is_useless()).collect();
-        order.sort_by_cached_key(|condition| condition.cost());
-        for (done, condition) in order.iter().enumerate() {
+        // These go first, so that a deleted row raises no error.
+        if let Some(mask) = self.mapping.fragment.overlay().and_then(|overlay| overlay.deleted.remaining(&self.range)) {
+            count = mask.count_set_bits();
+            self.context.query.meter.count("rows deleted", mask.len() - count);
+            if count == 0 {
+                return Ok(0);
+            }
+            self.narrow(mask, &[])?;
+        }
+        let conjuncts = self.conjuncts.clone();
+        let mut order: Vec<_> = conjuncts.iter().filter(|conjunct| !conjunct.is_ineffective()).collect();
+        order.sort_by_cached_key(|conjunct| conjunct.cost());
+        for (done, conjunct) in order.iter().enumerate() {
             let start = Instant::now();
-            let mask = condition.evaluate(self.read(&condition.columns, count)?, count)?;
+            let mask = conjunct.evaluate(self.read(&conjunct.columns, count)?, count)?;
             let dropped = count - mask.count_set_bits();
-            condition.nanos.fetch_add(start.elapsed().as_nanos() as u64, Relaxed);
-            condition.seen.fetch_add(count as u64, Relaxed);
-            condition.dropped.fetch_add(dropped as u64, Relaxed);
-            if let Test::Keys(_) = condition.test {
-                self.request.context.meter.count("rows dropped by join keys", dropped);
+            conjunct.nanos.fetch_add(start.elapsed().as_nanos() as u64, Relaxed);
+            conjunct.seen.fetch_add(count as u64, Relaxed);
+            conjunct.dropped.fetch_add(dropped as u64, Relaxed);
+            if let Test::Runtime(_) = conjunct.test {
+                self.context.query.meter.count("rows dropped by join keys", dropped);
             }
             count -= dropped;
             if count == 0 {
@@ -194,20 +229,21 @@ impl Reader {
     }
 }
 
-impl Operator for Reader {
+impl Operator for ScanOperator {
     fn next(&mut self) -> Result<Option<RecordBatch>> {
         if let Some(slice) = self.slices.next() {
             return Ok(Some(slice));
         }
-        let request = self.request.clone();
-        while let Some(count) = self.windows.advance()? {
-            request.context.check_cancelled()?;
-            request.passed(count);
-            self.rows = None;
+        let context = self.context.clone();
+        while let Some(range) = self.morsel.advance()? {
+            let count = (range.end - range.start) as usize;
+            context.query.check_cancelled()?;
+            context.add_progress(count);
+            (self.range, self.rows) = (range, None);
             self.columns.fill(None);
             let count = self.filter(count)?;
             if count > 0 {
-                let columns = self.read(&request.scan.projection, count)?;
+                let columns = self.read(&context.scan.projection, count)?;
                 self.columns.fill(None);
                 self.slices = Box::new(batch::slices(batch::new(columns, count)));
                 return Ok(self.slices.next());

@@ -1,6 +1,8 @@
-//! Finds stored columns and struct fields by the names that a plan declares.
+//! Finds stored columns and struct fields by the names that a plan declares, or by their field ids.
 
 use farro_kernels::arrow::schema::Fields;
+
+use super::field_ids;
 
 /// Whether two names are the same but for letter case.
 pub(super) fn alike(a: &str, b: &str) -> bool {
@@ -30,7 +32,7 @@ fn positions(fields: &Fields, is_wanted: impl Fn(&str) -> bool) -> Vec<usize> {
 }
 
 /// The one stored column of this name, or else the only one that has it in another letter case.
-pub(super) fn find(stored: &Fields, name: &str) -> Result<usize, String> {
+fn find(stored: &Fields, name: &str) -> Result<usize, String> {
     let exact = positions(stored, |other| other == name);
     match (if exact.is_empty() { positions(stored, |other| alike(other, name)) } else { exact })[..] {
         [only] => Ok(only),
@@ -51,8 +53,21 @@ pub(super) fn find_declared(stored: &Fields, declared: &Fields, index: usize) ->
     })
 }
 
-/// Whether a struct's fields are matched by position, because no name is shared.
+/// The same, but by its field id if it has one. `None` if that is not stored: the field is younger than the file.
+pub(super) fn find_field(stored: &Fields, declared: &Fields, index: usize) -> Result<Option<usize>, String> {
+    let Some(id) = field_ids::wanted(&declared[index]) else { return find_declared(stored, declared, index).map(Some) };
+    let mut found = (0..stored.len()).filter(|&position| field_ids::stored(&stored[position]) == Some(id));
+    match (found.next(), found.next()) {
+        (Some(a), Some(b)) => {
+            Err(format!("the field id {id} is that of {} and {}", stored[a].name(), stored[b].name()))
+        }
+        (only, _) => Ok(only),
+    }
+}
+
+/// Whether a struct's fields are matched by position, because they have no ids and no name is shared.
 pub(super) fn are_positional(stored: &Fields, declared: &Fields) -> bool {
     let is_stored = |name| stored.iter().any(|field| alike(field.name(), name));
-    stored.len() == declared.len() && !declared.iter().any(|field| is_stored(field.name()))
+    stored.len() == declared.len()
+        && !declared.iter().any(|field| field_ids::wanted(field).is_some() || is_stored(field.name()))
 }

@@ -7,13 +7,13 @@ use farro_kernels::spark::compare::{FloatOrder, compare};
 use farro_kernels::spark::join::RuntimeFilter;
 use farro_kernels::spark::values::integers;
 
-use super::scan::Request;
+use super::fragment::ScanContext;
 
 /// An in-list longer than this is not worth comparing with every zone.
 const MAX_LIST: usize = 256;
 
-/// One column's statistics in each zone, in the declared type. A null is a figure that is not known.
-pub(super) struct Zones {
+/// One column's statistics in each zone, in the declared type. A null is one that is not known.
+pub(super) struct ZoneMap {
     pub mins: ArrayRef,
     pub maxes: ArrayRef,
     pub null_counts: UInt64Array,
@@ -22,38 +22,39 @@ pub(super) struct Zones {
 
 /// Finds a column's or a field's zones, asks which may have wanted rows, and maps the answer to the caller's own units.
 /// `None` if there are no statistics.
-pub(super) type Consult<'a> = &'a dyn Fn(&FieldPath, &dyn Fn(&Zones) -> Option<BooleanBuffer>) -> Option<BooleanBuffer>;
+pub(super) type StatisticsLookup<'a> =
+    &'a dyn Fn(&FieldPath, &dyn Fn(&ZoneMap) -> Option<BooleanBuffer>) -> Option<BooleanBuffer>;
 
-/// Which of `count` units may have a row that the request wants.
-pub(super) fn candidates(request: &Request, count: usize, consult: Consult) -> BooleanBuffer {
-    let by_keys = request
-        .key_filters
+/// Which of `count` units may have a row that the scan wants.
+pub(super) fn candidates(context: &ScanContext, count: usize, lookup: StatisticsLookup) -> BooleanBuffer {
+    let by_keys = context
+        .runtime_filters
         .iter()
-        .map(|(column, keys)| consult(&FieldPath::of(*column), &|zones| zones.may_hold(keys)));
-    let by_filter = request.scan.filter.iter().chain(&request.scan.hint).map(|filter| may_pass(filter, consult));
+        .map(|(column, keys)| lookup(&FieldPath::of(*column), &|zones| zones.may_hold(keys)));
+    let by_filter = context.scan.filter.iter().chain(&context.scan.hint).map(|filter| may_pass(filter, lookup));
     by_filter.chain(by_keys).flatten().fold(BooleanBuffer::new_set(count), |all, some| &all & &some)
 }
 
-/// The columns and fields whose statistics [`candidates`] would consult.
-pub(super) fn tested_paths(request: &Request) -> Vec<FieldPath> {
-    let mut paths: Vec<_> = request.key_filters.iter().map(|(column, _)| FieldPath::of(*column)).collect();
-    for filter in request.scan.filter.iter().chain(&request.scan.hint) {
+/// The columns and fields whose statistics [`candidates`] would lookup.
+pub(super) fn tested_paths(context: &ScanContext) -> Vec<FieldPath> {
+    let mut paths: Vec<_> = context.runtime_filters.iter().map(|(column, _)| FieldPath::of(*column)).collect();
+    for filter in context.scan.filter.iter().chain(&context.scan.hint) {
         filter.walk(&mut |expr| paths.extend(expr.as_field_test().map(|(path, _)| path)));
     }
     paths
 }
 
-fn may_pass(predicate: &Expr, consult: Consult) -> Option<BooleanBuffer> {
-    let terms = predicate.args().iter().map(|term| may_pass(term, consult));
+fn may_pass(predicate: &Expr, lookup: StatisticsLookup) -> Option<BooleanBuffer> {
+    let terms = predicate.args().iter().map(|term| may_pass(term, lookup));
     match (predicate.op(), predicate.as_field_test()) {
         (Op::And, _) => terms.flatten().reduce(|all, some| &all & &some),
         (Op::Or, _) => terms.reduce(|any, some| Some(&any? | &some?))?,
-        (_, Some((path, test))) => consult(&path, &|zones| zones.may_pass(&test)),
+        (_, Some((path, test))) => lookup(&path, &|zones| zones.may_pass(&test)),
         _ => None,
     }
 }
 
-impl Zones {
+impl ZoneMap {
     fn each(&self, test: impl FnMut(usize) -> bool) -> BooleanBuffer {
         BooleanBuffer::collect_bool(self.rows.len(), test)
     }

@@ -14,7 +14,7 @@ use crate::rel::FileFormat;
 use crate::{Error, Result};
 
 /// An opened file of either format.
-pub(crate) struct Contents {
+pub(crate) struct OpenFile {
     pub schema: SchemaRef,
     pub rows: Option<u64>,
     /// The columns that are, or have inside them, `INT96` timestamps.
@@ -22,10 +22,13 @@ pub(crate) struct Contents {
     pub batches: Batches,
 }
 
-/// The batches of one Parquet or Arrow IPC file. Its errors name the file.
+/// Every row of one Parquet or Arrow IPC file, in order and in the file's own types. Its errors name the file.
+///
+/// Parquet is read with the same care as by a [scan](crate::Tables), such as for the ranges of `INT96` and for Julian
+/// dates. [`FileWriter`](crate::FileWriter) has an example.
 pub struct FileReader {
     path: PathBuf,
-    contents: Contents,
+    file: OpenFile,
 }
 
 impl FileReader {
@@ -34,15 +37,15 @@ impl FileReader {
         Self::open_with(path.as_ref(), false)
     }
 
-    /// `is_coarse` asks for `INT96` in microseconds, as it is always read from Spark's files.
-    pub(crate) fn open_with(path: &Path, is_coarse: bool) -> Result<Self> {
-        let contents = catch(|| match FileFormat::of(path).unwrap_or(FileFormat::Parquet) {
-            FileFormat::Parquet => ParquetFile::open(path, None)?.into_contents(is_coarse),
+    /// `int96_as_micros` asks for `INT96` in microseconds, as it is always read from Spark's files.
+    pub(crate) fn open_with(path: &Path, int96_as_micros: bool) -> Result<Self> {
+        let file = catch(|| match FileFormat::of(path).unwrap_or(FileFormat::Parquet) {
+            FileFormat::Parquet => ParquetFile::open(path, None)?.read_all(int96_as_micros),
             FileFormat::Arrow => {
                 let reader = arrow_ipc::reader::FileReader::try_new_buffered(File::open(path)?, None);
                 let reader = reader.map_err(|error| FileFormat::Arrow.unreadable(error))?;
                 let schema = reader.schema();
-                Ok(Contents {
+                Ok(OpenFile {
                     schema,
                     rows: None,
                     int96: Vec::new(),
@@ -50,21 +53,21 @@ impl FileReader {
                 })
             }
         });
-        Ok(Self { path: path.to_owned(), contents: contents.map_err(|error| Error::file(path, error))? })
+        Ok(Self { path: path.to_owned(), file: file.map_err(|error| Error::file(path, error))? })
     }
 
     /// The schema of every batch.
     pub fn schema(&self) -> SchemaRef {
-        self.contents.schema.clone()
+        self.file.schema.clone()
     }
 
     /// The number of rows, if the file's footer says.
     pub fn rows(&self) -> Option<u64> {
-        self.contents.rows
+        self.file.rows
     }
 
     pub(crate) fn int96_columns(&self) -> &[usize] {
-        &self.contents.int96
+        &self.file.int96
     }
 }
 
@@ -72,7 +75,7 @@ impl Iterator for FileReader {
     type Item = Result<RecordBatch>;
 
     fn next(&mut self) -> Option<Self::Item> {
-        catch(|| self.contents.batches.next().transpose()).map_err(|error| Error::file(&self.path, error)).transpose()
+        catch(|| self.file.batches.next().transpose()).map_err(|error| Error::file(&self.path, error)).transpose()
     }
 }
 

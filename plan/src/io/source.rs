@@ -1,15 +1,17 @@
 //! Tables that come as whole batches: the caller's own sources, batches in memory and Arrow files.
 
 use std::fs::File;
+use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use farro_kernels::arrow::array::{ArrayRef, RecordBatch};
 use farro_kernels::arrow::schema::{Schema, SchemaRef};
 
-use super::scan::{Morsel, Part, Request, Selection, Windows, select};
+use super::fragment::{Fragment, Morsel, MorselReader, ScanContext, Selection, call_host, select};
+use super::mapping::ColumnMapping;
 use crate::rel::FileFormat;
-use crate::{BoxError, Error, Result, batch};
+use crate::{BoxError, Result, batch};
 
 /// The batches of one partition of a [`BatchSource`].
 pub type Batches = Box<dyn Iterator<Item = Result<RecordBatch, BoxError>> + Send>;
@@ -119,14 +121,14 @@ impl BatchSource for ArrowFile {
     }
 }
 
-/// A source as a part of a table.
-pub(super) struct SourcePart {
+/// A source as a fragment of a table.
+pub(super) struct SourceFragment {
     source: Arc<dyn BatchSource>,
     schema: SchemaRef,
     path: Option<PathBuf>,
 }
 
-impl SourcePart {
+impl SourceFragment {
     /// A source that does not say its size is taken to be large, so that it is streamed rather than built on.
     const ASSUMED_ROWS: u64 = 1 << 24;
 
@@ -135,7 +137,7 @@ impl SourcePart {
     }
 }
 
-impl Part for SourcePart {
+impl Fragment for SourceFragment {
     fn path(&self) -> Option<&Path> {
         self.path.as_deref()
     }
@@ -148,18 +150,19 @@ impl Part for SourcePart {
         self.source.estimated_rows().unwrap_or(Self::ASSUMED_ROWS)
     }
 
-    fn morsels(self: Arc<Self>, request: &Arc<Request>, columns: Vec<Option<usize>>) -> Result<Vec<Morsel>> {
+    fn morsels(self: Arc<Self>, context: &Arc<ScanContext>, mapping: &Arc<ColumnMapping>) -> Result<Vec<Morsel>> {
+        let columns = Vec::from_iter((0..mapping.sources.len()).map(|column| mapping.stored(column)));
         let mut wanted: Vec<_> = columns.iter().flatten().copied().collect();
         wanted.sort_unstable();
         wanted.dedup();
         let positions = columns.iter().map(|stored| wanted.partition_point(|&other| Some(other) < *stored)).collect();
-        let shared = Arc::new(Reading { part: self.clone(), table: request.table.clone(), wanted, positions });
+        let shared = Arc::new(SourceScan { fragment: self.clone(), table: context.table.clone(), wanted, positions });
         let morsel = |partition| -> Morsel {
             let shared = shared.clone();
             Box::new(move || {
-                let batches = shared.guard(|| shared.part.source.read(partition, &shared.wanted))?;
-                let (slices, window) = (Box::new(std::iter::empty()), batch::new(Vec::new(), 0));
-                Ok(Box::new(SourceWindows { shared, batches, slices, window }))
+                let batches = shared.guard(|| shared.fragment.source.read(partition, &shared.wanted))?;
+                let (slices, current) = (Box::new(std::iter::empty()), batch::new(Vec::new(), 0));
+                Ok(Box::new(SourceReader { shared, batches, slices, current }))
             })
         };
         Ok((0..self.source.partitions()).map(morsel).collect())
@@ -167,36 +170,33 @@ impl Part for SourcePart {
 }
 
 /// One scan of a source.
-struct Reading {
-    part: Arc<SourcePart>,
+struct SourceScan {
+    fragment: Arc<SourceFragment>,
     table: String,
     /// The source's columns that are asked for, and where among those each declared column is.
     wanted: Vec<usize>,
     positions: Vec<usize>,
 }
 
-impl Reading {
+impl SourceScan {
     fn guard<T>(&self, read: impl FnOnce() -> Result<T, BoxError>) -> Result<T> {
-        crate::error::catch(read).map_err(|error| match error.downcast_ref() {
-            Some(Error::Cancelled) => Error::Cancelled,
-            _ => super::scan::fault(&self.table, self.part.as_ref(), error),
-        })
+        call_host(&self.table, self.fragment.path(), read)
     }
 }
 
-struct SourceWindows {
-    shared: Arc<Reading>,
+struct SourceReader {
+    shared: Arc<SourceScan>,
     batches: Batches,
     slices: Box<dyn Iterator<Item = RecordBatch> + Send>,
-    window: RecordBatch,
+    current: RecordBatch,
 }
 
-impl Windows for SourceWindows {
-    fn advance(&mut self) -> Result<Option<usize>> {
+impl MorselReader for SourceReader {
+    fn advance(&mut self) -> Result<Option<Range<u64>>> {
         loop {
-            if let Some(window) = self.slices.next() {
-                self.window = window;
-                return Ok(Some(self.window.num_rows()));
+            if let Some(current) = self.slices.next() {
+                self.current = current;
+                return Ok(Some(0..self.current.num_rows() as u64));
             }
             let wanted = self.shared.wanted.len();
             let next = self.shared.guard(|| match self.batches.next().transpose()? {
@@ -210,7 +210,7 @@ impl Windows for SourceWindows {
         }
     }
 
-    fn column(&mut self, column: usize, chosen: Option<&Selection>) -> Result<ArrayRef> {
-        select(self.window.column(self.shared.positions[column]), chosen)
+    fn column(&mut self, column: usize, selection: Option<&Selection>) -> Result<ArrayRef> {
+        select(self.current.column(self.shared.positions[column]), selection)
     }
 }

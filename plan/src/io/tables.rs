@@ -11,12 +11,13 @@ use farro_kernels::arrow::array::{RecordBatch, RecordBatchReader};
 use farro_kernels::arrow::schema::SchemaRef;
 
 use super::BatchSource;
-use super::deferred::{Deferred, DeferredSplit};
+use super::deferred::DeferredSplit;
+use super::fragment::Fragment;
 use super::listing::{Listing, Logs, current, entries};
 use super::names::{alike, last_named};
 use super::parquet::{ParquetFile, ParquetSplit};
 use super::scan::{Part, Table};
-use super::source::{ArrowFile, InMemory, SourcePart};
+use super::source::{ArrowFile, InMemory, SourceFragment};
 use super::stream::{Replay, Stream};
 use crate::error::catch;
 use crate::exec::Context;
@@ -92,8 +93,7 @@ impl Tables {
         self.with(name, Binding::Splits(splits))
     }
 
-    /// The same for parts that are each opened and checked only when the scan reaches them.
-    #[doc(hidden)]
+    /// The same for splits that are each opened, and have their columns checked, only when the scan reaches them.
     pub fn with_deferred_splits(self, name: impl Into<String>, splits: Vec<Arc<dyn DeferredSplit>>) -> Self {
         self.with(name, Binding::Deferred(splits))
     }
@@ -246,12 +246,14 @@ impl Tables {
 }
 
 impl Binding {
-    fn open(&self, replay: Option<&Context>) -> Result<Vec<Arc<dyn Part>>> {
+    fn open(&self, replay: Option<&Context>) -> Result<Vec<Part>> {
         let source: Arc<dyn BatchSource> = match (self, replay) {
             (Self::Source(source), _) => source.clone(),
             (Self::Shared(table), _) => Arc::new(InMemory(table.batch().schema(), vec![table.batch().clone()])),
-            (Self::Splits(splits), _) => return Ok(splits.iter().map(ParquetSplit::part).collect()),
-            (Self::Deferred(splits), _) => return Ok(splits.iter().map(Deferred::part).collect()),
+            (Self::Splits(splits), _) => {
+                return Ok(splits.iter().map(ParquetSplit::fragment).map(Part::Open).collect());
+            }
+            (Self::Deferred(splits), _) => return Ok(splits.iter().cloned().map(Part::Deferred).collect()),
             (Self::Stream(stream), None) => stream.clone(),
             (Self::Stream(stream), Some(context)) => Arc::new(Replay::new(stream.clone(), context.clone())),
             (Self::Path(path), _) => {
@@ -265,7 +267,7 @@ impl Binding {
                 };
             }
         };
-        Ok(vec![Arc::new(SourcePart::new(source, None))])
+        Ok(vec![Part::Open(Arc::new(SourceFragment::new(source, None)))])
     }
 }
 
@@ -274,24 +276,24 @@ fn open_path(
     format: Option<FileFormat>,
     bytes: Option<Range<u64>>,
     logs: &mut Logs,
-    parts: &mut Vec<Arc<dyn Part>>,
+    parts: &mut Vec<Part>,
 ) -> Result<()> {
     if path.is_dir() {
         let (Listing::Entries(entries) | Listing::Committed(entries)) = logs.list(path)?;
         return entries.iter().try_for_each(|entry| open_path(entry, format, None, logs, parts));
     }
     // Hive and Impala write Parquet files with no extension.
-    let opened = catch(|| -> Result<Option<Arc<dyn Part>>, _> {
+    let opened = catch(|| -> Result<Option<Arc<dyn Fragment>>, _> {
         Ok(match format.or(FileFormat::of(path)).unwrap_or(FileFormat::Parquet) {
             FileFormat::Parquet => Some(Arc::new(ParquetFile::open(path, bytes)?)),
             // An Arrow file is not split: it all belongs to the range that has its first byte.
             FileFormat::Arrow if bytes.is_some_and(|bytes| bytes.start > 0) => None,
             FileFormat::Arrow => {
-                Some(Arc::new(SourcePart::new(Arc::new(ArrowFile::open(path)?), Some(path.to_owned()))))
+                Some(Arc::new(SourceFragment::new(Arc::new(ArrowFile::open(path)?), Some(path.to_owned()))))
             }
         })
     });
-    parts.extend(opened.map_err(|error| Error::file(path, error))?);
+    parts.extend(opened.map_err(|error| Error::file(path, error))?.map(Part::Open));
     Ok(())
 }
 

@@ -18,7 +18,7 @@ pub(crate) fn has_local_time(data_type: &DataType) -> bool {
 impl Table {
     /// The declared columns with the zone of each timestamp, which is UTC unless all the files that have it agree.
     pub fn zoned(&self, declared: &Schema) -> Schema {
-        let stored = Vec::from_iter(self.parts.iter().map(|part| part.schema().fields()));
+        let stored = Vec::from_iter(self.fragments().map(|fragment| fragment.schema().fields()));
         Schema::new(zoned_fields(declared.fields(), &stored))
     }
 }

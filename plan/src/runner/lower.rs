@@ -12,7 +12,7 @@ use crate::operator::join::JoinSpec;
 use crate::rel::{Node, Rel};
 
 /// The most partitions of an exchange. A plan may ask for more, which on one machine would only cost memory.
-pub const MAX_PARTITIONS: usize = 1 << 20;
+pub(super) const MAX_PARTITIONS: usize = 1 << 20;
 
 /// The settings that shape the steps.
 pub(super) struct Lowering<'a> {

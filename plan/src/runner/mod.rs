@@ -21,8 +21,7 @@ use farro_kernels::arrow::schema::SchemaRef;
 use farro_shuffle::{Budget, OverflowFile, StreamWrapper};
 
 use self::execute::Execution;
-pub use self::lower::MAX_PARTITIONS;
-use self::lower::{Lowering, repeated_aggregates};
+use self::lower::{Lowering, MAX_PARTITIONS, repeated_aggregates};
 pub use self::query::{Monitor, Progress, Query};
 use self::step::{Kind, Step};
 use self::workers::Workers;
@@ -86,6 +85,9 @@ impl fmt::Debug for Runner {
 }
 
 impl Runner {
+    /// The most partitions that a shuffle between stages has.
+    pub const MAX_PARTITIONS: usize = MAX_PARTITIONS;
+
     /// The default settings.
     pub fn new() -> Self {
         Self::default()
@@ -97,8 +99,8 @@ impl Runner {
         Self { threads: threads.max(1), ..self }
     }
 
-    /// Shuffles into this many partitions, from one to 1,048,576, between the partial and final stages of an
-    /// aggregate and at an exchange that gives no count. By default each exchange picks by the rows that it expects.
+    /// Shuffles into this many partitions, from one to [`Self::MAX_PARTITIONS`], between the partial and final stages
+    /// of an aggregate and at an exchange that gives no count. By default each picks by the rows that it expects.
     pub fn with_partitions(self, partitions: usize) -> Self {
         Self { partitions: Some(partitions.clamp(1, MAX_PARTITIONS) as u32), ..self }
     }
@@ -126,6 +128,8 @@ impl Runner {
 
     /// Yields batches as the last operator made them, which saves a copy when they are consumed at once. Their columns
     /// have no names, strings and bytes may be dictionaries, and views may hold on to far more than they show.
+    /// [`Query::schema`] still has their names and logical types, and [`split_batch`](crate::split_batch) bounds what a
+    /// copy of their values takes.
     pub fn with_any_layout(self) -> Self {
         Self { any_layout: true, ..self }
     }

@@ -1,4 +1,4 @@
-"""Writes the small Parquet files in this folder, the same rows by each of several writers.
+"""Writes the small Parquet files in this folder, the same rows by each of several writers, and one with field ids.
 
 Run it with pyarrow, duckdb, polars and pyspark installed.
 """
@@ -58,6 +58,43 @@ pq.write_table(
 duckdb.sql(f"COPY (FROM sample) TO '{HERE}/duckdb.parquet'")
 duckdb.sql(f"COPY (FROM sample) TO '{HERE}/duckdb_v2.parquet' (PARQUET_VERSION V2, COMPRESSION lz4)")
 polars.DataFrame(sample).write_parquet(HERE / "polars.parquet")
+
+
+def identified(name: str, kind: pa.DataType, number: int, nullable: bool = True) -> pa.Field:
+    return pa.field(name, kind, nullable, {"PARQUET:field_id": str(number)})
+
+
+def pair(first: str, second: str, number: int) -> pa.DataType:
+    return pa.struct([identified(first, pa.int64(), number), identified(second, pa.int64(), number + 1)])
+
+
+tags = pa.map_(identified("key", pa.string(), 12, nullable=False), identified("value", pair("v", "w", 14), 13))
+by_position: list[tuple[pa.Field, Callable[[int], object]]] = [
+    (identified("n", pa.int64(), 1), lambda row: row),
+    (identified("kind", pa.string(), 2), lambda row: "abc"[row % 3] if row % 7 else None),
+    (identified("hundreds", pa.int64(), 3), lambda row: row // 100),
+    (identified("point", pair("x", "y", 5), 4), lambda row: (row % 4, row // 1000) if row % 11 else None),
+    (
+        identified("items", pa.list_(identified("element", pair("a", "b", 9), 8)), 7),
+        lambda row: [(at, at + 10) for at in range(row % 3)],
+    ),
+    (identified("tags", tags, 11), lambda row: [("k", (row % 5, row % 5 + 20))]),
+    (identified("twin", pa.int64(), 16), lambda row: 0),
+    (identified("other_twin", pa.int64(), 16), lambda row: 1),
+]
+schema = pa.schema(field for field, _ in by_position)
+pq.write_table(
+    pa.table([[value(row) for row in range(30_000)] for _, value in by_position], schema=schema),
+    HERE / "field_ids.parquet",
+    row_group_size=10_000,
+    max_rows_per_page=4096,
+    write_page_index=True,
+    compression="zstd",
+    compression_level=19,
+    use_dictionary=["kind", "hundreds"],
+    column_encoding={"n": "DELTA_BINARY_PACKED"},
+    store_schema=False,
+)
 
 SPARK_FILES = {
     "spark": {},

@@ -82,6 +82,9 @@ pub fn guard<'jvm, T: Default>(env: &mut JNIEnv<'jvm>, body: impl FnOnce(&mut JN
 fn throw(env: &mut JNIEnv, error: &Error) -> jni::errors::Result<()> {
     let (class, subject) = match error {
         Error::Plan(farro_plan::Error::Evaluation { operation, .. }) => ("EvaluationFailure", operation.clone()),
+        Error::Plan(farro_plan::Error::File { path, source, .. }) if source.is::<farro_plan::ChecksumMismatch>() => {
+            ("ChecksumFailure", path.display().to_string())
+        }
         Error::Plan(farro_plan::Error::File { path, .. }) => ("FileFailure", path.display().to_string()),
         Error::Shuffle(damage) if damage.offset().is_some() => ("DamagedBlock", String::new()),
         _ => ("NativeFailure", String::new()),

@@ -33,7 +33,7 @@ type Output = Box<dyn Iterator<Item = farro_plan::Result<RecordBatch>> + Send>;
 fn in_slices(batches: impl Iterator<Item = farro_plan::Result<RecordBatch>> + Send + 'static) -> Output {
     Box::new(batches.flat_map(|batch| -> Output {
         match batch {
-            Ok(batch) => Box::new(farro_plan::slices(batch).map(Ok)),
+            Ok(batch) => Box::new(farro_plan::split_batch(batch).map(Ok)),
             failure => Box::new(std::iter::once(failure)),
         }
     }))

@@ -5,6 +5,7 @@
 
 use farro_kernels::arrow::array::{Array, make_array};
 use farro_kernels::arrow::schema::{DataType, TimeUnit};
+use farro_kernels::slice::aggregate::min;
 use farro_kernels::spark::values::integers;
 use parquet::file::metadata::{FileMetaData, KeyValue};
 
@@ -17,8 +18,8 @@ const FIRST_SAFE_SECOND: i64 = -2_208_988_800;
 /// Which of a file's types are in the Julian calendar if they are old enough.
 #[derive(Clone, Copy, Default, PartialEq)]
 pub(super) struct Julian {
-    dates: bool,
-    timestamps: bool,
+    pub dates: bool,
+    pub timestamps: bool,
 }
 
 impl Julian {
@@ -49,7 +50,7 @@ impl Julian {
         }
         if let Some(first) = self.first_safe(column.data_type())
             && let Some(values) = integers(column)
-            && values.iter().enumerate().any(|(row, &value)| value < first && column.is_valid(row))
+            && min(&values, column.nulls().map(Into::into))?.is_some_and(|least| least < first)
         {
             return Err("Spark wrote it in the Julian calendar, with a date before 1582-10-15 or a timestamp before \
                         1900; write it again with Spark's rebase modes set to CORRECTED"

@@ -8,20 +8,23 @@ use farro_kernels::arrow::buffer::{BooleanBuffer, BooleanBufferBuilder, Buffer, 
 use farro_kernels::arrow::schema::DataType;
 use farro_kernels::arrow::select::concat::concat;
 use farro_kernels::slice::filter::filter;
+use farro_kernels::slice::pack::{SLACK, expand};
+use farro_kernels::slice::parquet::RleDecoder;
+use farro_kernels::slice::take::{take, take_bits};
+use farro_kernels::slice::{Checks, Mode, Operand, arithmetic};
 use parquet::basic::Encoding;
 use parquet::column::page::{Page, PageReader};
 use parquet::file::metadata::ColumnChunkMetaData;
 use parquet::file::serialized_reader::SerializedPageReader;
 
-use super::runs::{Runs, SLACK};
 use super::storage::Storage;
-use super::values::{Layout, Pick, Values};
-use crate::io::scan::Selection;
+use super::values::{Layout, Positions, Values};
+use crate::io::fragment::Selection;
 use crate::{BoxError, batch};
 
 pub(super) const TOO_FEW_ROWS: &str = "the column has fewer rows than its row group";
 
-pub(super) struct Chunk {
+pub(super) struct ChunkDecoder {
     pages: SerializedPageReader<Storage>,
     layout: Layout,
     data_type: DataType,
@@ -42,19 +45,19 @@ struct DataPage {
 
 enum Content {
     Plain(Values),
-    Codes(Runs),
+    Codes(RleDecoder<Buffer>),
 }
 
 /// The part of a read that comes from one plain page, or from a run of pages that use the dictionary.
-struct Piece {
+struct Segment {
     plain: Option<Values>,
     /// A null row has the index zero.
-    pick: Pick,
+    positions: Positions,
     /// Which rows are not null, up to the last page that had a null.
     valid: BooleanBufferBuilder,
 }
 
-impl Chunk {
+impl ChunkDecoder {
     /// `None` if the chunk has a type or an encoding that is left to the library.
     pub fn open(file: &Storage, chunk: &ColumnChunkMetaData, stored: &DataType) -> Result<Option<Self>, BoxError> {
         let (data_type, optional) = (logical_type(stored), chunk.column_descr().max_def_level() > 0);
@@ -74,46 +77,47 @@ impl Chunk {
         Ok(Some(Self { pages, layout, data_type, optional, dictionary: None, rows: 0..0, page: None }))
     }
 
-    /// The rows of `window`, or those selected. Windows must not go back.
-    pub fn read(&mut self, window: Range<usize>, selection: Option<&Selection>) -> Result<ArrayRef, BoxError> {
+    /// The rows of `range`, or those selected. Ranges must not go back.
+    pub fn read(&mut self, range: Range<usize>, selection: Option<&Selection>) -> Result<ArrayRef, BoxError> {
         let mut chosen = selection.map(|selection| &selection.rows.values()[..]);
         let mask = selection.and_then(|selection| selection.mask.as_ref());
-        let (mut pieces, mut next) = (Vec::<Piece>::new(), window.start);
-        let total = chosen.map_or(window.len(), <[u32]>::len);
+        let (mut segments, mut next) = (Vec::<Segment>::new(), range.start);
+        let total = chosen.map_or(range.len(), <[u32]>::len);
         loop {
-            next = chosen.map_or(next, |chosen| chosen.first().map_or(window.end, |&row| window.start + row as usize));
-            if next == window.end {
+            next = chosen.map_or(next, |chosen| chosen.first().map_or(range.end, |&row| range.start + row as usize));
+            if next == range.end {
                 break;
             }
             self.seek(next)?;
-            let end = self.rows.end.min(window.end);
+            let end = self.rows.end.min(range.end);
             let rows = match &mut chosen {
                 Some(chosen) => {
-                    let here = chosen.split_off(..chosen.partition_point(|&row| window.start + (row as usize) < end));
-                    Rows::Chosen(here.unwrap_or_default(), window.start.wrapping_sub(self.rows.start) as u32, mask)
+                    let here = chosen.split_off(..chosen.partition_point(|&row| range.start + (row as usize) < end));
+                    Rows::Chosen(here.unwrap_or_default(), range.start.wrapping_sub(self.rows.start) as u32, mask)
                 }
                 None => Rows::All(next - self.rows.start..end - self.rows.start),
             };
             let page = self.page.as_mut().expect("seeking loads a page");
             let plain = if let Content::Plain(values) = &page.content { Some(values.clone()) } else { None };
-            if plain.is_some() || pieces.last().is_none_or(|last| last.plain.is_some()) {
-                pieces.push(Piece {
+            if plain.is_some() || segments.last().is_none_or(|last| last.plain.is_some()) {
+                segments.push(Segment {
                     plain,
-                    pick: Pick::Indices(Vec::with_capacity(total + SLACK)),
+                    positions: Positions::Indices(Vec::with_capacity(total + SLACK)),
                     valid: BooleanBufferBuilder::new(0),
                 });
             }
-            page.read(rows, pieces.last_mut().expect("one was just pushed"))?;
+            page.read(rows, segments.last_mut().expect("one was just pushed"))?;
             next = end;
         }
-        let alone = pieces.len() == 1;
-        let mut arrays = pieces.into_iter().map(|piece| self.finish(piece, alone)).collect::<Result<Vec<_>, _>>()?;
+        let alone = segments.len() == 1;
+        let mut arrays =
+            segments.into_iter().map(|segment| self.finish(segment, alone)).collect::<Result<Vec<_>, _>>()?;
         if alone { Ok(arrays.remove(0)) } else { Ok(concat(&arrays.iter().map(AsRef::as_ref).collect::<Vec<_>>())?) }
     }
 
-    fn finish(&self, Piece { plain, pick, mut valid }: Piece, alone: bool) -> Result<ArrayRef, BoxError> {
+    fn finish(&self, Segment { plain, positions, mut valid }: Segment, alone: bool) -> Result<ArrayRef, BoxError> {
         let mut nulls = None;
-        if let Pick::Indices(indices) = &pick {
+        if let Positions::Indices(indices) = &positions {
             if !valid.is_empty() {
                 valid.append_n(indices.len() - valid.len(), true);
                 nulls = Some(NullBuffer::new(valid.finish())).filter(|nulls| nulls.null_count() > 0);
@@ -123,15 +127,15 @@ impl Chunk {
             }
         }
         if let Some(values) = plain {
-            return values.take(pick, nulls, &self.data_type, false);
+            return values.take(positions, nulls, &self.data_type, false);
         }
         let dictionary = self.dictionary.as_ref().ok_or("a page needs a dictionary, but the column has none")?;
-        if let Pick::Indices(codes) = &pick
+        if let Positions::Indices(codes) = &positions
             && farro_kernels::slice::aggregate::max(codes, None)?.is_some_and(|code| code as usize >= dictionary.len())
         {
             return Err("a code is outside the dictionary".into());
         }
-        dictionary.take(pick, nulls, &self.data_type, alone && dictionary.len() <= batch::MAX_DICTIONARY)
+        dictionary.take(positions, nulls, &self.data_type, alone && dictionary.len() <= batch::MAX_DICTIONARY)
     }
 
     /// Loads the page that has `row`.
@@ -172,14 +176,14 @@ impl Chunk {
             return Err("a page ends in the middle of its levels".into());
         }
         let present = match self.optional {
-            true => Runs::new(bytes.slice_with_length(levels.start, levels.len()), 1)?.bitmap(count)?,
+            true => present(bytes.slice_with_length(levels.start, levels.len()), count)?,
             false => None,
         };
         let (bytes, count) = (bytes.slice(levels.end), present.as_ref().map_or(count, BooleanBuffer::count_set_bits));
         let content = match page.encoding() {
             Encoding::PLAIN => Content::Plain(Values::new(bytes, count, self.layout, &self.data_type)?),
             Encoding::PLAIN_DICTIONARY | Encoding::RLE_DICTIONARY => {
-                Content::Codes(Runs::new(bytes.slice(bytes.len().min(1)), bytes.first().copied().unwrap_or(0))?)
+                Content::Codes(RleDecoder::new(bytes.slice(bytes.len().min(1)), bytes.first().copied().unwrap_or(0))?)
             }
             other => return Err(format!("a page has the encoding {other}, which its column does not list").into()),
         };
@@ -188,20 +192,45 @@ impl Chunk {
     }
 }
 
+/// Which of a page's `count` rows have a value, or `None` if they all do.
+fn present(levels: Buffer, count: usize) -> Result<Option<BooleanBuffer>, BoxError> {
+    let mut levels = RleDecoder::new(levels, 1)?;
+    if count == 0 || levels.constant(0..count)? == Some(1) {
+        return Ok(None);
+    }
+    let mut words = vec![0; count.div_ceil(64)];
+    let values = levels.read_bits(count, &mut words)?;
+    Ok((values < count).then(|| BooleanBuffer::new(Buffer::from_vec(words), 0, count)))
+}
+
+/// Makes room for `count` more values at the end of `out`.
+fn grow(out: &mut Vec<u32>, count: usize) -> &mut [u32] {
+    let start = out.len();
+    out.resize(start + count, 0);
+    &mut out[start..]
+}
+
+/// Writes each of `rows` plus `shift`, wrapping.
+fn shifted(rows: &[u32], shift: u32, out: &mut [u32]) -> Result<(), BoxError> {
+    let nulled = &mut vec![0; rows.len().div_ceil(64)];
+    arithmetic::add(Operand::Array(rows), Operand::Scalar(shift), out, Checks::new(Mode::Legacy, nulled))?;
+    Ok(())
+}
+
 /// Rows of one page.
 enum Rows<'a> {
     All(Range<usize>),
-    /// Offsets in a window, and what to add to them, wrapping, to make them the page's; then the window's mask.
+    /// Offsets in a range, and what to add to them, wrapping, to make them the page's; then the range's mask.
     Chosen(&'a [u32], u32, Option<&'a BooleanBuffer>),
 }
 
 impl DataPage {
-    fn read(&mut self, rows: Rows, piece: &mut Piece) -> Result<(), BoxError> {
-        let Pick::Indices(out) = &mut piece.pick else { unreachable!("a piece starts as indices") };
+    fn read(&mut self, rows: Rows, segment: &mut Segment) -> Result<(), BoxError> {
+        let Positions::Indices(out) = &mut segment.positions else { unreachable!("a segment starts as indices") };
         match (rows, &self.present) {
-            (Rows::All(rows), None) if piece.plain.is_some() => piece.pick = Pick::Range(rows),
+            (Rows::All(rows), None) if segment.plain.is_some() => segment.positions = Positions::Range(rows),
             (Rows::All(rows), None) => self.content.range(rows, out)?,
-            (Rows::Chosen(rows, shift, mask), None) => self.content.pick(rows, shift, mask, out)?,
+            (Rows::Chosen(rows, shift, mask), None) => self.content.gather(rows, shift, mask, out)?,
             (rows, Some(present)) => {
                 let span = match rows {
                     Rows::All(ref rows) => rows.clone(),
@@ -213,21 +242,22 @@ impl DataPage {
                     self.counted.1 + present.slice(self.counted.0, span.start - self.counted.0).count_set_bits();
                 let present = present.slice(span.start, span.len());
                 self.counted = (span.end, before + present.count_set_bits());
-                let (mut packed, mut spread) = (Vec::new(), vec![0; span.len()]);
+                let mut packed = Vec::new();
                 self.content.range(before..self.counted.1, &mut packed)?;
-                present.set_indices().zip(packed).for_each(|(row, index)| spread[row] = index);
-                piece.valid.append_n(out.len() - piece.valid.len(), true);
+                segment.valid.append_n(out.len() - segment.valid.len(), true);
                 match rows {
                     Rows::All(_) => {
-                        piece.valid.append_buffer(&present);
-                        out.extend(spread);
+                        expand(&packed, (&present).into(), grow(out, span.len()))?;
+                        segment.valid.append_buffer(&present);
                     }
                     Rows::Chosen(rows, ..) => {
-                        let offset = |at: usize| (rows[at] - rows[0]) as usize;
-                        piece
-                            .valid
-                            .append_buffer(&BooleanBuffer::collect_bool(rows.len(), |at| present.value(offset(at))));
-                        out.extend((0..rows.len()).map(|at| spread[offset(at)]));
+                        let (mut spread, mut offsets) = (vec![0; span.len()], vec![0; rows.len()]);
+                        let mut valid = vec![0; rows.len().div_ceil(64)];
+                        expand(&packed, (&present).into(), &mut spread)?;
+                        shifted(rows, rows[0].wrapping_neg(), &mut offsets)?;
+                        take(&spread, &offsets, grow(out, rows.len()))?;
+                        take_bits((&present).into(), &offsets, &mut valid)?;
+                        segment.valid.append_packed_range(0..rows.len(), bytemuck::cast_slice(&valid));
                     }
                 }
             }
@@ -241,39 +271,37 @@ impl Content {
     fn range(&mut self, positions: Range<usize>, out: &mut Vec<u32>) -> Result<(), BoxError> {
         match self {
             Self::Plain(_) => out.extend(positions.start as u32..positions.end as u32),
-            Self::Codes(runs) => runs.range(positions, out)?,
+            Self::Codes(codes) => {
+                let end = out.len() + positions.len();
+                codes.read(positions.clone(), grow(out, positions.len() + SLACK))?;
+                out.truncate(end);
+            }
         }
         Ok(())
     }
 
     /// The same for scattered positions, of which there is at least one.
-    fn pick(
+    fn gather(
         &mut self,
         positions: &[u32],
         shift: u32,
         mask: Option<&BooleanBuffer>,
         out: &mut Vec<u32>,
     ) -> Result<(), BoxError> {
-        let (start, first, span) =
-            (out.len(), positions[0], (positions[positions.len() - 1] - positions[0]) as usize + 1);
+        let (first, end) = (positions[0] as usize, positions[positions.len() - 1] as usize + 1);
+        let out = grow(out, positions.len());
         match self {
             // Unpacking a run costs so much less for each value that it pays even if most are then dropped.
-            Self::Codes(runs) if positions.len() * if mask.is_some() { 12 } else { 4 } > span => {
-                let (mut codes, from) = (Vec::new(), first.wrapping_add(shift) as usize);
-                runs.range(from..from + span, &mut codes)?;
-                if let Some(mask) = mask {
-                    out.resize(start + positions.len(), 0);
-                    filter(&codes, (&mask.slice(first as usize, span)).into(), &mut out[start..])?;
-                } else {
-                    out.extend(positions.iter().map(|&position| codes[(position - first) as usize]));
+            Self::Codes(decoder) if positions.len() * if mask.is_some() { 12 } else { 4 } > end - first => {
+                let (mut codes, from) = (vec![0; end + SLACK], positions[0].wrapping_add(shift) as usize);
+                decoder.read(from..from + end - first, &mut codes[first..])?;
+                match mask {
+                    Some(mask) => _ = filter(&codes[first..end], (&mask.slice(first, end - first)).into(), out)?,
+                    None => take(&codes, positions, out)?,
                 }
             }
-            content => {
-                out.extend(positions.iter().map(|position| position.wrapping_add(shift)));
-                if let Self::Codes(runs) = content {
-                    runs.pick(&mut out[start..])?;
-                }
-            }
+            Self::Codes(decoder) => shifted(positions, shift, out).and_then(|()| Ok(decoder.gather(out)?))?,
+            Self::Plain(_) => shifted(positions, shift, out)?,
         }
         Ok(())
     }

@@ -39,7 +39,7 @@ pub(super) fn read(file: &Storage, types: Types) -> Result<(ArrowReaderMetadata,
 
 /// Whether the footer is signed. The library shows that only if it is built with its own ciphers.
 pub(super) fn is_signed(file: &Storage) -> bool {
-    encoded(file).is_ok_and(|footer| thrift::outline(&footer).is_some_and(|outline| outline.is_encrypted))
+    encoded(file).is_ok_and(|footer| thrift::summary(&footer).is_some_and(|summary| summary.is_encrypted))
 }
 
 fn encoded(file: &Storage) -> Result<Bytes, ParquetError> {
@@ -99,7 +99,8 @@ fn as_bytes(stored: &TypePtr) -> Result<TypePtr, ParquetError> {
         Type::PrimitiveType { basic_info, .. } => match basic_info.converted_type() {
             ConvertedType::UTF8 | ConvertedType::JSON | ConvertedType::ENUM => {
                 let bytes = Type::primitive_type_builder(basic_info.name(), Physical::BYTE_ARRAY);
-                Ok(Arc::new(bytes.with_repetition(basic_info.repetition()).build()?))
+                let id = basic_info.has_id().then(|| basic_info.id());
+                Ok(Arc::new(bytes.with_repetition(basic_info.repetition()).with_id(id).build()?))
             }
             _ => Ok(stored.clone()),
         },

@@ -2,6 +2,7 @@
 //! `parquet` crate wraps around beyond that.
 
 use farro_kernels::arrow::schema::{DataType, TimeUnit};
+use farro_kernels::slice::parquet::int96_fit_nanoseconds;
 use parquet::basic::Type as Physical;
 use parquet::column::reader::ColumnReaderImpl;
 use parquet::data_type::Int96Type;
@@ -15,8 +16,8 @@ impl ParquetFile {
         self.metadata.parquet_schema().column(leaf).physical_type() == Physical::INT96
     }
 
-    pub(super) fn has_int96(&self, column: usize) -> bool {
-        self.leaves[column].clone().any(|leaf| self.is_int96(leaf))
+    pub(super) fn int96_columns(&self) -> Vec<usize> {
+        (0..self.leaves.len()).filter(|&column| self.leaves[column].clone().any(|leaf| self.is_int96(leaf))).collect()
     }
 }
 
@@ -28,14 +29,15 @@ pub(super) fn check_nanoseconds(storage: &Storage, chunk: &ColumnChunkMetaData) 
         if reader.read_records(batch::MAX_ROWS, Some(&mut defined), Some(&mut repeated), &mut values)?.0 == 0 {
             return Ok(());
         }
-        if values.iter().any(|value| value.to_nanos().div_euclid(1_000_000_000).abs_diff(value.to_seconds()) > 1) {
+        let words = Vec::from_iter(values.iter().flat_map(|value| value.data().first_chunk()).copied());
+        if !int96_fit_nanoseconds(&words) {
             return Err("an INT96 timestamp is outside 1677 to 2262, the range of nanoseconds".into());
         }
     }
 }
 
 /// Microseconds in place of nanoseconds.
-pub(super) fn coarser(stored: &DataType) -> DataType {
+pub(super) fn as_micros(stored: &DataType) -> DataType {
     match stored {
         DataType::Timestamp(TimeUnit::Nanosecond, zone) => DataType::Timestamp(TimeUnit::Microsecond, zone.clone()),
         other => other.clone(),

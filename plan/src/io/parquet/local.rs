@@ -7,13 +7,25 @@ use std::path::Path;
 use std::sync::Mutex;
 use std::time::SystemTime;
 
-use bytes::Bytes;
+use farro_kernels::arrow::buffer::Buffer;
 use parquet::file::FOOTER_SIZE;
 
 use super::HostFile;
 use super::checksums::Checksums;
 
-/// An open file. It is still read in its old form once another has taken its name.
+/// An open file on a local disk, as a [`HostFile`] that a host can wrap, or have verified by Hadoop's checksums.
+///
+/// It is still read in its old form once another file has taken its name. A read fails once its length or its Parquet
+/// footer has been changed in place.
+///
+/// ```
+/// # use std::sync::Arc;
+/// use farro_plan::{LocalFile, ParquetSplit};
+///
+/// # let path = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/data/spark.parquet");
+/// let split = ParquetSplit::open_hosted(path, Arc::new(LocalFile::open_checked(path)?), 0..u64::MAX)?;
+/// # Ok::<(), farro_plan::BoxError>(())
+/// ```
 #[derive(Debug)]
 pub struct LocalFile {
     file: File,
@@ -80,7 +92,7 @@ fn fill(file: &File, bytes: &mut Vec<u8>, offset: u64) -> io::Result<usize> {
 
 impl LocalFile {
     /// Opens whatever the path holds.
-    pub fn open(path: &Path) -> io::Result<Self> {
+    pub fn open(path: impl AsRef<Path>) -> io::Result<Self> {
         let file = File::open(path)?;
         let about = file.metadata()?;
         let (size, modified) = (about.len(), about.modified().ok());
@@ -89,9 +101,9 @@ impl LocalFile {
     }
 
     /// The same, to be read as Hadoop's `LocalFileSystem` does: against any `.crc` file beside it.
-    pub fn open_checked(path: &Path) -> io::Result<Self> {
-        let file = Self::open(path)?;
-        Ok(Self { checksums: Checksums::beside(path, file.size())?, ..file })
+    pub fn open_checked(path: impl AsRef<Path>) -> io::Result<Self> {
+        let file = Self::open(&path)?;
+        Ok(Self { checksums: Checksums::beside(path.as_ref(), file.size())?, ..file })
     }
 
     /// Opens a path that must still hold this version.
@@ -123,10 +135,13 @@ impl HostFile for LocalFile {
     }
 
     fn read(&self, range: Range<u64>) -> io::Result<Vec<u8>> {
-        self.read_shared(range).map(Vec::from)
+        self.read_buffer(range).map(|bytes| bytes.to_vec())
     }
 
-    fn read_shared(&self, range: Range<u64>) -> io::Result<Bytes> {
+    fn read_buffer(&self, range: Range<u64>) -> io::Result<Buffer> {
+        if range.start > range.end || range.end > self.size() {
+            return Err(io::ErrorKind::UnexpectedEof.into());
+        }
         let around = self.checksums.as_ref().map_or(range.clone(), |checksums| checksums.around(&range));
         let bytes = read_range(&self.file, around.clone())?;
         if bytes.len() as u64 != around.end - around.start {
@@ -136,7 +151,8 @@ impl HostFile for LocalFile {
             Some(checksums) => checksums.verify(around.start, &bytes, &|| self.confirm())?,
             None => self.confirm()?,
         }
-        Ok(Bytes::from(bytes).slice((range.start - around.start) as usize..(range.end - around.start) as usize))
+        Ok(Buffer::from_vec(bytes)
+            .slice_with_length((range.start - around.start) as usize, (range.end - range.start) as usize))
     }
 
     fn is_local(&self) -> bool {

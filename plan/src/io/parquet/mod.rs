@@ -8,62 +8,63 @@ mod calendar;
 mod checksums;
 mod chunk;
 mod footer;
+mod full_read;
 mod int96;
 mod interval;
-#[expect(missing_debug_implementations)]
-pub mod leaves;
 mod local;
 mod nested;
 mod page_checksums;
 mod pruner;
 mod row_group;
-mod row_groups;
-mod runs;
 mod size;
 mod split;
 mod statistics;
 mod storage;
 mod thrift;
 mod values;
-mod whole;
+mod writer;
 mod writers;
 
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use farro_kernels::arrow::array::ArrayRef;
 use farro_kernels::arrow::schema::{DataType, Schema};
 use parquet::arrow::arrow_reader::{ArrowReaderMetadata, ArrowReaderOptions};
 use parquet::file::metadata::{ColumnChunkMetaData, RowGroupMetaData};
+use parquet::file::reader::ChunkReader;
 use parquet::file::serialized_reader::SerializedPageReader;
 
 use self::calendar::Julian;
 use self::footer::Types;
 pub use self::local::LocalFile;
 use self::local::Version;
-pub(super) use self::row_groups::RowGroupWriter;
-pub use self::split::ParquetSplit;
+pub use self::page_checksums::ChecksumMismatch;
+pub use self::split::{ParquetSplit, Quirks};
 pub use self::storage::HostFile;
 use self::storage::Storage;
+pub use self::writer::ParquetWriter;
 use self::writers::Writer;
-use super::scan::{Morsel, Part, Request};
+use super::fragment::{Fragment, Morsel, ScanContext};
+use super::mapping::{ColumnMapping, Overlay};
 use crate::error::catch;
 use crate::{BoxError, Error, Result};
 
 #[derive(Clone)]
-pub(crate) struct ParquetFile {
+pub(super) struct ParquetFile {
     path: PathBuf,
     origin: Origin,
     metadata: ArrowReaderMetadata,
     /// The row groups in the range of bytes that is to be read.
     row_groups: Vec<usize>,
+    /// The position in the file of each row group's first row, and then its number of rows.
+    first_rows: Vec<u64>,
     /// Each top-level column's leaves.
     leaves: Vec<Range<usize>>,
     julian: Julian,
     /// Whether it has encrypted columns. Only a split finds that out beforehand.
     is_encrypted: bool,
-    constants: Vec<(String, ArrayRef)>,
+    overlay: Overlay,
     options: ReadOptions,
 }
 
@@ -98,16 +99,20 @@ impl ParquetFile {
             None => LocalFile::open(path).map(|file| (Origin::Path(file.version()), Arc::new(file) as _))?,
         };
         let (metadata, footer) = footer::read(&Storage::new(file), types)?;
-        let outline = match bytes {
-            Some(_) => thrift::outline(&footer).ok_or("the footer does not say where each row group starts")?,
-            None => thrift::Outline::default(),
+        let summary = match bytes {
+            Some(_) => thrift::summary(&footer).ok_or("the footer does not say where each row group starts")?,
+            None => thrift::FooterSummary::default(),
         };
         let in_range = |group: usize| {
-            let midpoint = outline.midpoints.get(group).and_then(|&midpoint| u64::try_from(midpoint).ok());
+            let midpoint = summary.midpoints.get(group).and_then(|&midpoint| u64::try_from(midpoint).ok());
             bytes.as_ref().is_none_or(|bytes| midpoint.is_some_and(|midpoint| bytes.contains(&midpoint)))
         };
         let groups = metadata.metadata().row_groups().iter().enumerate();
         let row_groups = groups.filter(|(at, group)| group.num_rows() > 0 && in_range(*at)).map(|(at, _)| at).collect();
+        let mut first_rows = vec![0];
+        for group in metadata.metadata().row_groups() {
+            first_rows.push(first_rows[first_rows.len() - 1] + group.num_rows() as u64);
+        }
         let leaves = nested::leaves_of(metadata.schema().fields(), 0);
         if leaves.last().map_or(0, |last| last.end) != metadata.parquet_schema().num_columns() {
             return Err("the schema has a group that is no struct, list or map".into());
@@ -115,12 +120,13 @@ impl ParquetFile {
         Ok(Self {
             path: path.to_owned(),
             origin,
-            is_encrypted: outline.is_encrypted,
+            is_encrypted: summary.is_encrypted,
             julian: Julian::of(metadata.metadata().file_metadata()),
             metadata,
             row_groups,
+            first_rows,
             leaves,
-            constants: Vec::new(),
+            overlay: Overlay::default(),
             options: ReadOptions { statistics: true, page_index: true, page_checksums: true },
         })
     }
@@ -168,9 +174,21 @@ impl ParquetFile {
         catch(read).map_err(|error| Error::file(&self.path, error))
     }
 
-    /// Why a column could not be decoded. An encrypted one only looks damaged.
-    fn explain(&self, storage: &Storage, error: BoxError) -> BoxError {
-        if footer::is_signed(storage) { format!("the file has encrypted columns ({error})").into() } else { error }
+    /// Why some column chunks could not be decoded. An encrypted one only looks damaged, and the library's error for a
+    /// checksum is only text, so the pages are verified again. `storage` is that of [`Self::open_chunks`].
+    fn explain(&self, storage: &Storage, row_group: usize, leaves: &[usize], error: BoxError) -> BoxError {
+        if footer::is_signed(storage) {
+            return format!("the file has encrypted columns ({error})").into();
+        }
+        let has_mismatch = |chunk: &&ColumnChunkMetaData| {
+            let (start, length) = chunk.byte_range();
+            storage.get_bytes(start, length as usize).is_ok_and(|pages| page_checksums::has_mismatch(&pages))
+        };
+        let mut chunks = leaves.iter().map(|&leaf| self.group(row_group).column(leaf));
+        match self.options.page_checksums.then(|| chunks.find(has_mismatch)).flatten() {
+            Some(chunk) => ChecksumMismatch { column: chunk.column_path().string(), row_group }.into(),
+            None => error,
+        }
     }
 }
 
@@ -187,7 +205,7 @@ fn as_views(stored: &DataType) -> DataType {
     }
 }
 
-impl Part for ParquetFile {
+impl Fragment for ParquetFile {
     fn path(&self) -> Option<&Path> {
         Some(&self.path)
     }
@@ -201,14 +219,14 @@ impl Part for ParquetFile {
     }
 
     fn bounds(&self, column: usize) -> Option<(f64, f64)> {
-        statistics::extent(self, column)
+        statistics::bounds(self, column)
     }
 
-    fn constants(&self) -> &[(String, ArrayRef)] {
-        &self.constants
+    fn overlay(&self) -> Option<&Overlay> {
+        Some(&self.overlay)
     }
 
-    fn morsels(self: Arc<Self>, request: &Arc<Request>, columns: Vec<Option<usize>>) -> Result<Vec<Morsel>> {
-        self.guard(|| row_group::morsels(self.clone(), request.clone(), columns))
+    fn morsels(self: Arc<Self>, context: &Arc<ScanContext>, mapping: &Arc<ColumnMapping>) -> Result<Vec<Morsel>> {
+        self.guard(|| row_group::morsels(self.clone(), context.clone(), mapping.clone()))
     }
 }

@@ -39,7 +39,7 @@ pub(super) fn needed<'a>(stored: &DataType, declared: &'a DataType, first: usize
     let (from, to) = (children(stored), children(declared));
     let (sources, by_name) = match (stored, declared) {
         (DataType::Struct(from), DataType::Struct(to)) if !names::are_positional(from, to) => {
-            (Vec::from_iter((0..to.len()).map(|field| names::find_declared(from, to, field).ok())), true)
+            (Vec::from_iter((0..to.len()).map(|field| names::find_field(from, to, field).ok().flatten())), true)
         }
         _ => ((0..from.len()).map(Some).collect(), false),
     };
@@ -63,7 +63,8 @@ pub(super) fn declared_parts<'a>(values: &'a ArrayRef, declared: &DataType) -> V
         (_, DataType::Null) => Vec::new(),
         (Some(structs), DataType::Struct(to)) => {
             let (from, by_position) = (structs.fields(), names::are_positional(structs.fields(), to));
-            let source = |field| if by_position { Some(field) } else { names::find_declared(from, to, field).ok() };
+            let source =
+                |field| if by_position { Some(field) } else { names::find_field(from, to, field).ok().flatten() };
             let parts = |field| Some(declared_parts(structs.columns().get(source(field)?)?, to[field].data_type()));
             (0..to.len()).filter_map(parts).flatten().collect()
         }
@@ -82,7 +83,7 @@ pub(super) fn leaf_at<'a>(
         ([], stored_type, _) => children(stored_type).is_empty().then_some((first, stored)),
         (&[field, ref rest @ ..], DataType::Struct(from), DataType::Struct(to)) => {
             let source =
-                if names::are_positional(from, to) { field } else { names::find_declared(from, to, field).ok()? };
+                if names::are_positional(from, to) { field } else { names::find_field(from, to, field).ok()?? };
             leaf_at(&from[source], to[field].data_type(), leaves_of(from, first)[source].start, rest)
         }
         _ => None,

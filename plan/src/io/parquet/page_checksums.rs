@@ -8,6 +8,7 @@ use std::io::{self, Read, Write};
 use std::sync::{Arc, Mutex};
 
 use bytes::{Buf, Bytes};
+use farro_kernels::slice::parquet::read_zigzag;
 use parquet::arrow::arrow_writer::ArrowColumnWriter;
 use parquet::column::writer::ColumnCloseResult;
 use parquet::errors::{ParquetError, Result};
@@ -15,7 +16,8 @@ use parquet::file::metadata::ColumnChunkMetaData;
 use parquet::file::reader::{ChunkReader, Length};
 use parquet::file::writer::{SerializedRowGroupWriter, TrackedWrite};
 use parquet::schema::types::{SchemaDescriptor, Type};
-use prost::encoding::{decode_varint, encode_varint};
+
+use super::thrift;
 
 /// The first byte of a field that is a 32-bit integer and has the next id.
 const NEXT_INTEGER: u8 = 0x15;
@@ -24,23 +26,52 @@ const ONE_ID: u8 = 0x10;
 /// The most that the field of a checksum takes.
 const MAX_FIELD_BYTES: usize = 6;
 
+/// A Parquet page does not have the checksum that its header gives. It is the source of an
+/// [`Error::File`](crate::Error::File).
+///
+/// ```
+/// use farro_plan::{ChecksumMismatch, Error};
+///
+/// fn is_corrupt(error: &Error) -> bool {
+///     matches!(error, Error::File { source, .. } if source.is::<ChecksumMismatch>())
+/// }
+/// ```
+#[derive(Debug, thiserror::Error)]
+#[error("column {column}, row group {row_group}: a page fails its CRC checksum")]
+#[non_exhaustive]
+pub struct ChecksumMismatch {
+    /// The column's path in the file's schema, with dots between its parts.
+    pub column: String,
+    /// The row group's number in the file.
+    pub row_group: usize,
+}
+
+/// Whether a page of a column chunk fails its checksum.
+pub(super) fn has_mismatch(mut chunk: &[u8]) -> bool {
+    let mut pages = std::iter::from_fn(|| {
+        let (length, checksum) = thrift::page_header(&mut chunk)?;
+        Some((chunk.split_off(..length)?, checksum))
+    });
+    pages.any(|(page, checksum)| checksum.is_some_and(|checksum| checksum != crc32fast::hash(page)))
+}
+
 /// The value of the integer field at `position`, which then moves past it.
-fn integer(header: &[u8], position: &mut usize) -> Option<u64> {
+fn integer(header: &[u8], position: &mut usize) -> Option<i64> {
     let mut rest = header.get(*position..)?.strip_prefix(&[NEXT_INTEGER])?;
-    let zigzag = decode_varint(&mut rest).ok()?;
+    let value = read_zigzag(&mut rest)?;
     *position = header.len() - rest.len();
-    Some(zigzag >> 1)
+    Some(value)
 }
 
 /// Where the checksum is or would be, and the length of the page without its header.
 fn locate(header: &[u8]) -> Option<(usize, usize)> {
     let mut position = 0;
     let [_, _, stored] = std::array::from_fn(|_| integer(header, &mut position));
-    Some((position, stored? as usize))
+    Some((position, stored?.try_into().ok()?))
 }
 
 /// Takes any checksum out of the start of a header. The length stays, as the size before it is padded with zeros.
-pub(crate) fn hide(header: &mut [u8]) {
+pub(super) fn hide(header: &mut [u8]) {
     let Some((start, _)) = locate(header) else { return };
     let mut end = start;
     if integer(header, &mut end).is_some() && header.get(end).is_some_and(|next| (ONE_ID..0xF0).contains(next)) {
@@ -57,7 +88,7 @@ fn add(page: &[u8], out: &mut Vec<u8>) -> Option<()> {
     let checksum = crc32fast::hash(page.get(page.len().checked_sub(length)?..)?) as i32;
     out.extend(&page[..position]);
     out.push(NEXT_INTEGER);
-    encode_varint(((checksum << 1) ^ (checksum >> 31)) as u32 as u64, out);
+    prost::encode_length_delimiter(((checksum << 1) ^ (checksum >> 31)) as u32 as usize, out).ok()?;
     out.push(page.get(position)?.checked_sub(ONE_ID)?);
     out.extend(&page[position + 1..]);
     Some(())
@@ -65,15 +96,15 @@ fn add(page: &[u8], out: &mut Vec<u8>) -> Option<()> {
 
 /// Bytes that are freed as they are read, so that to copy a column chunk takes only a page's more memory.
 #[derive(Default)]
-pub(super) struct Pieces(VecDeque<Bytes>);
+pub(super) struct ByteQueue(VecDeque<Bytes>);
 
-impl Pieces {
+impl ByteQueue {
     fn len(&self) -> usize {
         self.0.iter().map(Bytes::len).sum()
     }
 }
 
-impl Write for Pieces {
+impl Write for ByteQueue {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
         self.0.push_back(Bytes::copy_from_slice(bytes));
         Ok(bytes.len())
@@ -84,7 +115,7 @@ impl Write for Pieces {
     }
 }
 
-impl Read for Pieces {
+impl Read for ByteQueue {
     fn read(&mut self, out: &mut [u8]) -> io::Result<usize> {
         while self.0.pop_front_if(|piece| piece.is_empty()).is_some() {}
         self.0.front_mut().map_or(Ok(0), |piece| piece.reader().read(out))
@@ -92,7 +123,7 @@ impl Read for Pieces {
 }
 
 /// A column chunk that a row group reads once, from its start.
-struct Chunk(Mutex<Pieces>, u64);
+struct Chunk(Mutex<ByteQueue>, u64);
 
 impl Length for Chunk {
     fn len(&self) -> u64 {
@@ -101,9 +132,9 @@ impl Length for Chunk {
 }
 
 impl ChunkReader for Chunk {
-    type T = Pieces;
+    type T = ByteQueue;
 
-    fn get_read(&self, _: u64) -> Result<Pieces> {
+    fn get_read(&self, _: u64) -> Result<ByteQueue> {
         Ok(std::mem::take(&mut self.0.lock().unwrap_or_else(|poisoned| poisoned.into_inner())))
     }
 
@@ -115,12 +146,12 @@ impl ChunkReader for Chunk {
 /// Appends an encoded column chunk to a row group, with a checksum on each page. It must have an offset index.
 pub(super) fn append_chunk<W: Write + Send>(
     group: &mut SerializedRowGroupWriter<'_, W>,
-    mut chunk: Pieces,
+    mut chunk: ByteQueue,
     mut close: ColumnCloseResult,
 ) -> Result<()> {
     let malformed = || ParquetError::General("a column chunk's pages are not where its index says".into());
     let pages = &mut close.offset_index.as_mut().ok_or_else(malformed)?.page_locations;
-    let (unchecked, mut out) = (chunk.len(), Pieces::default());
+    let (unchecked, mut out) = (chunk.len(), ByteQueue::default());
     let data: usize = pages.iter().map(|page| page.compressed_page_size as usize).sum();
     let mut move_page = |length: usize| -> Result<i64> {
         let (mut page, mut checked) = (vec![0; length], Vec::with_capacity(length + MAX_FIELD_BYTES));
@@ -165,7 +196,7 @@ pub(super) fn append_column<W: Write + Send>(
     let length = close.metadata.compressed_size();
     chunk.close_mut().metadata =
         ColumnChunkMetaData::builder(schema.column(0)).set_total_compressed_size(length).build()?;
-    let mut bytes = TrackedWrite::new(Pieces::default());
+    let mut bytes = TrackedWrite::new(ByteQueue::default());
     chunk.append_to_row_group(&mut SerializedRowGroupWriter::new(schema, Arc::default(), &mut bytes, 0, None))?;
     append_chunk(group, bytes.into_inner()?, close)
 }

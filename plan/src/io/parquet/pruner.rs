@@ -8,47 +8,48 @@ use farro_kernels::arrow::buffer::BooleanBuffer;
 use parquet::file::metadata::{ColumnChunkMask, PageIndexPolicy, ParquetMetaData, ParquetMetaDataReader};
 
 use super::ParquetFile;
-use super::statistics::Leaf;
+use super::statistics::LeafStatistics;
 use crate::BoxError;
 use crate::error::catch;
+use crate::io::fragment::ScanContext;
+use crate::io::mapping::ColumnMapping;
 use crate::io::prune;
-use crate::io::scan::Request;
 
-/// Applies one request's filters to one file's statistics.
+/// Applies one scan's filters to one file's statistics.
 pub(super) struct Pruner {
     file: Arc<ParquetFile>,
-    request: Arc<Request>,
-    columns: Vec<Option<usize>>,
+    context: Arc<ScanContext>,
+    mapping: Arc<ColumnMapping>,
     /// With the page index of the tested columns, if the file has one.
     indexed: Option<ParquetMetaData>,
 }
 
 impl Pruner {
-    pub fn new(file: Arc<ParquetFile>, request: Arc<Request>, columns: Vec<Option<usize>>) -> Self {
-        Self { file, request, columns, indexed: None }
+    pub fn new(file: Arc<ParquetFile>, context: Arc<ScanContext>, mapping: Arc<ColumnMapping>) -> Self {
+        Self { file, context, mapping, indexed: None }
     }
 
-    fn leaf(&self, path: &FieldPath) -> Option<Leaf<'_>> {
-        let stored = self.columns[path.column].filter(|_| self.file.options.statistics)?;
-        Leaf::find(&self.file, stored, self.request.scan.base.field(path.column).data_type(), &path.fields)
+    fn leaf(&self, path: &FieldPath) -> Option<LeafStatistics<'_>> {
+        let stored = self.mapping.stored(path.column).filter(|_| self.file.options.statistics)?;
+        LeafStatistics::find(&self.file, stored, self.mapping.declared[path.column].data_type(), &path.fields)
     }
 
     /// The row groups that may have wanted rows. It also loads their page index.
     pub fn row_groups(&mut self) -> Vec<usize> {
         let (file, all) = (&self.file, &self.file.row_groups);
         let candidates =
-            prune::candidates(&self.request, all.len(), &|path, test| test(&self.leaf(path)?.row_groups(all)?));
+            prune::candidates(&self.context, all.len(), &|path, test| test(&self.leaf(path)?.row_groups(all)?));
         let kept: Vec<_> = candidates.set_indices().map(|at| all[at]).collect();
-        (!&candidates).set_indices().for_each(|at| self.request.passed(file.group(all[at]).num_rows() as usize));
-        self.request.context.meter.count("row groups read", kept.len());
-        self.request.context.meter.count("row groups skipped", all.len() - kept.len());
+        (!&candidates).set_indices().for_each(|at| self.context.add_progress(file.group(all[at]).num_rows() as usize));
+        self.context.query.meter.count("row groups read", kept.len());
+        self.context.query.meter.count("row groups skipped", all.len() - kept.len());
         // The rows can be read without an index, so one that is damaged fails nothing.
         self.indexed = catch(|| self.page_index(&kept)).ok().flatten();
         kept
     }
 
     fn page_index(&self, groups: &[usize]) -> Result<Option<ParquetMetaData>, BoxError> {
-        let (file, tested) = (&self.file, prune::tested_paths(&self.request));
+        let (file, tested) = (&self.file, prune::tested_paths(&self.context));
         let leaves = Vec::from_iter(tested.iter().filter_map(|path| Some(self.leaf(path)?.index)));
         let has_index =
             |&group: &usize| leaves.iter().any(|&leaf| file.group(group).column(leaf).column_index_offset().is_some());
@@ -62,25 +63,24 @@ impl Pruner {
         Ok(Some(reader.finish()?))
     }
 
-    /// Cuts a row group into windows of `step` rows, and leaves out those whose pages cannot have wanted rows.
-    pub fn windows(&self, group: usize, rows: usize, step: usize) -> Vec<Range<usize>> {
+    /// Cuts a row group into ranges of `step` rows, and leaves out those whose pages cannot have wanted rows.
+    pub fn ranges(&self, group: usize, rows: usize, step: usize) -> Vec<Range<usize>> {
         let count = rows.div_ceil(step);
-        let candidates = prune::candidates(&self.request, count, &|path, test| {
+        let candidates = prune::candidates(&self.context, count, &|path, test| {
             let indexed = self.indexed.as_ref()?;
             let zones = self.leaf(path)?.pages(indexed, group)?;
-            let (mut windows, mut start) = (vec![false; count], 0);
+            let (mut ranges, mut start) = (vec![false; count], 0);
             for (&length, wanted) in zones.rows.iter().zip(&test(&zones)?) {
                 let end = start + length as usize;
-                windows[start / step..end.div_ceil(step)].iter_mut().for_each(|window| *window |= wanted);
+                ranges[start / step..end.div_ceil(step)].iter_mut().for_each(|range| *range |= wanted);
                 start = end;
             }
-            Some(BooleanBuffer::from(windows))
+            Some(BooleanBuffer::from(ranges))
         });
-        let windows: Vec<_> =
-            candidates.set_indices().map(|window| window * step..rows.min((window + 1) * step)).collect();
-        let skipped = rows - windows.iter().map(Range::len).sum::<usize>();
-        self.request.passed(skipped);
-        self.request.context.meter.count("rows skipped by page index", skipped);
-        windows
+        let ranges: Vec<_> = candidates.set_indices().map(|range| range * step..rows.min((range + 1) * step)).collect();
+        let skipped = rows - ranges.iter().map(Range::len).sum::<usize>();
+        self.context.add_progress(skipped);
+        self.context.query.meter.count("rows skipped by page index", skipped);
+        ranges
     }
 }

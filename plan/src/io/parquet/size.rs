@@ -1,9 +1,9 @@
 //! How large a column chunk's values are once decoded, which its encoded size may understate many thousand times.
 
+use farro_kernels::slice::parquet::delta_max;
 use parquet::basic::{Encoding, Type as Physical};
 use parquet::column::page::Page;
 use parquet::schema::types::ColumnDescriptor;
-use prost::encoding::decode_varint;
 
 use super::{ParquetFile, Storage, pages};
 
@@ -43,25 +43,5 @@ pub(super) fn after_levels<'a>(page: &'a Page, column: &ColumnDescriptor) -> Opt
 
 /// The most that a value shares with the one before. These lengths start the page's values, as `DELTA_BINARY_PACKED`.
 fn longest_prefix(page: &Page, column: &ColumnDescriptor) -> Option<i32> {
-    let signed = |zigzag: u64| ((zigzag >> 1) as i64 ^ -((zigzag & 1) as i64)) as i32;
-    let mut rest = after_levels(page, column)?;
-    let [block, parts, count, first] = std::array::from_fn(|_| decode_varint(&mut rest).ok());
-    let part_values = block?.checked_div(parts?).filter(|&values| values > 0)?;
-    let (mut left, mut length) = (count?.min(page.num_values().into()).saturating_sub(1), signed(first?));
-    let mut longest = length;
-    while left > 0 {
-        let least = signed(decode_varint(&mut rest).ok()?);
-        for width in rest.split_off(..usize::try_from(parts?).ok()?)?.iter().map(|&width| usize::from(width)) {
-            let values = part_values.min(left);
-            let packed = rest.split_off(..(values as usize).checked_mul(width)?.div_ceil(8))?;
-            for start in (0..values as usize).map(|value| value * width) {
-                let word = packed[start / 8..].iter().take(5).rfold(0, |word, &byte| word << 8 | u64::from(byte));
-                let delta = (word >> (start % 8)) & ((1 << width.min(32)) - 1);
-                length = length.wrapping_add(least).wrapping_add(delta as i32);
-                longest = longest.max(length);
-            }
-            left -= values;
-        }
-    }
-    Some(longest)
+    delta_max(after_levels(page, column)?, page.num_values()).ok()
 }

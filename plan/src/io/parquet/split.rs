@@ -6,12 +6,14 @@ use std::path::Path;
 use std::sync::Arc;
 
 use farro_kernels::arrow::array::ArrayRef;
-use farro_kernels::arrow::schema::{DataType, SchemaRef};
+use farro_kernels::arrow::schema::{Schema, SchemaRef};
 
 use super::footer::Types;
 use super::{HostFile, ParquetFile};
 use crate::error::catch;
-use crate::io::scan::Part;
+use crate::io::field_ids;
+use crate::io::fragment::Fragment;
+use crate::io::mapping::ColumnSource;
 use crate::{Error, Result};
 
 /// The row groups of a Parquet file whose middles lie in a range of its bytes, which is how Spark and Hive cut files.
@@ -28,6 +30,23 @@ use crate::{Error, Result};
 /// ```
 #[derive(Clone)]
 pub struct ParquetSplit(ParquetFile);
+
+/// What a split has that a scan refuses or that its schema does not show. A host with a reader of its own can use this
+/// to choose between the two.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Quirks {
+    /// Some columns are encrypted, and a scan of those fails.
+    pub encrypted: bool,
+    /// An old parquet-mr wrote it, and may have made pages that only parquet-mr can read.
+    pub faulty_pages: bool,
+    /// Its dates before 1582-10-15 are in the Julian calendar, and a scan fails on one.
+    pub julian_dates: bool,
+    /// The same for its timestamps before 1900.
+    pub julian_timestamps: bool,
+    /// The positions of the columns that are, or have inside them, `INT96` timestamps.
+    pub int96_columns: Vec<usize>,
+}
 
 impl ParquetSplit {
     /// Reads the file's footer.
@@ -48,8 +67,60 @@ impl ParquetSplit {
 
     /// Gives every row this column, whether or not the file has one of that name. `value` has one row.
     pub fn with_constant(mut self, name: impl Into<String>, value: ArrayRef) -> Self {
-        self.0.constants.push((name.into(), value));
+        self.0.overlay.columns.push((name.into(), ColumnSource::Constant(value)));
         self
+    }
+
+    /// Gives every row a column of 64-bit integers: its position in the whole file, from zero. Deleted rows count.
+    pub fn with_row_positions(mut self, name: impl Into<String>) -> Self {
+        self.0.overlay.columns.push((name.into(), ColumnSource::RowPosition));
+        self
+    }
+
+    /// Leaves out the rows at these positions in the whole file, besides those given before. They may come in any
+    /// order, and any that are outside the split are ignored. No filter or cast is applied to a deleted row.
+    pub fn with_deleted_rows(mut self, positions: impl IntoIterator<Item = u64>) -> Self {
+        let ParquetFile { row_groups, first_rows, overlay, .. } = &mut self.0;
+        if let (Some(&first), Some(&last)) = (row_groups.first(), row_groups.last()) {
+            let (own, deleted) = (first_rows[first]..first_rows[last + 1], Arc::make_mut(&mut overlay.deleted));
+            positions
+                .into_iter()
+                .filter(|position| own.contains(position))
+                .for_each(|position| deleted.insert(position));
+        }
+        self
+    }
+
+    /// Finds columns, and the fields of structs at any depth, by their field ids in place of their names.
+    ///
+    /// `table` has the names that the plan declares, each with its id in the metadata `PARQUET:field_id`. A field whose
+    /// id the file lacks is null, even if the file has one of its name. A field without an id is found by name.
+    ///
+    /// # Errors
+    /// If an id is not a 32-bit integer, or if `table` has ids and none of the file's columns has one.
+    ///
+    /// ```
+    /// use farro_plan::ParquetSplit;
+    /// use farro_plan::arrow::schema::{DataType, Field, Schema};
+    ///
+    /// # let path = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/data/field_ids.parquet");
+    /// let key = Field::new("key", DataType::Int64, true).with_metadata([("PARQUET:field_id", "1")]);
+    /// let split = ParquetSplit::open(path, 0..u64::MAX)?
+    ///     .with_field_ids(&Schema::new(vec![key]))?
+    ///     .with_deleted_rows([3, 70])
+    ///     .with_row_positions("_pos");
+    /// # Ok::<(), farro_plan::Error>(())
+    /// ```
+    pub fn with_field_ids(mut self, table: &Schema) -> Result<Self> {
+        let has_ids = |schema: &Schema| schema.fields().iter().any(|field| field_ids::stored(field).is_some());
+        let mut ids = table.flattened_fields().into_iter().filter_map(field_ids::stored);
+        if let Some(id) = ids.find(|id| field_ids::parse(id).is_none()) {
+            return Err(Error::file(&self.0.path, format!("the table's field id {id:?} is not a 32-bit integer")));
+        } else if has_ids(table) && !has_ids(self.0.schema()) {
+            return Err(Error::file(&self.0.path, "its columns have no field ids"));
+        }
+        self.0.overlay.field_ids = Some(table.fields().clone());
+        Ok(self)
     }
 
     /// Says whether statistics may rule out row groups and pages. By default they may.
@@ -70,38 +141,25 @@ impl ParquetSplit {
         self
     }
 
-    /// The stored columns. `INT96` shows as a timestamp in nanoseconds with no zone.
+    /// The stored columns, with any field ids. `INT96` shows as a timestamp in nanoseconds with no zone.
     pub fn schema(&self) -> SchemaRef {
         self.0.metadata.schema().clone()
     }
 
-    /// Whether the file has old values of this type in the Julian calendar, on which a scan fails.
-    #[doc(hidden)]
-    pub fn is_julian(&self, data_type: &DataType) -> bool {
-        self.0.julian.first_safe(data_type).is_some()
+    /// What the footer shows to be unusual.
+    pub fn quirks(&self) -> Quirks {
+        let (file, writer) = (&self.0, self.0.writer());
+        let mut chunks = file.row_groups.iter().flat_map(|&group| file.group(group).columns());
+        Quirks {
+            encrypted: file.is_encrypted,
+            faulty_pages: writer.may_understate_chunks() || chunks.any(|chunk| writer.may_carry_prefixes(chunk)),
+            julian_dates: file.julian.dates,
+            julian_timestamps: file.julian.timestamps,
+            int96_columns: file.int96_columns(),
+        }
     }
 
-    /// Whether a column is, or has inside it, an `INT96` timestamp.
-    #[doc(hidden)]
-    pub fn has_int96(&self, column: usize) -> bool {
-        self.0.has_int96(column)
-    }
-
-    /// Whether some columns are encrypted, which a scan cannot read.
-    #[doc(hidden)]
-    pub fn is_encrypted(&self) -> bool {
-        self.0.is_encrypted
-    }
-
-    /// Whether its writer may have made pages that a scan refuses, though parquet-mr can read them.
-    #[doc(hidden)]
-    pub fn may_have_faulty_pages(&self) -> bool {
-        let writer = self.0.writer();
-        let mut chunks = self.0.row_groups.iter().flat_map(|&group| self.0.group(group).columns());
-        writer.may_understate_chunks() || chunks.any(|chunk| writer.may_carry_prefixes(chunk))
-    }
-
-    pub(in crate::io) fn part(&self) -> Arc<dyn Part> {
+    pub(in crate::io) fn fragment(&self) -> Arc<dyn Fragment> {
         Arc::new(self.0.clone())
     }
 }

@@ -1,4 +1,4 @@
-//! A leaf's statistics, less every figure that its file gives no right to trust.
+//! A leaf's statistics, less those that its file gives no right to trust.
 
 use farro_expr::Comparison;
 use farro_kernels::arrow::array::{Array, ArrayRef, BooleanArray, UInt64Array, new_null_array};
@@ -13,7 +13,7 @@ use parquet::file::metadata::ParquetMetaData;
 use super::{ParquetFile, nested};
 use crate::error::catch;
 use crate::io::conform;
-use crate::io::prune::Zones;
+use crate::io::prune::ZoneMap;
 use crate::io::scan::as_floats;
 use crate::{BoxError, batch};
 
@@ -28,7 +28,7 @@ enum Trust {
 }
 
 /// The statistics of a flat column, or of a field that is inside structs alone.
-pub(super) struct Leaf<'a> {
+pub(super) struct LeafStatistics<'a> {
     file: &'a ParquetFile,
     pub index: usize,
     converter: StatisticsConverter<'a>,
@@ -36,15 +36,15 @@ pub(super) struct Leaf<'a> {
 }
 
 /// The least and greatest value of a stored column of numbers, for estimates.
-pub(super) fn extent(file: &ParquetFile, column: usize) -> Option<(f64, f64)> {
-    let leaf = Leaf::find(file, column, file.metadata.schema().field(column).data_type(), &[])?;
+pub(super) fn bounds(file: &ParquetFile, column: usize) -> Option<(f64, f64)> {
+    let leaf = LeafStatistics::find(file, column, file.metadata.schema().field(column).data_type(), &[])?;
     let groups = file.metadata.metadata().row_groups();
     let bounds = || Ok([leaf.converter.row_group_mins(groups)?, leaf.converter.row_group_maxes(groups)?]);
     let [mins, maxes] = catch(bounds).ok()?;
     Some((as_floats(&mins)?.into_iter().reduce(f64::min)?, as_floats(&maxes)?.into_iter().reduce(f64::max)?))
 }
 
-impl<'a> Leaf<'a> {
+impl<'a> LeafStatistics<'a> {
     /// The leaf at a `path` through a stored column as it is `declared`.
     pub fn find(file: &'a ParquetFile, column: usize, declared: &DataType, path: &[usize]) -> Option<Self> {
         let (index, stored) =
@@ -78,7 +78,7 @@ impl<'a> Leaf<'a> {
     }
 
     /// A zone for each of these row groups.
-    pub fn row_groups(&self, groups: &[usize]) -> Option<Zones> {
+    pub fn row_groups(&self, groups: &[usize]) -> Option<ZoneMap> {
         let (groups, trust) = (|| groups.iter().map(|&group| self.file.group(group)), self.trust());
         let trusted = groups().map(|group| match (trust, group.column(self.index).statistics()) {
             (Trust::CurrentFields, Some(statistics)) => !statistics.is_min_max_deprecated(),
@@ -90,7 +90,7 @@ impl<'a> Leaf<'a> {
     }
 
     /// A zone for each page of a row group, if the page index in `indexed` covers just its rows.
-    pub fn pages(&self, indexed: &ParquetMetaData, group: usize) -> Option<Zones> {
+    pub fn pages(&self, indexed: &ParquetMetaData, group: usize) -> Option<ZoneMap> {
         let index = indexed.page_index()?.as_ref();
         let starts = index.offset_index(group, self.index)?.page_locations().iter().map(|page| page.first_row_index);
         let edges = Vec::from_iter(starts.chain([self.file.group(group).num_rows()]));
@@ -111,13 +111,13 @@ impl<'a> Leaf<'a> {
         trusted: BooleanBuffer,
         null_counts: UInt64Array,
         rows: Vec<u64>,
-    ) -> Zones {
+    ) -> ZoneMap {
         let unknown = || new_null_array(self.declared.data_type(), rows.len());
         // The library panics on some malformed bounds.
         let [mins, maxes] = catch(|| self.checked(bounds()?, &trusted)).unwrap_or_else(|_| [unknown(), unknown()]);
         // Writers leave NaN, the greatest value, out of a maximum.
         let maxes = if self.declared.data_type().is_floating() { unknown() } else { maxes };
-        Zones { mins, maxes, null_counts, rows }
+        ZoneMap { mins, maxes, null_counts, rows }
     }
 
     /// The bounds in the declared type, with nulls for each pair that is not trusted or cannot be right.

@@ -5,6 +5,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use bytes::Bytes;
+use farro_kernels::arrow::buffer::Buffer;
 use parquet::errors::ParquetError;
 use parquet::file::reader::{ChunkReader, Length};
 
@@ -40,10 +41,10 @@ pub trait HostFile: Send + Sync {
     /// All the bytes of a range that lies within the file.
     fn read(&self, range: Range<u64>) -> io::Result<Vec<u8>>;
 
-    /// The same, for a file that reads more than the range and would have to move it to the start of a vector.
-    #[doc(hidden)]
-    fn read_shared(&self, range: Range<u64>) -> io::Result<Bytes> {
-        self.read(range).map(Bytes::from)
+    /// The same in a buffer that may be a slice of a larger one, which saves a copy to a file that has a cache or reads
+    /// whole blocks. The scan calls only this, and by default it calls [`read`](Self::read).
+    fn read_buffer(&self, range: Range<u64>) -> io::Result<Buffer> {
+        self.read(range).map(Buffer::from_vec)
     }
 
     /// Whether a short read is cheap, as from a local disk. The file is then asked for one page at a time.
@@ -108,7 +109,7 @@ impl ChunkReader for Storage {
             return Ok(bytes.slice(..length));
         }
         match start.checked_add(length as u64).filter(|&end| end <= self.len()) {
-            Some(end) => Ok(self.file.read_shared(start..end)?),
+            Some(end) => Ok(self.file.read_buffer(start..end)?.into()),
             None => Err(ParquetError::EOF(format!("{length} bytes at {start} pass the end of the file"))),
         }
     }
@@ -125,7 +126,7 @@ impl Read for Rest {
         let (start, storage) = (self.position.min(self.storage.len()), &mut self.storage);
         let bytes = match storage.fetched(start) {
             Some(bytes) => bytes,
-            None => storage.file.read_shared(start..storage.len().min(start + out.len() as u64))?,
+            None => storage.file.read_buffer(start..storage.len().min(start + out.len() as u64))?.into(),
         };
         let count = bytes.len().min(out.len());
         out[..count].copy_from_slice(&bytes[..count]);

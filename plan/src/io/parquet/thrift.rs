@@ -1,9 +1,9 @@
-//! Walks a footer in Thrift's compact protocol, to cut out what the `parquet` crate cannot decode and to find what
+//! Walks a footer or a page header in Thrift's compact protocol, to cut out what the `parquet` crate cannot decode and to find what
 //! it does not show.
 
 use std::ops::Range;
 
-use prost::encoding::decode_varint;
+use farro_kernels::slice::parquet::{read_varint, read_zigzag};
 
 /// The ids of `FileMetaData.row_groups`, `RowGroup.columns` and `ColumnChunk.meta_data`.
 const TO_COLUMN_METADATA: [u64; 3] = [4, 1, 3];
@@ -26,7 +26,7 @@ const STRUCT: u8 = 12;
 /// The footer without its columns' statistics, bloom filters and the like, if it is well formed.
 pub(super) fn without_extras(footer: &[u8]) -> Option<Vec<u8>> {
     let (mut kept, mut start) = (Vec::new(), 0);
-    for extra in walk(footer, &mut |_, _| ())? {
+    for extra in walk(&mut &*footer, &mut |_, _| ())? {
         kept.extend(&footer[std::mem::replace(&mut start, extra.end)..extra.start]);
     }
     kept.extend(&footer[start..]);
@@ -35,7 +35,7 @@ pub(super) fn without_extras(footer: &[u8]) -> Option<Vec<u8>> {
 
 /// What decides who reads a split of a file, and which of its row groups.
 #[derive(Default)]
-pub(super) struct Outline {
+pub(super) struct FooterSummary {
     /// The offset by which each row group belongs to a split. It must be parquet-mr's, even where the footer is
     /// wrong, as that may be reading the file's other splits.
     pub midpoints: Vec<i64>,
@@ -43,7 +43,7 @@ pub(super) struct Outline {
 }
 
 /// `None` if the footer is malformed, or a row group's first column has no metadata in the clear.
-pub(super) fn outline(footer: &[u8]) -> Option<Outline> {
+pub(super) fn summary(footer: &[u8]) -> Option<FooterSummary> {
     #[derive(Default)]
     struct Group {
         is_past_first_column: bool,
@@ -52,7 +52,7 @@ pub(super) fn outline(footer: &[u8]) -> Option<Outline> {
         sum_of_sizes: i64,
     }
     let (mut group, mut midpoints, mut is_encrypted) = (Group::default(), Vec::new(), false);
-    walk(footer, &mut |ids, number| match (ids, number) {
+    walk(&mut &*footer, &mut |ids, number| match (ids, number) {
         // `ColumnMetaData.data_page_offset` and `dictionary_page_offset`. The lesser counts, even if it is zero.
         ([4, 1, 3, 9 | 11], Some(offset)) if !group.is_past_first_column => {
             group.start = Some(group.start.map_or(offset, |start| start.min(offset)));
@@ -69,16 +69,31 @@ pub(super) fn outline(footer: &[u8]) -> Option<Outline> {
         ([8], None) => is_encrypted = true,
         _ => {}
     })?;
-    Some(Outline { midpoints: midpoints.into_iter().collect::<Option<_>>()?, is_encrypted })
+    Some(FooterSummary { midpoints: midpoints.into_iter().collect::<Option<_>>()?, is_encrypted })
+}
+
+/// Takes a page's header off the front of `bytes`, and gives the page's stored length and its checksum.
+pub(super) fn page_header(bytes: &mut &[u8]) -> Option<(usize, Option<u32>)> {
+    let (mut length, mut checksum) = (None, None);
+    walk(bytes, &mut |ids, number| match ids {
+        // `PageHeader.compressed_page_size` and `crc`.
+        [3] => length = number,
+        [4] => checksum = number,
+        _ => {}
+    })?;
+    Some((length?.try_into().ok()?, checksum.map(|checksum| checksum as u32)))
 }
 
 /// Is given the ids of the fields that lead to each integer, with its value, and to each struct's end, with none.
 type Visit<'a> = &'a mut dyn FnMut(&[u64], Option<i64>);
 
-/// Visits the whole footer, and gives the places of its columns' extras.
-fn walk(footer: &[u8], visit: Visit) -> Option<Vec<Range<usize>>> {
-    let mut walk = Walk { visit, length: footer.len(), rest: footer, ids: Vec::new(), extras: Vec::new() };
-    walk.value(STRUCT, 0).map(|()| walk.extras)
+/// Takes a struct off the front of `bytes` and visits all of it. Of a footer, gives the places of its columns' extras.
+fn walk(bytes: &mut &[u8], visit: Visit) -> Option<Vec<Range<usize>>> {
+    let mut walk = Walk { visit, length: bytes.len(), rest: bytes, ids: Vec::new(), extras: Vec::new() };
+    walk.value(STRUCT, 0)?;
+    let (length, extras) = (walk.position(), walk.extras);
+    *bytes = &bytes[length..];
+    Some(extras)
 }
 
 struct Walk<'a> {
@@ -96,7 +111,7 @@ impl Walk<'_> {
     }
 
     fn varint(&mut self) -> Option<u64> {
-        decode_varint(&mut self.rest).ok()
+        read_varint(&mut self.rest)
     }
 
     /// A byte's high and low halves.
@@ -113,8 +128,7 @@ impl Walk<'_> {
             _ if depth > MAX_DEPTH => None,
             TRUE | FALSE | BYTE => self.skip(1),
             I16..=I64 => {
-                let zigzag = self.varint()?;
-                (self.visit)(&self.ids, Some((zigzag >> 1) as i64 ^ -((zigzag & 1) as i64)));
+                (self.visit)(&self.ids, Some(read_zigzag(&mut self.rest)?));
                 Some(())
             }
             DOUBLE => self.skip(8),

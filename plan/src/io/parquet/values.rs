@@ -7,6 +7,7 @@ use farro_kernels::arrow::array::{ArrayRef, BinaryViewArray, StringViewArray, UI
 use farro_kernels::arrow::buffer::{ArrowNativeType, Buffer, NullBuffer, ScalarBuffer};
 use farro_kernels::arrow::schema::DataType;
 use farro_kernels::compat::take::take;
+use farro_kernels::slice::parquet::{DecimalStorage, Rows, plain_decimals, plain_values, plain_views};
 use parquet::basic::Type as Physical;
 use parquet::schema::types::ColumnDescriptor;
 
@@ -17,12 +18,9 @@ const CUT_SHORT: &str = "a page ends in the middle of its values";
 /// How a column's values are stored, beside how Arrow wants them.
 #[derive(Clone, Copy)]
 pub(super) enum Layout {
-    Same4,
-    Same8,
-    Decimal4,
-    Decimal8,
-    /// A big-endian decimal of this many bytes.
-    DecimalBytes(usize),
+    Bytes4,
+    Bytes8,
+    Decimal(DecimalStorage),
     /// Each value's length, then its bytes.
     Variable,
 }
@@ -32,12 +30,12 @@ impl Layout {
     pub fn of(column: &ColumnDescriptor, data_type: &DataType) -> Option<Self> {
         use DataType::*;
         Some(match (column.physical_type(), data_type) {
-            (Physical::INT32, Int32 | Date32) | (Physical::FLOAT, Float32) => Self::Same4,
-            (Physical::INT64, Int64 | Timestamp(..)) | (Physical::DOUBLE, Float64) => Self::Same8,
-            (Physical::INT32, Decimal128(..)) => Self::Decimal4,
-            (Physical::INT64, Decimal128(..)) => Self::Decimal8,
+            (Physical::INT32, Int32 | Date32) | (Physical::FLOAT, Float32) => Self::Bytes4,
+            (Physical::INT64, Int64 | Timestamp(..)) | (Physical::DOUBLE, Float64) => Self::Bytes8,
+            (Physical::INT32, Decimal128(..)) => Self::Decimal(DecimalStorage::Int32),
+            (Physical::INT64, Decimal128(..)) => Self::Decimal(DecimalStorage::Int64),
             (Physical::FIXED_LEN_BYTE_ARRAY, Decimal128(..)) if (1..=16).contains(&column.type_length()) => {
-                Self::DecimalBytes(column.type_length() as usize)
+                Self::Decimal(DecimalStorage::Bytes(column.type_length() as usize))
             }
             (Physical::BYTE_ARRAY, Utf8View | BinaryView) => Self::Variable,
             _ => return None,
@@ -58,7 +56,7 @@ pub(super) enum Values {
 }
 
 /// Which of a page's values to take.
-pub(super) enum Pick {
+pub(super) enum Positions {
     Range(Range<usize>),
     Indices(Vec<u32>),
 }
@@ -66,9 +64,9 @@ pub(super) enum Pick {
 impl Values {
     pub fn new(bytes: Buffer, count: usize, layout: Layout, data_type: &DataType) -> Result<Self, BoxError> {
         let width = match layout {
-            Layout::Same4 | Layout::Decimal4 => 4,
-            Layout::Same8 | Layout::Decimal8 => 8,
-            Layout::DecimalBytes(width) => width,
+            Layout::Bytes4 => 4,
+            Layout::Bytes8 => 8,
+            Layout::Decimal(storage) => storage.width(),
             Layout::Variable => return Ok(Self::Array(views(bytes, count, data_type == &DataType::Utf8View)?)),
         };
         if bytes.len() / width < count { Err(CUT_SHORT.into()) } else { Ok(Self::Fixed { bytes, layout, count }) }
@@ -78,8 +76,10 @@ impl Values {
     pub fn dictionary(bytes: Buffer, count: usize, layout: Layout, data_type: &DataType) -> Result<Self, BoxError> {
         let values = Self::new(bytes.clone(), count, layout, data_type)?;
         Ok(match layout {
-            Layout::Same4 | Layout::Same8 => Self::Array(batch::primitive(data_type, bytes, None, count)?),
-            _ if count <= batch::MAX_ROWS => Self::Array(values.take(Pick::Range(0..count), None, data_type, false)?),
+            Layout::Bytes4 | Layout::Bytes8 => Self::Array(batch::primitive(data_type, bytes, None, count)?),
+            _ if count <= batch::MAX_ROWS => {
+                Self::Array(values.take(Positions::Range(0..count), None, data_type, false)?)
+            }
             _ => values,
         })
     }
@@ -94,14 +94,14 @@ impl Values {
     /// The picked values, which must exist. Strings come as a dictionary of this page if `as_dictionary`.
     pub fn take(
         &self,
-        pick: Pick,
+        positions: Positions,
         nulls: Option<NullBuffer>,
         data_type: &DataType,
         as_dictionary: bool,
     ) -> Result<ArrayRef, BoxError> {
-        let (bytes, layout, pick) = match (self, pick) {
-            (Self::Array(values), Pick::Range(range)) => return Ok(values.slice(range.start, range.len())),
-            (Self::Array(values), Pick::Indices(indices)) => {
+        let (bytes, layout, positions) = match (self, positions) {
+            (Self::Array(values), Positions::Range(range)) => return Ok(values.slice(range.start, range.len())),
+            (Self::Array(values), Positions::Indices(indices)) => {
                 let codes = UInt32Array::new(indices.into(), nulls);
                 return Ok(if as_dictionary {
                     batch::dictionary(values, &codes)?
@@ -109,16 +109,16 @@ impl Values {
                     take(values, &codes, None)?
                 });
             }
-            (Self::Fixed { bytes, layout, .. }, pick) => (bytes, *layout, pick),
+            (Self::Fixed { bytes, layout, .. }, positions) => (bytes, *layout, positions),
+        };
+        let rows = match &positions {
+            Positions::Range(range) => Rows::Range(range.clone()),
+            Positions::Indices(indices) => Rows::Indices(indices),
         };
         let values = match layout {
-            Layout::Same4 => pick.convert(bytes.as_chunks().0, |&value| i32::from_le_bytes(value)),
-            Layout::Same8 => pick.convert(bytes.as_chunks().0, |&value| i64::from_le_bytes(value)),
-            Layout::Decimal4 => pick.convert(bytes.as_chunks().0, |&value| i128::from(i32::from_le_bytes(value))),
-            Layout::Decimal8 => pick.convert(bytes.as_chunks().0, |&value| i128::from(i64::from_le_bytes(value))),
-            Layout::DecimalBytes(width) => {
-                pick.map(|index| i128::from_be_bytes(padded(&bytes[index * width..])) >> (128 - 8 * width))
-            }
+            Layout::Bytes4 => decoded(|out| plain_values::<i32>(bytes, rows, out))?,
+            Layout::Bytes8 => decoded(|out| plain_values::<i64>(bytes, rows, out))?,
+            Layout::Decimal(storage) => decoded(|out| plain_decimals(bytes, storage, rows, out))?,
             Layout::Variable => unreachable!("those values are views"),
         };
         let rows = values.len() / data_type.primitive_width().expect("a fixed layout is of a primitive type");
@@ -126,58 +126,25 @@ impl Values {
     }
 }
 
-impl Pick {
-    #[inline(always)]
-    fn convert<S, T: ArrowNativeType>(&self, stored: &[S], convert: impl Fn(&S) -> T) -> Buffer {
-        match self {
-            Self::Range(range) => Buffer::from_vec(stored[range.clone()].iter().map(convert).collect()),
-            Self::Indices(_) => self.map(|index| convert(&stored[index])),
-        }
-    }
-
-    #[inline(always)]
-    fn map<T: ArrowNativeType>(&self, value: impl Fn(usize) -> T) -> Buffer {
-        Buffer::from_vec(match self {
-            Self::Range(range) => range.clone().map(value).collect(),
-            Self::Indices(indices) => indices.iter().map(|&index| value(index as usize)).collect::<Vec<_>>(),
-        })
-    }
+fn decoded<T: ArrowNativeType>(
+    decode: impl FnOnce(&mut Vec<T>) -> farro_kernels::Result<()>,
+) -> Result<Buffer, BoxError> {
+    let mut values = Vec::new();
+    decode(&mut values)?;
+    Ok(Buffer::from_vec(values))
 }
 
-/// The first 16 bytes, with zeros for any that are past the end.
-#[inline(always)]
-fn padded(bytes: &[u8]) -> [u8; 16] {
-    bytes.first_chunk().copied().unwrap_or_else(|| std::array::from_fn(|at| bytes.get(at).copied().unwrap_or(0)))
-}
-
-/// Views of the values in a page, which is not copied. A stored value starts as its view does, with a four-byte length.
+/// Views of the values in a page, which is not copied.
 fn views(page: Buffer, count: usize, is_text: bool) -> Result<ArrayRef, BoxError> {
-    if count > page.len() / 4 || page.len() > i32::MAX as usize {
-        return Err(CUT_SHORT.into());
-    }
-    let (mut views, mut at) = (Vec::with_capacity(count), 0);
-    for _ in 0..count {
-        let head = u128::from_le_bytes(padded(&page[at..]));
-        let (start, length) = (at + 4, head as u32 as usize);
-        at = start + length;
-        if at > page.len() {
-            return Err(CUT_SHORT.into());
-        }
-        let short = head & u128::MAX >> (96 - 8 * length.min(12));
-        views.push(std::hint::select_unpredictable(
-            length <= 12,
-            short,
-            u128::from(head as u64) | (start as u128) << 96,
-        ));
-    }
-    let is_ascii = is_text && page[..at].is_ascii();
+    let mut views = Vec::new();
+    let end = plain_views(&page, count, &mut views)?;
+    let is_ascii = is_text && page[..end].is_ascii();
     let (views, buffers) = (ScalarBuffer::from(views), vec![page]);
     if is_ascii {
         // SAFETY: as below, and every value is a piece of an ASCII text.
         return Ok(Arc::new(unsafe { StringViewArray::new_unchecked(views, buffers.into(), None) }));
     }
-    // SAFETY: a short view holds its value and then zeros. A long one has its value's length and first four bytes, and
-    // points at it in buffer zero, which the loop checked that it lies within.
+    // SAFETY: `plain_views` makes views that are valid with the page as buffer zero.
     let bytes = unsafe { BinaryViewArray::new_unchecked(views, buffers.into(), None) };
     Ok(if is_text { Arc::new(bytes.to_string_view()?) } else { Arc::new(bytes) })
 }

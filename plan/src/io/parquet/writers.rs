@@ -1,10 +1,10 @@
 //! What known writers get wrong, by the `created_by` of a footer.
 
+use farro_kernels::slice::parquet::read_varint;
 use parquet::basic::{Encoding, Type as Physical};
 use parquet::column::page::Page;
 use parquet::file::metadata::ColumnChunkMetaData;
 use parquet::schema::types::ColumnDescriptor;
-use prost::encoding::decode_varint;
 
 use super::size::after_levels;
 use crate::BoxError;
@@ -63,7 +63,7 @@ pub(super) fn check_first_prefix(page: &Page, column: &ColumnDescriptor) -> Resu
     }
     let mut rest = after_levels(page, column).ok_or("a page ends before its values")?;
     // The prefixes' lengths start with the sizes of a block and a miniblock, their count, and the first of them.
-    let [_, _, count, first] = std::array::from_fn(|_| decode_varint(&mut rest).unwrap_or(0));
+    let [_, _, count, first] = std::array::from_fn(|_| read_varint(&mut rest).unwrap_or(0));
     if count > 0 && first > 0 {
         return Err("a page's first value depends on the page before, as parquet-mr wrote it before 1.8; write the \
                     file again with Spark"

@@ -22,15 +22,31 @@ use super::categories::Categories;
 use super::template::{Footer, Template};
 use crate::batch;
 use crate::io::checksum_file;
-use crate::io::parquet::RowGroupWriter;
+use crate::io::parquet::ParquetWriter;
 use crate::rel::FileFormat;
 use crate::{BoxError, Error, Result};
+
+/// A row group is encoded in memory, so its size bounds the writer's.
+const ROW_GROUP_BYTES: usize = 32 << 20;
+const ROW_GROUP_ROWS: usize = 1 << 20;
 
 /// Writes batches to a Parquet or Arrow IPC file. Dropping it before [`finish`](Self::finish) leaves nothing behind,
 /// and leaves alone any file that had the name before.
 ///
 /// Dictionary columns are stored as their values, since an IPC file allows only one dictionary per column. In
 /// Parquet, seconds are stored as milliseconds and `Date64` as days.
+///
+/// ```
+/// use farro_plan::{FileReader, FileWriter, arrow::array::record_batch};
+///
+/// # let folder = tempfile::tempdir()?;
+/// let (path, rows) = (folder.path().join("numbers.parquet"), record_batch!(("n", Int32, [7, 8]))?);
+/// let mut writer = FileWriter::create(&path, &rows.schema())?;
+/// writer.write(&rows)?;
+/// writer.finish()?;
+/// assert_eq!(FileReader::open(&path)?.collect::<Result<Vec<_>, _>>()?, [rows]);
+/// # Ok::<(), farro_plan::BoxError>(())
+/// ```
 pub struct FileWriter {
     path: PathBuf,
     /// The path that was asked for, which may be a link to that one.
@@ -42,7 +58,7 @@ pub struct FileWriter {
 }
 
 enum Encoder {
-    Parquet(Box<RowGroupWriter>),
+    Parquet(Box<ParquetWriter<File>>),
     Arrow(Box<arrow_ipc::writer::FileWriter<BufWriter<File>>>),
 }
 
@@ -80,7 +96,7 @@ impl FileWriter {
         let encoder = match format {
             FileFormat::Parquet => {
                 let writer = ArrowWriter::try_new_with_options(file, schema.clone(), parquet_options(footer))?;
-                Encoder::Parquet(Box::new(RowGroupWriter::new(writer)?))
+                Encoder::Parquet(Box::new(ParquetWriter::new(writer.into_serialized_writer()?.0, schema.clone())?))
             }
             FileFormat::Arrow => {
                 let mut writer = arrow_ipc::writer::FileWriter::try_new_buffered(file, &schema)?;
@@ -109,7 +125,7 @@ impl FileWriter {
         let batch = batch::with_schema(&self.schema, columns.collect::<Result<_>>()?, batch.num_rows())?;
         self.categories.add(&batch)?;
         match &mut self.encoder {
-            Encoder::Parquet(writer) => writer.write(&batch)?,
+            Encoder::Parquet(writer) => write_row_groups(writer, &batch)?,
             Encoder::Arrow(writer) => writer.write(&batch)?,
         }
         Ok(())
@@ -130,7 +146,7 @@ impl FileWriter {
     ) -> Result<PathBuf> {
         let commit = || {
             match self.encoder {
-                Encoder::Parquet(writer) => writer.close()?,
+                Encoder::Parquet(mut writer) => writer.finish()?,
                 Encoder::Arrow(mut writer) => writer.finish()?,
             }
             let whole = self.temporary.named()?;
@@ -145,6 +161,19 @@ impl fmt::Debug for FileWriter {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("FileWriter").field("path", &self.path).finish_non_exhaustive()
     }
+}
+
+fn write_row_groups(writer: &mut ParquetWriter<File>, batch: &RecordBatch) -> Result<(), BoxError> {
+    let mut start = 0;
+    while start < batch.num_rows() {
+        let rows = (batch.num_rows() - start).min(ROW_GROUP_ROWS - writer.in_progress_rows()).min(batch::MAX_ROWS);
+        writer.write(&batch.slice(start, rows))?;
+        start += rows;
+        if writer.in_progress_rows() == ROW_GROUP_ROWS || writer.in_progress_size() >= ROW_GROUP_BYTES {
+            writer.flush()?;
+        }
+    }
+    Ok(())
 }
 
 /// Spark would check a new file against the checksums of the one that had its name.

@@ -21,18 +21,18 @@ use self::file::parquet_type;
 use self::template::Template;
 use super::FileReader;
 use super::listing::Listing;
-use crate::exec::{BoxOperator, from_iter};
+use crate::exec::{self, BoxOperator, from_iter};
 use crate::rel::{FileFormat, WriteMode};
 use crate::{Error, Result};
 
 /// A write, settled against what is on disk.
 pub(crate) enum Destination {
     /// The table exists, and the plan says to leave it.
-    Nowhere,
+    Ignore,
     New(PathBuf),
     Replace(PathBuf),
     /// One more file in this folder, like the Parquet files that are there.
-    Beside(PathBuf, Option<Template>),
+    AddFile(PathBuf, Option<Template>),
     /// A file whose rows are kept, ahead of the new ones. Neither format can be added to in place.
     Rewrite(PathBuf),
 }
@@ -46,7 +46,7 @@ impl Destination {
             (WriteMode::Insert, false, _) => refuse("does not exist, so nothing can be inserted into it"),
             (WriteMode::Replace, _, false) => Ok(Self::Replace(path.to_owned())),
             (_, false, _) => Ok(Self::New(path.to_owned())),
-            (WriteMode::Ignore, ..) => Ok(Self::Nowhere),
+            (WriteMode::Ignore, ..) => Ok(Self::Ignore),
             (WriteMode::Fail, ..) => refuse("already exists"),
             (WriteMode::Replace, ..) => refuse("is a folder, which farro does not replace"),
             (_, _, true) => {
@@ -57,7 +57,7 @@ impl Destination {
                     }
                     Listing::Entries(entries) => entries,
                 };
-                let Some(first) = entries.first() else { return Ok(Self::Beside(path.to_owned(), None)) };
+                let Some(first) = entries.first() else { return Ok(Self::AddFile(path.to_owned(), None)) };
                 let file = FileReader::open(first)?;
                 let stored = as_added_to(&file, schema);
                 if file.int96_columns().iter().any(|&column| stored.field(column).data_type().is_nested()) {
@@ -68,7 +68,7 @@ impl Destination {
                 }
                 let is_parquet = FileFormat::of(first) != Some(FileFormat::Arrow);
                 match is_parquet.then(|| Template::to_accompany(first, &stored, schema)).transpose() {
-                    Ok(template) => Ok(Self::Beside(path.to_owned(), template)),
+                    Ok(template) => Ok(Self::AddFile(path.to_owned(), template)),
                     Err(reason) => refuse(&format!("cannot be added to: {reason}")),
                 }
             }
@@ -131,10 +131,10 @@ pub(crate) fn write(
 ) -> Result<BoxOperator> {
     let (mut old_rows, mut original) = (0, None);
     let mut writer = match destination {
-        Destination::Nowhere => return Ok(from_iter(std::iter::empty())),
+        Destination::Ignore => return Ok(from_iter(std::iter::empty())),
         Destination::New(path) | Destination::Replace(path) => FileWriter::create(path, schema)?,
-        Destination::Beside(folder, None) => FileWriter::create(free_name(folder), schema)?,
-        Destination::Beside(folder, Some(template)) => FileWriter::like(&free_name(folder), template)?,
+        Destination::AddFile(folder, None) => FileWriter::create(free_name(folder), schema)?,
+        Destination::AddFile(folder, Some(template)) => FileWriter::like(&free_name(folder), template)?,
         Destination::Rewrite(path) => {
             original = Some(File::open(path).map_err(|error| Error::file(path, error))?);
             let old = FileReader::open(path)?;
@@ -155,9 +155,9 @@ pub(crate) fn write(
     }
     let path = writer.finish_with(|whole, path| Ok(place(whole, path, destination, original)?))?;
     let schema = Arc::clone(schema);
-    let is_fine = |field: &FieldRef| matches!(field.data_type(), DataType::Timestamp(TimeUnit::Nanosecond, _));
-    let stored = FileReader::open_with(&path, !schema.fields().iter().any(is_fine))?;
-    let stored = crate::exec::map(from_iter(stored), move |batch| {
+    let has_nanoseconds = |field: &FieldRef| matches!(field.data_type(), DataType::Timestamp(TimeUnit::Nanosecond, _));
+    let stored = FileReader::open_with(&path, !schema.fields().iter().any(has_nanoseconds))?;
+    let stored = exec::map(from_iter(stored), move |batch| {
         let columns = batch.columns().iter().zip(schema.fields());
         let columns = columns.map(|(column, field)| farro_kernels::arrow::cast::cast(column, field.data_type()));
         Ok(crate::batch::new(columns.collect::<Result<_, _>>()?, batch.num_rows()))
@@ -183,7 +183,7 @@ fn place(mut whole: TempPath, path: &Path, destination: &Destination, original: 
     let mut path = path.to_owned();
     match destination {
         Destination::New(_) => whole.persist_noclobber(&path)?,
-        Destination::Beside(folder, _) => {
+        Destination::AddFile(folder, _) => {
             while let Err(failure) = whole.persist_noclobber(&path) {
                 if failure.error.kind() != ErrorKind::AlreadyExists {
                     return Err(failure.error);

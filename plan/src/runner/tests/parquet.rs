@@ -130,7 +130,7 @@ fn a_nan_is_found_though_the_statistics_leave_it_out() {
     );
 }
 
-fn fixture(name: &str) -> PathBuf {
+pub(super) fn fixture(name: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/data").join(name)
 }
 

@@ -16,7 +16,7 @@ use super::parquet::{check, sample, save, test};
 use super::parquet_statistics::{change_footer, replaced};
 use super::*;
 use crate::io::{FileReader, FileWriter};
-use crate::{HostFile, LocalFile, ParquetSplit, Query};
+use crate::{ChecksumMismatch, Error, HostFile, LocalFile, ParquetSplit, Query};
 
 fn scratch() -> NamedTempFile {
     NamedTempFile::with_suffix(".parquet").unwrap()
@@ -109,6 +109,27 @@ fn written_pages_are_where_the_offset_index_says() {
     assert!(scans[0].counter("rows skipped by page index") > 0);
 }
 
+/// The column and the row group, if the error is of a checksum.
+fn mismatch(rows: Result<Vec<String>>) -> Option<(String, usize)> {
+    let Err(Error::File { source, .. }) = rows else { panic!("{rows:?} is no error of a file") };
+    source.downcast::<ChecksumMismatch>().ok().map(|page| (page.column, page.row_group))
+}
+
+#[test]
+fn a_checksum_mismatch_names_its_leaf_and_other_damage_is_not_taken_for_one() {
+    const MARK: i64 = 0x1122_3344_5566_7788;
+    let leaves = record_batch!(("a", Int64, [1, 2, 3]), ("b", Int64, [1, MARK, i64::MAX])).unwrap();
+    let batch = RecordBatch::try_from_iter([("s", Arc::new(StructArray::from(leaves)) as ArrayRef)]).unwrap();
+    let file = scratch();
+    write(file.path(), &batch);
+    let bytes = std::fs::read(file.path()).unwrap();
+    std::fs::write(file.path(), replaced(&bytes, &MARK.to_le_bytes(), &(MARK ^ 1).to_le_bytes())).unwrap();
+    assert_eq!(both_ways(file.path()).map(mismatch), [Some(("s.b".into(), 0)), Some(("s.b".into(), 0))]);
+    // The first page's type.
+    std::fs::write(file.path(), replaced(&bytes, b"PAR1\x15\x04", b"PAR1\x15\x7e")).unwrap();
+    assert_eq!(both_ways(file.path()).map(mismatch), [None, None]);
+}
+
 #[test]
 fn a_flipped_bit_in_a_written_page_is_an_error_unless_the_host_waives_it() {
     const MARK: i64 = 0x1122_3344_5566_7788;
@@ -117,7 +138,7 @@ fn a_flipped_bit_in_a_written_page_is_an_error_unless_the_host_waives_it() {
     let bytes = std::fs::read(file.path()).unwrap();
     std::fs::write(file.path(), replaced(&bytes, &MARK.to_le_bytes(), &(MARK ^ 1).to_le_bytes())).unwrap();
     for rows in both_ways(file.path()) {
-        assert!(rows.unwrap_err().to_string().contains("checksum"));
+        assert_eq!(mismatch(rows), Some(("v".into(), 0)));
     }
     let split = ParquetSplit::open(file.path(), 0..1 << 40).unwrap().with_page_checksums(false);
     let rows = start(&batch.schema(), &Tables::new().with_splits("t", vec![split])).next().unwrap().unwrap();
@@ -248,7 +269,7 @@ fn rows_that_repeat_a_long_value_come_in_batches_of_the_usual_size() {
                 return footer.to_vec();
             };
             let mut size = vec![0x16];
-            prost::encoding::encode_varint(2 * bytes as u64, &mut size);
+            prost::encode_length_delimiter(2 * bytes as usize, &mut size).unwrap();
             replaced(footer, &size, &[0x16, 2])
         });
         let schema = Schema::new(vec![Field::new("v", declared, true)]);

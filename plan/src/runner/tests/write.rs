@@ -301,3 +301,24 @@ fn a_folder_of_int96_timestamps_gets_more_of_them() {
         assert!(insert(folder.path(), rows).unwrap_err().contains("INT96 timestamps inside a nested column"));
     }
 }
+
+#[test]
+fn a_parquet_writer_ends_row_groups_when_told_and_refuses_what_it_cannot_store() {
+    let (file, rows) = (tempfile::NamedTempFile::new().unwrap(), record_batch!(("n", Int32, [7, 8])).unwrap());
+    let start = |columns: &str| {
+        let stored = ::parquet::schema::parser::parse_message_type(&format!("message table {{ {columns} }}")).unwrap();
+        let file = SerializedFileWriter::new(file.reopen().unwrap(), Arc::new(stored), Arc::default()).unwrap();
+        crate::ParquetWriter::new(file, rows.schema())
+    };
+    assert!(start("optional group n { optional int96 at; }").unwrap_err().to_string().contains("is nested"));
+    let mut writer = start("optional int32 n;").unwrap();
+    assert!(writer.write(&rows.project(&[0, 0]).unwrap()).unwrap_err().to_string().contains("2 columns"));
+    for batches in [2, 0, 1] {
+        (0..batches).for_each(|_| writer.write(&rows).unwrap());
+        assert_eq!((writer.in_progress_rows(), writer.memory_size() > 0), (2 * batches, batches > 0));
+        writer.flush().unwrap();
+    }
+    writer.finish().unwrap();
+    let footer = ParquetMetaDataReader::new().parse_and_finish(file.as_file()).unwrap();
+    assert_eq!(Vec::from_iter(footer.row_groups().iter().map(|group| group.num_rows())), [4, 2]);
+}

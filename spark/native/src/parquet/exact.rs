@@ -1,24 +1,25 @@
 //! Decides whether our scan gives a file's rows just as Spark's reader would. Spark reads all others itself, which
 //! covers missing columns, widened types, the Julian calendar, and its errors for what it cannot read.
 
-use farro_plan::ParquetSplit;
 use farro_plan::arrow::schema::{DataType, Field, FieldRef, Fields, TimeUnit};
+use farro_plan::{ParquetSplit, Quirks};
 
-pub struct Reading<'a> {
-    pub split: &'a ParquetSplit,
-    pub case_sensitive: bool,
+pub fn is_exact(split: &ParquetSplit, declared: &[FieldRef], case_sensitive: bool) -> bool {
+    let (stored, matcher) = (split.schema(), Matcher { quirks: split.quirks(), case_sensitive });
+    let is_read_alike = |field: &FieldRef| {
+        matcher.find(stored.fields(), field).is_some_and(|(column, stored)| {
+            matcher.reads_as(stored.data_type(), field.data_type(), matcher.quirks.int96_columns.contains(&column))
+        })
+    };
+    !matcher.quirks.encrypted && !matcher.quirks.faulty_pages && declared.iter().all(is_read_alike)
 }
 
-impl Reading<'_> {
-    pub fn is_exact(&self, declared: &[FieldRef]) -> bool {
-        let stored = self.split.schema();
-        declared.iter().all(|field| {
-            self.find(stored.fields(), field).is_some_and(|(column, stored)| {
-                self.reads_as(stored.data_type(), field.data_type(), self.split.has_int96(column))
-            })
-        })
-    }
+struct Matcher {
+    quirks: Quirks,
+    case_sensitive: bool,
+}
 
+impl Matcher {
     /// The stored field of that name, if no other could be taken for it.
     fn find<'a>(&self, stored: &'a Fields, declared: &Field) -> Option<(usize, &'a FieldRef)> {
         let name = declared.name();
@@ -34,7 +35,8 @@ impl Reading<'_> {
         let inner =
             |stored: &Field, declared: &Field| self.reads_as(stored.data_type(), declared.data_type(), is_int96);
         match (stored, declared) {
-            _ if self.split.is_julian(stored) => false,
+            (Date32, _) if self.quirks.julian_dates => false,
+            (Timestamp(..), _) if self.quirks.julian_timestamps => false,
             (Binary, BinaryView) => true,
             (Timestamp(TimeUnit::Nanosecond, None), Timestamp(_, Some(_))) => is_int96,
             (Timestamp(TimeUnit::Millisecond | TimeUnit::Microsecond, zone), Timestamp(_, wanted)) => {

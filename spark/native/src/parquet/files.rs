@@ -6,19 +6,16 @@ use std::sync::atomic::{AtomicU64, Ordering};
 
 use farro_plan::arrow::array::RecordBatch;
 use farro_plan::arrow::schema::SchemaRef;
-use farro_plan::{BatchSource, DeferredSplit, Error, HostFile, ParquetSplit, Recovery};
+use farro_plan::{BoxError, ChecksumMismatch, DeferredSplit, Error, HostFile, ParquetSplit, Recovery, Split};
 use jni::JNIEnv;
 use jni::objects::{JByteArray, JLongArray, JObject, JObjectArray, JString};
 
-use super::exact::Reading;
-use super::local::CheckedFile;
+use super::exact::is_exact;
+use super::local::CountedFile;
 use crate::boundary::{Result, methods, string, strings};
 use crate::host::{File, Host, Input};
 use crate::stage::Stage;
 use crate::{handles, plans};
-
-/// In the library's error, which has no type of its own.
-const PAGE_CHECKSUM_MISMATCH: &str = "CRC checksum mismatch";
 
 /// The Scala class `ReadSettings`, which documents them.
 struct Settings {
@@ -52,7 +49,7 @@ struct Files {
     local_bytes: Arc<AtomicU64>,
 }
 
-struct Split {
+struct PartitionedFile {
     files: Arc<Files>,
     index: usize,
     path: String,
@@ -62,24 +59,19 @@ struct Split {
     rows: u64,
 }
 
-impl DeferredSplit for Split {
-    fn estimated_rows(&self) -> u64 {
-        self.rows
-    }
-
+impl PartitionedFile {
     /// Spark's reader knows what to do about a file that cannot be opened, as about one that is gone.
-    fn open(&self) -> Option<ParquetSplit> {
+    fn open_natively(&self) -> Option<ParquetSplit> {
         let Files { host, schema, constants, settings, local_bytes } = &*self.files;
         let file: Arc<dyn HostFile> = match self.size {
             Some(size) => Arc::new(File(host.clone(), self.index as i32, size)),
             None => {
-                Arc::new(CheckedFile::open(self.path.as_ref(), settings.local_checksums, local_bytes.clone()).ok()?)
+                Arc::new(CountedFile::open(self.path.as_ref(), settings.local_checksums, local_bytes.clone()).ok()?)
             }
         };
         let split = ParquetSplit::open_hosted(&self.path, file, self.range.clone()).ok()?;
         let (stored, given) = schema.fields().split_at(schema.fields().len() - constants.num_columns());
-        let is_exact = Reading { split: &split, case_sensitive: settings.case_sensitive }.is_exact(stored);
-        if !is_exact || split.may_have_faulty_pages() || split.is_encrypted() {
+        if !is_exact(&split, stored, settings.case_sensitive) {
             return None;
         }
         let split = split
@@ -92,9 +84,19 @@ impl DeferredSplit for Split {
         )
     }
 
-    fn source(&self) -> Arc<dyn BatchSource> {
+    fn on_spark(&self) -> Split {
         let Files { host, schema, .. } = &*self.files;
-        Arc::new(Input { host: host.clone(), index: self.index, schema: schema.clone(), rows: None })
+        Split::Source(Arc::new(Input { host: host.clone(), index: self.index, schema: schema.clone(), rows: None }))
+    }
+}
+
+impl DeferredSplit for PartitionedFile {
+    fn estimated_rows(&self) -> u64 {
+        self.rows
+    }
+
+    fn open(&self) -> Result<Split, BoxError> {
+        Ok(self.open_natively().map_or_else(|| self.on_spark(), Split::Parquet))
     }
 
     /// Spark's reader may get through a file that ours does not, and otherwise has its own error for it. But it does not
@@ -102,8 +104,8 @@ impl DeferredSplit for Split {
     fn recover(&self, error: &Error, has_rows: bool) -> Recovery {
         let call = |method| self.files.host.call(method, self.index);
         match call("ignoresFailure") {
-            Ok(0) if error.to_string().contains(PAGE_CHECKSUM_MISMATCH) => Recovery::Fail,
-            Ok(0) if !has_rows => Recovery::Source,
+            Ok(0) if matches!(error, Error::File { source, .. } if source.is::<ChecksumMismatch>()) => Recovery::Fail,
+            Ok(0) if !has_rows => Recovery::Retry(self.on_spark()),
             Ok(0) => {
                 while call("next").is_ok_and(|batch| batch != 0) {}
                 Recovery::Fail
@@ -139,7 +141,7 @@ methods! {
             env.get_long_array_region(&numbers, (index * own.len()) as i32, &mut own)?;
             let [start, end, size, rows] = own;
             let (range, size) = (start as u64..end as u64, size.try_into().ok());
-            splits.push(Arc::new(Split { files: files.clone(), index, path, range, size, rows: rows as u64 }));
+            splits.push(Arc::new(PartitionedFile { files: files.clone(), index, path, range, size, rows: rows as u64 }));
         }
         let name = string(env, &name)?;
         handles::get::<Stage>(stage)?.bind(|tables| tables.with_deferred_splits(name, splits));

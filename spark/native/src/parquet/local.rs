@@ -6,32 +6,32 @@ use std::path::Path;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use bytes::Bytes;
+use farro_plan::arrow::buffer::Buffer;
 use farro_plan::{HostFile, LocalFile};
 
-pub struct CheckedFile {
+pub struct CountedFile {
     file: LocalFile,
     bytes_read: Arc<AtomicU64>,
 }
 
-impl CheckedFile {
+impl CountedFile {
     pub fn open(path: &Path, verify: bool, bytes_read: Arc<AtomicU64>) -> io::Result<Self> {
         Ok(Self { file: if verify { LocalFile::open_checked(path) } else { LocalFile::open(path) }?, bytes_read })
     }
 }
 
-impl HostFile for CheckedFile {
+impl HostFile for CountedFile {
     fn size(&self) -> u64 {
         self.file.size()
     }
 
     fn read(&self, range: Range<u64>) -> io::Result<Vec<u8>> {
-        self.read_shared(range).map(Vec::from)
+        self.read_buffer(range).map(|bytes| bytes.to_vec())
     }
 
-    fn read_shared(&self, range: Range<u64>) -> io::Result<Bytes> {
+    fn read_buffer(&self, range: Range<u64>) -> io::Result<Buffer> {
         self.bytes_read.fetch_add(range.end - range.start, Ordering::Relaxed);
-        self.file.read_shared(range)
+        self.file.read_buffer(range)
     }
 
     fn is_local(&self) -> bool {

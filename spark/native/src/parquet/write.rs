@@ -3,7 +3,6 @@
 use std::io::BufWriter;
 use std::sync::{Arc, Mutex};
 
-use ::parquet::arrow::arrow_writer::ArrowRowGroupWriterFactory;
 use ::parquet::basic::Type as Physical;
 use ::parquet::errors::ParquetError;
 use ::parquet::file::metadata::KeyValue;
@@ -11,11 +10,8 @@ use ::parquet::file::properties::{EnabledStatistics, WriterProperties};
 use ::parquet::file::writer::SerializedFileWriter;
 use ::parquet::schema::parser::parse_message_type;
 use ::parquet::schema::types::{SchemaDescriptor, Type};
-use farro_plan::Budget;
 use farro_plan::arrow::array::RecordBatch;
-use farro_plan::arrow::cast::cast;
-use farro_plan::arrow::schema::SchemaRef;
-use farro_plan::leaves::Leaf;
+use farro_plan::{Budget, ParquetWriter};
 use jni::objects::{JByteArray, JObject, JObjectArray, JString};
 use jni::sys::jboolean;
 
@@ -25,11 +21,7 @@ use crate::host::{Host, Output};
 use crate::plans;
 
 struct Writer {
-    file: SerializedFileWriter<BufWriter<Output>>,
-    factory: ArrowRowGroupWriterFactory,
-    schema: SchemaRef,
-    /// Those of the open row group, if there is one.
-    leaves: Vec<Leaf>,
+    file: ParquetWriter<BufWriter<Output>>,
     group_bytes: usize,
     memory: Arc<Host>,
     reserved: usize,
@@ -37,16 +29,9 @@ struct Writer {
 
 impl Writer {
     fn write(&mut self, batch: &RecordBatch) -> Result<()> {
-        if self.leaves.is_empty() {
-            self.leaves = Leaf::all(&self.file, &self.factory)?;
-        }
-        let mut leaves = self.leaves.iter_mut();
-        for (field, column) in self.schema.fields().iter().zip(batch.columns()) {
-            Leaf::write(&mut leaves, field, &cast(column, field.data_type())?)?;
-        }
-        let held: usize = self.leaves.iter().map(Leaf::held_bytes).sum();
-        let encoded: usize = self.leaves.iter().map(Leaf::encoded_bytes).sum();
-        if encoded >= self.group_bytes || (held > self.reserved && !self.memory.try_reserve(held - self.reserved)) {
+        self.file.write(batch)?;
+        let (held, is_full) = (self.file.memory_size(), self.file.in_progress_size() >= self.group_bytes);
+        if is_full || (held > self.reserved && !self.memory.try_reserve(held - self.reserved)) {
             return self.end_group();
         }
         self.reserved = self.reserved.max(held);
@@ -54,9 +39,7 @@ impl Writer {
     }
 
     fn end_group(&mut self) -> Result<()> {
-        if !self.leaves.is_empty() {
-            Leaf::flush(std::mem::take(&mut self.leaves), &mut self.file)?;
-        }
+        self.file.flush()?;
         self.memory.release(std::mem::take(&mut self.reserved));
         Ok(())
     }
@@ -117,18 +100,9 @@ methods! {
             }
         }
         let stream = BufWriter::with_capacity(1 << 20, Output(Host::new(env, &output)?));
-        let (file, schema) =
-            (SerializedFileWriter::new(stream, stored, Arc::new(properties.build()))?, plans::schema(env, &schema)?);
-        let (factory, memory) = (ArrowRowGroupWriterFactory::try_new(&file, schema.clone())?, Host::new(env, &memory)?);
-        let writer = Writer {
-            file,
-            factory,
-            schema,
-            leaves: Vec::new(),
-            group_bytes: group_bytes as usize,
-            memory,
-            reserved: 0,
-        };
+        let file = SerializedFileWriter::new(stream, stored, Arc::new(properties.build()))?;
+        let (file, memory) = (ParquetWriter::new(file, plans::schema(env, &schema)?)?, Host::new(env, &memory)?);
+        let writer = Writer { file, group_bytes: group_bytes as usize, memory, reserved: 0 };
         Ok(handles::insert(Mutex::new(writer)))
     }
 
@@ -141,6 +115,6 @@ methods! {
         let writer = handles::get::<Mutex<Writer>>(writer)?;
         let mut writer = lock(&writer);
         writer.end_group()?;
-        Ok(writer.file.finish().map(drop)?)
+        Ok(writer.file.finish()?)
     }
 }

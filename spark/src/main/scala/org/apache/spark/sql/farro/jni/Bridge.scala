@@ -195,6 +195,9 @@ private[spark] class NativeFailure(message: String, val subject: String) extends
 private[farro] final class EvaluationFailure(message: String, subject: String) extends NativeFailure(message, subject)
 
 /** The subject is the file's path. */
-private[farro] final class FileFailure(message: String, subject: String) extends NativeFailure(message, subject)
+private[farro] class FileFailure(message: String, subject: String) extends NativeFailure(message, subject)
+
+/** A Parquet page does not have the checksum that its header gives. */
+private[farro] final class ChecksumFailure(message: String, subject: String) extends FileFailure(message, subject)
 
 private[spark] final class DamagedBlock(message: String, subject: String) extends NativeFailure(message, subject)

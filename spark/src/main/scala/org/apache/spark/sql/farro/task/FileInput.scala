@@ -17,7 +17,7 @@ import org.apache.spark.sql.errors.QueryExecutionErrors
 import org.apache.spark.sql.execution.FileSourceScanExec
 import org.apache.spark.sql.execution.datasources.{FilePartition, PartitionedFile}
 import org.apache.spark.sql.execution.metric.SQLMetric
-import org.apache.spark.sql.farro.jni.{FileFailure, Handle, Native, ReadSettings}
+import org.apache.spark.sql.farro.jni.{ChecksumFailure, FileFailure, Handle, Native, ReadSettings}
 import org.apache.spark.sql.farro.plan.FarroOperatorExec
 import org.apache.spark.sql.farro.substrait.Scans
 import org.apache.spark.sql.internal.SQLConf
@@ -101,9 +101,9 @@ private[farro] object FileInput {
 
   def sparksError(failure: FileFailure): Throwable = {
     val advice = s"; set $PAGE_VERIFY_CHECKSUM_ENABLED to false to read the page as it is"
-    val isChecksum = failure.getMessage.contains("CRC checksum mismatch")
+    val isChecksum = failure.isInstanceOf[ChecksumFailure]
     QueryExecutionErrors.cannotReadFilesError(
-      if (isChecksum) new FileFailure(failure.getMessage + advice, failure.subject) else failure,
+      if (isChecksum) new ChecksumFailure(failure.getMessage + advice, failure.subject) else failure,
       SparkPath.fromPathString(failure.subject.replaceFirst("^/", "file:///")).urlEncoded
     )
   }

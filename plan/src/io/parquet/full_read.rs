@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use farro_kernels::arrow::array::RecordBatch;
 use farro_kernels::arrow::schema::{DataType, TimeUnit};
+use farro_kernels::slice::parquet::longest_byte_array;
 use parquet::arrow::arrow_reader::{ArrowReaderMetadata, ParquetRecordBatchReaderBuilder};
 use parquet::basic::Type as Physical;
 use parquet::column::page::PageReader;
@@ -12,8 +13,8 @@ use parquet::file::metadata::ColumnChunkMetaData;
 
 use super::chunk::TOO_FEW_ROWS;
 use super::{ParquetFile, Storage, as_views, calendar, int96, pages};
-use crate::io::read::Contents;
-use crate::io::scan::Part;
+use crate::io::fragment::Fragment;
+use crate::io::read::OpenFile;
 use crate::io::{Batches, conform};
 use crate::{BoxError, batch};
 
@@ -21,76 +22,85 @@ const BATCH_ROWS: i64 = 8192;
 const BATCH_BYTES: i64 = 8 << 20;
 
 /// One pass over a file.
-struct Whole {
+struct FullRead {
     file: ParquetFile,
     storage: Storage,
     metadata: ArrowReaderMetadata,
     /// Whether `INT96` is read in microseconds, and if not, the leaves that are read in nanoseconds.
-    is_coarse: bool,
+    int96_as_micros: bool,
     nanoseconds: Vec<usize>,
 }
 
 impl ParquetFile {
-    pub fn into_contents(self, is_coarse: bool) -> Result<Contents, BoxError> {
+    pub fn read_all(self, int96_as_micros: bool) -> Result<OpenFile, BoxError> {
         // Spark has no finer digits than microseconds, and does have years beyond nanoseconds.
-        let is_coarse = is_coarse || calendar::spark_version(self.metadata.metadata().file_metadata()).is_some();
+        let int96_as_micros =
+            int96_as_micros || calendar::spark_version(self.metadata.metadata().file_metadata()).is_some();
         let nanoseconds = RefCell::new(Vec::new());
         let metadata = self.retyped(&|leaf, stored| {
-            let decoded = self.whole_type(leaf, stored, is_coarse);
+            let decoded = self.stored_type(leaf, stored, int96_as_micros);
             if self.is_int96(leaf) && matches!(decoded, DataType::Timestamp(TimeUnit::Nanosecond, _)) {
                 nanoseconds.borrow_mut().push(leaf);
             }
             decoded
         })?;
-        let int96 = (0..self.leaves.len()).filter(|&column| self.has_int96(column)).collect();
+        let int96 = self.int96_columns();
         let (schema, rows, groups) = (metadata.schema().clone(), Some(self.rows()), self.row_groups.clone());
-        let whole =
-            Whole { storage: self.storage()?, file: self, metadata, is_coarse, nanoseconds: nanoseconds.take() };
-        let whole = Arc::new(whole);
+        let read = FullRead {
+            storage: self.storage()?,
+            file: self,
+            metadata,
+            int96_as_micros,
+            nanoseconds: nanoseconds.take(),
+        };
+        let read = Arc::new(read);
         let batches = groups.into_iter().flat_map(move |group| {
-            whole.clone().batches(group).unwrap_or_else(|error| Box::new(std::iter::once(Err(error))))
+            read.clone().batches(group).unwrap_or_else(|error| Box::new(std::iter::once(Err(error))))
         });
-        Ok(Contents { schema, rows, int96, batches: Box::new(batches) })
+        Ok(OpenFile { schema, rows, int96, batches: Box::new(batches) })
     }
 
-    fn whole_type(&self, leaf: usize, stored: &DataType, is_coarse: bool) -> DataType {
-        if is_coarse && self.is_int96(leaf) { int96::coarser(stored) } else { stored.clone() }
+    fn stored_type(&self, leaf: usize, stored: &DataType, int96_as_micros: bool) -> DataType {
+        if int96_as_micros && self.is_int96(leaf) { int96::as_micros(stored) } else { stored.clone() }
     }
 }
 
-impl Whole {
+impl FullRead {
     /// No batch spans two row groups, whose dictionaries together might have more entries than the keys can number.
     fn batches(self: Arc<Self>, index: usize) -> Result<Batches, BoxError> {
         let (file, group) = (&self.file, self.file.group(index));
         let leaves = Vec::from_iter(0..group.num_columns());
         let storage = file.open_chunks(&self.storage, index, &leaves)?;
-        file.check_intervals(&storage, index, &leaves)?;
-        self.nanoseconds.iter().try_for_each(|&leaf| int96::check_nanoseconds(&storage, group.column(leaf)))?;
+        let check_ranges = || {
+            file.check_intervals(&storage, index, &leaves)?;
+            self.nanoseconds.iter().try_for_each(|&leaf| int96::check_nanoseconds(&storage, group.column(leaf)))
+        };
+        check_ranges().map_err(|error| file.explain(&storage, index, &leaves, error))?;
         let sizes = leaves.iter().map(|&leaf| file.decoded_bytes(&storage, index, leaf));
         let row_bytes = i64::try_from(sizes.fold(0, usize::saturating_add)).unwrap_or(i64::MAX) / group.num_rows();
         let rows = (BATCH_BYTES / row_bytes.max(1)).clamp(1, BATCH_ROWS);
         // Rows that repeat long values are decoded as views, and copied only once they are cut to size.
-        let swells = group.columns().iter().any(|chunk| may_swell(&storage, chunk, rows));
-        let metadata = match swells {
+        let expands = group.columns().iter().any(|chunk| may_expand(&storage, chunk, rows));
+        let metadata = match expands {
             true => file.retyped(&|leaf, stored| match stored {
                 DataType::Dictionary(..) => stored.clone(),
-                _ => as_views(&file.whole_type(leaf, stored, self.is_coarse)),
+                _ => as_views(&file.stored_type(leaf, stored, self.int96_as_micros)),
             })?,
             false => self.metadata.clone(),
         };
         let mut left = group.num_rows() as usize;
-        let builder = ParquetRecordBatchReaderBuilder::new_with_metadata(storage, metadata);
+        let builder = ParquetRecordBatchReaderBuilder::new_with_metadata(storage.clone(), metadata);
         let mut reader = builder.with_row_groups(vec![index]).with_batch_size(rows as usize).build()?;
         let mut slices = Vec::new().into_iter();
         let mut next = move || -> Result<Option<RecordBatch>, BoxError> {
             if slices.len() == 0 && left > 0 {
                 let wanted = std::mem::take(&mut left);
                 let decoded = reader.next().ok_or(TOO_FEW_ROWS)?;
-                let decoded = decoded.map_err(|error| self.file.explain(&self.storage, error.into()))?;
+                let decoded = decoded.map_err(|error| self.file.explain(&storage, index, &leaves, error.into()))?;
                 let decoded = decoded.slice(0, decoded.num_rows().min(wanted));
                 decoded.columns().iter().try_for_each(|column| self.file.julian.check(column))?;
                 left = wanted - decoded.num_rows();
-                if !swells {
+                if !expands {
                     return Ok(Some(decoded));
                 }
                 slices = Vec::from_iter(batch::slices(decoded)).into_iter();
@@ -111,18 +121,12 @@ impl Whole {
 }
 
 /// Whether a dictionary's values are so long that `rows` rows of them could be larger than a batch.
-fn may_swell(storage: &Storage, chunk: &ColumnChunkMetaData, rows: i64) -> bool {
+fn may_expand(storage: &Storage, chunk: &ColumnChunkMetaData, rows: i64) -> bool {
     let longest = || {
         let mut pages = pages(storage, chunk).ok()?;
         pages.peek_next_page().ok()?.filter(|page| page.is_dict)?;
         let page = pages.get_next_page().ok()??;
-        let mut rest = &page.buffer()[..];
-        let lengths = std::iter::from_fn(|| {
-            let length = u32::from_le_bytes(*rest.first_chunk()?);
-            rest = rest.get(4 + length as usize..)?;
-            Some(i64::from(length))
-        });
-        lengths.max()
+        Some(longest_byte_array(page.buffer()) as i64)
     };
     let values = if chunk.column_descr().max_rep_level() > 0 { chunk.num_values() } else { rows };
     chunk.column_type() == Physical::BYTE_ARRAY
