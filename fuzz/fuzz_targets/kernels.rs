@@ -18,6 +18,7 @@ mod tests {
     pub mod cast;
     pub mod compare;
     pub mod filter;
+    pub mod grouped;
     pub mod guard;
     pub mod hash;
     pub mod join;
@@ -31,6 +32,7 @@ mod tests {
     pub mod support;
     pub mod table;
     pub mod take;
+    pub mod window;
     pub mod zip;
 }
 
@@ -43,6 +45,7 @@ const FAMILIES: &[&[Property]] = &[
     cast::PROPERTIES,
     compare::PROPERTIES,
     filter::PROPERTIES,
+    grouped::PROPERTIES,
     hash::PROPERTIES,
     join::PROPERTIES,
     pack::PROPERTIES,
@@ -52,6 +55,7 @@ const FAMILIES: &[&[Property]] = &[
     sort::PROPERTIES,
     table::PROPERTIES,
     take::PROPERTIES,
+    window::PROPERTIES,
     zip::PROPERTIES,
 ];
 

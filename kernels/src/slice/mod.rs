@@ -21,6 +21,7 @@ pub mod set;
 pub mod table;
 pub mod take;
 mod width;
+pub mod window;
 pub mod zip;
 
 pub use crate::bitmap::Bitmap;

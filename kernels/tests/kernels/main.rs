@@ -7,6 +7,7 @@ mod arithmetic;
 mod cast;
 mod compare;
 mod filter;
+mod grouped;
 mod guard;
 mod hash;
 mod join;
@@ -20,6 +21,7 @@ mod spark_values;
 mod support;
 mod table;
 mod take;
+mod window;
 mod zip;
 
 /// Where the generators draw from. The fuzz targets share them, and put the fuzzer's bytes here.

@@ -4,6 +4,9 @@
 //! rows are `None`.
 
 mod extreme;
+pub mod grouped;
+pub mod hyperloglog;
+pub mod moments;
 mod sum;
 
 use arrow_buffer::i256;
