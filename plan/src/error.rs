@@ -108,6 +108,9 @@ impl From<farro_expr::Error> for Error {
             }
             farro_expr::Error::Kernel(error) => Self::Kernel(error),
             farro_expr::Error::Arrow(error) => Self::Arrow(error),
+            farro_expr::Error::Input(error) => {
+                error.downcast().map_or_else(|other| Self::Internal(other.to_string()), |ours| *ours)
+            }
             farro_expr::Error::Internal(reason) => Self::Internal(reason),
         }
     }

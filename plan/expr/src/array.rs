@@ -43,3 +43,9 @@ pub fn primitive(data_type: &DataType, values: Buffer, nulls: Option<NullBuffer>
     let data = ArrayData::builder(data_type.clone()).len(rows).add_buffer(values).nulls(nulls);
     Ok(make_array(data.align_buffers(true).build()?))
 }
+
+/// The rows in which none of the columns is null, or `None` if that is all of them.
+pub fn rows_without_nulls<'a>(columns: impl IntoIterator<Item = &'a ArrayRef>) -> Option<NullBuffer> {
+    let nulls = columns.into_iter().filter_map(|column| column.logical_nulls()).filter(|nulls| nulls.null_count() > 0);
+    nulls.reduce(|all, nulls| NullBuffer::new(all.inner() & nulls.inner()))
+}

@@ -39,6 +39,10 @@ pub enum Error {
     #[error(transparent)]
     Arrow(#[from] ArrowError),
 
+    /// The caller could not supply the rows that a function asked for.
+    #[error(transparent)]
+    Input(BoxError),
+
     /// A bug in farro.
     #[error("internal error, please report it: {0}")]
     Internal(String),

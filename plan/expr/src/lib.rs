@@ -1,5 +1,6 @@
 //! Typed expressions over Arrow batches, and the functions that they call.
 
+pub mod aggregate;
 pub mod array;
 mod error;
 mod expr;

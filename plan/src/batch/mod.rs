@@ -12,13 +12,13 @@ use farro_kernels::arrow::array::{
     Array, ArrayRef, BooleanArray, DictionaryArray, GenericByteViewArray, Int32Array, RecordBatch, UInt32Array,
     make_array, new_empty_array,
 };
-use farro_kernels::arrow::buffer::{BooleanBuffer, NullBuffer};
+use farro_kernels::arrow::buffer::BooleanBuffer;
 use farro_kernels::arrow::schema::{DataType, Schema};
 use farro_kernels::arrow::select::concat;
 use farro_kernels::compat::filter::filter_record_batch;
 use farro_kernels::compat::take::{take, take_arrays};
 
-pub(crate) use farro_expr::array::{batch as new, flatten, positions, primitive, with_schema};
+pub(crate) use farro_expr::array::{batch as new, flatten, positions, primitive, rows_without_nulls, with_schema};
 
 pub(crate) use self::size::{LIMITS, RowSizes, bytes, cuts, rows_that_fit, slices, widest_row};
 use crate::Result;
@@ -102,12 +102,6 @@ pub(crate) fn compact(column: &ArrayRef) -> Result<ArrayRef> {
 /// Compacts a batch that is to be kept for long.
 pub(crate) fn retain(batch: &RecordBatch) -> Result<RecordBatch> {
     Ok(new(batch.columns().iter().map(compact).collect::<Result<_>>()?, batch.num_rows()))
-}
-
-/// The rows in which none of the columns is null, or `None` if that is all of them.
-pub(crate) fn rows_without_nulls<'a>(columns: impl IntoIterator<Item = &'a ArrayRef>) -> Option<NullBuffer> {
-    let nulls = columns.into_iter().filter_map(|column| column.logical_nulls()).filter(|nulls| nulls.null_count() > 0);
-    nulls.reduce(|all, nulls| NullBuffer::new(all.inner() & nulls.inner()))
 }
 
 #[cfg(test)]

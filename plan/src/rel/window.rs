@@ -1,9 +1,12 @@
 //! Window functions, and the table of those that are not aggregates.
 
+use std::num::NonZeroUsize;
+
 use farro_expr::Expr;
+use farro_expr::aggregate::AggregateFunction;
 use farro_kernels::arrow::schema::{DataType, FieldRef};
 
-use super::{AggregateFunction, Rel, SortKey, field};
+use super::{Rel, SortKey, field};
 
 /// Yields the input's columns and then one for each call. The input is sorted by `partition` and then by `order`.
 #[derive(Clone, Debug, PartialEq)]
@@ -46,7 +49,7 @@ pub(crate) enum Ranking {
     PercentRank,
     CumeDist,
     /// The number, from 1, of the row's bucket among so many.
-    Ntile(usize),
+    Ntile(NonZeroUsize),
 }
 
 /// The rows of the partition that a function sees. An end is an offset from the current row, or none for no bound.
@@ -73,8 +76,7 @@ impl WindowCall {
         use self::Ranking::*;
         use WindowFunction::{Nth, OverflowingOffset};
         let constant = |arg: &Expr| arg.simplified().cast(&DataType::Int64).ok()?.as_literal()?.as_i64();
-        let positive =
-            |arg: &Expr| constant(arg).and_then(|count| usize::try_from(count).ok()).filter(|&count| count > 0);
+        let positive = |arg: &Expr| constant(arg).and_then(|count| NonZeroUsize::new(count.try_into().ok()?));
         let call = |function, args: &[Expr]| Self { function, args: args.to_vec(), frame };
         let shift = |sign: i64| {
             let value = args.first().filter(|_| args.len() <= 3)?;
@@ -103,9 +105,11 @@ impl WindowCall {
             "lag" => shift(-1),
             "first_value" => (args.len() == 1).then(|| call(Nth(Some(0)), args)),
             "last_value" => (args.len() == 1).then(|| call(Nth(None), args)),
-            "nth_value" => {
-                args.get(1).filter(|_| args.len() == 2).and_then(positive).map(|n| call(Nth(Some(n - 1)), &args[..1]))
-            }
+            "nth_value" => args
+                .get(1)
+                .filter(|_| args.len() == 2)
+                .and_then(positive)
+                .map(|n| call(Nth(Some(n.get() - 1)), &args[..1])),
             "overflowing_offset" => (args.is_empty() && frame.measures_the_key()).then(|| call(OverflowingOffset, &[])),
             _ => return None,
         };
@@ -120,6 +124,27 @@ impl WindowCall {
         }
     }
 
+    /// How many rows past the current one it must know to be in the partition, or `usize::MAX` if it needs the end.
+    pub fn partition_lookahead(&self) -> usize {
+        use self::Ranking::{CumeDist, Ntile, PercentRank};
+        match (&self.function, self.frame.end) {
+            (WindowFunction::Ranking(PercentRank | CumeDist | Ntile(_)), _) => usize::MAX,
+            (WindowFunction::Ranking(_), _) => 0,
+            (_, None) => usize::MAX,
+            (_, Some(offset)) if self.frame.by_rows => offset.max(0) as usize,
+            _ => 0,
+        }
+    }
+
+    /// The same for the current row's peers.
+    pub fn peers_lookahead(&self) -> usize {
+        let needs_end = match self.function {
+            WindowFunction::Ranking(ranking) => ranking == Ranking::CumeDist,
+            _ => self.needs_peers() && self.frame.end.is_some(),
+        };
+        if needs_end { usize::MAX } else { 0 }
+    }
+
     pub(super) fn field(&self) -> FieldRef {
         use self::Ranking::{CumeDist, PercentRank};
         use WindowFunction::*;
@@ -128,7 +153,7 @@ impl WindowCall {
             Ranking(_) => (DataType::Int64, false),
             OverflowingOffset => (DataType::Int64, true),
             Nth(_) => (self.args[0].data_type().clone(), true),
-            Aggregate(function) => (function.data_type(), function.nullable()),
+            Aggregate(function) => (function.data_type().clone(), function.nullable()),
         };
         field("window", data_type, nullable)
     }

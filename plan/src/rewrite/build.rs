@@ -1,15 +1,14 @@
 //! Short ways to build relations, and to look at and change the expressions in them.
 
 use farro_expr::Expr;
-use farro_kernels::arrow::schema::DataType;
+use farro_expr::aggregate::AggregateFunction;
 
 use crate::batch;
-use crate::rel::{Aggregate, AggregateFunction, AggregateKind, Distribution, Join, JoinKind, Measure, Node, Rel};
+use crate::rel::{Aggregate, Distribution, Join, JoinKind, Measure, Node, Rel};
 
 /// The number of rows that pass `filter`.
 pub(crate) fn count_where(filter: Option<Expr>) -> Measure {
-    let function =
-        AggregateFunction::plain(AggregateKind::Count, &[] as &[DataType]).expect("count takes no arguments");
+    let function = AggregateFunction::plain("count", &[]).expect("count takes no arguments");
     Measure { function, args: Vec::new(), distinct: false, filter }
 }
 

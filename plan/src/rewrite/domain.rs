@@ -2,12 +2,13 @@
 
 use std::collections::BTreeSet;
 
+use farro_expr::aggregate::AggregateFunction;
 use farro_expr::function::Packing;
 use farro_expr::{Expr, Op};
 use farro_kernels::arrow::schema::DataType;
 
 use super::prune::renumber;
-use crate::rel::{AggregateFunction, AggregateKind, Join, JoinKind, Measure, Node, Rel, SortKey};
+use crate::rel::{Join, JoinKind, Measure, Node, Rel, SortKey};
 
 /// The relation without a limit that leaves it a row whenever it has one.
 pub(super) fn without_limit(rel: Rel) -> Rel {
@@ -128,7 +129,7 @@ fn is_ordered(rel: &Rel) -> bool {
 
 fn least_row(rel: Rel, keys: &[SortKey]) -> Result<Rel, String> {
     let packing = Packing::new(keys, rel.columns())?;
-    let function = AggregateFunction::plain(AggregateKind::Min, &[DataType::BinaryView])?;
+    let function = AggregateFunction::plain("min", &[DataType::BinaryView])?;
     let least = rel
         .aggregate(Vec::new(), vec![Measure { function, args: vec![packing.packed()], distinct: false, filter: None }]);
     let packed = least.columns().remove(0);

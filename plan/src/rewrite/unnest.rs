@@ -8,8 +8,9 @@ use std::collections::BTreeSet;
 use farro_expr::{Comparison, Expr, Op};
 use farro_kernels::arrow::schema::DataType;
 
+use super::build::count_where;
 use super::domain::{domain, first_row, has_one_row_at_most, without_limit};
-use crate::rel::{Aggregate, AggregateKind, Join, JoinKind, Measure, Node, Overflow, Rel};
+use crate::rel::{Aggregate, Join, JoinKind, Measure, Node, Rel};
 
 /// A subquery in an expression.
 pub(crate) struct Subquery {
@@ -149,11 +150,7 @@ fn padded(column: &Expr) -> Expr {
 
 /// Whether a measure could fail on a group that no outer row asks for.
 fn can_fail(measure: &Measure) -> bool {
-    let sums = matches!(measure.function.kind, AggregateKind::Sum | AggregateKind::Sum0 | AggregateKind::Avg);
-    // Narrower values would need more rows than there can be.
-    let wide = matches!(measure.function.input, DataType::Int64 | DataType::Decimal128(26.., _));
-    (sums && wide && measure.function.overflow == Overflow::Error)
-        || measure.args.iter().chain(&measure.filter).any(Expr::can_fail)
+    measure.function.can_fail() || measure.args.iter().chain(&measure.filter).any(Expr::can_fail)
 }
 
 impl Lifted {
@@ -339,7 +336,12 @@ impl<'a> Unnester<'a> {
             keys.push(std::mem::replace(&mut args[side], key));
             *condition = condition.with_args(args);
         }
-        let counts: Vec<_> = measures.iter().map(|measure| !measure.function.nullable()).collect();
+        let empty = measures.iter().map(|measure| measure.function.over_no_rows().map(Expr::literal));
+        let empty = empty.collect::<Result<Vec<_>, _>>().map_err(|error| error.to_string())?;
+        // Where a null of its own differs from its value over no rows, a count tells which one a padded null is.
+        let is_ambiguous = |(measure, empty): (&Measure, &Expr)| measure.function.nullable() && !empty.nullable();
+        let is_counted = own == 0 && measures.iter().zip(&empty).any(is_ambiguous);
+        measures.extend(is_counted.then(|| count_where(None)));
         let added = own..keys.len();
         let rel = Rel::new(Node::Aggregate(Aggregate { input: input.rel, keys, grouping_sets, measures }));
         let mut outputs = rel.columns();
@@ -347,12 +349,12 @@ impl<'a> Unnester<'a> {
         if own > 0 {
             return Ok(Lifted { rel, conditions, outputs, having: None });
         }
-        // Over no rows a count is zero, not null.
-        for (output, is_count) in outputs.iter_mut().zip(counts) {
-            *output = if is_count {
-                padded(output).or_else(Expr::int32(0).cast(output.data_type())?)
-            } else {
-                padded(output)
+        let is_unmatched = outputs.pop_if(|_| is_counted).map(|count| padded(&count).is_null());
+        for (output, empty) in outputs.iter_mut().zip(empty) {
+            *output = match &is_unmatched {
+                _ if empty.nullable() => padded(output),
+                Some(is_unmatched) => Expr::if_else(is_unmatched.clone(), empty, padded(output)),
+                None => padded(output).or_else(empty),
             };
         }
         Ok(Lifted { rel, conditions, outputs, having: Some(Vec::new()) })

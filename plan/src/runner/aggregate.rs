@@ -6,120 +6,75 @@
 
 use std::sync::Arc;
 
-use farro_expr::Expr;
+use farro_expr::aggregate::Input;
+use farro_expr::{Expr, index_or_push};
 use farro_kernels::arrow::array::{ArrayRef, Int32Array, new_null_array};
 use farro_kernels::arrow::schema::{DataType, FieldRef};
 
 use super::lower::{Lowering, project};
 use super::step::{Kind, Scope, Step};
 use crate::batch;
-use crate::operator::aggregate::{Aggregation, Finisher, Slot, State};
-use crate::rel::{Aggregate, AggregateKind, Distribution, Measure};
+use crate::operator::aggregate::{Aggregation, Finisher, Slot};
+use crate::rel::{Aggregate, Distribution, Measure};
 
-/// A state, and the expressions that feed it.
-#[derive(Clone, PartialEq)]
-struct Need {
-    state: State,
-    args: Vec<Expr>,
-    merges: bool,
-    distinct: bool,
-}
-
-/// The position of `item` in `items`, at the end if it is new.
-pub(super) fn place<T: PartialEq>(items: &mut Vec<T>, item: T) -> usize {
-    items.iter().position(|other| *other == item).unwrap_or_else(|| {
-        items.push(item);
-        items.len() - 1
-    })
-}
-
-/// A measure's main state, and the one that counts its values if it needs that. `gaps` says that a group may have no
-/// values even if the arguments are never null; `padded`, that some rows are not the input's and must not be counted.
-fn needs(measure: &Measure, gaps: bool, padded: bool) -> (Need, Option<Need>) {
-    use AggregateKind::*;
-    let function = &measure.function;
-    let distinct =
-        measure.distinct && matches!(function.kind, Count | Sum | Sum0 | Avg | Variance { .. } | StdDev { .. });
-    let need = |state: State, mut args: Vec<Expr>| {
-        if state == State::Count && !distinct {
+/// The states that a measure needs, each with whether it takes only distinct rows. `may_be_empty` says that a group may
+/// have no rows; `padded`, that some rows are not the input's and must not be counted.
+fn inputs(measure: &Measure, may_be_empty: bool, padded: bool) -> Vec<(Input, bool)> {
+    let distinct = measure.distinct && !measure.function.ignores_duplicates();
+    let mut inputs = measure.function.inputs(&measure.args, may_be_empty || measure.filter.is_some());
+    for Input { states, args, merges } in &mut inputs {
+        if !states.reads_values() && !*merges && !distinct {
             args.retain(|arg| arg.nullable() || arg.can_fail());
         }
         if args.is_empty() && (padded || distinct || measure.filter.is_some()) {
             args.push(Expr::boolean(true));
         }
         if let Some(filter) = &measure.filter {
-            args = args
-                .iter()
-                .map(|arg| Expr::if_else(filter.clone(), arg.clone(), Expr::null(arg.data_type())))
-                .collect();
+            args.iter_mut()
+                .for_each(|arg| *arg = Expr::if_else(filter.clone(), arg.clone(), Expr::null(arg.data_type())));
         }
-        let merges = function.kind == MergeMoments || (state == State::Sketch && !function.phase.takes_rows());
-        Need { merges, state, args, distinct }
-    };
-    let (args, input) = (measure.args.clone(), function.input.clone());
-    let total = if input.is_floating() { State::FloatTotal } else { State::ExactTotal };
-    let state = match function.kind {
-        Avg if !function.phase.takes_rows() => {
-            let part = |index| {
-                vec![farro_expr::function::nested::field(args[0].clone(), index).expect("the state has two fields")]
-            };
-            return (need(total, part(0)), Some(need(State::ExactTotal, part(1))));
-        }
-        Count if function.phase.takes_rows() => State::Count,
-        Count | Sum | Sum0 | Avg => total,
-        Min | BoolAnd => State::Min(input),
-        Max | BoolOr => State::Max(input),
-        // Any value will do, so one that is not null is right whether or not nulls are to be ignored.
-        AnyValue { .. } | First => State::Any(input),
-        Last => State::Last(input),
-        RunningSum => State::RunningTotal(function.result.clone()),
-        Variance { .. } | StdDev { .. } => State::Moments { as_spark: false },
-        Moments | MergeMoments => State::Moments { as_spark: true },
-        ApproxCountDistinct => State::Sketch,
-    };
-    let main = need(state, args.clone());
-    let counted = function.kind == Avg || (function.kind == Sum && (gaps || main.args[0].nullable()));
-    (main, counted.then(|| need(State::Count, args)))
+    }
+    inputs.into_iter().map(|input| (input, distinct)).collect()
 }
 
 impl Lowering<'_> {
     pub fn aggregate(&self, input: Step, aggregate: &Aggregate, fields: Vec<FieldRef>) -> Step {
         let sets = &aggregate.grouping_sets;
         let has_empty_set = sets.iter().any(Vec::is_empty);
-        let (mut all, gaps) = (Vec::new(), has_empty_set || aggregate.keys.is_empty());
-        let each = aggregate.measures.iter().map(|measure| needs(measure, gaps, has_empty_set));
-        let places: Vec<_> =
-            each.map(|(main, count)| (place(&mut all, main), count.map(|count| place(&mut all, count)))).collect();
+        let (mut all, may_be_empty) = (Vec::new(), has_empty_set || aggregate.keys.is_empty());
+        let each = aggregate.measures.iter().map(|measure| inputs(measure, may_be_empty, has_empty_set));
+        let slots_of: Vec<Vec<_>> =
+            each.map(|inputs| inputs.into_iter().map(|input| index_or_push(&mut all, input)).collect()).collect();
+        let (inputs, distinct): (Vec<_>, Vec<_>) = all.into_iter().unzip();
 
         // The columns are the keys and then the arguments.
         let (keys, mut args) = (aggregate.keys.len() + usize::from(!sets.is_empty()), Vec::new());
-        let slot = |need: &Need| {
-            let columns = need.args.iter().map(|arg| keys + place(&mut args, arg.clone())).collect();
-            Slot { state: need.state.clone(), columns, merges: need.merges, tag: None }
+        let slot = |input: Input| {
+            let columns = input.args.into_iter().map(|arg| keys + index_or_push(&mut args, arg)).collect();
+            Slot { state: input.states, columns, merges: input.merges, tag: None }
         };
-        let mut slots: Vec<_> = all.iter().map(slot).collect();
+        let mut slots: Vec<_> = inputs.into_iter().map(slot).collect();
         let exprs = aggregate.keys.iter().cloned().chain((!sets.is_empty()).then(|| Expr::int32(0)));
         let mut step = project(input, exprs.chain(args).collect());
         if !sets.is_empty() {
             step = copy_for_sets(step, sets, aggregate.keys.len());
         }
-        if all.iter().any(|need| need.distinct) {
-            let distinct: Vec<_> = all.iter().map(|need| need.distinct).collect();
+        if distinct.contains(&true) {
             (step, slots) = self.distinct(step, keys, slots, &distinct);
         }
 
-        let column_of = |need: usize| keys + slots[..need].iter().map(|slot| slot.state.types().len()).sum::<usize>();
-        let finishers = aggregate.measures.iter().zip(places).map(|(measure, (state, count))| Finisher {
+        let key_fields = step.schema.fields()[..keys].to_vec();
+        let aggregation = Aggregation { keys: key_fields.clone(), slots };
+        let outputs = aggregation.merger().slots;
+        let finishers = aggregate.measures.iter().zip(slots_of).map(|(measure, slots)| Finisher {
             function: measure.function.clone(),
-            state: column_of(state),
-            count: count.map(column_of),
+            columns: slots.iter().flat_map(|&slot| outputs[slot].columns.clone()).collect(),
         });
         let finishers = finishers.collect();
-        let key_fields = step.schema.fields()[..keys].to_vec();
         let is_partial = self.physical
             && !aggregate.measures.is_empty()
-            && aggregate.measures.iter().all(|measure| !measure.function.phase.yields_result());
-        let states = self.stages(step, Aggregation { keys: key_fields.clone(), slots }, is_partial && keys > 0);
+            && aggregate.measures.iter().all(|measure| !measure.function.phase().yields_result());
+        let states = self.stages(step, aggregation, is_partial && keys > 0);
         let results = &fields[aggregate.keys.len()..][..aggregate.measures.len()];
         let finished = Step::new(Kind::Finish(finishers), vec![states], [&key_fields[..], results].concat());
         // The set's index goes last.

@@ -2,15 +2,15 @@
 //!
 //! With several lists of distinct arguments, each row is copied once for each list, and tagged with the list's number.
 //! The copies share their columns, so that the work grows with the number of lists and not with its square: a column
-//! holds whichever argument of its type the copy has. The states that are not distinct are dealt out among the copies
+//! holds whichever argument of its type the copy has. The states that are not distinct are spread over the copies
 //! in the same way. Each group then has a row for each tag, and a state takes only the row that is tagged for it.
 
 use std::collections::HashMap;
 
-use farro_expr::Expr;
+use farro_expr::{Expr, index_or_push};
 use farro_kernels::arrow::schema::DataType;
 
-use super::aggregate::{expand, place};
+use super::aggregate::expand;
 use super::lower::{Lowering, project};
 use super::step::Step;
 use crate::operator::aggregate::{Aggregation, Slot};
@@ -56,11 +56,11 @@ impl Copies {
     }
 
     /// Gives each slot a copy, and one of fewer slots that computes it there. Returns both for each, and those slots.
-    fn deal<'a>(&mut self, slots: impl Iterator<Item = &'a Slot>) -> (Vec<(usize, usize)>, Vec<Slot>) {
+    fn assign<'a>(&mut self, slots: impl Iterator<Item = &'a Slot>) -> (Vec<(usize, usize)>, Vec<Slot>) {
         let (mut kinds, mut next, mut shared) = (Vec::new(), HashMap::new(), Vec::<Slot>::new());
-        let deal = |slot: &Slot| {
+        let assign = |slot: &Slot| {
             let types = self.types(&slot.columns);
-            let kind = place(&mut kinds, (slot.state.clone(), slot.merges, types.clone()));
+            let kind = index_or_push(&mut kinds, (slot.state.clone(), slot.merges, types.clone()));
             let free = next.get(&kind).copied().filter(|&(copy, _)| copy < self.projections.len());
             let (copy, index) = free.unwrap_or_else(|| {
                 shared.push(Slot { columns: types.iter().map(|of| self.add(of)).collect(), ..slot.clone() });
@@ -70,7 +70,7 @@ impl Copies {
             self.fill(copy, &slot.columns, &shared[index].columns);
             (copy, index)
         };
-        (slots.map(deal).collect(), shared)
+        (slots.map(assign).collect(), shared)
     }
 }
 
@@ -80,23 +80,23 @@ impl Lowering<'_> {
     pub(super) fn distinct(&self, input: Step, keys: usize, slots: Vec<Slot>, distinct: &[bool]) -> (Step, Vec<Slot>) {
         let those = |wanted| slots.iter().zip(distinct).filter(move |(_, is)| **is == wanted).map(|(slot, _)| slot);
         let mut lists = Vec::new();
-        let list_of: Vec<_> = those(true).map(|slot| place(&mut lists, slot.columns.clone())).collect();
+        let list_of: Vec<_> = those(true).map(|slot| index_or_push(&mut lists, slot.columns.clone())).collect();
         let (columns, tagged) = (Expr::all_columns(&input.schema), lists.len() > 1);
         let start = |copy| columns[..keys].iter().cloned().chain(tagged.then(|| Expr::int32(copy))).collect();
         let mut copies = Copies { projections: (0..lists.len() as i32).map(start).collect(), input: columns.clone() };
         let lists = copies.share(&lists);
         let width = copies.projections[0].len();
-        let (dealt, plain) = copies.deal(those(false));
+        let (assigned, plain) = copies.assign(those(false));
         let step =
             if tagged { expand(input, copies.projections) } else { project(input, copies.projections.remove(0)) };
 
         let first = Aggregation { keys: step.schema.fields()[..width].to_vec(), slots: plain };
         let merged = first.merger().slots;
         let step = self.stages(step, first, false);
-        let (mut list_of, mut dealt) = (list_of.into_iter(), dealt.into_iter());
+        let (mut list_of, mut assigned) = (list_of.into_iter(), assigned.into_iter());
         let second = slots.iter().zip(distinct).map(|(slot, &distinct)| match distinct {
             true => list_of.next().map(|copy| (copy, Slot { columns: lists[copy].clone(), ..slot.clone() })),
-            false => dealt.next().map(|(copy, index)| (copy, merged[index].clone())),
+            false => assigned.next().map(|(copy, index)| (copy, merged[index].clone())),
         });
         let second = second.map(|placed| placed.expect("each slot was placed"));
         if !tagged {
@@ -104,7 +104,7 @@ impl Lowering<'_> {
         }
 
         let mut shared = Vec::new();
-        let places: Vec<_> = second.map(|(copy, slot)| (copy, place(&mut shared, slot))).collect();
+        let places: Vec<_> = second.map(|(copy, slot)| (copy, index_or_push(&mut shared, slot))).collect();
         let second = Aggregation { keys: step.schema.fields()[..=keys].to_vec(), slots: shared };
         let merged = second.merger().slots;
         let last = places.into_iter().map(|(copy, index)| Slot { tag: Some(copy as u32), ..merged[index].clone() });

@@ -144,7 +144,7 @@ impl fmt::Display for Step {
                 write!(f, "{name} by [{}] of [{}]", names(&aggregation.keys), list(states))
             }
             Kind::Finish(finishers) => {
-                write!(f, "Finish [{}]", list(finishers.iter().map(|each| each.function.kind.name())))
+                write!(f, "Finish [{}]", list(finishers.iter().map(|each| each.function.name())))
             }
             Kind::Join(join) => {
                 let [left, right] = &join.inputs;

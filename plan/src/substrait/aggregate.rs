@@ -1,8 +1,8 @@
 //! Aggregations.
 
-use farro_expr::Expr;
-use farro_expr::function::Dialect;
-use farro_kernels::arrow::schema::DataType;
+use farro_expr::aggregate::{Definition, Invocation, Phase};
+use farro_expr::signature::Dialect;
+use farro_expr::{Expr, index_or_push};
 
 use super::datafusion::absent_keys;
 use super::expression::{Arguments, Scope};
@@ -10,7 +10,7 @@ use super::proto::aggregate_function::AggregationInvocation;
 use super::proto::{self, AggregationPhase};
 use super::relation::emits;
 use super::translator::{Translator, all};
-use crate::rel::{Aggregate, AggregateFunction, AggregateKind, Measure, Node, Phase, Rel, Signature};
+use crate::rel::{Aggregate, Measure, Node, Rel};
 
 impl<'a> Translator<'a> {
     pub fn aggregate(&mut self, aggregate: &'a proto::AggregateRel) -> Option<Rel> {
@@ -26,15 +26,11 @@ impl<'a> Translator<'a> {
         let as_datafusion = self.is_datafusions() && !sets.is_empty() && !aggregate.common.as_ref().is_some_and(emits);
         if as_datafusion {
             let given = std::mem::take(&mut keys);
-            sets.iter_mut().flatten().for_each(|key| *key = position(&mut keys, given[*key].clone()));
+            sets.iter_mut().flatten().for_each(|key| *key = index_or_push(&mut keys, given[*key].clone()));
         }
         let (input, width) = (self.attach(input?, scope.subqueries)?, keys.len());
-        let (measures, types): (_, Vec<_>) = measures.into_iter().unzip();
         let rel = Rel::new(Node::Aggregate(Aggregate { input, keys, grouping_sets: sets.clone(), measures }));
         let mut columns = rel.columns();
-        for (column, data_type) in columns[width..].iter_mut().zip(types) {
-            *column = self.check(column.clone().cast(&data_type))?;
-        }
         if as_datafusion {
             let mask = absent_keys(&columns.pop()?, &sets, width);
             columns.insert(width, self.check(mask)?);
@@ -59,34 +55,29 @@ impl<'a> Translator<'a> {
             }
             // In the old form each set has its own expressions, and equal ones are one key.
             let keys = t.operands("grouping_expressions", &set.grouping_expressions, scope)?;
-            Some(keys.into_iter().map(|key| position(&mut inline, key)).collect())
+            Some(keys.into_iter().map(|key| index_or_push(&mut inline, key)).collect())
         });
         all(keys?.into_iter().chain(inline).map(|key| self.orderable(key))).zip(sets)
     }
 
-    /// A measure, and the type in which the plan wants its values.
-    fn measure(
-        &mut self,
-        measure: &'a proto::aggregate_rel::Measure,
-        scope: &mut Scope,
-    ) -> Option<(Measure, DataType)> {
+    fn measure(&mut self, measure: &'a proto::aggregate_rel::Measure, scope: &mut Scope) -> Option<Measure> {
         let filter = measure.filter.as_ref().map(|_| self.condition("filter", &measure.filter, scope));
         scope.reached.extend(filter.iter().flatten().map(Expr::is_true));
         let call = self.required("measure", &measure.measure, |t, call| t.aggregate_call(call, scope));
         scope.reached.clear();
         let filter = filter.map_or(Some(None), |filter| filter.map(Some))?;
-        call.map(|(call, data_type)| (Measure { filter, ..call }, data_type))
+        call.map(|call| Measure { filter, ..call })
     }
 
     /// No standard function that we have depends on the order of its rows, so a call's `sorts` change nothing.
-    fn aggregate_call(&mut self, call: &'a proto::AggregateFunction, scope: &mut Scope) -> Option<(Measure, DataType)> {
+    fn aggregate_call(&mut self, call: &'a proto::AggregateFunction, scope: &mut Scope) -> Option<Measure> {
         let name = self.function_name(call.function_reference).and_then(|(name, dialect)| {
-            let names = if dialect == Dialect::Spark { AggregateKind::SPARK_NAMES } else { AggregateKind::NAMES };
-            let known = names.iter().any(|(known, _)| *known == name);
-            if known { Some((name, dialect)) } else { self.refuse(format!("unknown aggregate function {name}")) }
+            let definition =
+                Definition::find(&name, dialect).ok_or_else(|| format!("unknown aggregate function {name}"));
+            Some((self.check(definition)?, name, dialect))
         });
         let arguments = self.arguments((&call.arguments, &call.args), &call.options, scope, |_, _| ());
-        let ((name, dialect), Arguments { values: args, enums, options }) = name.zip(arguments)?;
+        let ((definition, name, dialect), Arguments { values: args, enums, options }) = name.zip(arguments)?;
         if dialect == Dialect::Spark && !call.sorts.is_empty() {
             return self.refuse(format!("aggregate function {name} with an order of its own"));
         }
@@ -105,30 +96,16 @@ impl<'a> Translator<'a> {
             all(args.iter().map(|arg| self.orderable(arg.clone())))?;
         }
         let types: Vec<_> = args.iter().map(|arg| arg.data_type().clone()).collect();
-        // DataFusion declares no type, and its average of anything but decimals is an `fp64`.
-        let real = dialect == Dialect::Bare && name == "avg" && !types.iter().any(DataType::is_decimal);
-        let declared = self.declared_type(&call.output_type).or(real.then_some(DataType::Float64));
-        let signature = Signature {
-            name: &name,
+        let (declared, id) = (self.declared_type(&call.output_type), Some(call.function_reference));
+        let call = Invocation {
+            dialect,
             args: &types,
             enums: &enums,
             options: &options,
             phase,
             declared: declared.as_ref(),
+            id,
         };
-        let function = self.check(AggregateFunction::resolve(&signature))?;
-        // One standard extension has counts that are decimals.
-        let counts = matches!(function.kind, AggregateKind::Count | AggregateKind::ApproxCountDistinct);
-        let decimal = declared.filter(|of| counts && phase.yields_result() && *of == DataType::Decimal128(38, 0));
-        let data_type = decimal.unwrap_or(function.data_type());
-        Some((Measure { function, args, distinct, filter: None }, data_type))
+        Some(Measure { function: self.check(definition.resolve(&call))?, args, distinct, filter: None })
     }
-}
-
-/// Where `key` is among `keys`, to which it is added if it is new.
-fn position(keys: &mut Vec<Expr>, key: Expr) -> usize {
-    keys.iter().position(|known| *known == key).unwrap_or_else(|| {
-        keys.push(key);
-        keys.len() - 1
-    })
 }

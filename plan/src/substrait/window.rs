@@ -1,6 +1,8 @@
 //! The window relation.
 
 use farro_expr::Expr;
+use farro_expr::aggregate::{Definition, Invocation, Phase};
+use farro_expr::signature::Dialect;
 use farro_kernels::arrow::schema::DataType;
 
 use super::expression::{Arguments, Scope};
@@ -9,10 +11,7 @@ use super::proto::consistent_partition_window_rel::WindowRelFunction;
 use super::proto::expression::window_function::{Bound, BoundsType, bound};
 use super::proto::{self, AggregationPhase};
 use super::translator::{Translator, all};
-use crate::rel::{
-    AggregateFunction, AggregateKind, Frame, Node, Phase, Rel, Signature, SortKey, Window, WindowCall, WindowFunction,
-    WindowSpec,
-};
+use crate::rel::{Frame, Node, Rel, SortKey, Window, WindowCall, WindowFunction, WindowSpec};
 
 impl<'a> Translator<'a> {
     pub fn window(&mut self, window: &'a proto::ConsistentPartitionWindowRel) -> Option<Rel> {
@@ -54,7 +53,7 @@ impl<'a> Translator<'a> {
         let arguments = self.arguments((&call.arguments, &[]), &call.options, scope, |_, _| ());
         let by_rows = self.choice("bounds_type", call.bounds_type).map(|kind: BoundsType| kind == BoundsType::Rows);
         let (start, end) = (self.bound("lower_bound", &call.lower_bound), self.bound("upper_bound", &call.upper_bound));
-        let ((name, _), Arguments { values: args, enums, mut options }) = name.zip(arguments)?;
+        let ((name, dialect), Arguments { values: args, enums, mut options }) = name.zip(arguments)?;
         let asks_to_wrap = |(option, values): &mut (String, Vec<String>)| {
             option.eq_ignore_ascii_case("bound_overflow")
                 && values.iter().any(|value| value.eq_ignore_ascii_case("WRAP"))
@@ -76,22 +75,22 @@ impl<'a> Translator<'a> {
             return Some((self.check(found)?, declared));
         }
         let types: Vec<_> = args.iter().map(|arg| arg.data_type().clone()).collect();
-        let phase = Phase::InitialToResult;
-        let signature = Signature {
-            name: &name,
+        // Here a name is looked up in both dialects, whatever its extension.
+        let definition =
+            [dialect, Dialect::Standard, Dialect::Spark].into_iter().find_map(|of| Definition::find(&name, of));
+        let definition = self.check(definition.ok_or_else(|| format!("unknown aggregate function {name}")))?;
+        let (phase, id) = (Phase::InitialToResult, Some(call.function_reference));
+        let call = Invocation {
+            dialect,
             args: &types,
             enums: &enums,
             options: &options,
             phase,
             declared: declared.as_ref(),
+            id,
         };
-        use AggregateKind::*;
-        match self.check(AggregateFunction::resolve(&signature))? {
-            function if matches!(function.kind, Count | Sum | Sum0 | RunningSum | Avg | Min | Max | First | Last) => {
-                Some((WindowCall { function: WindowFunction::Aggregate(function), args, frame }, declared))
-            }
-            _ => self.refuse(format!("aggregate function {name} over a window")),
-        }
+        let function = WindowFunction::Aggregate(self.check(definition.resolve(&call))?);
+        Some((WindowCall { function, args, frame }, declared))
     }
 
     /// An end of a frame; the inner `None` if it has no bound.

@@ -247,3 +247,18 @@ fn a_create_mode_counts_only_when_a_table_is_created() {
         assert_eq!(Vec::from_iter(failure.into_iter().chain(stored)).join("; "), expected, "{op} {mode}");
     }
 }
+
+#[test]
+fn an_aggregates_error_has_the_anchor_of_its_call() {
+    let (longs, sum) = (table("i64", "9223372036854775807; 1"), function("sum($0)"));
+    let mut sketches = total(table("vbin", "'abc'"), "approx_count_distinct($0)");
+    sketches["aggregate"]["measures"][0]["measure"]["phase"] = json!("AGGREGATION_PHASE_INTERMEDIATE_TO_RESULT");
+    let window = json!({"window": {"input": longs, "windowFunctions": [sum]}});
+    for rel in [total(longs, "sum($0)"), window, sketches] {
+        // Another call, so that there is more than one anchor.
+        let rel = project(rel, ["is_null($0)"]);
+        let extensions = document(rel.clone())["extensions"].clone();
+        let Err(Error::Evaluation { operation, call, .. }) = run(&load(rel).unwrap(), &Tables::new()) else { panic!() };
+        assert_eq!(extensions[call.unwrap() as usize]["extensionFunction"]["name"], operation);
+    }
+}

@@ -47,6 +47,13 @@ fn a_count_over_no_rows_is_zero() {
 }
 
 #[test]
+fn a_sum_that_starts_at_zero_is_zero_over_no_rows_and_null_where_it_overflows() {
+    let nines = "9".repeat(38);
+    let wide = filter(table("i32, dec<38,0>", &format!("1, {nines}; 1, 1; 2, 5")), "equal($0, ^0)");
+    assert_eq!(answers(scalar(total(wide, "sum0($1) [overflow:SILENT]"))), "null 5 0 0");
+}
+
+#[test]
 fn any_predicate_can_correlate() {
     assert_eq!(answers(scalar(total(filter(inner(), "lt($0, ^0)"), "count()"))), "0 2 3 0");
     assert_eq!(answers(scalar(total(filter(inner(), "or(equal($0, ^0), is_null(^0))"), "count()"))), "2 1 0 4");

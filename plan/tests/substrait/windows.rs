@@ -32,6 +32,12 @@ fn peers_share_their_rank_and_their_range() {
         ("cume_dist()", SO_FAR, "1, 1, 0.25; 1, 3, 0.75; 1, 3, 0.75; 1, 6, 1.0; 2, 5, 1.0; 2, null, 0.5"),
         ("sum($2)", SO_FAR, "1, 1, null; 1, 3, 40; 1, 3, 40; 1, 6, 80; 2, 5, 15; 2, null, 8"),
         ("count($2)", ("RANGE", Some(-2), Some(0)), "1, 1, 0; 1, 3, 2; 1, 3, 2; 1, 6, 1; 2, 5, 1; 2, null, 1"),
+        (
+            "var_pop($2)",
+            ("RANGE", Some(-2), Some(0)),
+            "1, 1, null; 1, 3, 100.0; 1, 3, 100.0; 1, 6, 0.0; 2, 5, 0.0; 2, null, 0.0",
+        ),
+        ("approx_count_distinct($2)", SO_FAR, "1, 1, 0; 1, 3, 2; 1, 3, 2; 1, 6, 3; 2, 5, 2; 2, null, 1"),
         ("max($2)", ("RANGE", None, Some(-1)), "1, 1, null; 1, 3, null; 1, 3, null; 1, 6, 30; 2, 5, 8; 2, null, 8"),
     ] {
         assert_eq!(rows(emit(window(&["$0"], "$1", call, frame), &[0, 1, 3])), expected, "{call}");
@@ -60,7 +66,7 @@ fn a_filter_above_a_window_leaves_its_frames_whole() {
 fn what_a_window_cannot_compute_is_refused() {
     for (order, call, frame, cause) in [
         ("$1", "ntile($2)", SO_FAR, "window function ntile with these arguments"),
-        ("$1", "variance($2)", SO_FAR, "aggregate function variance over a window"),
+        ("$1", "median($2)", SO_FAR, "unknown aggregate function median"),
         ("is_null($1)", "sum($2)", ("RANGE", Some(-1), None), "a range with an offset"),
     ] {
         let refused = refusals(document(window(&[], order, call, frame)).to_string().as_bytes());

@@ -338,7 +338,7 @@ mod tests {
     fn the_extension_file_declares_exactly_the_spark_functions() {
         let file = include_str!("../../../extensions/functions_spark.yaml");
         let declared: Vec<_> = file.lines().filter_map(|line| line.strip_prefix("  - name: ")).collect();
-        let aggregates = ["first", "last", "running_sum", "moments", "merge_moments"].into_iter();
+        let aggregates = crate::aggregate::definitions().iter().filter_map(|each| each.declaration.spark);
         let others = aggregates.chain(["overflowing_offset"]);
         assert_eq!(declared, SPARK.iter().map(|function| function.names).chain(others).collect::<Vec<_>>());
         assert!(file.contains(&format!("urn: {}\n", spark::SPARK_URN)));

@@ -3,25 +3,17 @@
 //! The operator yields each group's keys and states, never results: [`Finisher`] makes those. States can be merged
 //! by another aggregation, and that one fact gives partial and final stages, spilling and `DISTINCT`.
 
-mod extreme;
-mod finish;
-mod moments;
-mod sketch;
-mod state;
 mod tags;
-mod total;
 
 use std::sync::Arc;
 
+use farro_expr::aggregate::{AggregateFunction, States};
 use farro_kernels::arrow::array::{ArrayRef, RecordBatch};
 use farro_kernels::arrow::schema::{Field, FieldRef, Schema, SchemaRef};
 use farro_kernels::spark::group::GroupTable;
 use farro_kernels::spark::hash::xxhash64;
 use farro_shuffle::Partitioning;
 
-pub(crate) use self::finish::{Finisher, bounds, finish};
-pub(crate) use self::state::State;
-use self::state::{Accumulator, Rows};
 use self::tags::Tagged;
 use crate::exec::spill::BlockWriter;
 use crate::exec::{BoxOperator, Context, Reservation, from_iter, sequence, share};
@@ -31,8 +23,8 @@ use crate::{Result, batch};
 const PARTIAL_GROUPS: usize = 1 << 18;
 
 /// If a full table has a group for this share of its rows, the rows of the next few are handed on without grouping.
-const USELESS_SHARE: f64 = 0.8;
-const UNGROUPED_TABLES: usize = 16;
+const PASS_THROUGH_RATIO: f64 = 0.8;
+const PASS_THROUGH_TABLES: usize = 16;
 
 /// A final one spills at this many whatever its memory, as ids have 32 bits.
 const MAX_GROUPS: usize = 1 << 30;
@@ -42,6 +34,9 @@ const SPILL_PARTITIONS: u32 = 32;
 
 /// So few groups are kept even over the limit: cutting them again would cost more memory than they hold.
 const MIN_SPILLED_GROUPS: usize = 256;
+
+/// What a state of fixed width is taken to add to a row of the output.
+const STATE_BYTES: usize = 32;
 
 /// What to compute. The input's first columns are the keys.
 #[derive(Clone, Debug)]
@@ -53,7 +48,8 @@ pub(crate) struct Aggregation {
 /// One state for each group, and what feeds it.
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Slot {
-    pub state: State,
+    /// It has no groups.
+    pub state: States,
     /// Columns of the input. A row with a null in any of them is skipped.
     pub columns: Vec<usize>,
     /// Whether those hold states of the same kind, and not values.
@@ -63,19 +59,38 @@ pub(crate) struct Slot {
 }
 
 impl Slot {
-    fn feed(&self, accumulator: &mut dyn Accumulator, batch: &RecordBatch, ids: &[u32], groups: usize) -> Result<()> {
-        let columns: Vec<ArrayRef> = self.columns.iter().map(|&column| batch.column(column).clone()).collect();
-        let rows = Rows::new(ids, groups, &columns);
-        accumulator.resize(groups);
-        if self.merges { accumulator.merge(&rows) } else { accumulator.update(&rows) }
+    fn feed(&self, states: &mut States, tagged: &Tagged, groups: usize) -> Result<()> {
+        let (batch, ids) = tagged.rows_for(self);
+        Ok(states.add(&select(batch, &self.columns), self.merges, ids, groups)?)
     }
+}
+
+fn select(batch: &RecordBatch, columns: &[usize]) -> Vec<ArrayRef> {
+    columns.iter().map(|&column| batch.column(column).clone()).collect()
+}
+
+/// A function, and where its states are among an aggregation's output columns.
+#[derive(Clone, Debug)]
+pub(crate) struct Finisher {
+    pub function: AggregateFunction,
+    pub columns: Vec<usize>,
+}
+
+/// The first `keys` columns, then each function's value.
+pub(crate) fn finish(states: &RecordBatch, keys: usize, finishers: &[Finisher]) -> Result<RecordBatch> {
+    let keys = states.columns()[..keys].iter().cloned().map(Ok);
+    let results = finishers.iter().map(|each| each.function.finish(&select(states, &each.columns)));
+    Ok(batch::new(keys.chain(results).collect::<Result<_, _>>()?, states.num_rows()))
 }
 
 impl Aggregation {
     /// The keys, then the columns of each state.
     pub fn schema(&self) -> SchemaRef {
         let states = self.slots.iter().flat_map(|slot| {
-            slot.state.types().into_iter().map(|data_type| Arc::new(Field::new(slot.state.name(), data_type, true)))
+            slot.state
+                .state_types()
+                .into_iter()
+                .map(|data_type| Arc::new(Field::new(slot.state.name(), data_type, true)))
         });
         Arc::new(Schema::new(self.keys.iter().cloned().chain(states).collect::<Vec<_>>()))
     }
@@ -84,21 +99,21 @@ impl Aggregation {
     pub fn merger(&self) -> Self {
         let mut next = self.keys.len()..;
         let slots = self.slots.iter().map(|slot| {
-            let columns = next.by_ref().take(slot.state.types().len()).collect();
+            let columns = next.by_ref().take(slot.state.state_types().len()).collect();
             Slot { state: slot.state.clone(), columns, merges: true, tag: None }
         });
         Self { keys: self.keys.clone(), slots: slots.collect() }
     }
 
     /// The output for a batch in which each row is taken to be a group of its own.
-    fn state_of_each_row(&self, batch: &RecordBatch) -> Result<RecordBatch> {
+    fn pass_through(&self, batch: &RecordBatch) -> Result<RecordBatch> {
         let ids: Vec<_> = (0..batch.num_rows() as u32).collect();
         let mut columns = batch.columns()[..self.keys.len()].to_vec();
         let tagged = Tagged::new(self, batch, &ids)?;
         for slot in &self.slots {
-            let (mut accumulator, (batch, groups)) = (slot.state.accumulator()?, tagged.rows_for(slot));
-            slot.feed(accumulator.as_mut(), batch, groups, ids.len())?;
-            columns.extend(accumulator.states(0..ids.len())?);
+            let mut states = slot.state.clone();
+            slot.feed(&mut states, &tagged, ids.len())?;
+            columns.extend(states.state(0..ids.len())?);
         }
         Ok(batch::new(columns, ids.len()))
     }
@@ -113,12 +128,12 @@ pub(crate) fn partial(context: Context, mut input: BoxOperator, aggregation: Arc
         } else if ungrouped_rows > 0 {
             let Some(batch) = input.next()? else { return Ok(None) };
             ungrouped_rows = ungrouped_rows.saturating_sub(batch.num_rows());
-            return Ok(Some(from_iter(std::iter::once(aggregation.state_of_each_row(&batch)))));
+            return Ok(Some(from_iter(std::iter::once(aggregation.pass_through(&batch)))));
         }
         let mut table = Table::new(&context, &aggregation)?;
         ended = table.fill(&mut input, PARTIAL_GROUPS)?;
-        if table.groups.len() as f64 > table.rows as f64 * USELESS_SHARE {
-            ungrouped_rows = table.rows * UNGROUPED_TABLES;
+        if table.groups.len() as f64 > table.rows as f64 * PASS_THROUGH_RATIO {
+            ungrouped_rows = table.rows * PASS_THROUGH_TABLES;
         }
         table.into_operator().map(Some)
     })
@@ -170,7 +185,7 @@ struct Table {
     context: Context,
     aggregation: Arc<Aggregation>,
     groups: GroupTable,
-    accumulators: Vec<Box<dyn Accumulator>>,
+    states: Vec<States>,
     memory: Reservation,
     /// The size of each group's largest row, once some row has been wide. Its keys and states come from its rows.
     sizes: Vec<usize>,
@@ -187,7 +202,7 @@ impl Table {
                 aggregation.keys.iter().map(|key| key.data_type().clone()),
                 context.memory.share() / 8,
             )?,
-            accumulators: aggregation.slots.iter().map(|slot| slot.state.accumulator()).collect::<Result<_>>()?,
+            states: aggregation.slots.iter().map(|slot| slot.state.clone()).collect(),
             memory: context.working_memory(),
             sizes: Vec::new(),
             rows: 0,
@@ -202,7 +217,7 @@ impl Table {
             self.add(&batch, &mut ids)?;
             let bytes = self.groups.bytes()
                 + size_of_val(&self.sizes[..])
-                + self.accumulators.iter().map(|states| states.bytes()).sum::<usize>();
+                + self.states.iter().map(|states| states.bytes()).sum::<usize>();
             // Half as much again, for the moment when a part of it doubles.
             let fits = self.memory.resize(bytes + bytes / 2);
             if self.groups.len() >= max_groups || (!fits && self.groups.len() > MIN_SPILLED_GROUPS) {
@@ -217,9 +232,8 @@ impl Table {
         let keys = &batch.columns()[..self.aggregation.keys.len()];
         self.groups.insert(keys, ids)?;
         let tagged = Tagged::new(&self.aggregation, batch, ids)?;
-        for (slot, accumulator) in self.aggregation.slots.iter().zip(&mut self.accumulators) {
-            let (batch, ids) = tagged.rows_for(slot);
-            slot.feed(accumulator.as_mut(), batch, ids, self.groups.len())?;
+        for (slot, states) in self.aggregation.slots.iter().zip(&mut self.states) {
+            slot.feed(states, &tagged, self.groups.len())?;
         }
         if let batch::RowSizes::Each(sizes) = batch::RowSizes::new(batch.columns()) {
             self.sizes.resize(self.groups.len(), 0);
@@ -230,19 +244,22 @@ impl Table {
     }
 
     fn into_operator(self) -> Result<BoxOperator> {
-        let Self { groups, mut accumulators, memory, sizes, .. } = self;
+        let Self { groups, mut states, memory, mut sizes, .. } = self;
         let (count, keys) = (groups.len(), groups.into_keys()?.with_dictionaries(batch::MAX_DICTIONARY));
-        let states: usize = accumulators.iter().map(|accumulator| accumulator.widest_state()).sum();
-        let cuts = batch::cuts((0..count).map(|group| states + sizes.get(group).unwrap_or(&0)));
-        accumulators.iter_mut().for_each(|accumulator| accumulator.resize(count));
+        states.iter_mut().for_each(|states| states.resize(count));
+        for more in states.iter().filter_map(|states| states.state_sizes()) {
+            sizes.resize(count, 0);
+            sizes.iter_mut().zip(more).for_each(|(size, more)| *size += more);
+        }
+        let cuts = batch::cuts((0..count).map(|group| states.len() * STATE_BYTES + sizes.get(group).unwrap_or(&0)));
         Ok(from_iter(cuts.into_iter().map(move |groups| {
             let _held_until_all_are_read = &memory;
             let mut columns = keys.get(groups.clone())?;
-            for accumulator in &accumulators {
-                columns.extend(accumulator.states(groups.clone())?);
+            for states in &states {
+                columns.extend(states.state(groups.clone())?);
             }
             let batch = batch::new(columns, groups.len());
-            if accumulators.is_empty() && groups.len() == count { nulls_last(batch) } else { Ok(batch) }
+            if states.is_empty() && groups.len() == count { nulls_last(batch) } else { Ok(batch) }
         })))
     }
 }

@@ -1,16 +1,21 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use farro_expr::Comparison;
+use farro_expr::aggregate::{AggregateFunction, Definition, Invocation, Phase};
+use farro_expr::signature::Dialect;
 use farro_kernels::arrow::array::cast::AsArray;
 use farro_kernels::arrow::array::types::{Float64Type, Int64Type};
 
 use super::*;
-use crate::rel::AggregateKind::{self, *};
-use crate::rel::{Aggregate, AggregateFunction, Measure, Overflow, Phase, Signature};
+use crate::rel::{Aggregate, Measure};
 
-fn measure(kind: AggregateKind, args: Vec<Expr>) -> Measure {
+fn measure(name: &str, args: Vec<Expr>) -> Measure {
     let types: Vec<_> = args.iter().map(|arg| arg.data_type().clone()).collect();
-    Measure { function: AggregateFunction::plain(kind, &types).unwrap(), args, distinct: false, filter: None }
+    Measure { function: AggregateFunction::plain(name, &types).unwrap(), args, distinct: false, filter: None }
+}
+
+fn resolve(name: &str, call: &Invocation) -> AggregateFunction {
+    Definition::find(name, Dialect::Standard).unwrap().resolve(call).unwrap()
 }
 
 fn aggregate(input: Rel, keys: usize, grouping_sets: Vec<Vec<usize>>, measures: Vec<Measure>) -> Rel {
@@ -20,22 +25,22 @@ fn aggregate(input: Rel, keys: usize, grouping_sets: Vec<Vec<usize>>, measures: 
 
 /// A function, the column that it reads, whether it is distinct, and whether it keeps only rows whose third column is
 /// positive.
-type Spec = (AggregateKind, Option<usize>, bool, bool);
+type Spec = (&'static str, Option<usize>, bool, bool);
 
-fn reference((kind, argument, distinct, filtered): Spec, rows: &[&Row]) -> Option<i64> {
+fn reference((name, argument, distinct, filtered): Spec, rows: &[&Row]) -> Option<i64> {
     let rows = rows.iter().filter(|row| !filtered || row[2] > Some(0));
     let mut values: Vec<_> = rows.filter_map(|row| argument.map_or(Some(1), |at| row[at])).collect();
-    if distinct || kind == ApproxCountDistinct {
+    if distinct || name == "approx_count_distinct" {
         values = values.into_iter().collect::<BTreeSet<_>>().into_iter().collect();
     }
     let (count, sum) = (values.len() as i64, values.iter().sum::<i64>());
-    match kind {
-        Count | ApproxCountDistinct => Some(count),
-        Sum => (count > 0).then_some(sum),
-        Sum0 => Some(sum),
-        Avg => sum.checked_div(count),
-        Min => values.into_iter().min(),
-        Max => values.into_iter().max(),
+    match name {
+        "count" | "approx_count_distinct" => Some(count),
+        "sum" => (count > 0).then_some(sum),
+        "sum0" => Some(sum),
+        "avg" => sum.checked_div(count),
+        "min" => values.into_iter().min(),
+        "max" => values.into_iter().max(),
         _ => unreachable!(),
     }
 }
@@ -51,10 +56,10 @@ fn check(
 ) -> Vec<Metrics> {
     let (mut tables, forms) = (Tables::new(), [form, Form::Dictionary, Form::Int, Form::Int, form]);
     let input = bind(&mut tables, "t", rows, &forms);
-    let measures = specs.iter().map(|&(kind, argument, distinct, filtered)| Measure {
+    let measures = specs.iter().map(|&(name, argument, distinct, filtered)| Measure {
         distinct,
         filter: filtered.then(|| column(&input, 2).compare(Comparison::Gt, Expr::int64(0))),
-        ..measure(kind, argument.iter().map(|&at| column(&input, at)).collect())
+        ..measure(name, argument.iter().map(|&at| column(&input, at)).collect())
     });
     let rel = aggregate(input.clone(), keys, sets.to_vec(), measures.collect());
 
@@ -72,7 +77,8 @@ fn check(
             expected.push(row);
         }
     }
-    let results = specs.iter().map(|spec| if let (Min | Max, Some(at), ..) = spec { forms[*at] } else { Form::Int });
+    let results =
+        specs.iter().map(|spec| if let ("min" | "max", Some(at), ..) = spec { forms[*at] } else { Form::Int });
     let forms: Vec<_> =
         forms[..keys].iter().copied().chain(results).chain((!sets.is_empty()).then_some(Form::Int)).collect();
     let expected = sorted_lines(&to_batch(&expected, &forms));
@@ -85,22 +91,22 @@ fn check(
 }
 
 const PLAIN: [Spec; 10] = [
-    (Count, None, false, false),
-    (Count, None, false, true),
-    (Count, Some(4), false, false),
-    (Sum, Some(3), false, false),
-    (Sum, Some(3), false, true),
-    (Sum0, Some(2), false, false),
-    (Avg, Some(3), false, false),
-    (Min, Some(4), false, false),
-    (Max, Some(4), false, true),
-    (ApproxCountDistinct, Some(4), false, false),
+    ("count", None, false, false),
+    ("count", None, false, true),
+    ("count", Some(4), false, false),
+    ("sum", Some(3), false, false),
+    ("sum", Some(3), false, true),
+    ("sum0", Some(2), false, false),
+    ("avg", Some(3), false, false),
+    ("min", Some(4), false, false),
+    ("max", Some(4), false, true),
+    ("approx_count_distinct", Some(4), false, false),
 ];
 const DISTINCT: [Spec; 4] = [
-    (Count, Some(3), true, false),
-    (Sum, Some(3), true, false),
-    (Avg, Some(2), true, true),
-    (Count, Some(4), true, false),
+    ("count", Some(3), true, false),
+    ("sum", Some(3), true, false),
+    ("avg", Some(2), true, true),
+    ("count", Some(4), true, false),
 ];
 
 #[test]
@@ -142,16 +148,16 @@ fn distinct_counts_of_many_columns_cost_as_many_times_the_bytes_of_one() {
             let rows = random_rows(&mut seeded(5), 1000, &[vec![1], vec![700; width]].concat());
             let mut tables = Tables::new();
             let input = bind(&mut tables, "t", &rows, &vec![Form::Int; 1 + width]);
-            let specs = Vec::from_iter((1..=width).flat_map(|at| [(Count, at, true), (Sum, at, false)]));
+            let specs = Vec::from_iter((1..=width).flat_map(|at| [("count", at, true), ("sum", at, false)]));
             let measures = specs
                 .iter()
-                .map(|&(kind, at, distinct)| Measure { distinct, ..measure(kind, vec![column(&input, at)]) });
+                .map(|&(name, at, distinct)| Measure { distinct, ..measure(name, vec![column(&input, at)]) });
             let rel = aggregate(input.clone(), keys, Vec::new(), measures.collect());
             let (got, metrics) = run(runner, &rel, &tables).unwrap();
             let expected = BTreeSet::from_iter(rows.iter().map(|row| &row[..keys])).into_iter().map(|key| {
                 let members = Vec::from_iter(rows.iter().filter(|row| row.starts_with(key)));
                 let results =
-                    specs.iter().map(|&(kind, at, distinct)| reference((kind, Some(at), distinct, false), &members));
+                    specs.iter().map(|&(name, at, distinct)| reference((name, Some(at), distinct, false), &members));
                 key.iter().copied().chain(results).collect()
             });
             let expected = to_batch(&Vec::from_iter(expected), &vec![Form::Int; keys + specs.len()]);
@@ -179,7 +185,7 @@ fn integer_keys_survive_a_range_that_grows_both_ways_and_then_too_far() {
         .into();
     let input = Node::Scan(scan_of("t", &batches[0].schema())).into();
     let tables = Tables::new().with_batches("t", batches[0].schema(), batches);
-    let got = run(&runners()[0], &aggregate(input, 1, vec![], vec![measure(Count, vec![])]), &tables).unwrap().0;
+    let got = run(&runners()[0], &aggregate(input, 1, vec![], vec![measure("count", vec![])]), &tables).unwrap().0;
     assert_eq!(
         lines(&got),
         ["0|2", "5|2", "-900|2", "3|1", "70000|1", "-9223372036854775808|1", "9223372036854775807|1"]
@@ -190,10 +196,15 @@ fn values(values: impl Array + 'static) -> Rel {
     Node::Values(RecordBatch::try_from_iter([("v", Arc::new(values) as ArrayRef)]).unwrap()).into()
 }
 
+const DEFAULT: &str = "";
+
 /// One function over all of a column, which must come out the same however it is run.
-fn total(input: &Rel, kind: AggregateKind, overflow: Overflow) -> Result<String, String> {
-    let mut measure = measure(kind, vec![column(input, 0)]);
-    measure.function.overflow = overflow;
+fn total(input: &Rel, name: &str, overflow: &str) -> Result<String, String> {
+    let mut measure = measure(name, vec![column(input, 0)]);
+    let (types, options) =
+        ([input.schema().field(0).data_type().clone()], [("overflow".into(), vec![overflow.into()])]);
+    let options = if overflow == DEFAULT { &[] } else { &options[..] };
+    measure.function = resolve(name, &Invocation { options, ..Invocation::new(&types) });
     let rel = aggregate(input.clone(), 0, vec![], vec![measure]);
     let [one, many] = runners().map(|runner| {
         run(&runner, &rel, &Tables::new()).map(|(rows, _)| lines(&rows).remove(0)).map_err(|error| error.to_string())
@@ -207,36 +218,37 @@ fn only_a_finished_sum_can_overflow() {
     let nines = 10i128.pow(38) - 1;
     let decimals = |all: Vec<i128>| values(Decimal128Array::from(all).with_precision_and_scale(38, 0).unwrap());
     assert_eq!(
-        total(&values(Int64Array::from(vec![i64::MAX, 5, -7])), Sum, Overflow::Error).unwrap(),
+        total(&values(Int64Array::from(vec![i64::MAX, 5, -7])), "sum", "ERROR").unwrap(),
         (i64::MAX - 2).to_string()
     );
     assert_eq!(
-        total(&decimals(vec![nines, nines, nines, -nines, -nines, -1]), Sum, Overflow::Error).unwrap(),
+        total(&decimals(vec![nines, nines, nines, -nines, -nines, -1]), "sum", "ERROR").unwrap(),
         (nines - 1).to_string()
     );
 
     let (integers, wide) = (values(Int64Array::from(vec![i64::MAX, 2])), decimals(vec![-nines; 4]));
-    assert!(total(&integers, Sum, Overflow::Error).unwrap_err().starts_with("sum: overflow"));
-    assert_eq!(total(&integers, Sum, Overflow::Saturate).unwrap(), i64::MAX.to_string());
-    assert_eq!(total(&integers, Sum, Overflow::Silent).unwrap(), (i64::MIN + 1).to_string());
-    assert!(total(&wide, Sum, Overflow::Error).is_err());
-    assert_eq!(total(&wide, Sum, Overflow::Saturate).unwrap(), (-nines).to_string());
-    assert_eq!(total(&wide, Sum, Overflow::Silent).unwrap(), "null");
+    assert!(total(&integers, "sum", "ERROR").unwrap_err().starts_with("sum: overflow"));
+    assert_eq!(total(&integers, "sum", "SATURATE").unwrap(), i64::MAX.to_string());
+    assert_eq!(total(&integers, "sum", "SILENT").unwrap(), (i64::MIN + 1).to_string());
+    assert!(total(&wide, "sum", "ERROR").is_err());
+    assert_eq!(total(&wide, "sum", "SATURATE").unwrap(), (-nines).to_string());
+    assert_eq!(total(&wide, "sum", "SILENT").unwrap(), "null");
 }
 
 #[test]
 fn a_decimal_average_rounds_half_away_from_zero() {
     let input = values(Decimal128Array::from([vec![-1], vec![0; 31]].concat()).with_precision_and_scale(5, 2).unwrap());
-    assert_eq!(total(&input, Avg, Overflow::Error).unwrap(), "-0.000313");
+    assert_eq!(total(&input, "avg", "ERROR").unwrap(), "-0.000313");
 }
 
 #[test]
 fn nan_is_the_greatest_float_and_all_zeros_and_nans_group_together() {
     let input = values(Float64Array::from(vec![-f64::NAN, 0.0, -0.0, f64::INFINITY, f64::NAN, -1.0]));
-    assert_eq!([Min, Max].map(|kind| total(&input, kind, Overflow::Error).unwrap()), ["-1.0", "NaN"]);
+    assert_eq!(["min", "max"].map(|name| total(&input, name, DEFAULT).unwrap()), ["-1.0", "NaN"]);
     for runner in runners() {
-        let got =
-            run(&runner, &aggregate(input.clone(), 1, vec![], vec![measure(Count, vec![])]), &Tables::new()).unwrap().0;
+        let got = run(&runner, &aggregate(input.clone(), 1, vec![], vec![measure("count", vec![])]), &Tables::new())
+            .unwrap()
+            .0;
         assert_eq!(sorted_lines(&got), ["-1.0|1", "0.0|2", "NaN|2", "inf|1"]);
     }
 }
@@ -244,8 +256,7 @@ fn nan_is_the_greatest_float_and_all_zeros_and_nans_group_together() {
 #[test]
 fn booleans_and_any_value_skip_nulls() {
     let input = values(BooleanArray::from(vec![None, Some(true), Some(false)]));
-    let got =
-        [BoolAnd, BoolOr, AnyValue { ignore_nulls: true }].map(|kind| total(&input, kind, Overflow::Error).unwrap());
+    let got = ["bool_and", "bool_or", "any_value"].map(|name| total(&input, name, DEFAULT).unwrap());
     assert_eq!(got, ["false", "true", "true"]);
 }
 
@@ -254,8 +265,8 @@ fn variance_keeps_its_digits_far_from_zero_and_a_sketch_is_close() {
     let rows: Vec<Row> = (0..30_000).map(|value| vec![Some(1_000_000_000 + value)]).collect();
     let mut tables = Tables::new();
     let input = bind(&mut tables, "t", &rows, &[Form::Int]);
-    let kinds = [Variance { sample: false }, StdDev { sample: true }, ApproxCountDistinct];
-    let rel = aggregate(input.clone(), 0, vec![], kinds.map(|kind| measure(kind, vec![column(&input, 0)])).into());
+    let functions = ["var_pop", "std_dev", "approx_count_distinct"];
+    let rel = aggregate(input.clone(), 0, vec![], functions.map(|name| measure(name, vec![column(&input, 0)])).into());
     for runner in runners() {
         let (got, n) = (run(&runner, &rel, &tables).unwrap().0, 30_000f64);
         for (at, exact) in [(n * n - 1.0) / 12.0, (n * (n + 1.0) / 12.0).sqrt()].into_iter().enumerate() {
@@ -294,9 +305,9 @@ fn three_phases_give_what_one_does() {
         let measures = names.iter().enumerate().map(|(index, name)| {
             let arg = column(&input, if phase.takes_rows() { 3 } else { keys + 1 + index });
             let declared = Some(&DataType::Decimal128(34, 6));
-            let call = Signature { name, args: &[arg.data_type().clone()], enums: &[], options: &[], phase, declared };
+            let types = [arg.data_type().clone()];
             Measure {
-                function: AggregateFunction::resolve(&call).unwrap(),
+                function: resolve(name, &Invocation { phase, declared, ..Invocation::new(&types) }),
                 args: vec![arg],
                 distinct: false,
                 filter: None,

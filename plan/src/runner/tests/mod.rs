@@ -3,6 +3,7 @@
 //! A test's rows are optional integers. A [`Form`] stores them in a real type, so one loop checks every type's path.
 
 mod aggregate;
+mod aggregate_trait;
 mod join;
 mod lifecycle;
 mod logs;

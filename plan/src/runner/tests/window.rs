@@ -3,13 +3,15 @@
 use std::io::{self, Read, Write};
 use std::ops::Range;
 
+use farro_expr::aggregate::{Definition, Invocation};
+use farro_expr::signature::Dialect;
 use farro_kernels::arrow::array::cast::AsArray;
 use farro_kernels::arrow::array::types::{Float64Type, Int64Type};
 use farro_kernels::arrow::schema::SortOptions;
 use farro_shuffle::{Pool, StreamWrapper};
 
 use super::*;
-use crate::rel::{AggregateFunction, Frame, Phase, Signature, SortKey, Window, WindowCall, WindowFunction, WindowSpec};
+use crate::rel::{Frame, SortKey, Window, WindowCall, WindowFunction, WindowSpec};
 use crate::{BatchSource, Batches, BoxError};
 
 const fn frame(by_rows: bool, start: Option<i64>, end: Option<i64>) -> Frame {
@@ -38,9 +40,9 @@ fn frames() -> Vec<Frame> {
 fn call(name: &str, args: &[Expr], frame: Frame) -> WindowCall {
     let aggregate = || {
         let types: Vec<_> = args.iter().map(|arg| arg.data_type().clone()).collect();
-        let (phase, declared) = (Phase::InitialToResult, Some(&DataType::Int64));
+        let definition = Definition::find(name, Dialect::Standard).or(Definition::find(name, Dialect::Spark)).unwrap();
         let function =
-            AggregateFunction::resolve(&Signature { name, args: &types, enums: &[], options: &[], phase, declared })?;
+            definition.resolve(&Invocation { declared: Some(&DataType::Int64), ..Invocation::new(&types) })?;
         Ok(WindowCall { function: WindowFunction::Aggregate(function), args: args.to_vec(), frame })
     };
     WindowCall::resolve(name, args, frame).unwrap_or_else(aggregate).unwrap()
