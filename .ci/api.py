@@ -88,7 +88,7 @@ class Compiler:
 
 def culprit(error: Any) -> set[str]:
     """The function that is called wrongly, or else the last name that the compiler underlines."""
-    called = [span for span in error["spans"] if (span["label"] or "").startswith("arguments to this")]
+    called = [span for span in error["spans"] if re.match("arguments to this|.* by this call", span["label"] or "")]
     spans = called or [span for span in error["spans"] if span["is_primary"]]
     lines = [line["text"][line["highlight_start"] - 1 : line["highlight_end"] - 1] for s in spans for line in s["text"]]
     return set(re.findall(r"[A-Za-z_]\w*", " ".join(lines))[-1:])
