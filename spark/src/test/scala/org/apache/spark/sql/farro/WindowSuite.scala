@@ -53,6 +53,8 @@ class WindowSuite extends FarroSuite {
       "nth_value(d, 2)",
       "nth_value(s, 1) IGNORE NULLS",
       "sum(f)",
+      "stddev(half)",
+      "var_pop(d)",
       "try_sum(big)"
     )
     for (frame <- frames) over(s"PARTITION BY k ORDER BY id ROWS BETWEEN $frame", aggregates ++ picks: _*)

@@ -183,6 +183,7 @@ private[farro] object Windows {
     "RowNumber, Rank, DenseRank, PercentRank, CumeDist, NTile" -> "",
     "Lead, Lag" -> "not ignoring nulls",
     "NthValue" -> "ignoring nulls only for the first",
-    "Count, Sum, Average, Min, Max, First, Last" -> "over rows, and over ranges of peers, of dates and of integers"
+    "Count, Sum, Average, Min, Max, First, Last" -> "over rows, and over ranges of peers, of dates and of integers",
+    "VarianceSamp, VariancePop, StddevSamp, StddevPop" -> "over the same frames"
   )
 }
