@@ -10,6 +10,7 @@ use std::sync::Arc;
 use farro_expr::aggregate::{AggregateFunction, States};
 use farro_kernels::arrow::array::{ArrayRef, RecordBatch};
 use farro_kernels::arrow::schema::{Field, FieldRef, Schema, SchemaRef};
+use farro_kernels::slice::aggregate::grouped::{Groups, fold};
 use farro_kernels::spark::group::GroupTable;
 use farro_kernels::spark::hash::xxhash64;
 use farro_shuffle::Partitioning;
@@ -237,7 +238,7 @@ impl Table {
         }
         if let batch::RowSizes::Each(sizes) = batch::RowSizes::new(batch.columns()) {
             self.sizes.resize(self.groups.len(), 0);
-            ids.iter().zip(sizes).for_each(|(&id, size)| self.sizes[id as usize] = self.sizes[id as usize].max(size));
+            fold(Groups::new(ids, None)?, &mut self.sizes, |widest, row| *widest = sizes[row].max(*widest))?;
         }
         self.rows += batch.num_rows();
         Ok(())

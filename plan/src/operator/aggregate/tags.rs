@@ -3,6 +3,8 @@
 use farro_kernels::arrow::array::RecordBatch;
 use farro_kernels::arrow::array::cast::AsArray;
 use farro_kernels::arrow::array::types::Int32Type;
+use farro_kernels::slice::partition::permutation;
+use farro_kernels::slice::take::take;
 
 use super::{Aggregation, Slot};
 use crate::{Result, batch};
@@ -18,14 +20,16 @@ impl<'a> Tagged<'a> {
         let Some(last) = aggregation.slots.iter().filter_map(|slot| slot.tag).max() else {
             return Ok(Self { all: (batch, ids), parts: Vec::new() });
         };
-        let mut rows = vec![Vec::new(); last as usize + 1];
         let tags = batch.column(aggregation.keys.len()).as_primitive::<Int32Type>().values();
-        (0..).zip(tags).for_each(|(row, &tag)| rows[tag as usize].push(row));
-        let part = |rows: Vec<u32>| {
-            let ids = rows.iter().map(|&row| ids[row as usize]).collect();
-            Ok((batch::take_rows(batch, rows)?, ids))
+        let (mut offsets, mut rows) = (vec![0; last as usize + 2], vec![0; ids.len()]);
+        permutation(bytemuck::cast_slice(tags), &mut offsets, &mut rows)?;
+        let part = |ends: &[u32]| {
+            let rows = &rows[ends[0] as usize..ends[1] as usize];
+            let mut groups = vec![0; rows.len()];
+            take(ids, rows, &mut groups)?;
+            Ok((batch::take_rows(batch, rows.to_vec())?, groups))
         };
-        Ok(Self { all: (batch, ids), parts: rows.into_iter().map(part).collect::<Result<_>>()? })
+        Ok(Self { all: (batch, ids), parts: offsets.windows(2).map(part).collect::<Result<_>>()? })
     }
 
     pub fn rows_for(&self, slot: &Slot) -> (&RecordBatch, &[u32]) {

@@ -3,7 +3,6 @@
 use std::ops::Range;
 
 use arrow_row::{RowConverter, SortField};
-use farro_kernels::arrow::array::cast::AsArray;
 use farro_kernels::arrow::array::{ArrayRef, BinaryViewArray, new_null_array};
 use farro_kernels::arrow::buffer::{ArrowNativeType, Buffer, NullBuffer};
 use farro_kernels::arrow::cast::cast;
@@ -11,6 +10,7 @@ use farro_kernels::arrow::schema::DataType;
 use farro_kernels::slice::aggregate::grouped::{self, Groups, Pick};
 use farro_kernels::slice::aggregate::{Summable, spark_max, spark_min};
 use farro_kernels::spark::order::normalize;
+use farro_kernels::spark::values::byte_views;
 
 use crate::aggregate::{Accumulator, BindContext, Column, Definition, Implementation, Rows, Sliding, slide};
 use crate::array::{flatten, primitive};
@@ -218,8 +218,7 @@ impl Accumulator for Bytes {
     fn update(&mut self, rows: &Rows) -> Result<()> {
         let column = flatten(&rows.columns[0])?;
         if self.is_string() {
-            let column = cast(&column, &DataType::BinaryView)?;
-            let values = column.as_binary_view();
+            let values = byte_views(&column)?;
             return self.offer(rows, |row| values.value(row));
         }
         let column = if compares(self.pick) { normalize(&column)? } else { column };

@@ -9,8 +9,9 @@ use farro_kernels::arrow::schema::DataType;
 use farro_kernels::arrow::select::nullif::nullif;
 use farro_kernels::compat::cmp::neq;
 use farro_kernels::slice::aggregate::grouped;
+use farro_kernels::spark::values::integers;
 
-use super::sum::{ExactSums, bounds, decimals, exact_state, integers, retype, sum_type};
+use super::sum::{ExactSums, bounds, decimals, exact_state, retype, sum_type};
 use crate::aggregate::{Accumulator, BindContext, Column, Definition, Implementation, PerFrame, Rows, Sliding, slide};
 use crate::signature::{Declaration, Returns, Type};
 use crate::{Nulls, Result};
@@ -72,7 +73,7 @@ impl Accumulator for RunningSums {
     }
 
     fn update(&mut self, rows: &Rows) -> Result<()> {
-        match integers(&rows.columns[0])? {
+        match integers(&rows.columns[0]) {
             Some(values) => self.add(&values[..], rows.groups()),
             None => self.add(&rows.values::<i128>(0)[..], rows.groups()),
         }

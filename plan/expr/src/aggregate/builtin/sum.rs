@@ -6,11 +6,12 @@ use std::sync::Arc;
 use farro_kernels::arrow::array::cast::AsArray;
 use farro_kernels::arrow::array::types::{Decimal128Type, Int64Type};
 use farro_kernels::arrow::array::{Array, ArrayRef, Decimal128Array, Float64Array, Int64Array};
-use farro_kernels::arrow::buffer::{ScalarBuffer, i256};
+use farro_kernels::arrow::buffer::i256;
 use farro_kernels::arrow::cast::{CastOptions, cast, cast_with_options};
 use farro_kernels::arrow::schema::DataType;
 use farro_kernels::slice::aggregate::{Summable, grouped, max, min, sum};
 use farro_kernels::slice::window::float_sums;
+use farro_kernels::spark::values::integers;
 use farro_kernels::spark::{self, Mode};
 
 use crate::aggregate::accumulator::native;
@@ -148,12 +149,6 @@ pub(super) fn strict_cast(values: &dyn Array, data_type: &DataType) -> Result<Ar
 /// The type of the column that holds a sum's low 128 bits.
 const LOW_BITS: DataType = DataType::Decimal128(38, 0);
 
-/// The values of an integer column in 64 bits, or `None` for decimals.
-pub(super) fn integers(column: &ArrayRef) -> Result<Option<ScalarBuffer<i64>>> {
-    let wide = column.data_type().is_integer().then(|| spark::cast::cast(column, &DataType::Int64, Mode::Legacy));
-    Ok(wide.transpose()?.map(|wide| native(&wide)))
-}
-
 /// Integers or decimals, as decimals.
 pub(super) fn decimals(page: ArrayRef) -> Result<ArrayRef> {
     Ok(if page.data_type().is_integer() { spark::cast::cast(&page, &LOW_BITS, Mode::Legacy)? } else { page })
@@ -223,7 +218,7 @@ impl Accumulator for ExactSums {
     }
 
     fn update(&mut self, rows: &Rows) -> Result<()> {
-        match (integers(&rows.columns[0])?, self.low.len()) {
+        match (integers(&rows.columns[0]), self.low.len()) {
             (Some(values), 1) => self.add_total(i256::from_i128(sum(&values[..], rows.mask())?.unwrap_or(0))),
             (None, 1) => self.add_total(sum(&rows.values::<i128>(0)[..], rows.mask())?.unwrap_or_default()),
             (Some(values), _) => self.add(&values[..], rows.groups())?,
