@@ -4,7 +4,7 @@
 //! | Step | To encode | To decode |
 //! |---|---|---|
 //! | Bit-packing, in the layout of Parquet's bit-packed runs | [`pack`] | [`unpack`] |
-//! | Frame of reference | [`extent`], [`wide_extent`], [`narrow`] | [`widen`] |
+//! | Frame of reference | [`extent`](extent()), [`wide_extent`], [`narrow`](narrow()) | [`widen`] |
 //! | Deltas | [`differences`] | [`prefix_sum`] |
 //! | Codes in one or two bytes | [`gather`] | [`rebase`] |
 //! | Leaving out nulls | [`compact`] | [`expand`], [`expand_wide`] |
