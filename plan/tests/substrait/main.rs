@@ -6,6 +6,7 @@ mod evaluation;
 mod hosts;
 mod limits;
 mod notation;
+mod operators;
 mod refusals;
 mod relations;
 mod rewrites;
@@ -13,7 +14,7 @@ mod subqueries;
 mod windows;
 
 use farro_kernels::arrow::cast::display::{ArrayFormatter, FormatOptions};
-use farro_plan::{Error, Functions, Plan, Result, Runner, Tables};
+use farro_plan::{Error, Functions, Metrics, Plan, Result, Runner, Tables};
 use serde_json::{Value, json};
 
 use self::notation::{expr, function, plan, schema, split, values};

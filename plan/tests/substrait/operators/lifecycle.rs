@@ -2,12 +2,10 @@
 
 use farro_kernels::arrow::array::cast::AsArray;
 use farro_kernels::arrow::array::ffi_stream::{FFI_ArrowArrayStream, RecordBatchStreamReader};
-use farro_kernels::arrow::schema::SortOptions;
-use farro_shuffle::Pool;
+use farro_kernels::arrow::schema::SchemaRef;
+use farro_plan::{BatchSource, Batches, BoxError, Error, Monitor, Pool};
 
 use super::*;
-use crate::rel::SortKey;
-use crate::{BatchSource, Batches, BoxError, Error};
 
 /// Four partitions of batches without end, unless `before` ends them.
 struct Endless<F>(RecordBatch, Arc<F>);
@@ -27,20 +25,20 @@ impl<F: Fn(usize) -> Result<(), BoxError> + Send + Sync + 'static> BatchSource f
     }
 }
 
-fn endless(before: impl Fn(usize) -> Result<(), BoxError> + Send + Sync + 'static) -> (Rel, Tables) {
+fn endless(before: impl Fn(usize) -> Result<(), BoxError> + Send + Sync + 'static) -> (Value, Tables) {
     let batch = to_batch(&random_rows(&mut seeded(1), 1000, &[1000]), &[Form::Int]);
-    (Node::Scan(scan_of("t", &batch.schema())).into(), Tables::new().with_source("t", Endless(batch, Arc::new(before))))
+    (read("t", &[Form::Int]), Tables::new().with_source("t", Endless(batch, Arc::new(before))))
 }
 
-fn sorted(input: Rel) -> Rel {
-    Node::Sort { keys: vec![SortKey { expr: column(&input, 0), options: SortOptions::default() }], input }.into()
+fn fetch(input: Value, count: usize) -> Value {
+    json!({"fetch": {"input": input, "count": count}})
 }
 
 #[test]
 fn a_cancelled_query_stops_and_leaves_no_memory_or_file() {
     for runner in runners() {
         let (folder, budget) = (tempfile::tempdir().unwrap(), Arc::new(Pool::new(100 << 10)));
-        let monitor = Arc::new(std::sync::OnceLock::<crate::Monitor>::new());
+        let monitor = Arc::new(std::sync::OnceLock::<Monitor>::new());
         let shared = monitor.clone();
         let (input, tables) = endless(move |number| {
             shared.get().filter(|_| number == 20).inspect(|monitor| monitor.cancel());
@@ -50,7 +48,7 @@ fn a_cancelled_query_stops_and_leaves_no_memory_or_file() {
             sorted(input),
             runner.with_budget(budget.clone()).with_memory_limit(600 << 10).with_spill_dir(folder.path()),
         );
-        let mut query = runner.start(&rel, false, rel.schema().clone(), &tables).unwrap();
+        let mut query = start(&runner, &rel, &tables).unwrap();
         let monitor = monitor.get_or_init(|| query.monitor());
         assert!(matches!(query.next(), Some(Err(Error::Cancelled))));
         assert!(query.next().is_none());
@@ -61,12 +59,13 @@ fn a_cancelled_query_stops_and_leaves_no_memory_or_file() {
 
 #[test]
 fn spilled_rows_are_in_no_named_file_that_a_kill_could_leave() {
-    let (rows, mut tables) = (random_rows(&mut seeded(4), 20_000, &[9000]), Tables::new());
-    let rel = sorted(bind(&mut tables, "t", &rows, &[Form::Int]));
+    let rows = random_rows(&mut seeded(4), 20_000, &[9000]);
+    let (input, tables) = bind(&rows, &[Form::Int]);
+    let rel = sorted(input);
     for runner in runners() {
         let folder = tempfile::tempdir().unwrap();
         let runner = tight(&runner).with_spill_dir(folder.path());
-        let mut query = runner.start(&rel, false, rel.schema().clone(), &tables).unwrap();
+        let mut query = start(&runner, &rel, &tables).unwrap();
         assert!(query.next().unwrap().unwrap().num_rows() < rows.len());
         assert!(spills(&query.monitor().metrics()) > 1);
         assert_eq!(folder.path().read_dir().unwrap().count(), 0);
@@ -78,7 +77,7 @@ fn a_host_runs_a_query_on_its_own_thread_and_within_its_own_budget() {
     let (host, budget) = (std::thread::current().id(), Arc::new(Pool::new(2 << 20)));
     let (input, tables) =
         endless(move |_| if std::thread::current().id() == host { Ok(()) } else { Err("moved".into()) });
-    let rel = sorted(Node::Fetch { input, offset: 0, limit: Some(100_000), with_ties: false }.into());
+    let rel = sorted(fetch(input, 100_000));
     let (got, metrics) = run(&Runner::new().with_threads(1).with_budget(budget.clone()), &rel, &tables).unwrap();
     let values: Vec<_> = got.column(0).as_primitive::<types::Int64Type>().iter().collect();
     assert!(values.len() == 100_000 && values.is_sorted());
@@ -89,10 +88,10 @@ fn a_host_runs_a_query_on_its_own_thread_and_within_its_own_budget() {
 fn a_limit_or_a_dropped_query_stops_an_endless_source() {
     let (input, tables) = endless(|_| Ok(()));
     for runner in runners() {
-        let mut query = runner.start(&input, false, input.schema().clone(), &tables).unwrap();
+        let mut query = start(&runner, &input, &tables).unwrap();
         assert_eq!(query.next().unwrap().unwrap().num_rows(), 1000);
         drop(query);
-        let rel = Node::Fetch { input: input.clone(), offset: 0, limit: Some(2500), with_ties: false }.into();
+        let rel = fetch(input.clone(), 2500);
         assert_eq!(run(&runner, &rel, &tables).unwrap().0.num_rows(), 2500);
     }
 }
@@ -119,10 +118,10 @@ fn a_spill_folder_that_is_missing_is_an_error() {
 fn the_c_stream_interface_works_in_and_out() {
     let (mut rows, forms) = (random_rows(&mut seeded(2), 300, &[1000]), [Form::Text]);
     let batch = to_batch(&rows, &forms);
-    let rel = sorted(Node::Scan(scan_of("t", &batch.schema())).into());
+    let rel = sorted(read("t", &forms));
     let exported = FFI_ArrowArrayStream::new(Box::new(RecordBatchIterator::new([Ok(batch.clone())], batch.schema())));
     let tables = Tables::new().with_c_stream("t", exported).unwrap();
-    let result = runners()[1].start(&rel, false, rel.schema().clone(), &tables).unwrap().into_c_stream();
+    let result = start(&runners()[1], &rel, &tables).unwrap().into_c_stream();
     let got: Vec<_> =
         RecordBatchStreamReader::try_new(result).unwrap().flat_map(|batch| lines(&batch.unwrap())).collect();
     rows.sort();
@@ -134,7 +133,7 @@ fn the_c_stream_interface_works_in_and_out() {
 fn one_query_may_scan_a_stream_twice() {
     let (rows, forms) = (random_rows(&mut seeded(3), 3000, &[1000, 9]), [Form::Text, Form::Dictionary]);
     let batch = to_batch(&rows, &forms);
-    let rel = Node::Union(vec![Node::Scan(scan_of("t", &batch.schema())).into(); 2]).into();
+    let rel = json!({"set": {"op": "SET_OP_UNION_ALL", "inputs": vec![read("t", &forms); 2]}});
     for runner in runners().iter().flat_map(|runner| [runner.clone(), tight(runner)]) {
         let tables = Tables::new().with_stream("t", RecordBatchIterator::new([Ok(batch.clone())], batch.schema()));
         let expected = to_batch(&[&rows[..], &rows].concat(), &forms);
@@ -144,8 +143,8 @@ fn one_query_may_scan_a_stream_twice() {
 
 #[test]
 fn the_deepest_plan_runs_from_an_ordinary_thread() {
-    let mut tables = Tables::new();
-    let rel =
-        (0..255).fold(bind(&mut tables, "t", &[vec![Some(2)], vec![Some(1)]], &[Form::Int]), |rel, _| sorted(rel));
-    assert_eq!(lines(&run(&runners()[0], &rel, &tables).unwrap().0), ["1", "2"]);
+    let (input, tables) = bind(&[vec![Some(2)], vec![Some(1)]], &[Form::Int]);
+    let (got, metrics) = run(&runners()[0], &(0..255).fold(input, |rel, _| sorted(rel)), &tables).unwrap();
+    assert_eq!(lines(&got), ["1", "2"]);
+    assert_eq!(total(&metrics, &|operator| operator.operator.starts_with("Sort").into()), 255);
 }
