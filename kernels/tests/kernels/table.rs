@@ -207,11 +207,12 @@ fn tables_refuse_input_of_the_wrong_length_or_type() {
     assert!(matches!(BloomFilter::new(1).test(&[1], &mut []), Err(Error::LengthMismatch { .. })));
     assert!(matches!(RangeBitmap::new(i64::MIN..=i64::MAX), Err(Error::InvalidArgument { .. })));
 
-    let (mut table, ints) = (GroupTable::new([DataType::Int64], 0).unwrap(), Arc::new(Int32Array::from(vec![1])));
-    assert!(matches!(table.insert(&[ints.clone()], &mut [0]), Err(Error::TypeMismatch { .. })));
-    assert!(matches!(table.insert(&[ints.clone()], &mut []), Err(Error::LengthMismatch { .. })));
+    let mut table = GroupTable::new([DataType::Int64], 0).unwrap();
+    let ints: [ArrayRef; 1] = [Arc::new(Int32Array::from(vec![1]))];
+    assert!(matches!(table.insert(&ints, &mut [0]), Err(Error::TypeMismatch { .. })));
+    assert!(matches!(table.insert(&ints, &mut []), Err(Error::LengthMismatch { .. })));
     assert!(matches!(table.insert(&[], &mut []), Err(Error::LengthMismatch { .. })));
     assert!(matches!(table.into_keys().unwrap().get(0..1), Err(Error::LengthMismatch { .. })));
-    let inserted = Interner::new().unwrap().insert(&(ints as ArrayRef), &mut [0]);
+    let inserted = Interner::new().unwrap().insert(&ints[0], &mut [0]);
     assert!(matches!(inserted, Err(Error::UnsupportedType { .. })));
 }

@@ -91,8 +91,8 @@ impl Chains {
         }
     }
 
-    /// The probe rows and the build rows of up to `limit` more pairs, in the order of the probe rows, or `None` after the
-    /// last. `ids` has each probe row's id.
+    /// The probe rows and the build rows of up to `limit` more pairs, in the order of the probe rows, or `None` after
+    /// the last. `ids` has each probe row's id.
     ///
     /// If ids have several rows, it leaves out the pairs of each probe row for which `skip` holds, such as one that a
     /// semi join has already matched.

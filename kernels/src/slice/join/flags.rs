@@ -77,7 +77,8 @@ pub fn has_repeats(flags: &[u8], rows: &[u32]) -> Result<bool> {
     Ok(repeats)
 }
 
-/// Sets a bit of `out` for each row that has one of the flags `any`. `out` has a word for every 64 rows or part of that.
+/// Sets a bit of `out` for each row that has one of the flags `any`. `out` has a word for every 64 rows or part of
+/// that.
 pub fn test_flags(flags: &[u8], any: u8, out: &mut [u64]) -> Result<()> {
     check_len("the output", out.len(), flags.len().div_ceil(BLOCK))?;
     autovectorize(

@@ -1,5 +1,5 @@
-//! The steps of light columnar encodings, and their reverses. Most work on *codes*: 32-bit numbers that stand for values,
-//! with 0 for a null.
+//! The steps of light columnar encodings, and their reverses. Most work on *codes*: 32-bit numbers that stand for
+//! values, with 0 for a null.
 //!
 //! | Step | To encode | To decode |
 //! |---|---|---|

@@ -1,4 +1,5 @@
-//! Gives each distinct byte string an id. Values come many at a time, so that the cache misses of their lookups overlap.
+//! Gives each distinct byte string an id. Values come many at a time, so that the cache misses of their lookups
+//! overlap.
 
 use std::borrow::Cow;
 use std::ops::Deref;
@@ -120,7 +121,8 @@ impl Interner {
                         Some(bytes) => self.hasher.hash_one(bytes),
                         None => self.hasher.hash_one(view),
                     };
-                    // With 32 bits, two values share a hash often enough for a test to see it, and too rarely to cost time.
+                    // With 32 bits, two values share a hash often enough for a test to see it, and too rarely to cost
+                    // time.
                     *out = mix(hash ^ attempt) >> 32;
                 }
             },

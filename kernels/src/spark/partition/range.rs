@@ -59,8 +59,8 @@ impl RangeBounds {
         Ok(Self { bounds: bounds.to_vec(), order: order.to_vec(), prefix, prefixes, run_ends })
     }
 
-    /// A comparison of two rows of these keys, by their positions, in the order that bounds must have. It serves to pick
-    /// bounds from a sample, and panics for a position past the last row.
+    /// A comparison of two rows of these keys, by their positions, in the order that bounds must have. It serves to
+    /// pick bounds from a sample, and panics for a position past the last row.
     ///
     /// ```
     /// use std::sync::Arc;

@@ -163,8 +163,8 @@ fn prefixes(keys: &Rows) -> (Vec<u128>, bool) {
     let (mut differences, mut longest) = ([0; SEARCHED], 0);
     for key in keys {
         let bytes = padded(key.data());
-        for at in 0..SEARCHED {
-            differences[at] |= bytes[at] ^ first[at];
+        for ((difference, byte), first) in differences.iter_mut().zip(&bytes).zip(&first) {
+            *difference |= byte ^ first;
         }
         longest = key.data().len().max(longest);
     }

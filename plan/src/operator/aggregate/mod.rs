@@ -12,7 +12,7 @@ use farro_kernels::arrow::array::{ArrayRef, RecordBatch};
 use farro_kernels::arrow::schema::{Field, FieldRef, Schema, SchemaRef};
 use farro_kernels::slice::aggregate::grouped::{Groups, fold};
 use farro_kernels::spark::group::GroupTable;
-use farro_kernels::spark::hash::xxhash64;
+use farro_kernels::spark::partition::spill_ids;
 use farro_shuffle::Partitioning;
 
 use self::tags::Tagged;
@@ -158,9 +158,8 @@ fn complete_at(context: Context, input: BoxOperator, aggregation: Arc<Aggregatio
             crate::exec::chain(vec![table.into_operator()?, partial(context.clone(), input, aggregation.clone())]);
         while let Some(batch) = states.next()? {
             // Each depth has its own seed, or a partition's rows would all land together again.
-            let mut hashes = vec![depth; batch.num_rows()];
-            xxhash64(&batch.columns()[..aggregation.keys.len()], &mut hashes)?;
-            let ids: Vec<_> = hashes.iter().map(|&hash| hash as u32 % SPILL_PARTITIONS).collect();
+            let mut ids = vec![0; batch.num_rows()];
+            spill_ids(&batch.columns()[..aggregation.keys.len()], depth, SPILL_PARTITIONS, &mut ids)?;
             writer.push(&batch, Some(&ids))?;
         }
         let (blocks, merger, context) = (writer.finish()?, Arc::new(aggregation.merger()), context.clone());
