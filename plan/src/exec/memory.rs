@@ -7,7 +7,7 @@ use std::sync::{Arc, Mutex};
 
 use farro_shuffle::{Budget, Pool};
 
-use super::{Context, Meter, lock};
+use super::{Context, MetricsRecorder, lock};
 
 /// What an operator may hold however little is left, so that it always makes progress.
 const FLOOR: usize = 1 << 20;
@@ -57,7 +57,12 @@ impl Context {
     }
 
     fn reservation(&self, budgets: Vec<Arc<dyn Budget>>, floor: usize, cap: usize) -> Reservation {
-        Reservation { budgets, cap, meter: self.meter.clone(), held: Mutex::new(Held { bytes: 0, granted: 0, floor }) }
+        Reservation {
+            budgets,
+            cap,
+            metrics: self.metrics.clone(),
+            held: Mutex::new(Held { bytes: 0, granted: 0, floor }),
+        }
     }
 }
 
@@ -65,7 +70,7 @@ impl Context {
 pub(crate) struct Reservation {
     budgets: Vec<Arc<dyn Budget>>,
     cap: usize,
-    meter: Arc<Meter>,
+    metrics: Arc<MetricsRecorder>,
     held: Mutex<Held>,
 }
 
@@ -98,7 +103,7 @@ impl Reservation {
         } else if bytes > held.floor.max(held.bytes) {
             return false;
         }
-        self.meter.resize_memory(held.bytes, bytes);
+        self.metrics.resize_memory(held.bytes, bytes);
         held.bytes = bytes;
         true
     }

@@ -82,7 +82,7 @@ fn size(bytes: u64) -> String {
 
 /// The live counters behind [`Metrics`], shared by all the tasks that run one operator.
 #[derive(Default)]
-pub(crate) struct Meter {
+pub(crate) struct MetricsRecorder {
     rows: AtomicU64,
     bytes: AtomicU64,
     nanos: AtomicU64,
@@ -94,12 +94,12 @@ pub(crate) struct Meter {
 }
 
 thread_local! {
-    /// The time that meters inside the running one have already counted.
+    /// The time that recorders inside the running one have already counted.
     static NESTED: Cell<Duration> = const { Cell::new(Duration::ZERO) };
 }
 
-impl Meter {
-    /// Counts the time of `work`, less that which other meters count inside it.
+impl MetricsRecorder {
+    /// Counts the time of `work`, less that which other recorders count inside it.
     pub fn time<T>(&self, work: impl FnOnce() -> T) -> T {
         let (outer, start) = (NESTED.take(), Instant::now());
         let result = work();

@@ -13,8 +13,8 @@ use farro_kernels::spark::join::RuntimeFilter;
 use farro_shuffle::{OverflowFile, StreamWrapper};
 
 pub(crate) use self::memory::{Memory, Reservation};
-pub(crate) use self::metrics::Meter;
 pub use self::metrics::Metrics;
+pub(crate) use self::metrics::MetricsRecorder;
 use crate::{Error, Result};
 
 /// The values that a join above can use in a column, by the column's position.
@@ -101,7 +101,7 @@ pub(crate) struct Context {
     pub spill_file: OverflowFile,
     pub spill_wrapper: Option<Arc<dyn StreamWrapper>>,
     pub cancelled: Arc<AtomicBool>,
-    pub meter: Arc<Meter>,
+    pub metrics: Arc<MetricsRecorder>,
 }
 
 impl Context {
@@ -110,15 +110,15 @@ impl Context {
     }
 
     /// Counts the rows and time of `operator`, drops its empty batches, and stops it when the query is cancelled.
-    pub fn metered(&self, mut operator: BoxOperator) -> BoxOperator {
+    pub fn instrument(&self, mut operator: BoxOperator) -> BoxOperator {
         let context = self.clone();
         Box::new(move || {
-            context.meter.time(|| {
+            context.metrics.time(|| {
                 loop {
                     context.check_cancelled()?;
                     let Some(batch) = operator.next()? else { return Ok(None) };
                     if batch.num_rows() > 0 {
-                        context.meter.output(&batch);
+                        context.metrics.output(&batch);
                         return Ok(Some(batch));
                     }
                 }

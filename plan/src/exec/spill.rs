@@ -103,10 +103,10 @@ impl BlockWriter {
 
     pub fn finish(self) -> Result<Blocks> {
         let (output, summary) = self.writer.finish()?;
-        let meter = &self.context.meter;
-        meter.spilled(summary.spills, summary.spilled_bytes);
+        let metrics = &self.context.metrics;
+        metrics.spilled(summary.spills, summary.spilled_bytes);
         if summary.bytes() > 0 && output.is_on_disk() {
-            meter.spilled(1, summary.bytes());
+            metrics.spilled(1, summary.bytes());
         }
         Ok(Blocks { schema: self.schema, outputs: vec![output], rows: summary.partition_rows })
     }

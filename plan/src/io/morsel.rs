@@ -199,7 +199,7 @@ impl ScanOperator {
         // These go first, so that a deleted row raises no error.
         if let Some(mask) = self.mapping.fragment.overlay().and_then(|overlay| overlay.deleted.remaining(&self.range)) {
             count = mask.count_set_bits();
-            self.context.query.meter.count("rows deleted", mask.len() - count);
+            self.context.query.metrics.count("rows deleted", mask.len() - count);
             if count == 0 {
                 return Ok(0);
             }
@@ -216,7 +216,7 @@ impl ScanOperator {
             conjunct.seen.fetch_add(count as u64, Relaxed);
             conjunct.dropped.fetch_add(dropped as u64, Relaxed);
             if let Test::Runtime(_) = conjunct.test {
-                self.context.query.meter.count("rows dropped by join keys", dropped);
+                self.context.query.metrics.count("rows dropped by join keys", dropped);
             }
             count -= dropped;
             if count == 0 {

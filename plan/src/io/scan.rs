@@ -119,7 +119,7 @@ fn openers(
     let mapping = Arc::new(ColumnMapping::new(&context.table, fragment, &context.scan)?);
     if morsel::rules_out(conjuncts, &mapping)? {
         context.add_progress(fragment.rows() as usize);
-        context.query.meter.count("files skipped", 1);
+        context.query.metrics.count("files skipped", 1);
         return Ok(Vec::new());
     }
     let opener = |morsel: Morsel| -> Opener {

@@ -1,4 +1,4 @@
-//! Lowers an aggregate to steps that only group by plain columns and skip nulls.
+//! Lowers an aggregate to physical nodes that only group by plain columns and skip nulls.
 //!
 //! * `FILTER` makes the arguments null where it is not true.
 //! * Grouping sets copy each row once for each set, with the set's index as one more key.
@@ -12,7 +12,7 @@ use farro_kernels::arrow::array::{ArrayRef, Int32Array, new_null_array};
 use farro_kernels::arrow::schema::{DataType, FieldRef};
 
 use super::lower::{Lowering, project};
-use super::step::{Kind, Scope, Step};
+use super::physical::{NodeKind, PhysicalNode, Scope};
 use crate::batch;
 use crate::operator::aggregate::{Aggregation, Finisher, Slot};
 use crate::rel::{Aggregate, Distribution, Measure};
@@ -38,7 +38,7 @@ fn inputs(measure: &Measure, may_be_empty: bool, padded: bool) -> Vec<(Input, bo
 }
 
 impl Lowering<'_> {
-    pub fn aggregate(&self, input: Step, aggregate: &Aggregate, fields: Vec<FieldRef>) -> Step {
+    pub fn aggregate(&self, input: PhysicalNode, aggregate: &Aggregate, fields: Vec<FieldRef>) -> PhysicalNode {
         let sets = &aggregate.grouping_sets;
         let has_empty_set = sets.iter().any(Vec::is_empty);
         let (mut all, may_be_empty) = (Vec::new(), has_empty_set || aggregate.keys.is_empty());
@@ -55,15 +55,15 @@ impl Lowering<'_> {
         };
         let mut slots: Vec<_> = inputs.into_iter().map(slot).collect();
         let exprs = aggregate.keys.iter().cloned().chain((!sets.is_empty()).then(|| Expr::int32(0)));
-        let mut step = project(input, exprs.chain(args).collect());
+        let mut node = project(input, exprs.chain(args).collect());
         if !sets.is_empty() {
-            step = copy_for_sets(step, sets, aggregate.keys.len());
+            node = copy_for_sets(node, sets, aggregate.keys.len());
         }
         if distinct.contains(&true) {
-            (step, slots) = self.distinct(step, keys, slots, &distinct);
+            (node, slots) = self.distinct(node, keys, slots, &distinct);
         }
 
-        let key_fields = step.schema.fields()[..keys].to_vec();
+        let key_fields = node.schema.fields()[..keys].to_vec();
         let aggregation = Aggregation { keys: key_fields.clone(), slots };
         let outputs = aggregation.merger().slots;
         let finishers = aggregate.measures.iter().zip(slots_of).map(|(measure, slots)| Finisher {
@@ -74,54 +74,55 @@ impl Lowering<'_> {
         let is_partial = self.physical
             && !aggregate.measures.is_empty()
             && aggregate.measures.iter().all(|measure| !measure.function.phase().yields_result());
-        let states = self.stages(step, aggregation, is_partial && keys > 0);
+        let states = self.stages(node, aggregation, is_partial && keys > 0);
         let results = &fields[aggregate.keys.len()..][..aggregate.measures.len()];
-        let finished = Step::new(Kind::Finish(finishers), vec![states], [&key_fields[..], results].concat());
+        let finished =
+            PhysicalNode::new(NodeKind::Finish(finishers), vec![states], [&key_fields[..], results].concat());
         // The set's index goes last.
         let mut columns = Expr::all_columns(&finished.schema);
         columns[aggregate.keys.len()..].rotate_left(keys - aggregate.keys.len());
         project(finished, columns)
     }
 
-    pub(super) fn stages(&self, input: Step, aggregation: Aggregation, is_partial: bool) -> Step {
+    pub(super) fn stages(&self, input: PhysicalNode, aggregation: Aggregation, is_partial: bool) -> PhysicalNode {
         let fields = aggregation.schema().fields().to_vec();
         if is_partial || !self.splits_aggregates {
             let scope = if is_partial { Scope::Partial } else { Scope::Whole };
-            return Step::new(Kind::Aggregate(aggregation.into(), scope), vec![input], fields);
+            return PhysicalNode::new(NodeKind::Aggregate(aggregation.into(), scope), vec![input], fields);
         }
         if aggregation.slots.iter().any(|slot| slot.tag.is_some()) {
             // Its input is narrow and already reduced, where partial states would be as wide as all the slots.
             let exchange = self.by_keys(input, aggregation.keys.len());
             // Without keys there is a group even if no partition has a row.
             let scope = if aggregation.keys.is_empty() { Scope::Whole } else { Scope::Final };
-            return Step::new(Kind::Aggregate(aggregation.into(), scope), vec![exchange], fields);
+            return PhysicalNode::new(NodeKind::Aggregate(aggregation.into(), scope), vec![exchange], fields);
         }
         let merger = aggregation.merger();
-        let partial = Step::new(Kind::Aggregate(aggregation.into(), Scope::Partial), vec![input], fields);
-        self.by_keys(partial, merger.keys.len()).then(Kind::Aggregate(merger.into(), Scope::Final))
+        let partial = PhysicalNode::new(NodeKind::Aggregate(aggregation.into(), Scope::Partial), vec![input], fields);
+        self.by_keys(partial, merger.keys.len()).then(NodeKind::Aggregate(merger.into(), Scope::Final))
     }
 
     /// An exchange by the first `keys` columns.
-    fn by_keys(&self, input: Step, keys: usize) -> Step {
+    fn by_keys(&self, input: PhysicalNode, keys: usize) -> PhysicalNode {
         let keys = Expr::all_columns(&input.schema)[..keys].to_vec();
         let distribution = if keys.is_empty() { Distribution::Single } else { Distribution::Hash(keys) };
-        input.then(Kind::Exchange(distribution, self.partitions))
+        input.then(NodeKind::Exchange(distribution, self.partitions))
     }
 }
 
 /// One copy of the rows for each projection.
-pub(super) fn expand(input: Step, projections: Vec<Vec<Expr>>) -> Step {
+pub(super) fn expand(input: PhysicalNode, projections: Vec<Vec<Expr>>) -> PhysicalNode {
     let field = |(at, first): (usize, &Expr)| {
         let name = projections.iter().find_map(|exprs| exprs[at].as_column());
         let name = name.map_or("expr", |column| input.schema.field(column).name());
         Arc::new(first.field(name).with_nullable(projections.iter().any(|exprs| exprs[at].nullable())))
     };
     let fields: Vec<_> = projections[0].iter().enumerate().map(field).collect();
-    Step::new(Kind::Expand { projections, in_order: false }, vec![input], fields)
+    PhysicalNode::new(NodeKind::Expand { projections, in_order: false }, vec![input], fields)
 }
 
 /// `input` has `keys` keys, then a column for the set's index.
-fn copy_for_sets(input: Step, sets: &[Vec<usize>], keys: usize) -> Step {
+fn copy_for_sets(input: PhysicalNode, sets: &[Vec<usize>], keys: usize) -> PhysicalNode {
     let projection = |(index, set): (i32, &Vec<usize>)| {
         let mut columns = Expr::all_columns(&input.schema);
         (0..keys).filter(|key| !set.contains(key)).for_each(|key| columns[key] = Expr::null(columns[key].data_type()));
@@ -141,5 +142,9 @@ fn copy_for_sets(input: Step, sets: &[Vec<usize>], keys: usize) -> Step {
     let fields = copies.schema.fields().iter().enumerate();
     let rows = batch::new(fields.clone().map(|(at, field)| column(at, field.data_type())).collect(), empty.len());
     let fields: Vec<_> = fields.map(|(at, field)| Arc::new(field.as_ref().clone().with_nullable(at != keys))).collect();
-    Step::new(Kind::Union, vec![copies, Step::new(Kind::Values(rows), Vec::new(), fields.clone())], fields)
+    PhysicalNode::new(
+        NodeKind::Union,
+        vec![copies, PhysicalNode::new(NodeKind::Values(rows), Vec::new(), fields.clone())],
+        fields,
+    )
 }

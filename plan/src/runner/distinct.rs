@@ -12,7 +12,7 @@ use farro_kernels::arrow::schema::DataType;
 
 use super::aggregate::expand;
 use super::lower::{Lowering, project};
-use super::step::Step;
+use super::physical::PhysicalNode;
 use crate::operator::aggregate::{Aggregation, Slot};
 
 /// The columns of the copies.
@@ -77,7 +77,13 @@ impl Copies {
 impl Lowering<'_> {
     /// Rows and slots that give the same states as `slots` would on `input` if those marked `distinct` saw each value
     /// once. The first `keys` columns are the keys, and stay so.
-    pub(super) fn distinct(&self, input: Step, keys: usize, slots: Vec<Slot>, distinct: &[bool]) -> (Step, Vec<Slot>) {
+    pub(super) fn distinct(
+        &self,
+        input: PhysicalNode,
+        keys: usize,
+        slots: Vec<Slot>,
+        distinct: &[bool],
+    ) -> (PhysicalNode, Vec<Slot>) {
         let those = |wanted| slots.iter().zip(distinct).filter(move |(_, is)| **is == wanted).map(|(slot, _)| slot);
         let mut lists = Vec::new();
         let list_of: Vec<_> = those(true).map(|slot| index_or_push(&mut lists, slot.columns.clone())).collect();
@@ -87,12 +93,12 @@ impl Lowering<'_> {
         let lists = copies.share(&lists);
         let width = copies.projections[0].len();
         let (assigned, plain) = copies.assign(those(false));
-        let step =
+        let node =
             if tagged { expand(input, copies.projections) } else { project(input, copies.projections.remove(0)) };
 
-        let first = Aggregation { keys: step.schema.fields()[..width].to_vec(), slots: plain };
+        let first = Aggregation { keys: node.schema.fields()[..width].to_vec(), slots: plain };
         let merged = first.merger().slots;
-        let step = self.stages(step, first, false);
+        let node = self.stages(node, first, false);
         let (mut list_of, mut assigned) = (list_of.into_iter(), assigned.into_iter());
         let second = slots.iter().zip(distinct).map(|(slot, &distinct)| match distinct {
             true => list_of.next().map(|copy| (copy, Slot { columns: lists[copy].clone(), ..slot.clone() })),
@@ -100,14 +106,14 @@ impl Lowering<'_> {
         });
         let second = second.map(|placed| placed.expect("each slot was placed"));
         if !tagged {
-            return (step, second.map(|(_, slot)| slot).collect());
+            return (node, second.map(|(_, slot)| slot).collect());
         }
 
         let mut shared = Vec::new();
         let places: Vec<_> = second.map(|(copy, slot)| (copy, index_or_push(&mut shared, slot))).collect();
-        let second = Aggregation { keys: step.schema.fields()[..=keys].to_vec(), slots: shared };
+        let second = Aggregation { keys: node.schema.fields()[..=keys].to_vec(), slots: shared };
         let merged = second.merger().slots;
         let last = places.into_iter().map(|(copy, index)| Slot { tag: Some(copy as u32), ..merged[index].clone() });
-        (self.stages(step, second, false), last.collect())
+        (self.stages(node, second, false), last.collect())
     }
 }

@@ -1,4 +1,4 @@
-//! Estimates how many rows a step will yield, and follows a join's runtime filters down to the scans.
+//! Estimates how many rows a node will yield, and follows a join's runtime filters down to the scans.
 //!
 //! An estimate only decides which side of a join runs first and how many partitions an exchange gets, never a result.
 
@@ -7,7 +7,7 @@ use std::collections::BTreeMap;
 use farro_expr::{Comparison, Expr, Op, Test};
 
 use super::execute::Execution;
-use super::step::{Kind, Scope, Step};
+use super::physical::{NodeKind, PhysicalNode, Scope};
 use crate::exec::ColumnFilter;
 use crate::io::{Table, as_floats};
 use crate::operator::join::{Emit, JoinSpec, Side};
@@ -42,17 +42,21 @@ impl Estimate {
     }
 }
 
-/// The filters on a step's output, restated on the columns of one of its inputs, for those that can be.
+/// The filters on a node's output, restated on the columns of one of its inputs, for those that can be.
 ///
 /// A row that a filter rejects will be dropped further up, so it does no harm if such rows go missing or come out
 /// wrong. It does harm if dropping one changes another, as it would under a limit.
-pub(super) fn filters_for_input(step: &Step, input: usize, filters: &[ColumnFilter]) -> Vec<ColumnFilter> {
-    let source = |column: usize| match &step.kind {
-        Kind::Filter(_) | Kind::Repeat(_) | Kind::Sort(_, None) | Kind::Union | Kind::Exchange(..) => Some(column),
-        Kind::Project(exprs) => exprs[column].as_column(),
-        Kind::Aggregate(aggregation, _) => (column < aggregation.keys.len()).then_some(column),
-        Kind::Finish(finishers) => (column + finishers.len() < step.schema.fields().len()).then_some(column),
-        Kind::Join(join) => column_for_side(join, input, column),
+pub(super) fn filters_for_input(node: &PhysicalNode, input: usize, filters: &[ColumnFilter]) -> Vec<ColumnFilter> {
+    let source = |column: usize| match &node.kind {
+        NodeKind::Filter(_)
+        | NodeKind::Repeat(_)
+        | NodeKind::Sort(_, None)
+        | NodeKind::Union
+        | NodeKind::Exchange(..) => Some(column),
+        NodeKind::Project(exprs) => exprs[column].as_column(),
+        NodeKind::Aggregate(aggregation, _) => (column < aggregation.keys.len()).then_some(column),
+        NodeKind::Finish(finishers) => (column + finishers.len() < node.schema.fields().len()).then_some(column),
+        NodeKind::Join(join) => column_for_side(join, input, column),
         _ => None,
     };
     filters.iter().filter_map(|(column, filter)| Some((source(*column)?, filter.clone()))).collect()
@@ -72,18 +76,18 @@ fn column_for_side(join: &JoinSpec, side: Side, output: usize) -> Option<usize> 
 }
 
 impl Execution {
-    pub fn estimate(&self, step: &Step, filters: &[ColumnFilter]) -> Estimate {
-        let input = |index: usize| self.estimate(&step.inputs[index], &filters_for_input(step, index, filters));
-        match &step.kind {
-            Kind::Scan(scan) => estimate_scan(self.table(scan), scan, filters),
-            Kind::Values(batch) => Estimate::all(batch.num_rows() as f64),
-            Kind::Filter(predicate) => input(0).filtered(selectivity(predicate, &|_| None)),
-            Kind::Aggregate(aggregation, _) if aggregation.keys.is_empty() => Estimate::all(1.0),
-            Kind::Aggregate(_, Scope::Partial | Scope::Whole) => {
+    pub fn estimate(&self, node: &PhysicalNode, filters: &[ColumnFilter]) -> Estimate {
+        let input = |index: usize| self.estimate(&node.inputs[index], &filters_for_input(node, index, filters));
+        match &node.kind {
+            NodeKind::Scan(scan) => estimate_scan(self.table(scan), scan, filters),
+            NodeKind::Values(batch) => Estimate::all(batch.num_rows() as f64),
+            NodeKind::Filter(predicate) => input(0).filtered(selectivity(predicate, &|_| None)),
+            NodeKind::Aggregate(aggregation, _) if aggregation.keys.is_empty() => Estimate::all(1.0),
+            NodeKind::Aggregate(_, Scope::Partial | Scope::Whole) => {
                 let input = input(0);
                 Estimate { unfiltered: input.unfiltered / ROWS_PER_GROUP, ..input }
             }
-            Kind::Join(join) => {
+            NodeKind::Join(join) => {
                 let (left, right) = (input(0), input(1));
                 match (join.emit(0), join.emit(1)) {
                     _ if join.keys.is_empty() && join.yields_pairs() => Estimate {
@@ -108,12 +112,12 @@ impl Execution {
                     _ => left,
                 }
             }
-            Kind::Fetch { limit: Some(limit), .. } => {
+            NodeKind::Fetch { limit: Some(limit), .. } => {
                 let input = input(0);
                 input.filtered((*limit as f64 / input.rows().max(1.0)).min(1.0))
             }
-            Kind::Union => Estimate::all((0..step.inputs.len()).map(|index| input(index).rows()).sum()),
-            Kind::Expand { projections: copies, .. } => Estimate::all(input(0).rows() * copies.len() as f64),
+            NodeKind::Union => Estimate::all((0..node.inputs.len()).map(|index| input(index).rows()).sum()),
+            NodeKind::Expand { projections: copies, .. } => Estimate::all(input(0).rows() * copies.len() as f64),
             _ => input(0),
         }
     }

@@ -7,7 +7,7 @@ use farro_kernels::spark::join::RuntimeFilter;
 
 use super::estimate::filters_for_input;
 use super::execute::{Execution, merged};
-use super::step::{Kind, Step};
+use super::physical::{NodeKind, PhysicalNode};
 use crate::exec::spill::Blocks;
 use crate::exec::{self, BoxOperator, ColumnFilter, Context};
 use crate::operator::join::{self, Emit, HashJoin, JoinSpec, Materialized, OrderedJoin, Side};
@@ -23,27 +23,27 @@ impl Execution {
     pub fn join(
         &self,
         context: &Context,
-        step: &Step,
+        node: &PhysicalNode,
         spec: &JoinSpec,
         filters: &[ColumnFilter],
     ) -> Result<Vec<BoxOperator>> {
         let workers = self.workers.count;
-        let mut filters = [0, 1].map(|side| filters_for_input(step, side, filters));
+        let mut filters = [0, 1].map(|side| filters_for_input(node, side, filters));
         let streamed = spec.order.map(|order| order.streamed);
-        let shared = |side: Side| match &step.inputs[side].kind {
-            Kind::Scan(scan) if spec.emit(side) == Emit::Nothing && streamed != Some(side) => {
+        let shared = |side: Side| match &node.inputs[side].kind {
+            NodeKind::Scan(scan) if spec.emit(side) == Emit::Nothing && streamed != Some(side) => {
                 Some((side, self.table(scan).shared(scan)?))
             }
             _ => None,
         };
         if let Some((side, shared)) = shared(1).or_else(|| shared(0)) {
-            let (table, keys) = context.meter.time(|| shared.join(context, &HashJoin::new(spec, side)))?;
+            let (table, keys) = context.metrics.time(|| shared.join(context, &HashJoin::new(spec, side)))?;
             filters[1 - side].extend(keys);
-            return Ok(table.probe(self.start(&step.inputs[1 - side], &filters[1 - side])?));
+            return Ok(table.probe(self.start(&node.inputs[1 - side], &filters[1 - side])?));
         }
-        let expected = |side: Side, filters: &[Vec<_>; 2]| self.estimate(&step.inputs[side], &filters[side]).rows();
+        let expected = |side: Side, filters: &[Vec<_>; 2]| self.estimate(&node.inputs[side], &filters[side]).rows();
         let collect = |side: Side, filters: &[Vec<_>; 2]| -> Result<Materialized> {
-            let inputs = self.start(&step.inputs[side], &filters[side])?;
+            let inputs = self.start(&node.inputs[side], &filters[side])?;
             Ok(merged(
                 self.stage(context, inputs, |_, input| Materialized::collect(context, spec, side, input))?,
                 Materialized::merge,
@@ -59,15 +59,15 @@ impl Execution {
             streamed.map_or_else(|| Side::from(expected(1, &filters) <= expected(0, &filters)), |side| 1 - side);
         let mut build = match collect(side, &filters) {
             Err(error @ Error::Evaluation { .. }) if may_be_skipped(side) => {
-                let mut outer = exec::chain(self.start(&step.inputs[1 - side], &filters[1 - side])?);
+                let mut outer = exec::chain(self.start(&node.inputs[1 - side], &filters[1 - side])?);
                 return if outer.next()?.is_none() { nothing() } else { Err(error) };
             }
             collected => collected?,
         };
-        filters[1 - side].extend(context.meter.time(|| runtime_filters(spec, side, &build))?);
+        filters[1 - side].extend(context.metrics.time(|| runtime_filters(spec, side, &build))?);
         if build.rows == 0 && may_be_skipped(1 - side) {
             // It is still read, for a host that watches the rows go by.
-            let inputs = self.start(&step.inputs[1 - side], &filters[1 - side]);
+            let inputs = self.start(&node.inputs[1 - side], &filters[1 - side]);
             return match inputs.and_then(|inputs| self.stage(context, inputs, |_, input| drain(input))) {
                 Ok(_) | Err(Error::Evaluation { .. }) => nothing(),
                 Err(error) => Err(error),
@@ -83,20 +83,20 @@ impl Execution {
         } else {
             Vec::new()
         };
-        context.meter.count(["left rows built", "right rows built"][side], build.rows);
+        context.metrics.count(["left rows built", "right rows built"][side], build.rows);
         let probe =
-            || if probe.is_empty() { self.start(&step.inputs[1 - side], &filters[1 - side]) } else { Ok(probe) };
+            || if probe.is_empty() { self.start(&node.inputs[1 - side], &filters[1 - side]) } else { Ok(probe) };
 
         let hash_join = HashJoin::new(spec, side);
         if build.fits() {
             let build = || join::Table::build(context, &hash_join, build.into_batches(), context.resident_memory());
-            return Ok(context.meter.time(build)?.probe(probe()?));
+            return Ok(context.metrics.time(build)?.probe(probe()?));
         }
         let count = join::partition_count(context, &hash_join, &build, workers);
         let Some(streamed) = streamed else {
             return self.grace_join(context, spec, side, build.into_operators(workers), probe, count);
         };
-        let ordered = OrderedJoin::new(spec, &step.schema, streamed);
+        let ordered = OrderedJoin::new(spec, &node.schema, streamed);
         let (build, probe) = (join::number_rows(build.into_operators(1)), || probe().map(join::number_rows));
         let joined = self.grace_join(context, &ordered.spec, side, build, probe, count)?;
         let sorter = Sorter::new(&ordered.schema, &ordered.keys, None)?;

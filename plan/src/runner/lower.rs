@@ -1,4 +1,4 @@
-//! Turns the typed plan into steps.
+//! Turns the typed plan into a physical one.
 
 use std::collections::{BTreeSet, HashSet};
 use std::sync::Arc;
@@ -7,14 +7,14 @@ use farro_expr::Expr;
 use farro_kernels::arrow::schema::FieldRef;
 use farro_kernels::spark::sort::TopN;
 
-use super::step::{Kind, Step};
+use super::physical::{NodeKind, PhysicalNode};
 use crate::operator::join::JoinSpec;
 use crate::rel::{Node, Rel};
 
 /// The most partitions of an exchange. A plan may ask for more, which on one machine would only cost memory.
 pub(super) const MAX_PARTITIONS: usize = 1 << 20;
 
-/// The settings that shape the steps.
+/// The settings that shape the physical plan.
 pub(super) struct Lowering<'a> {
     /// Whether an aggregate is split around an exchange.
     pub splits_aggregates: bool,
@@ -48,28 +48,28 @@ pub(super) fn repeated_aggregates(root: &Rel) -> Vec<&Rel> {
 }
 
 impl Lowering<'_> {
-    pub fn lower(&self, rel: &Rel) -> Step {
-        let mut step = self.lower_node(rel);
-        step.aliases.extend_from_slice(rel.aliases());
-        step
+    pub fn lower(&self, rel: &Rel) -> PhysicalNode {
+        let mut node = self.lower_node(rel);
+        node.aliases.extend_from_slice(rel.aliases());
+        node
     }
 
-    fn lower_node(&self, rel: &Rel) -> Step {
+    fn lower_node(&self, rel: &Rel) -> PhysicalNode {
         let mut inputs: Vec<_> = rel.inputs().into_iter().map(|input| self.lower(input)).collect();
         let fields = rel.schema().fields().to_vec();
         let kind = match rel.node() {
-            Node::Scan(scan) => Kind::Scan(scan.clone()),
-            Node::Values(batch) => Kind::Values(batch.clone()),
-            Node::Filter { predicate, .. } => Kind::Filter(predicate.clone()),
+            Node::Scan(scan) => NodeKind::Scan(scan.clone()),
+            Node::Values(batch) => NodeKind::Values(batch.clone()),
+            Node::Filter { predicate, .. } => NodeKind::Filter(predicate.clone()),
             Node::Project { exprs, .. } => return project(inputs.remove(0), exprs.clone()),
             Node::Aggregate(aggregate) => {
                 let keys = aggregate.keys.iter().filter(|_| aggregate.grouping_sets.is_empty());
                 group_copies(&mut inputs[0], keys.filter_map(Expr::as_column).collect());
-                let step = self.aggregate(inputs.remove(0), aggregate, fields);
-                let Some(number) = self.repeated.iter().position(|other| *other == rel) else { return step };
-                return step.then(Kind::Shared(number));
+                let node = self.aggregate(inputs.remove(0), aggregate, fields);
+                let Some(number) = self.repeated.iter().position(|other| *other == rel) else { return node };
+                return node.then(NodeKind::Shared(number));
             }
-            Node::Join(join) => Kind::Join(JoinSpec {
+            Node::Join(join) => NodeKind::Join(JoinSpec {
                 kind: join.kind,
                 keys: join.keys.clone(),
                 residual: join.residual.clone(),
@@ -77,36 +77,36 @@ impl Lowering<'_> {
                 inputs: [join.left.schema().clone(), join.right.schema().clone()],
                 projection: (0..fields.len()).collect(),
             }),
-            Node::Window(window) => Kind::Window(Arc::new(window.spec.clone())),
+            Node::Window(window) => NodeKind::Window(Arc::new(window.spec.clone())),
             Node::Sort { keys, .. } if keys.is_empty() => return inputs.remove(0),
-            Node::Sort { keys, .. } => Kind::Sort(keys.clone(), None),
+            Node::Sort { keys, .. } => NodeKind::Sort(keys.clone(), None),
             &Node::Fetch { offset, limit, with_ties, .. } => {
                 let top = limit.map(|limit| TopN::new(offset.saturating_add(limit), with_ties && limit > 0));
                 if let Some(top) = top {
                     limit_sort(&mut inputs[0], top);
                 }
-                Kind::Fetch { offset, limit: limit.filter(|&limit| !with_ties || limit == 0) }
+                NodeKind::Fetch { offset, limit: limit.filter(|&limit| !with_ties || limit == 0) }
             }
-            Node::Union(_) => Kind::Union,
+            Node::Union(_) => NodeKind::Union,
             Node::Expand { projections, .. } => {
-                Kind::Expand { projections: projections.clone(), in_order: self.physical }
+                NodeKind::Expand { projections: projections.clone(), in_order: self.physical }
             }
-            Node::Repeat { count, .. } => Kind::Repeat(count.clone()),
+            Node::Repeat { count, .. } => NodeKind::Repeat(count.clone()),
             Node::Exchange { distribution, partitions, .. } => {
                 let asked = partitions.map(|count| count.clamp(1, MAX_PARTITIONS) as u32);
-                Kind::Exchange(distribution.clone(), asked.or(self.partitions))
+                NodeKind::Exchange(distribution.clone(), asked.or(self.partitions))
             }
             Node::Write(write) => {
                 let kind =
-                    Kind::Write { table: write.table.clone(), mode: write.mode, returns_rows: write.returns_rows };
-                return Step::new(
+                    NodeKind::Write { table: write.table.clone(), mode: write.mode, returns_rows: write.returns_rows };
+                return PhysicalNode::new(
                     kind,
                     inputs,
                     fields.iter().zip(&write.names).map(|(field, name)| renamed(field, name)),
                 );
             }
         };
-        Step::new(kind, inputs, fields)
+        PhysicalNode::new(kind, inputs, fields)
     }
 }
 
@@ -114,38 +114,38 @@ fn renamed(field: &FieldRef, name: &str) -> FieldRef {
     Arc::new(field.as_ref().clone().with_name(name))
 }
 
-/// Tells a sort at `step`, or under projections there, that only its first rows are wanted.
-fn limit_sort(step: &mut Step, top: TopN) {
-    match &mut step.kind {
-        Kind::Sort(_, limit) => *limit = Some(top),
-        Kind::Project(_) => limit_sort(&mut step.inputs[0], top),
+/// Tells a sort at `node`, or under projections there, that only its first rows are wanted.
+fn limit_sort(node: &mut PhysicalNode, top: TopN) {
+    match &mut node.kind {
+        NodeKind::Sort(_, limit) => *limit = Some(top),
+        NodeKind::Project(_) => limit_sort(&mut node.inputs[0], top),
         _ => {}
     }
 }
 
-/// Lets an expansion at `step`, or under projections there, yield a batch's copies one after another, if one of the
+/// Lets an expansion at `node`, or under projections there, yield a batch's copies one after another, if one of the
 /// columns `keys` tells the copies apart. Each group then still gets its rows in order.
-fn group_copies(step: &mut Step, keys: Vec<usize>) {
-    match &mut step.kind {
-        Kind::Expand { projections, in_order } => {
+fn group_copies(node: &mut PhysicalNode, keys: Vec<usize>) {
+    match &mut node.kind {
+        NodeKind::Expand { projections, in_order } => {
             let tells_apart = |&key: &usize| {
                 let constants = projections.iter().map(|exprs| &exprs[key]).filter(|expr| expr.as_literal().is_some());
                 constants.collect::<HashSet<_>>().len() == projections.len()
             };
             *in_order &= !keys.iter().any(tells_apart);
         }
-        Kind::Project(exprs) => {
-            group_copies(&mut step.inputs[0], keys.iter().filter_map(|&key| exprs[key].as_column()).collect());
+        NodeKind::Project(exprs) => {
+            group_copies(&mut node.inputs[0], keys.iter().filter_map(|&key| exprs[key].as_column()).collect());
         }
         _ => {}
     }
 }
 
 /// Computes `exprs` from `input`, with as little copying as it can.
-pub(super) fn project(mut input: Step, mut exprs: Vec<Expr>) -> Step {
+pub(super) fn project(mut input: PhysicalNode, mut exprs: Vec<Expr>) -> PhysicalNode {
     let plain = |exprs: &[Expr]| exprs.iter().map(Expr::as_column).collect::<Option<Vec<_>>>();
     match &mut input.kind {
-        Kind::Project(inner)
+        NodeKind::Project(inner)
             if plain(inner).is_some() || (plain(&exprs).is_some() && !inner.iter().any(Expr::volatile)) =>
         {
             let exprs = exprs.iter().map(|expr| expr.substitute(inner)).collect();
@@ -154,7 +154,7 @@ pub(super) fn project(mut input: Step, mut exprs: Vec<Expr>) -> Step {
             return fused;
         }
         // A join copies every column that it yields, so it yields only those in use.
-        Kind::Join(join) => {
+        NodeKind::Join(join) => {
             let used = plain(&exprs)
                 .unwrap_or_else(|| exprs.iter().flat_map(Expr::columns).collect::<BTreeSet<_>>().into_iter().collect());
             join.projection = used.iter().map(|&column| join.projection[column]).collect();
@@ -172,5 +172,5 @@ pub(super) fn project(mut input: Step, mut exprs: Vec<Expr>) -> Step {
         None => Arc::new(expr.field("expr")),
     };
     let fields: Vec<_> = exprs.iter().map(field).collect();
-    Step::new(Kind::Project(exprs), vec![input], fields)
+    PhysicalNode::new(NodeKind::Project(exprs), vec![input], fields)
 }

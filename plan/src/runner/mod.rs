@@ -6,8 +6,8 @@ mod estimate;
 mod execute;
 mod join;
 mod lower;
+mod physical;
 mod query;
-mod step;
 #[cfg(test)]
 mod tests;
 mod workers;
@@ -22,8 +22,8 @@ use farro_shuffle::{Budget, OverflowFile, StreamWrapper};
 
 use self::execute::Execution;
 use self::lower::{Lowering, MAX_PARTITIONS, repeated_aggregates};
+use self::physical::{NodeKind, PhysicalNode};
 pub use self::query::{Monitor, Progress, Query};
-use self::step::{Kind, Step};
 use self::workers::Workers;
 use crate::exec::{Context, Memory};
 use crate::rel::Rel;
@@ -148,7 +148,7 @@ impl Runner {
         plan.in_zones(|| query.stored_zones())?.map_or(Ok(query), |rel| start(&rel))
     }
 
-    fn lower(&self, rel: &Rel, physical: bool) -> Step {
+    fn lower(&self, rel: &Rel, physical: bool) -> PhysicalNode {
         let splits_aggregates = self.threads > 1 || self.partitions.is_some();
         let repeated = if physical { Vec::new() } else { repeated_aggregates(rel) };
         Lowering { splits_aggregates, partitions: self.partitions, physical, repeated }.lower(rel)
@@ -162,13 +162,14 @@ impl Runner {
             spill_file: OverflowFile::new(&self.spill_dir),
             spill_wrapper: self.spill_wrapper.clone(),
             cancelled: Arc::default(),
-            meter: Arc::default(),
+            metrics: Arc::default(),
         };
         let (cancelled, rows_scanned) = (context.cancelled.clone(), Arc::default());
         let pooled = self.threads > 1 || (!physical && root.depth() > MAX_DEPTH_ON_CALLERS_STACK);
         let workers = Workers::new(self.threads, pooled, cancelled.clone())?;
         let execution = Execution::new(&root, tables, workers, context, Arc::clone(&rows_scanned))?;
-        let rows = |step: &Step| if let Kind::Scan(scan) = &step.kind { execution.table(scan).rows() } else { 0 };
+        let rows =
+            |node: &PhysicalNode| if let NodeKind::Scan(scan) = &node.kind { execution.table(scan).rows() } else { 0 };
         let rows_to_scan = root.all().into_iter().map(rows).sum();
         let monitor = Monitor { root, cancelled, rows_scanned, rows_to_scan };
         Ok(Query { batches: None, execution: Some(execution), schema, any_layout: self.any_layout, monitor })

@@ -9,7 +9,7 @@ use farro_kernels::arrow::array::{RecordBatch, RecordBatchIterator, RecordBatchR
 use farro_kernels::arrow::schema::{ArrowError, SchemaRef};
 
 use super::execute::Execution;
-use super::step::{Kind, Step};
+use super::physical::{NodeKind, PhysicalNode};
 use crate::exec::{BoxOperator, Metrics};
 use crate::io::has_local_time;
 use crate::substrait::StoredZones;
@@ -71,8 +71,8 @@ impl Query {
     /// The zones of its tables' columns.
     pub(super) fn stored_zones(&self) -> Vec<StoredZones> {
         let mut tables = Vec::new();
-        for step in self.monitor.root.all() {
-            if let (Kind::Scan(scan), Some(execution)) = (&step.kind, &self.execution) {
+        for node in self.monitor.root.all() {
+            if let (NodeKind::Scan(scan), Some(execution)) = (&node.kind, &self.execution) {
                 let zoned = Arc::new(execution.table(scan).zoned(&scan.base));
                 let has_local_times =
                     scan.used().into_iter().any(|column| has_local_time(zoned.field(column).data_type()));
@@ -137,7 +137,7 @@ impl fmt::Debug for Query {
 /// ```
 #[derive(Clone)]
 pub struct Monitor {
-    pub(super) root: Arc<Step>,
+    pub(super) root: Arc<PhysicalNode>,
     pub(super) cancelled: Arc<AtomicBool>,
     pub(super) rows_scanned: Arc<AtomicU64>,
     pub(super) rows_to_scan: u64,

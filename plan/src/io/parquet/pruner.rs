@@ -41,8 +41,8 @@ impl Pruner {
             prune::candidates(&self.context, all.len(), &|path, test| test(&self.leaf(path)?.row_groups(all)?));
         let kept: Vec<_> = candidates.set_indices().map(|at| all[at]).collect();
         (!&candidates).set_indices().for_each(|at| self.context.add_progress(file.group(all[at]).num_rows() as usize));
-        self.context.query.meter.count("row groups read", kept.len());
-        self.context.query.meter.count("row groups skipped", all.len() - kept.len());
+        self.context.query.metrics.count("row groups read", kept.len());
+        self.context.query.metrics.count("row groups skipped", all.len() - kept.len());
         // The rows can be read without an index, so one that is damaged fails nothing.
         self.indexed = catch(|| self.page_index(&kept)).ok().flatten();
         kept
@@ -80,7 +80,7 @@ impl Pruner {
         let ranges: Vec<_> = candidates.set_indices().map(|range| range * step..rows.min((range + 1) * step)).collect();
         let skipped = rows - ranges.iter().map(Range::len).sum::<usize>();
         self.context.add_progress(skipped);
-        self.context.query.meter.count("rows skipped by page index", skipped);
+        self.context.query.metrics.count("rows skipped by page index", skipped);
         ranges
     }
 }

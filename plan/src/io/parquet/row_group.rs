@@ -161,7 +161,7 @@ impl MorselReader for RowGroup {
     fn advance(&mut self) -> Result<Option<Range<u64>>> {
         self.started += 1;
         let (rows, first) = (self.ranges.get(self.started - 1), self.scan.file.first_rows[self.index]);
-        self.scan.context.query.meter.count("rows read", rows.map_or(0, Range::len));
+        self.scan.context.query.metrics.count("rows read", rows.map_or(0, Range::len));
         Ok(rows.map(|rows| first + rows.start as u64..first + rows.end as u64))
     }
 

@@ -86,7 +86,7 @@ impl SharedTable {
                 side: Arc::new(BuildSide::new(join, self.batch.clone())?),
                 filters,
             });
-            context.meter.count("shared tables built", 1);
+            context.metrics.count("shared tables built", 1);
         }
         let entry = &indexes[position];
         let filters = spec.filtered_columns(side).map(|(key, column)| (column, entry.filters[key].clone()));

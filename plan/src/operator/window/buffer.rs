@@ -138,7 +138,7 @@ impl Pages {
             Columns::Held { batch, reserved: bytes }
         } else {
             let output = self.spill(&batch)?;
-            self.context.meter.spilled((self.spilled_pages == 0).into(), output.len(0..output.partitions())?);
+            self.context.metrics.spilled((self.spilled_pages == 0).into(), output.len(0..output.partitions())?);
             self.spilled_pages += 1;
             Columns::Spilled(output)
         };

@@ -1,4 +1,4 @@
-//! The physical plan: a tree of steps, each of which the runner turns into operators.
+//! The physical plan: a tree of nodes, each of which the runner turns into operators.
 
 use std::fmt::{self, Write as _};
 use std::sync::Arc;
@@ -8,21 +8,21 @@ use farro_kernels::arrow::array::RecordBatch;
 use farro_kernels::arrow::schema::{FieldRef, Schema, SchemaRef};
 use farro_kernels::spark::sort::TopN;
 
-use crate::exec::{Meter, Metrics};
+use crate::exec::{Metrics, MetricsRecorder};
 use crate::operator::aggregate::{Aggregation, Finisher};
 use crate::operator::join::JoinSpec;
 use crate::rel::{Distribution, Scan, SortKey, Source, WindowSpec, WriteMode};
 
-pub(super) struct Step {
-    pub kind: Kind,
-    pub inputs: Vec<Step>,
+pub(super) struct PhysicalNode {
+    pub kind: NodeKind,
+    pub inputs: Vec<PhysicalNode>,
     pub schema: SchemaRef,
-    pub meter: Arc<Meter>,
+    pub metrics: Arc<MetricsRecorder>,
     /// Those of the relations whose rows it yields, innermost first.
     pub aliases: Vec<String>,
 }
 
-pub(super) enum Kind {
+pub(super) enum NodeKind {
     Scan(Scan),
     Values(RecordBatch),
     Filter(Expr),
@@ -46,7 +46,7 @@ pub(super) enum Kind {
     Union,
     /// Ends a stage. Without a count, the partitions follow from the rows expected.
     Exchange(Distribution, Option<u32>),
-    /// Steps with the same number have the same input. The first to start sets its rows aside for all of them.
+    /// Nodes with the same number have the same input. The first to start sets its rows aside for all of them.
     Shared(usize),
     Write {
         table: Vec<String>,
@@ -65,25 +65,25 @@ pub(super) enum Scope {
     Whole,
 }
 
-impl Step {
-    pub fn new(kind: Kind, inputs: Vec<Step>, fields: impl IntoIterator<Item = FieldRef>) -> Self {
+impl PhysicalNode {
+    pub fn new(kind: NodeKind, inputs: Vec<PhysicalNode>, fields: impl IntoIterator<Item = FieldRef>) -> Self {
         let schema = Arc::new(Schema::new(fields.into_iter().collect::<Vec<_>>()));
-        Self { kind, inputs, schema, meter: Arc::default(), aliases: Vec::new() }
+        Self { kind, inputs, schema, metrics: Arc::default(), aliases: Vec::new() }
     }
 
-    /// A step that yields its input's columns.
-    pub fn then(self, kind: Kind) -> Self {
-        Self { kind, schema: self.schema.clone(), inputs: vec![self], meter: Arc::default(), aliases: Vec::new() }
+    /// A node that yields its input's columns.
+    pub fn then(self, kind: NodeKind) -> Self {
+        Self { kind, schema: self.schema.clone(), inputs: vec![self], metrics: Arc::default(), aliases: Vec::new() }
     }
 
-    /// This step and all below it.
-    pub fn all(&self) -> Vec<&Step> {
-        let (mut steps, mut next) = (vec![self], 0);
-        while let Some(step) = steps.get(next) {
-            steps.extend(&step.inputs);
+    /// This node and all below it.
+    pub fn all(&self) -> Vec<&PhysicalNode> {
+        let (mut nodes, mut next) = (vec![self], 0);
+        while let Some(node) = nodes.get(next) {
+            nodes.extend(&node.inputs);
             next += 1;
         }
-        steps
+        nodes
     }
 
     pub fn depth(&self) -> usize {
@@ -91,7 +91,7 @@ impl Step {
     }
 
     pub fn metrics(&self) -> Metrics {
-        self.meter.read(self.to_string(), self.aliases.clone(), self.inputs.iter().map(Self::metrics).collect())
+        self.metrics.read(self.to_string(), self.aliases.clone(), self.inputs.iter().map(Self::metrics).collect())
     }
 
     pub fn explain(&self, indent: usize, text: &mut String) {
@@ -104,14 +104,14 @@ fn list<T: ToString>(items: impl IntoIterator<Item = T>) -> String {
     items.into_iter().map(|item| item.to_string()).collect::<Vec<_>>().join(", ")
 }
 
-/// The step alone, on one line.
-impl fmt::Display for Step {
+/// The node alone, on one line.
+impl fmt::Display for PhysicalNode {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let input = self.inputs.first().map_or(&self.schema, |input| &input.schema);
         let exprs = |exprs: &[Expr]| list(exprs.iter().map(|expr| expr.display(input)));
         let names = |fields: &[FieldRef]| list(fields.iter().map(|field| field.name()));
         match &self.kind {
-            Kind::Scan(scan) => {
+            NodeKind::Scan(scan) => {
                 match &scan.source {
                     Source::Table(name) => write!(f, "Scan {}", name.join("."))?,
                     Source::Files(files) if files.len() == 1 => write!(f, "Scan {}", files[0].path)?,
@@ -120,14 +120,14 @@ impl fmt::Display for Step {
                 write!(f, " [{}]", names(self.schema.fields()))?;
                 scan.filter.iter().try_for_each(|filter| write!(f, " where {}", filter.display(&scan.base)))
             }
-            Kind::Values(batch) => write!(f, "Values {} rows", batch.num_rows()),
-            Kind::Filter(predicate) => write!(f, "Filter {}", predicate.display(input)),
-            Kind::Project(columns) => write!(f, "Project [{}]", exprs(columns)),
-            Kind::Expand { projections: rows, .. } => {
+            NodeKind::Values(batch) => write!(f, "Values {} rows", batch.num_rows()),
+            NodeKind::Filter(predicate) => write!(f, "Filter {}", predicate.display(input)),
+            NodeKind::Project(columns) => write!(f, "Project [{}]", exprs(columns)),
+            NodeKind::Expand { projections: rows, .. } => {
                 write!(f, "Expand {}", list(rows.iter().map(|row| format!("[{}]", exprs(row)))))
             }
-            Kind::Repeat(count) => write!(f, "Repeat {} times", count.display(input)),
-            Kind::Aggregate(aggregation, scope) => {
+            NodeKind::Repeat(count) => write!(f, "Repeat {} times", count.display(input)),
+            NodeKind::Aggregate(aggregation, scope) => {
                 let name = match scope {
                     Scope::Partial => "PartialAggregate",
                     Scope::Final => "FinalAggregate",
@@ -143,10 +143,10 @@ impl fmt::Display for Step {
                 });
                 write!(f, "{name} by [{}] of [{}]", names(&aggregation.keys), list(states))
             }
-            Kind::Finish(finishers) => {
+            NodeKind::Finish(finishers) => {
                 write!(f, "Finish [{}]", list(finishers.iter().map(|each| each.function.name())))
             }
-            Kind::Join(join) => {
+            NodeKind::Join(join) => {
                 let [left, right] = &join.inputs;
                 let keys =
                     join.keys.iter().map(|key| format!("{} = {}", key.left.display(left), key.right.display(right)));
@@ -157,11 +157,11 @@ impl fmt::Display for Step {
                 let both = Schema::new([&left.fields()[..], &right.fields()[..]].concat());
                 join.residual.iter().try_for_each(|residual| write!(f, " where {}", residual.display(&both)))
             }
-            Kind::Window(spec) => {
+            NodeKind::Window(spec) => {
                 let order = list(spec.order.iter().map(|key| format!("{} {}", key.expr.display(input), key.options)));
                 write!(f, "Window of {} functions by [{}] in order [{order}]", spec.calls.len(), exprs(&spec.partition))
             }
-            Kind::Sort(keys, top) => {
+            NodeKind::Sort(keys, top) => {
                 let keys = list(keys.iter().map(|key| format!("{} {}", key.expr.display(input), key.options)));
                 match top {
                     Some(top) => {
@@ -170,11 +170,11 @@ impl fmt::Display for Step {
                     None => write!(f, "Sort by {keys}"),
                 }
             }
-            Kind::Fetch { offset, limit: Some(limit) } => write!(f, "Fetch {limit} from {offset}"),
-            Kind::Fetch { offset, limit: None } => write!(f, "Fetch all from {offset}"),
-            Kind::Shared(number) => write!(f, "Shared #{}", number + 1),
-            Kind::Union => write!(f, "Union"),
-            Kind::Exchange(distribution, partitions) => {
+            NodeKind::Fetch { offset, limit: Some(limit) } => write!(f, "Fetch {limit} from {offset}"),
+            NodeKind::Fetch { offset, limit: None } => write!(f, "Fetch all from {offset}"),
+            NodeKind::Shared(number) => write!(f, "Shared #{}", number + 1),
+            NodeKind::Union => write!(f, "Union"),
+            NodeKind::Exchange(distribution, partitions) => {
                 match distribution {
                     Distribution::Hash(keys) => write!(f, "Exchange by hash of [{}]", exprs(keys))?,
                     Distribution::Bucket(bucket) => write!(f, "Exchange by {}", bucket.display(input))?,
@@ -184,7 +184,7 @@ impl fmt::Display for Step {
                 }
                 partitions.iter().try_for_each(|count| write!(f, " into {count} partitions"))
             }
-            Kind::Write { table, mode, .. } => write!(f, "Write {} ({mode:?})", table.join(".")),
+            NodeKind::Write { table, mode, .. } => write!(f, "Write {} ({mode:?})", table.join(".")),
         }
     }
 }
