@@ -18,15 +18,37 @@
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
     <scala.version>2.13.17</scala.version>
     <spark.version>4.1.4</spark.version>
+    <spark.sources>src/main/spark-4.1</spark.sources>
+    <!-- Spark's own. -->
+    <arrow.version>18.3.0</arrow.version>
+    <protobuf.version>4.33.0</protobuf.version>
     <cargo.command>build</cargo.command>
     <cargo.profile>release</cargo.profile>
     <cargo.folder>release</cargo.folder>
     <cargo.target>${project.basedir}/../target</cargo.target>
     <cargo.platform>.</cargo.platform>
+    <cargo.output>${cargo.target}/${cargo.platform}/${cargo.folder}</cargo.output>
     <tests.excluded>org.scalatest.tags.Slow</tests.excluded>
   </properties>
 
   <dependencies>
+    <dependency>
+      <groupId>com.google.protobuf</groupId>
+      <artifactId>protobuf-javalite</artifactId>
+      <version>${protobuf.version}</version>
+    </dependency>
+    <dependency>
+      <!-- It works on the Arrow that Spark ships. Its JNI library finds its classes by name, so they keep theirs. -->
+      <groupId>org.apache.arrow</groupId>
+      <artifactId>arrow-c-data</artifactId>
+      <version>${arrow.version}</version>
+      <exclusions>
+        <exclusion>
+          <groupId>*</groupId>
+          <artifactId>*</artifactId>
+        </exclusion>
+      </exclusions>
+    </dependency>
     <dependency>
       <groupId>org.scala-lang</groupId>
       <artifactId>scala-library</artifactId>
@@ -38,6 +60,13 @@
       <artifactId>spark-sql_2.13</artifactId>
       <version>${spark.version}</version>
       <scope>provided</scope>
+      <exclusions>
+        <!-- Spark's distribution has it only under another name. -->
+        <exclusion>
+          <groupId>com.google.protobuf</groupId>
+          <artifactId>protobuf-java</artifactId>
+        </exclusion>
+      </exclusions>
     </dependency>
     <dependency>
       <!-- For the text of the TPC-H and TPC-DS queries. -->
@@ -63,7 +92,7 @@
         <filtering>true</filtering>
       </resource>
       <resource>
-        <directory>${cargo.target}/${cargo.platform}/${cargo.folder}</directory>
+        <directory>${cargo.output}</directory>
         <targetPath>farro/native/${os.name}-${os.arch}</targetPath>
         <includes>
           <include>libfarro_spark.so</include>
@@ -80,7 +109,7 @@
         <executions>
           <execution>
             <id>cargo</id>
-            <phase>generate-resources</phase>
+            <phase>generate-sources</phase>
             <goals>
               <goal>exec</goal>
             </goals>
@@ -89,7 +118,61 @@
               <commandlineArgs>${cargo.command} --locked --package farro-spark --profile ${cargo.profile} --target-dir "${cargo.target}"</commandlineArgs>
             </configuration>
           </execution>
+          <execution>
+            <id>descriptors</id>
+            <phase>generate-sources</phase>
+            <goals>
+              <goal>exec</goal>
+            </goals>
+            <configuration>
+              <executable>${cargo.output}/substrait-descriptors</executable>
+              <arguments>
+                <argument>${project.build.directory}/substrait.binpb</argument>
+              </arguments>
+            </configuration>
+          </execution>
         </executions>
+      </plugin>
+      <!-- Substrait's classes, from the very descriptors that the native library decodes by. -->
+      <plugin>
+        <groupId>io.github.ascopes</groupId>
+        <artifactId>protobuf-maven-plugin</artifactId>
+        <version>3.10.3</version>
+        <executions>
+          <execution>
+            <goals>
+              <goal>generate</goal>
+            </goals>
+          </execution>
+        </executions>
+        <configuration>
+          <protocVersion>${protobuf.version}</protocVersion>
+          <sourceDescriptorPaths>
+            <path>${project.build.directory}/substrait.binpb</path>
+          </sourceDescriptorPaths>
+          <includes>
+            <include>substrait/**</include>
+          </includes>
+          <ignoreProjectDependencies>true</ignoreProjectDependencies>
+          <liteOnly>true</liteOnly>
+        </configuration>
+      </plugin>
+      <plugin>
+        <groupId>org.codehaus.mojo</groupId>
+        <artifactId>build-helper-maven-plugin</artifactId>
+        <version>3.6.0</version>
+        <executions>
+          <execution>
+            <goals>
+              <goal>add-source</goal>
+            </goals>
+          </execution>
+        </executions>
+        <configuration>
+          <sources>
+            <source>${spark.sources}</source>
+          </sources>
+        </configuration>
       </plugin>
       <plugin>
         <artifactId>maven-resources-plugin</artifactId>
@@ -117,6 +200,47 @@
       <plugin>
         <artifactId>maven-jar-plugin</artifactId>
         <version>3.4.2</version>
+        <configuration>
+          <outputDirectory>${project.build.directory}/unshaded</outputDirectory>
+          <archive>
+            <compress>false</compress>
+          </archive>
+        </configuration>
+      </plugin>
+      <plugin>
+        <artifactId>maven-shade-plugin</artifactId>
+        <version>3.6.0</version>
+        <executions>
+          <execution>
+            <goals>
+              <goal>shade</goal>
+            </goals>
+          </execution>
+        </executions>
+        <configuration>
+          <outputFile>${project.build.directory}/${project.build.finalName}.jar</outputFile>
+          <createDependencyReducedPom>false</createDependencyReducedPom>
+          <relocations>
+            <relocation>
+              <pattern>com.google.protobuf</pattern>
+              <shadedPattern>farro.shaded.protobuf</shadedPattern>
+            </relocation>
+            <relocation>
+              <pattern>io.substrait.proto</pattern>
+              <shadedPattern>farro.shaded.substrait</shadedPattern>
+            </relocation>
+          </relocations>
+          <filters>
+            <filter>
+              <artifact>*:*</artifact>
+              <excludes>
+                <exclude>META-INF/MANIFEST.MF</exclude>
+                <exclude>module-info.class</exclude>
+                <exclude>**/*.proto*</exclude>
+              </excludes>
+            </filter>
+          </filters>
+        </configuration>
       </plugin>
       <plugin>
         <groupId>net.alchim31.maven</groupId>
@@ -193,7 +317,7 @@
         <version>1.0.0</version>
         <configuration>
           <configLocation>${project.basedir}/scalastyle.xml</configLocation>
-          <sourceDirectory>${project.basedir}/src/main/scala</sourceDirectory>
+          <sourceDirectory>${project.basedir}/src/main</sourceDirectory>
           <failOnWarning>true</failOnWarning>
         </configuration>
       </plugin>

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 pub use farro_expr::BoxError;
 use farro_kernels::arrow::array::ArrayRef;
-use farro_kernels::arrow::schema::{ArrowError, DataType};
+use farro_kernels::arrow::schema::ArrowError;
 
 /// The result of anything in this crate that can fail.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
@@ -69,8 +69,6 @@ pub enum Error {
         call: Option<u32>,
         /// If a function failed on one row, an array of one value for each of its arguments.
         arguments: Vec<ArrayRef>,
-        /// The type that the function was to give, which tells one cast from another.
-        result: Option<DataType>,
         /// The underlying error, such as the one that the caller's own function returned.
         source: Option<BoxError>,
     },
@@ -103,8 +101,8 @@ pub enum Error {
 impl From<farro_expr::Error> for Error {
     fn from(error: farro_expr::Error) -> Self {
         match error {
-            farro_expr::Error::Evaluation { operation, reason, call, arguments, result, source } => {
-                Self::Evaluation { operation, reason, call, arguments, result, source }
+            farro_expr::Error::Evaluation { operation, reason, call, arguments, source } => {
+                Self::Evaluation { operation, reason, call, arguments, source }
             }
             farro_expr::Error::Kernel(error) => Self::Kernel(error),
             farro_expr::Error::Arrow(error) => Self::Arrow(error),
@@ -117,16 +115,25 @@ impl From<farro_expr::Error> for Error {
 }
 
 impl Error {
-    pub(crate) fn evaluation(operation: impl Into<String>, reason: impl fmt::Display) -> Self {
-        farro_expr::Error::evaluation(operation, reason).into()
-    }
-
     pub(crate) fn table(table: impl Into<String>, reason: impl fmt::Display) -> Self {
         Self::Table { table: table.into(), reason: reason.to_string(), source: None }
     }
 
     pub(crate) fn file(path: impl Into<PathBuf>, source: impl Into<BoxError>) -> Self {
         Self::File { path: path.into(), source: source.into() }
+    }
+}
+
+/// The source of an [`Error::Evaluation`] where a row meets several in a single join, as a scalar subquery is.
+#[derive(Debug, thiserror::Error)]
+#[error("more than one row matches, or a scalar subquery has several")]
+#[non_exhaustive]
+pub struct SeveralMatches;
+
+impl From<SeveralMatches> for Error {
+    fn from(source: SeveralMatches) -> Self {
+        let (operation, reason) = ("single join".into(), source.to_string());
+        Self::Evaluation { operation, reason, call: None, arguments: Vec::new(), source: Some(source.into()) }
     }
 }
 

@@ -37,7 +37,7 @@ mod rewrite;
 mod runner;
 mod substrait;
 
-pub use error::{BoxError, Error, Refusal, Result};
+pub use error::{BoxError, Error, Refusal, Result, SeveralMatches};
 pub use exec::Metrics;
 pub use farro_expr::function::{Functions, ScalarFunction};
 pub use farro_kernels::arrow;

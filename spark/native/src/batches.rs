@@ -1,38 +1,13 @@
-//! A batch in the forms that the JVM reads and writes: `UnsafeRow`s, and Arrow's IPC stream.
+//! A batch's size, its columns, and its conversion to and from `UnsafeRow`s.
 
-use std::sync::Arc;
-
-use arrow_ipc::writer::StreamWriter;
-use farro_kernels::compat::take::take;
 use farro_plan::arrow::array::cast::AsArray;
-use farro_plan::arrow::array::{Array, ArrayRef, RecordBatch, RecordBatchOptions, UInt32Array};
-use farro_plan::arrow::cast::cast;
-use farro_plan::arrow::schema::{DataType, FieldRef, Fields, Schema};
+use farro_plan::arrow::array::{Array, RecordBatch};
+use farro_plan::arrow::schema::DataType;
 use farro_shuffle::RowConverter;
 use jni::objects::{JByteArray, JIntArray};
 
-use crate::boundary::{Error, Result, indices, length, methods};
+use crate::boundary::{Error, indices, length, methods};
 use crate::{handles, plans};
-
-/// The field in the layout of Spark's own Arrow vectors.
-fn plain(field: &FieldRef) -> FieldRef {
-    Arc::new(field.as_ref().clone().with_data_type(match field.data_type() {
-        DataType::BinaryView | DataType::Dictionary(..) => DataType::Binary,
-        DataType::List(item) => DataType::List(plain(item)),
-        DataType::Map(entries, sorted) => DataType::Map(plain(entries), *sorted),
-        DataType::Struct(fields) => DataType::Struct(fields.iter().map(plain).collect()),
-        other => other.clone(),
-    }))
-}
-
-fn to_plain(column: &ArrayRef, field: &FieldRef) -> Result<ArrayRef> {
-    // A slice of a list still has the items of all the other rows, and a cast would copy them.
-    let own = match column.data_type().is_nested() {
-        true => take(column, &UInt32Array::from_iter_values(0..column.len() as u32), None)?,
-        false => column.clone(),
-    };
-    Ok(cast(&own, field.data_type())?)
-}
 
 /// About what the batch would take as `UnsafeRow`s, which is the size that Spark's thresholds are set for.
 pub fn size_as_rows(batch: &RecordBatch) -> u64 {
@@ -90,15 +65,5 @@ methods! {
         let rows = offsets.windows(2).map(|ends| copied.get(ends[0]..ends[1]).map(bytemuck::cast_slice));
         let rows: Vec<_> = rows.collect::<Option<_>>().ok_or(Error::Internal("a row's offsets are wrong".into()))?;
         Ok(handles::insert(handles::get::<RowConverter>(converter)?.to_batch(rows)?))
-    }
-
-    fn toArrow(env, batch: i64) -> JByteArray<'jvm> {
-        let batch = handles::get::<RecordBatch>(batch)?;
-        let schema = Arc::new(Schema::new(batch.schema_ref().fields().iter().map(plain).collect::<Fields>()));
-        let columns = batch.columns().iter().zip(schema.fields()).map(|(column, field)| to_plain(column, field));
-        let rows = RecordBatchOptions::new().with_row_count(Some(batch.num_rows()));
-        let mut stream = StreamWriter::try_new(Vec::new(), &schema)?;
-        stream.write(&RecordBatch::try_new_with_options(schema.clone(), columns.collect::<Result<_>>()?, &rows)?)?;
-        Ok(env.byte_array_from_slice(&stream.into_inner()?)?)
     }
 }

@@ -3,8 +3,9 @@
 use std::cell::RefCell;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
+use farro_plan::{ChecksumMismatch, SeveralMatches};
 use jni::JNIEnv;
-use jni::objects::{GlobalRef, JIntArray, JLongArray, JObjectArray, JString, JThrowable};
+use jni::objects::{GlobalRef, JIntArray, JLongArray, JObjectArray, JString, JThrowable, JValue};
 
 /// Why a call failed.
 #[derive(Debug, thiserror::Error)]
@@ -80,21 +81,27 @@ pub fn guard<'jvm, T: Default>(env: &mut JNIEnv<'jvm>, body: impl FnOnce(&mut JN
 }
 
 fn throw(env: &mut JNIEnv, error: &Error) -> jni::errors::Result<()> {
-    let (class, subject) = match error {
-        Error::Plan(farro_plan::Error::Evaluation { operation, .. }) => ("EvaluationFailure", operation.clone()),
-        Error::Plan(farro_plan::Error::File { path, source, .. }) if source.is::<farro_plan::ChecksumMismatch>() => {
-            ("ChecksumFailure", path.display().to_string())
+    use farro_plan::Error::{Evaluation, File};
+    const STRING: &str = "Ljava/lang/String;";
+
+    let message = env.new_string(error.to_string())?;
+    let path;
+    // The class in `NativeFailure.scala`, and the type and value of any field that it has beside the message.
+    let (class, field) = match error {
+        Error::Plan(Evaluation { call: Some(anchor), .. }) => ("CallFailure", Some(("I", JValue::Int(*anchor as i32)))),
+        Error::Plan(Evaluation { source: Some(source), .. }) if source.is::<SeveralMatches>() => {
+            ("SingleJoinFailure", None)
         }
-        Error::Plan(farro_plan::Error::File { path, .. }) => ("FileFailure", path.display().to_string()),
-        Error::Shuffle(damage) if damage.offset().is_some() => ("DamagedBlock", String::new()),
-        _ => ("NativeFailure", String::new()),
+        Error::Plan(File { path: file, source, .. }) => {
+            path = env.new_string(file.display().to_string())?;
+            let class = if source.is::<ChecksumMismatch>() { "ChecksumFailure" } else { "FileFailure" };
+            (class, Some((STRING, (&path).into())))
+        }
+        Error::Shuffle(damage) if damage.offset().is_some() => ("DamagedBlock", None),
+        _ => ("NativeFailure", None),
     };
-    let [message, subject] = [env.new_string(error.to_string())?, env.new_string(subject)?];
-    let thrown = env.new_object(
-        format!("org/apache/spark/sql/farro/jni/{class}"),
-        "(Ljava/lang/String;Ljava/lang/String;)V",
-        &[(&message).into(), (&subject).into()],
-    )?;
+    let (types, values): (String, Vec<JValue>) = [(STRING, (&message).into())].into_iter().chain(field).unzip();
+    let thrown = env.new_object(format!("org/apache/spark/sql/farro/jni/{class}"), format!("({types})V"), &values)?;
     env.throw(JThrowable::from(thrown))
 }
 

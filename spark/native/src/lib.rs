@@ -8,6 +8,7 @@ mod batches;
 mod blocks;
 mod boundary;
 mod cipher;
+mod export;
 mod handles;
 mod host;
 mod parquet;

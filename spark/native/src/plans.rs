@@ -11,39 +11,39 @@ use jni::objects::{JByteArray, JString};
 use crate::boundary::{Result, methods};
 use crate::handles::lock;
 
-/// Every task of a stage brings the same plan, so the latest are kept, up to this many bytes of their text. With
-/// the loaded plans they take a few times that, which no task is charged for.
-const KEPT_BYTES: usize = 1 << 20;
+/// Every task of a stage brings the same plan, so the latest are kept, up to this many bytes of their messages.
+/// The loaded plans take some tens of times that, which no task is charged for.
+const KEPT_BYTES: usize = 1 << 17;
 
 type Plans = HashMap<Vec<u8>, Plan>;
 
 static KEPT: LazyLock<Mutex<(Plans, usize)>> = LazyLock::new(Mutex::default);
 
-fn load(text: Vec<u8>) -> farro_plan::Result<Plan> {
-    if let Some(plan) = lock(&KEPT).0.get(&text) {
+fn load(message: Vec<u8>) -> farro_plan::Result<Plan> {
+    if let Some(plan) = lock(&KEPT).0.get(&message) {
         return Ok(plan.clone());
     }
-    let plan = Plan::load_physical(&text, &Functions::default())?;
+    let plan = Plan::load_physical(&message, &Functions::default())?;
     let (plans, bytes) = &mut *lock(&KEPT);
     if *bytes > KEPT_BYTES {
         (*plans, *bytes) = Default::default();
     }
-    *bytes += text.len();
-    plans.insert(text, plan.clone());
+    *bytes += message.len();
+    plans.insert(message, plan.clone());
     Ok(plan)
 }
 
-pub fn plan(env: &JNIEnv, text: &JByteArray) -> Result<Plan> {
-    Ok(load(env.convert_byte_array(text)?)?)
+pub fn plan(env: &JNIEnv, message: &JByteArray) -> Result<Plan> {
+    Ok(load(env.convert_byte_array(message)?)?)
 }
 
-pub fn schema(env: &JNIEnv, text: &JByteArray) -> Result<SchemaRef> {
-    Ok(plan(env, text)?.schema())
+pub fn schema(env: &JNIEnv, message: &JByteArray) -> Result<SchemaRef> {
+    Ok(plan(env, message)?.schema())
 }
 
 methods! {
-    fn refusal(env, text: JByteArray<'jvm>, expected: JByteArray<'jvm>) -> JString<'jvm> {
-        let loaded = (load(env.convert_byte_array(text)?), load(env.convert_byte_array(expected)?));
+    fn refusal(env, message: JByteArray<'jvm>, expected: JByteArray<'jvm>) -> JString<'jvm> {
+        let loaded = (load(env.convert_byte_array(message)?), load(env.convert_byte_array(expected)?));
         let reason = match loaded {
             (Ok(plan), Ok(expected)) => {
                 let (found, expected) = (plan.schema(), expected.schema());

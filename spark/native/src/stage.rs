@@ -3,11 +3,11 @@
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex, OnceLock};
 
-use farro_plan::arrow::array::{ArrayRef, Int64Array, RecordBatch, new_null_array};
+use farro_plan::arrow::array::{ArrayRef, Int64Array, RecordBatch, RecordBatchOptions};
 use farro_plan::arrow::schema::SchemaRef;
 use farro_plan::{BatchSource, Batches, BoxError, Metrics, Monitor, Plan, Runner, Tables};
 use farro_shuffle::{
-    MapOutput, MemorySink, Partitioning, Pool, ReadOptions, Reader, RowConverter, StreamWrapper, WriteOptions, Writer,
+    MapOutput, MemorySink, Partitioning, Pool, ReadOptions, Reader, StreamWrapper, WriteOptions, Writer,
 };
 use jni::objects::{JByteArray, JLongArray, JObject, JString};
 
@@ -23,7 +23,7 @@ pub struct Stage {
     started: OnceLock<Started>,
     /// Locked while an operator runs.
     output: Mutex<Output>,
-    /// The arguments of the function that failed, and a null of its result type.
+    /// The arguments of the call that failed.
     failed_on: Mutex<Vec<ArrayRef>>,
 }
 
@@ -55,9 +55,9 @@ impl Stage {
         self.started.get().ok_or(Error::Internal("the stage has not started".into()))
     }
 
-    fn noting(&self, next: farro_plan::Result<RecordBatch>) -> Result<RecordBatch> {
-        if let Err(farro_plan::Error::Evaluation { arguments, result: Some(result), .. }) = &next {
-            *lock(&self.failed_on) = arguments.iter().cloned().chain([new_null_array(result, 1)]).collect();
+    fn keeping_arguments(&self, next: farro_plan::Result<RecordBatch>) -> Result<RecordBatch> {
+        if let Err(farro_plan::Error::Evaluation { arguments, .. }) = &next {
+            lock(&self.failed_on).clone_from(arguments);
         }
         Ok(next?)
     }
@@ -71,7 +71,7 @@ impl Stage {
         let sink = cipher.iter().cloned().fold(sink, MemorySink::with_wrapper);
         let mut writer = Writer::new(schema.clone(), Partitioning::single(), sink, WriteOptions::default())?;
         for batch in &mut *output {
-            writer.push(&self.noting(batch)?)?;
+            writer.push(&self.keeping_arguments(batch)?)?;
         }
         let (blocks, summary) = writer.finish()?;
         let batches = Reader::new(MapOutput::chain(vec![blocks], 0..1), schema, ReadOptions::default())?;
@@ -109,13 +109,13 @@ impl BatchSource for Numbers {
 }
 
 /// Rows, nanoseconds, peak memory, spilled bytes, shared tables built, and rows read from Parquet.
-type Figures = [u64; 6];
+type RelationMetrics = [u64; 6];
 
-/// Adds an operator's work to the relation that it is part of. An alias is a position in `figures`, or else an input's.
-fn gather(metrics: &Metrics, above: Option<usize>, figures: &mut [Figures]) {
-    let position = |alias: &String| alias.parse().ok().filter(|&position| position < figures.len());
+/// Adds an operator's work to the relation that it is part of. An alias is a position in `totals`, or else an input's.
+fn gather(metrics: &Metrics, above: Option<usize>, totals: &mut [RelationMetrics]) {
+    let position = |alias: &String| alias.parse().ok().filter(|&position| position < totals.len());
     let positions: Vec<Option<usize>> = metrics.aliases.iter().map(position).collect();
-    positions.iter().flatten().for_each(|&position| figures[position][0] = metrics.rows);
+    positions.iter().flatten().for_each(|&position| totals[position][0] = metrics.rows);
     let owner = positions.first().copied().unwrap_or(above);
     let own = [
         metrics.time.as_nanos() as u64,
@@ -124,8 +124,8 @@ fn gather(metrics: &Metrics, above: Option<usize>, figures: &mut [Figures]) {
         metrics.counter("shared tables built"),
         metrics.counter("rows read"),
     ];
-    owner.iter().for_each(|&owner| figures[owner][1..].iter_mut().zip(own).for_each(|(total, more)| *total += more));
-    metrics.inputs.iter().for_each(|input| gather(input, owner, figures));
+    owner.iter().for_each(|&owner| totals[owner][1..].iter_mut().zip(own).for_each(|(total, more)| *total += more));
+    metrics.inputs.iter().for_each(|input| gather(input, owner, totals));
 }
 
 methods! {
@@ -202,7 +202,7 @@ methods! {
     fn pull(_, stage: i64) -> i64 {
         let stage = handles::get::<Stage>(stage)?;
         let next = lock(&stage.output).next();
-        next.map_or(Ok(0), |batch| stage.noting(batch).map(handles::insert))
+        next.map_or(Ok(0), |batch| stage.keeping_arguments(batch).map(handles::insert))
     }
 
     fn drain(_, stage: i64) -> i64 {
@@ -213,16 +213,16 @@ methods! {
         handles::get::<Stage>(stage)?.started().map(|started| started.monitor.cancel())
     }
 
-    fn figures(env, stage: i64, relations: i32) -> JLongArray<'jvm> {
-        let mut figures = vec![Figures::default(); relations.max(0) as usize];
-        gather(&handles::get::<Stage>(stage)?.started()?.monitor.metrics(), None, &mut figures);
-        longs(env, figures.as_flattened())
+    fn metrics(env, stage: i64, relations: i32) -> JLongArray<'jvm> {
+        let mut totals = vec![RelationMetrics::default(); relations.max(0) as usize];
+        gather(&handles::get::<Stage>(stage)?.started()?.monitor.metrics(), None, &mut totals);
+        longs(env, totals.as_flattened())
     }
 
-    fn failedArguments(env, stage: i64, schema: JByteArray<'jvm>) -> JByteArray<'jvm> {
-        let (schema, arguments) =
-            (plans::schema(env, &schema)?, lock(&handles::get::<Stage>(stage)?.failed_on).clone());
-        let Ok(row) = RecordBatch::try_new(schema.clone(), arguments) else { return Ok(JByteArray::default()) };
-        Ok(env.byte_array_from_slice(RowConverter::new(schema)?.to_rows(&row)?.value(0))?)
+    fn failedArguments(env, stage: i64, schema: JByteArray<'jvm>) -> i64 {
+        let (schema, stage) = (plans::schema(env, &schema)?, handles::get::<Stage>(stage)?);
+        let first = lock(&stage.failed_on).iter().take(schema.fields().len()).cloned().collect();
+        let one_row = RecordBatchOptions::new().with_row_count(Some(1));
+        Ok(RecordBatch::try_new_with_options(schema, first, &one_row).map_or(0, handles::insert))
     }
 }

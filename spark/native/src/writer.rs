@@ -16,13 +16,13 @@ use crate::host::Host;
 use crate::{cipher, plans};
 
 /// Where rows go. A key may be a column past those that are written, so ids by key are found here.
-enum Placement {
+enum Partitioner {
     Hash { keys: Vec<usize>, partitions: u32 },
     Range { keys: Vec<usize>, bounds: RangeBounds },
     Keyless(Partitioning),
 }
 
-impl Placement {
+impl Partitioner {
     fn partitioning(&self) -> Partitioning {
         match self {
             Self::Hash { partitions, .. } => Partitioning::supplied(*partitions),
@@ -50,9 +50,9 @@ trait AnyWriter: Send {
 }
 
 /// A writer, and what to report of its sink's output.
-struct Reporting<S: PartitionSink>(Writer<S>, fn(S::Output) -> Vec<u64>);
+struct SinkWriter<S: PartitionSink>(Writer<S>, fn(S::Output) -> Vec<u64>);
 
-impl<S: PartitionSink + 'static> AnyWriter for Reporting<S> {
+impl<S: PartitionSink + 'static> AnyWriter for SinkWriter<S> {
     fn write(&mut self, rows: &RecordBatch, ids: Option<&[u32]>) -> farro_shuffle::Result<()> {
         match ids {
             Some(ids) => self.0.push_with_ids(rows, ids),
@@ -67,7 +67,7 @@ impl<S: PartitionSink + 'static> AnyWriter for Reporting<S> {
 }
 
 struct MapWriter {
-    placement: std::sync::Arc<Placement>,
+    partitioner: std::sync::Arc<Partitioner>,
     written: Vec<usize>,
     /// Gone once it has finished.
     writer: Mutex<Option<Box<dyn AnyWriter>>>,
@@ -77,37 +77,37 @@ struct MapWriter {
 impl MapWriter {
     fn open<S: PartitionSink + 'static>(
         schema: SchemaRef,
-        placement: i64,
+        partitioner: i64,
         sink: S,
         options: WriteOptions,
         report: fn(S::Output) -> Vec<u64>,
     ) -> Result<i64> {
-        let (placement, written) = (handles::get::<Placement>(placement)?, (0..schema.fields().len()).collect());
-        let writer = Writer::new(schema, placement.partitioning(), sink, options)?;
+        let (partitioner, written) = (handles::get::<Partitioner>(partitioner)?, (0..schema.fields().len()).collect());
+        let writer = Writer::new(schema, partitioner.partitioning(), sink, options)?;
         let spiller = writer.spill_handle();
         Ok(handles::insert(Self {
-            placement,
+            partitioner,
             written,
             spiller,
-            writer: Mutex::new(Some(Box::new(Reporting(writer, report)))),
+            writer: Mutex::new(Some(Box::new(SinkWriter(writer, report)))),
         }))
     }
 }
 
 methods! {
-    fn hashPlacement(env, keys: JIntArray<'jvm>, partitions: i32) -> i64 {
-        Ok(handles::insert(Placement::Hash { keys: indices(env, &keys)?, partitions: partitions as u32 }))
+    fn newHashPartitioner(env, keys: JIntArray<'jvm>, partitions: i32) -> i64 {
+        Ok(handles::insert(Partitioner::Hash { keys: indices(env, &keys)?, partitions: partitions as u32 }))
     }
 
-    fn rangePlacement(env, keys: JIntArray<'jvm>, bounds: i64, orders: JIntArray<'jvm>) -> i64 {
+    fn newRangePartitioner(env, keys: JIntArray<'jvm>, bounds: i64, orders: JIntArray<'jvm>) -> i64 {
         let order = |bits: usize| SortOptions { descending: bits & 1 != 0, nulls_first: bits & 2 != 0 };
         let orders: Vec<_> = indices(env, &orders)?.into_iter().map(order).collect();
         let bounds = RangeBounds::new(handles::get::<RecordBatch>(bounds)?.columns(), &orders)?;
-        Ok(handles::insert(Placement::Range { keys: indices(env, &keys)?, bounds }))
+        Ok(handles::insert(Partitioner::Range { keys: indices(env, &keys)?, bounds }))
     }
 
-    fn roundRobinPlacement(_, partitions: i32, map: i32, sorted: jboolean) -> i64 {
-        Ok(handles::insert(Placement::Keyless(match (partitions, sorted != 0) {
+    fn newRoundRobinPartitioner(_, partitions: i32, map: i32, sorted: jboolean) -> i64 {
+        Ok(handles::insert(Partitioner::Keyless(match (partitions, sorted != 0) {
             (1, _) => Partitioning::single(),
             (_, true) => Partitioning::round_robin(map, partitions as u32),
             (_, false) => Partitioning::round_robin_unsorted(map, partitions as u32),
@@ -117,7 +117,7 @@ methods! {
     fn newWriter(
         env,
         schema: JByteArray<'jvm>,
-        placement: i64,
+        partitioner: i64,
         prefix: JString<'jvm>,
         checksum: JString<'jvm>,
         codec: JString<'jvm>,
@@ -136,7 +136,7 @@ methods! {
         if let Some(cipher) = cipher::wrapper(env, &key)? {
             (sink, options) = (sink.with_wrapper(cipher.clone()), options.with_spill_wrapper(cipher));
         }
-        MapWriter::open(plans::schema(env, &schema)?, placement, sink, options, |files| {
+        MapWriter::open(plans::schema(env, &schema)?, partitioner, sink, options, |files| {
             files.lengths.into_iter().chain(files.checksums.into_iter().map(u64::from)).collect()
         })
     }
@@ -144,7 +144,7 @@ methods! {
     fn newPushingWriter(
         env,
         schema: JByteArray<'jvm>,
-        placement: i64,
+        partitioner: i64,
         pusher: JObject<'jvm>,
         codec: JString<'jvm>,
         memory: JObject<'jvm>,
@@ -156,12 +156,12 @@ methods! {
         });
         let options = WriteOptions::default().with_codec(string(env, &codec)?.parse::<Codec>()?);
         let options = options.with_budget(Host::new(env, &memory)?).with_memory_limit(limit as usize);
-        MapWriter::open(plans::schema(env, &schema)?, placement, sink, options, |()| Vec::new())
+        MapWriter::open(plans::schema(env, &schema)?, partitioner, sink, options, |()| Vec::new())
     }
 
     fn write(_, writer: i64, batch: i64) -> i64 {
         let (map, batch) = (handles::get::<MapWriter>(writer)?, handles::get::<RecordBatch>(batch)?);
-        let (ids, rows, mut writer) = (map.placement.ids(&batch)?, batch.project(&map.written)?, lock(&map.writer));
+        let (ids, rows, mut writer) = (map.partitioner.ids(&batch)?, batch.project(&map.written)?, lock(&map.writer));
         writer.as_mut().ok_or(farro_shuffle::Error::Aborted)?.write(&rows, ids.as_deref())?;
         Ok(crate::batches::size_as_rows(&rows) as i64)
     }

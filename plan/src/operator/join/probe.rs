@@ -14,7 +14,7 @@ use super::{Condition, Emit, Side, Test};
 use crate::batch::RowSizes;
 use crate::exec::{Operator, lock};
 use crate::rel::JoinKind;
-use crate::{Error, Result, batch};
+use crate::{Error, Result, SeveralMatches, batch};
 
 /// The output for one probe batch. An error comes after the output of all the rows before the one that raises it.
 pub(super) struct BatchProbe {
@@ -151,17 +151,15 @@ impl BatchProbe {
 
     fn record(&mut self, [probe, build]: &Pairs, flag: u8) -> Result<()> {
         let is_single = matches!(self.table.join.spec.kind, JoinKind::LeftSingle | JoinKind::RightSingle);
-        let several =
-            || Error::evaluation("single join", "more than one row matches, or a scalar subquery has several");
         if !self.flags.is_empty() {
             if is_single && has_repeats(&self.flags, probe.values())? {
-                return Err(several());
+                return Err(SeveralMatches.into());
             }
             flag_rows(&mut self.flags, probe.values(), flag)?;
         }
         let shared = &self.table.flags;
         let repeats = !shared.is_empty() && flag_shared_rows(shared, build.values(), flag)? != 0;
-        if is_single && repeats { Err(several()) } else { Ok(()) }
+        if is_single && repeats { Err(SeveralMatches.into()) } else { Ok(()) }
     }
 
     /// Flags the rows of all the pairs that `ids` stand for, yielding none of them.

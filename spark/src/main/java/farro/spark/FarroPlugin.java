@@ -34,7 +34,7 @@ public final class FarroPlugin implements SparkPlugin {
 
   private static <T> T create(String name, Class<T> half) {
     try {
-      return half.cast(Class.forName("org.apache.spark.sql.farro." + name).getConstructor().newInstance());
+      return half.cast(Class.forName("org.apache.spark.sql.farro.plugin." + name).getConstructor().newInstance());
     } catch (ReflectiveOperationException error) {
       throw new IllegalStateException("farro's jar cannot make its " + name, error);
     }

@@ -7,11 +7,12 @@ import org.apache.spark.security.CryptoStreamUtils
 import org.apache.spark.shuffle.{ShuffleReader, ShuffleReadMetricsReporter}
 import org.apache.spark.sql.catalyst.InternalRow
 import org.apache.spark.sql.farro.Shim
+import org.apache.spark.sql.farro.task.{BlockStream, Columns, DecodedBlocks}
 import org.apache.spark.util.CompletionIterator
 
 /** Fetches blocks with Spark's fetcher, past its compression, and reports a damaged one as a fetch failure. */
 private final class BlockReader(
-    dependency: ColumnarDependency,
+    columns: Columns,
     blocks: Shim.Blocks,
     inBatches: Boolean,
     task: TaskContext,
@@ -28,10 +29,10 @@ private final class BlockReader(
   }
 
   override def read(): Iterator[Product2[Int, InternalRow]] = {
-    val parts = Shim
+    val streams = Shim
       .fetch(task, blocks, (_, fetched) => failing(fetched), metrics, inBatches && !serializers.encryptionEnabled)
       .map { case (fetched, size) =>
-        new Part(fetched) {
+        new BlockStream(fetched) {
           override def length: Option[Long] =
             size.map(_ - (if (serializers.encryptionEnabled) CryptoStreamUtils.IV_LENGTH_IN_BYTES else 0))
 
@@ -42,7 +43,7 @@ private final class BlockReader(
           }
         }
       }
-    val records = dependency.blocks.batches(new InterruptibleIterator(task, parts)).map { batch =>
+    val records = new DecodedBlocks(columns, new InterruptibleIterator(task, streams)).map { batch =>
       metrics.incRecordsRead(batch.numRows)
       BatchRow.record(batch)
     }

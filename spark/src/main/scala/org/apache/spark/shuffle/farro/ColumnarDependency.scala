@@ -19,17 +19,15 @@ import org.apache.spark.sql.vectorized.ColumnarBatch
  */
 private[spark] final class ColumnarDependency(
     @transient private val records: RDD[(Int, InternalRow)],
-    val split: Split
+    val spec: ShuffleSpec
 ) extends ShuffleDependency[Int, InternalRow, InternalRow](
       records,
-      new PartitionIdPassthrough(split.placement.partitions),
-      new BlockSerializer(split.columns),
-      shuffleWriterProcessor = ShuffleExchangeExec.createShuffleWriteProcessor(split.metrics)
+      new PartitionIdPassthrough(spec.partitioner.partitions),
+      new BlockSerializer(spec.columns),
+      shuffleWriterProcessor = ShuffleExchangeExec.createShuffleWriteProcessor(spec.metrics)
     )
     with FarroShuffleManager.Dependency {
   override def newHandle(id: Int): ShuffleHandle = new ColumnarHandle(id, this)
-
-  def blocks: BlockSerializer = serializer.asInstanceOf[BlockSerializer]
 }
 
 private[spark] final class BatchRow(val batch: ColumnarBatch) extends GenericInternalRow(0)
@@ -41,32 +39,32 @@ private[spark] object BatchRow {
 }
 
 /** Which partition a row goes to. Keys are positions in the batch, and may lie past the columns that are written. */
-private[spark] sealed trait Placement extends Serializable {
+private[spark] sealed trait NativePartitioner extends Serializable {
   def partitions: Int
 
   def open(mapPartition: Int): Handle
 }
 
-private[spark] object Placement {
-  final class Hash(keys: Array[Int], override val partitions: Int) extends Placement {
-    override def open(mapPartition: Int): Handle = new Handle(Native.library.hashPlacement(keys, partitions))
+private[spark] object NativePartitioner {
+  final class Hash(keys: Array[Int], override val partitions: Int) extends NativePartitioner {
+    override def open(mapPartition: Int): Handle = new Handle(Native.library.newHashPartitioner(keys, partitions))
   }
 
   final class Range(keys: Array[Int], orders: Array[Int], bounds: Seq[InternalRow], columns: Columns)
-      extends Placement {
+      extends NativePartitioner {
     override def partitions: Int = bounds.size + 1
 
     override def open(mapPartition: Int): Handle =
       Using.resource(Rows.toBatch(bounds, columns))(batch =>
-        new Handle(Native.library.rangePlacement(keys, batch.id, orders))
+        new Handle(Native.library.newRangePartitioner(keys, batch.id, orders))
       )
   }
 
-  final class RoundRobin(override val partitions: Int, isSorted: Boolean) extends Placement {
+  final class RoundRobin(override val partitions: Int, isSorted: Boolean) extends NativePartitioner {
     override def open(mapPartition: Int): Handle = new Handle(
-      Native.library.roundRobinPlacement(partitions, mapPartition, isSorted)
+      Native.library.newRoundRobinPartitioner(partitions, mapPartition, isSorted)
     )
   }
 
-  val Single: Placement = new RoundRobin(1, isSorted = false)
+  val Single: NativePartitioner = new RoundRobin(1, isSorted = false)
 }

@@ -38,6 +38,7 @@ private final class ColumnarHandle(id: Int, columnar: ColumnarDependency)
     } else {
       (tracker.getMapSizesByExecutorId(shuffleId, startMap, endMap, start, end), true)
     }
-    new BlockReader(columnar, blocks, areWhole && SortShuffleManager.canUseBatchFetch(start, end, task), task, metrics)
+    val inBatches = areWhole && SortShuffleManager.canUseBatchFetch(start, end, task)
+    new BlockReader(columnar.spec.columns, blocks, inBatches, task, metrics)
   }
 }

@@ -21,14 +21,14 @@ private final class FileWriter(
     metrics: ShuffleWriteMetricsReporter,
     resolver: IndexShuffleBlockResolver
 ) extends ShuffleWriter[Int, InternalRow] {
-  private val split = dependency.split
+  private val spec = dependency.spec
   private var lengths: Option[Array[Long]] = None
 
   override def write(records: Iterator[Product2[Int, InternalRow]]): Unit = {
     val prefix = resolver.createTempFile(resolver.getDataFile(dependency.shuffleId, mapId))
     val data = new File(s"$prefix.data")
     try {
-      val (written, checksums) = writeTo(prefix.getPath, records).splitAt(split.placement.partitions)
+      val (written, checksums) = writeTo(prefix.getPath, records).splitAt(spec.partitioner.partitions)
       // Spark only creates that file where a shuffle service needs permissions that the umask may deny.
       if (prefix.exists) Files.setPosixFilePermissions(data.toPath, Files.getPosixFilePermissions(prefix.toPath))
       metrics.incBytesWritten(written.sum)
@@ -43,22 +43,22 @@ private final class FileWriter(
     val conf = SparkEnv.get.conf
     val checksum = if (conf.get(config.SHUFFLE_CHECKSUM_ENABLED)) conf.get(config.SHUFFLE_CHECKSUM_ALGORITHM) else null
     val open = Native.library.newWriter(
-      split.columns.native,
+      spec.columns.native,
       _,
       prefix,
       checksum,
-      split.codec,
+      spec.codec,
       _,
       Disks.spillDir(task),
       Disks.key
     )
-    Using.resource(new Splitter(split, task, open)) { splitter =>
+    Using.resource(new NativeWriter(spec, task, open)) { writer =>
       for (record <- records) {
         val batch = BatchRow.batch(record._2)
-        timed(splitter.write(batch))
+        timed(writer.write(batch))
         metrics.incRecordsWritten(batch.numRows)
       }
-      timed(splitter.finish())
+      timed(writer.finish())
     }
   }
 

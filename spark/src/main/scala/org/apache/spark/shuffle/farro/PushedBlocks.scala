@@ -16,21 +16,21 @@ private final class BlockRow(val block: Array[Byte]) extends GenericInternalRow(
  * That writer merges, sends and retries them, and its reader joins them in any order, which blocks allow. No batch is
  * taken while blocks are waiting, so a slow service holds the task back.
  */
-private[spark] final class PushedBlocks(split: Split, batches: Iterator[ColumnarBatch], task: TaskContext)
+private[spark] final class PushedBlocks(spec: ShuffleSpec, batches: Iterator[ColumnarBatch], task: TaskContext)
     extends Iterator[(Int, InternalRow)] {
   private val waiting = mutable.Queue.empty[(Int, InternalRow)]
   private val pusher: Pusher = (partition, block) => waiting += partition -> new BlockRow(block)
-  private val limit = split.floor + PushedBlocks.HeldBytes
-  private val splitter =
-    new Splitter(split, task, Native.library.newPushingWriter(split.columns.native, _, pusher, split.codec, _, limit))
+  private val limit = spec.floor + PushedBlocks.HeldBytes
+  private val writer =
+    new NativeWriter(spec, task, Native.library.newPushingWriter(spec.columns.native, _, pusher, spec.codec, _, limit))
   private var isFinished = false
 
-  task.addTaskCompletionListener[Unit](_ => splitter.close())
+  task.addTaskCompletionListener[Unit](_ => writer.close())
 
   override def hasNext: Boolean = {
     while (waiting.isEmpty && !isFinished) {
       isFinished = !batches.hasNext
-      if (isFinished) splitter.finish() else splitter.write(batches.next())
+      if (isFinished) writer.finish() else writer.write(batches.next())
     }
     waiting.nonEmpty
   }

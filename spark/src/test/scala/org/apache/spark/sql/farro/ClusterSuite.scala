@@ -130,7 +130,7 @@ class ClusterSuite extends OnCluster {
     val dependency = exchanges(
       spark.sql("SELECT /*+ REPARTITION(3, id) */ id FROM range(9)").queryExecution.executedPlan
     ).head.dependency
-    val (handle, columns) = (dependency.shuffleHandle, dependency.split.columns)
+    val (handle, columns) = (dependency.shuffleHandle, dependency.spec.columns)
     val attempts = spark.sparkContext
       .parallelize(Seq(0), 1)
       .flatMap { _ =>

@@ -5,6 +5,7 @@ import java.nio.file.{Files, Paths}
 
 import scala.util.Try
 
+import io.substrait.proto.Plan
 import org.scalatest.{BeforeAndAfterAll, BeforeAndAfterEach}
 import org.scalatest.concurrent.Eventually
 import org.scalatest.funsuite.AnyFunSuite
@@ -16,6 +17,8 @@ import org.apache.spark.sql.execution.SparkPlan
 import org.apache.spark.sql.execution.adaptive.AdaptiveSparkPlanHelper
 import org.apache.spark.sql.farro.jni.Native
 import org.apache.spark.sql.farro.plan.Fallbacks
+import org.apache.spark.sql.farro.substrait.SubstraitPlan
+import org.apache.spark.sql.util.ArrowUtils
 import org.apache.spark.util.Utils
 
 /** Compares farro with plain Spark in one application, and checks after every test that nothing is left over. */
@@ -119,6 +122,14 @@ abstract class FarroSuite
     answer.plan
   }
 
+  /** The plans of the stages that `body` runs. */
+  protected def savedPlans(body: => Any): Seq[Plan] = {
+    val saved = Utils.createTempDir(folder.getPath)
+    set(Settings.DumpDir.key -> saved)
+    body
+    saved.listFiles.toSeq.map(file => SubstraitPlan.parse(Files.readAllBytes(file.toPath)))
+  }
+
   protected def reasons(plan: SparkPlan): Seq[String] = Fallbacks.all(plan)
 
   /** The operators' names from the top down, without the wrappers of stages and of generated code. */
@@ -155,6 +166,7 @@ object FarroSuite {
       .filterNot(_.matches("""(shuffle_\d+_\d+_0\.(data|index|checksum\.\w+)|broadcast_\w+|rdd_\w+)"""))
     val open = openFiles.filter(file => folders.exists(folder => file.startsWith(folder.getPath)))
     val counts = Seq(
+      "bytes in Arrow vectors" -> ArrowUtils.rootAllocator.getAllocatedMemory,
       "handles" -> Native.library.liveHandles().toLong,
       "bytes" -> Native.library.allocatedBytes() / IdleBytes * IdleBytes
     )

@@ -122,7 +122,6 @@ class LazinessSuite extends FarroSuite {
   }
 
   test("no translation repeats an operand") {
-    set(Settings.DumpDir.key -> path("plans"))
     val steps = Seq[String => String](
       x => s"round($x * 1.004D, 2)",
       x => s"CAST(CAST($x > 1 AS INT) AS DOUBLE)",
@@ -130,8 +129,11 @@ class LazinessSuite extends FarroSuite {
         s"CAST(hour(CAST(CAST(CAST(date_add('2020-01-01', CAST($x AS INT)) AS TIMESTAMP) AS DATE) AS TIMESTAMP)) AS DOUBLE)",
       x => s"CAST($x IN (units, shop) AS DOUBLE)"
     )
-    for (step <- steps) check(s"SELECT ${Iterator.iterate("CAST(revenue AS DOUBLE)")(step).drop(7).next()} FROM sales")
-    val plans = new java.io.File(path("plans")).listFiles.map(file => java.nio.file.Files.readString(file.toPath))
-    assert(plans.length == steps.size && plans.forall("selection".r.findAllIn(_).size < 30))
+    val plans = savedPlans {
+      for (step <- steps)
+        check(s"SELECT ${Iterator.iterate("CAST(revenue AS DOUBLE)")(step).drop(7).next()} FROM sales")
+    }
+    val selections = plans.map(plan => "selection \\{".r.findAllIn(plan.toString).size)
+    assert(selections.size == steps.size && selections.forall(count => 0 < count && count < 30))
   }
 }

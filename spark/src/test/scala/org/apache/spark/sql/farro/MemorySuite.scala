@@ -10,8 +10,8 @@ import scala.util.Using
 import org.scalatest.tags.Slow
 import org.scalatest.time.SpanSugar._
 
-import org.apache.spark.shuffle.farro.Part
 import org.apache.spark.sql.farro.plan.FarroShuffleExchangeExec
+import org.apache.spark.sql.farro.task.{BlockStream, DecodedBlocks}
 import org.apache.spark.util.ThreadUtils
 
 class MemorySuite extends FarroSuite {
@@ -171,7 +171,8 @@ class EncryptionSuite extends FarroSuite {
       .filter(_.getName.matches(s"shuffle_${exchange.shuffleId}_.*data"))
     assert(files.size == 2)
     for (file <- files) {
-      Using.resource(exchange.dependency.blocks.batches(Iterator(new Part(new FileInputStream(file))))) { batches =>
+      val stream = new BlockStream(new FileInputStream(file))
+      Using.resource(new DecodedBlocks(exchange.dependency.spec.columns, Iterator(stream))) { batches =>
         assert(intercept[IOException](batches.hasNext).getCause.isInstanceOf[jni.DamagedBlock])
       }
     }

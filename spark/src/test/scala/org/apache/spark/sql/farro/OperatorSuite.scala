@@ -1,11 +1,13 @@
 package org.apache.spark.sql.farro
 
-import java.io.File
-
 import scala.jdk.CollectionConverters._
+import scala.util.Try
 
+import org.apache.spark.SparkException
+import org.apache.spark.rdd.RDD
 import org.apache.spark.sql.farro.plan.FarroColumnarToRowExec
 import org.apache.spark.sql.functions.col
+import org.apache.spark.sql.vectorized.ColumnarBatch
 
 class OperatorSuite extends FarroSuite {
   override protected def prepare(): Unit = {
@@ -17,24 +19,57 @@ class OperatorSuite extends FarroSuite {
     assert(nodes(check("SELECT * FROM t")) == Seq("FarroColumnarToRow", "FarroScan"))
   }
 
-  test("the JVM reads native batches as vectors") {
-    val frame = spark.sql("SELECT * FROM t")
-    val FarroColumnarToRowExec(native) = frame.queryExecution.executedPlan: @unchecked
-    val types = frame.schema.map(_.dataType).zipWithIndex
-    val read = native
-      .executeColumnar()
-      .flatMap(_.rowIterator.asScala.map { row =>
+  private def batches(query: String): RDD[ColumnarBatch] = {
+    val FarroColumnarToRowExec(native) = spark.sql(query).queryExecution.executedPlan: @unchecked
+    native.executeColumnar()
+  }
+
+  test("the JVM reads native batches as vectors, whole and in slices") {
+    set("spark.sql.adaptive.enabled" -> false)
+    val numbers =
+      "SELECT id % 3 = 0, nullif(id % 5, 0), array(id % 7 = 0), struct(id % 2 = 0), string(id) FROM range(0, 99, 1, 1)"
+    // The filter keeps the offset native, which at the root it would not be.
+    def sliced(query: String) =
+      s"SELECT * FROM (SELECT /*+ COALESCE(1) */ * FROM ($query) OFFSET 3) WHERE spark_partition_id() = 0"
+    for (query <- Seq("SELECT * FROM t", sliced("SELECT * FROM t"), sliced(numbers))) {
+      val types = spark.sql(query).schema.map(_.dataType).zipWithIndex
+      val read = batches(query).flatMap(_.rowIterator.asScala.map { row =>
         types.map { case (kind, at) => Answer.text(row, at, kind) }.mkString(" | ")
       })
-    assert(read.collect().sorted.toSeq == plain(new Answer(spark.sql("SELECT * FROM t"))).outcome.get.map(_._1).sorted)
+      assert(read.collect().sorted.toSeq == plain(new Answer(spark.sql(query))).outcome.get.map(_._1).sorted)
+    }
+  }
+
+  test("vectors are freed when their task stops early or fails") {
+    val wide = batches("SELECT id, string(id), array(id) FROM range(0, 100000, 1, 2)")
+    assert(wide.map(_.column(1).getUTF8String(7).toString).take(1).toSeq == Seq("7"))
+    val failing = wide.map(batch => 1 / (batch.column(2).getArray(0).getLong(0) % 50000))
+    assert(intercept[SparkException](failing.collect()).getCause.isInstanceOf[ArithmeticException])
+  }
+
+  test("a batch that is read after its end throws, and touches no freed memory") {
+    val outcomes = batches("SELECT id, id + 1 FROM range(0, 20000, 1, 1)").mapPartitions { all =>
+      val first = all.next()
+      first.column(0).getLong(0)
+      all.next()
+      Iterator(0, 1).map(column => Try(first.column(column).getLong(0)).isFailure)
+    }
+    assert(outcomes.collect().toSeq == Seq(true, true))
   }
 
   test("a run of operators is one plan, which can be saved") {
-    set(Settings.DumpDir.key -> path("plans"))
-    val plan = check("SELECT id + 1, upper(s) FROM t WHERE k > 0 AND s LIKE '%a%'")
-    assert(nodes(plan) == Seq("FarroColumnarToRow", "FarroProject", "FarroFilter", "FarroScan"))
-    val saved = new File(path("plans")).listFiles.map(file => java.nio.file.Files.readString(file.toPath))
-    assert(saved.length == 1 && Seq("\"project\"", "\"filter\"", "\"read\"").forall(saved.head.contains))
+    val saved = savedPlans {
+      val plan = check("SELECT id + 1, upper(s) FROM t WHERE k > 0 AND s LIKE '%a%'")
+      assert(nodes(plan) == Seq("FarroColumnarToRow", "FarroProject", "FarroFilter", "FarroScan"))
+    }
+    assert(saved.map(_.getRelations(0).getRoot.getInput.getProject.getInput.getFilter.getInput.hasRead) == Seq(true))
+  }
+
+  test("the deepest expression runs, and gets its partition's id") {
+    def query(depth: Int) =
+      s"SELECT ${Iterator.iterate("spark_partition_id()")(inner => s"abs($inner)").drop(depth - 2).next()} FROM t"
+    check(query(100))
+    checkFallback(query(101), "nested more than 100 deep")
   }
 
   test("a chain of operators that is too long for one plan runs as several") {

@@ -4,7 +4,7 @@ import org.apache.hadoop.conf.Configuration
 import org.scalatest.funsuite.AnyFunSuite
 
 import org.apache.spark.SparkConf
-import org.apache.spark.sql.farro.task.MemoryLimits
+import org.apache.spark.sql.farro.memory.{MemoryLimits, Overhead}
 
 class OverheadSuite extends AnyFunSuite {
   private val Kubernetes = "spark.master" -> "k8s://cluster"
@@ -23,14 +23,14 @@ class OverheadSuite extends AnyFunSuite {
 
   test("the overhead that is asked for holds Spark's pool and the shared tables") {
     val limits = MemoryLimits((requested().get - sparks) << 20, pool, isOffHeap = false, cores = 4)
-    assert(limits.tables >= (512L << 20) && !limits.isTight(512L << 20) && limits.isTight(520L << 20))
+    assert(limits.tables >= (512L << 20) && !limits.isBelowPool(512L << 20) && limits.isBelowPool(520L << 20))
     assert(limits.share(cpus = 1, 512L << 20) == pool / 4)
   }
 
   test("a pool off the heap is in the container already") {
     val overhead = requested("spark.memory.offHeap.enabled" -> "true", "spark.memory.offHeap.size" -> "4g").get
     val limits = MemoryLimits((overhead - sparks) << 20, 4L << 30, isOffHeap = true, cores = 4)
-    assert(overhead < 2048 && limits.tables >= (512L << 20) && !limits.isTight(512L << 20))
+    assert(overhead < 2048 && limits.tables >= (512L << 20) && !limits.isBelowPool(512L << 20))
   }
 
   test("a budget for the shared tables is asked for in full") {

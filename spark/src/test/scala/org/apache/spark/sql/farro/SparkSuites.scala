@@ -9,6 +9,8 @@ import scala.jdk.CollectionConverters._
 import org.scalatest.{Args, DynaTags, Filter, Reporter, Suite}
 import org.scalatest.events._
 
+import org.apache.spark.sql.farro.plan.Availability
+
 /**
  * Runs Spark's own compiled suites, for `.ci/spark-suites`. Its arguments are the folder of their lists, and then any
  * `LIST`, `SUITE` or `SUITE:TEXT`, for the tests with that text in their names.
@@ -77,7 +79,7 @@ object SparkSuites {
       val chosen = suite.testNames.filter(test => test.contains(text) && !skipped.exists(_.matches(test)))
       val tags = DynaTags(Map.empty, Map(suite.suiteId -> chosen.map(_ -> Set("chosen")).toMap))
       suite.run(None, Args(tally, filter = Filter(Some(Set("chosen")), dynaTags = tags))).waitUntilCompleted()
-      for (reason <- Availability.obstacle) tally.fault(s"farro was off: $reason")
+      for (reason <- Availability.fallbackReason) tally.fault(s"farro was off: $reason")
       if (chosen.isEmpty) tally.fault(s"no test has '$text' in its name")
       for (line <- expected if text.isEmpty && !tally.exempt.exists(line.matches))
         tally.fault(s"no test needs the exemption '${line.pattern}'")

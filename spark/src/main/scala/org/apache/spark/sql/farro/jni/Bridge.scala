@@ -28,8 +28,11 @@ private[spark] final class Bridge {
   @native def toRows(converter: Long, batch: Long, offsets: Array[Int]): Array[Byte]
   @native def fromRows(converter: Long, rows: Array[Byte], offsets: Array[Int]): Long
 
-  /** An Arrow IPC stream of this one batch. */
-  @native def toArrow(batch: Long): Array[Byte]
+  /** A column in the Arrow C data interface. Its release frees whatever has not been imported. */
+  @native def exportColumn(batch: Long, column: Int): Long
+
+  /** Those of its `ArrowSchema` and its `ArrowArray`. */
+  @native def exportedAddresses(exported: Long): Array[Long]
 
   @native def newStage(plan: Array[Byte]): Long
 
@@ -69,21 +72,21 @@ private[spark] final class Bridge {
   @native def cancel(stage: Long): Unit
 
   /** For each relation by its alias: rows, nanoseconds, peak memory, spilled bytes, shared tables built, rows read. */
-  @native def figures(stage: Long, relations: Int): Array[Long]
+  @native def metrics(stage: Long, relations: Int): Array[Long]
 
-  /** The failed function's arguments as an `UnsafeRow`, if `schema` has their types and then its own; else null. */
-  @native def failedArguments(stage: Long, schema: Array[Byte]): Array[Byte]
+  /** A batch of the failed call's first arguments, in one row; zero unless they have the types of `schema`. */
+  @native def failedArguments(stage: Long, schema: Array[Byte]): Long
 
-  @native def hashPlacement(keys: Array[Int], partitions: Int): Long
+  @native def newHashPartitioner(keys: Array[Int], partitions: Int): Long
 
   /** An order has bit 0 set for descending, and bit 1 for nulls first. */
-  @native def rangePlacement(keys: Array[Int], bounds: Long, orders: Array[Int]): Long
-  @native def roundRobinPlacement(partitions: Int, map: Int, sorted: Boolean): Long
+  @native def newRangePartitioner(keys: Array[Int], bounds: Long, orders: Array[Int]): Long
+  @native def newRoundRobinPartitioner(partitions: Int, map: Int, sorted: Boolean): Long
 
   /** A writer of `prefix.data`. `checksum` is an algorithm's name, or null. */
   @native def newWriter(
       schema: Array[Byte],
-      placement: Long,
+      partitioner: Long,
       prefix: String,
       checksum: String,
       codec: String,
@@ -95,7 +98,7 @@ private[spark] final class Bridge {
   /** A writer that holds at most `limit` bytes, and then hands its blocks to `pusher`. */
   @native def newPushingWriter(
       schema: Array[Byte],
-      placement: Long,
+      partitioner: Long,
       pusher: Pusher,
       codec: String,
       memory: Budget,
@@ -188,16 +191,3 @@ private[spark] trait Budget {
   def require(bytes: Long): Long
   def release(bytes: Long): Long
 }
-
-private[spark] class NativeFailure(message: String, val subject: String) extends RuntimeException(message)
-
-/** The subject is the function or operator that met a value with no result. */
-private[farro] final class EvaluationFailure(message: String, subject: String) extends NativeFailure(message, subject)
-
-/** The subject is the file's path. */
-private[farro] class FileFailure(message: String, subject: String) extends NativeFailure(message, subject)
-
-/** A Parquet page does not have the checksum that its header gives. */
-private[farro] final class ChecksumFailure(message: String, subject: String) extends FileFailure(message, subject)
-
-private[spark] final class DamagedBlock(message: String, subject: String) extends NativeFailure(message, subject)

@@ -42,7 +42,7 @@ private[farro] object Fallbacks extends AdaptiveSparkPlanHelper {
 private[farro] final class FallbackExplainer extends ExtendedExplainGenerator {
   override def title: String = "farro"
 
-  override def generateExtendedInfo(plan: SparkPlan): String = FarroRule.obstacle(plan) match {
+  override def generateExtendedInfo(plan: SparkPlan): String = FarroRule.fallbackReason(plan) match {
     case Some(reason) => s"The query runs on Spark: $reason"
     case None         =>
       val reasons = Fallbacks.all(plan)

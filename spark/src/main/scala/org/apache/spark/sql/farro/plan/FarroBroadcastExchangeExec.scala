@@ -33,7 +33,7 @@ private[farro] final case class FarroBroadcastExchangeExec(mode: BroadcastMode, 
   override def runtimeStatistics: Statistics =
     Statistics(metrics("dataSize").value, Some(metrics("numOutputRows").value))
 
-  /** It runs once, so its figures stay. */
+  /** It runs once, so its metrics stay. */
   override def resetMetrics(): Unit = ()
 
   @transient private lazy val promise = Promise[Broadcast[Any]]()

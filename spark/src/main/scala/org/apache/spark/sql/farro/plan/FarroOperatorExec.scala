@@ -35,12 +35,12 @@ private[farro] object RowOrder extends Enumeration {
  * One of Spark's operators, run natively. It and the like below it become one Substrait plan.
  *
  * @param template is that operator, over [[Stub]]s
- * @param awaited are its subqueries, held where Spark finds them to run and to reuse them
+ * @param subqueryExpressions are its subqueries, held where Spark finds them to run and to reuse them
  * @param planned has the settings under which it was accepted, which may change before it runs
  */
 private[farro] final case class FarroOperatorExec(
     template: SparkPlan,
-    awaited: Seq[ExecSubqueryExpression],
+    subqueryExpressions: Seq[ExecSubqueryExpression],
     order: RowOrder.Value,
     children: Seq[SparkPlan]
 )(@transient val planned: SQLConf)
@@ -48,10 +48,10 @@ private[farro] final case class FarroOperatorExec(
   override protected def otherCopyArgs: Seq[AnyRef] = Seq(planned)
 
   @transient lazy val original: SparkPlan =
-    if (awaited.isEmpty) template
+    if (subqueryExpressions.isEmpty) template
     else
       template.transformExpressions { case query: ExecSubqueryExpression =>
-        awaited.findLast(_.exprId == query.exprId).getOrElse(query)
+        subqueryExpressions.findLast(_.exprId == query.exprId).getOrElse(query)
       }
 
   override def output: Seq[Attribute] = template.output
@@ -90,7 +90,7 @@ private[farro] final case class FarroOperatorExec(
   def relation(plan: PlanBuilder, inputs: Seq[Relation], table: => String): Relation =
     SQLConf.withExistingConf(planned) {
       val written = original match {
-        case scan: FileSourceScanExec => PlanBuilder.read(table, Scans.columns(scan), output)
+        case scan: FileSourceScanExec => Relation.read(table, Scans.columns(scan), output)
         case _: RangeExec             => StageBuilder.read(table, this)
         case join: BaseJoinExec       =>
           Joins.relation(plan, join, inputs, order == RowOrder.Kept || order == RowOrder.Merged)
@@ -102,10 +102,10 @@ private[farro] final case class FarroOperatorExec(
 
   /** Throws [[Unsupported]] unless the native library accepts it, and would give the columns that Spark expects. */
   def check(): Unit = {
-    val plan = new PlanBuilder(isTrial = true)
+    val plan = new PlanBuilder(isDryRun = true)
     val inputs = template.children.zipWithIndex.map { case (child, at) => StageBuilder.read(s"input$at", child) }
-    val text = plan.finish(relation(plan, inputs, "table")).forPartition(0)
-    Option(Native.library.refusal(text, FarroExec.columns(this).native)).foreach(unsupported)
+    val bytes = plan.finish(relation(plan, inputs, "table")).forPartition(0)
+    Option(Native.library.refusal(bytes, FarroExec.columns(this).native)).foreach(unsupported)
   }
 
   /** Waits for its subqueries, as Spark does before it executes a node. */
@@ -125,8 +125,8 @@ private[farro] object FarroOperatorExec {
   /** The native form of `node`, over the same children. */
   def of(node: SparkPlan, order: RowOrder.Value, planned: SQLConf): FarroOperatorExec = {
     val stubs = node.children.map(child => Stub(child.output, child.outputPartitioning, child.outputOrdering))
-    val awaited = node.expressions.flatMap(_.collect { case query: ExecSubqueryExpression => query })
-    FarroOperatorExec(node.withNewChildren(stubs), awaited, order, node.children)(planned)
+    val subqueryExpressions = node.expressions.flatMap(_.collect { case query: ExecSubqueryExpression => query })
+    FarroOperatorExec(node.withNewChildren(stubs), subqueryExpressions, order, node.children)(planned)
   }
 }
 

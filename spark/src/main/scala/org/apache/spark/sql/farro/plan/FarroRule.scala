@@ -4,7 +4,7 @@ import org.apache.spark.SparkException
 import org.apache.spark.internal.Logging
 import org.apache.spark.sql.catalyst.rules.Rule
 import org.apache.spark.sql.execution.{ColumnarRule, SparkPlan}
-import org.apache.spark.sql.farro.{Availability, Settings}
+import org.apache.spark.sql.farro.Settings
 import org.apache.spark.sql.farro.task.Disks
 
 /** Runs on each stage once Spark has planned it, or on the whole plan without adaptive execution. */
@@ -12,20 +12,20 @@ private[farro] object FarroRule extends ColumnarRule with Logging {
   override def postColumnarTransitions: Rule[SparkPlan] = plan =>
     if (!plan.conf.getConf(Settings.Enabled)) plan
     else
-      obstacle(plan) match {
+      fallbackReason(plan) match {
         case Some(reason) => report(plan, Seq(reason))
         case None         =>
           val converted = convert(plan)
           report(converted, Fallbacks.own(converted))
       }
 
-  def convert(plan: SparkPlan): SparkPlan = new Planner(plan.conf.clone())(Deferral(plan))
+  def convert(plan: SparkPlan): SparkPlan = new Planner(plan.conf.clone())(LazyEvaluation(plan))
 
   /** Why none of the plan can run natively. */
-  def obstacle(plan: SparkPlan): Option[String] = Availability.obstacle
+  def fallbackReason(plan: SparkPlan): Option[String] = Availability.fallbackReason
     .orElse(Option.unless(plan.conf.getConf(Settings.Enabled))(s"${Settings.Enabled.key} is false"))
     .orElse(Option.when(plan.exists(_.logicalLink.exists(_.isStreaming)))("it is a streaming query"))
-    .orElse(Disks.obstacle)
+    .orElse(Disks.fallbackReason)
 
   private def report(plan: SparkPlan, reasons: Seq[String]): SparkPlan = {
     if (reasons.nonEmpty) {

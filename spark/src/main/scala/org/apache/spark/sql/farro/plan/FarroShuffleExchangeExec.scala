@@ -4,7 +4,7 @@ import scala.concurrent.Future
 
 import org.apache.spark.{MapOutputStatistics, RangePartitioner, TaskContext}
 import org.apache.spark.rdd.RDD
-import org.apache.spark.shuffle.farro.{BatchRow, ColumnarDependency, Placement, PushedBlocks, Split}
+import org.apache.spark.shuffle.farro.{BatchRow, ColumnarDependency, NativePartitioner, PushedBlocks, ShuffleSpec}
 import org.apache.spark.sql.catalyst.InternalRow
 import org.apache.spark.sql.catalyst.expressions._
 import org.apache.spark.sql.catalyst.expressions.codegen.LazilyGeneratedOrdering
@@ -55,7 +55,7 @@ private[farro] final case class FarroShuffleExchangeExec(
     case other                                       => unsupported(s"partitioning by ${other.getClass.getSimpleName}")
   }
 
-  private def isDealt: Boolean =
+  private def isRoundRobin: Boolean =
     outputPartitioning.isInstanceOf[RoundRobinPartitioning] && outputPartitioning.numPartitions > 1
 
   /** The child's columns, and then the keys that are not among them. */
@@ -70,7 +70,7 @@ private[farro] final case class FarroShuffleExchangeExec(
     (output ++ keys).foreach(column => Types(column.dataType))
     if (written.size > output.size) projection(written).check()
     if (outputPartitioning.numPartitions > (1 << 24)) unsupported("more than 16,777,216 partitions")
-    if (PushedBlocks.areWanted && isDealt && planned.sortBeforeRepartition) {
+    if (PushedBlocks.areWanted && isRoundRobin && planned.sortBeforeRepartition) {
       unsupported("a sorted round robin through Celeborn, since all its blocks would come at once")
     }
     if (outputPartitioning.isInstanceOf[RangePartitioning]) {
@@ -81,20 +81,20 @@ private[farro] final case class FarroShuffleExchangeExec(
   @transient private lazy val input: RDD[ColumnarBatch] =
     (if (written.size > output.size) projection(written) else child).executeColumnar()
 
-  private def placement: Placement = {
+  private def newPartitioner(): NativePartitioner = {
     val positions = keys.map(key => written.indexWhere(column => (column eq key) || column.semanticEquals(key))).toArray
     outputPartitioning match {
-      case _ if outputPartitioning.numPartitions == 1 => Placement.Single
-      case HashPartitioning(_, partitions)            => new Placement.Hash(positions, partitions)
+      case _ if outputPartitioning.numPartitions == 1 => NativePartitioner.Single
+      case HashPartitioning(_, partitions)            => new NativePartitioner.Hash(positions, partitions)
       case RangePartitioning(order, partitions)       =>
         val orders = order.map(key => (if (key.isAscending) 0 else 1) + (if (key.nullOrdering == NullsFirst) 2 else 0))
-        new Placement.Range(
+        new NativePartitioner.Range(
           positions,
           orders.toArray,
           sampledBounds(order, partitions),
           Columns.of(keys.map(_.dataType))
         )
-      case other => new Placement.RoundRobin(other.numPartitions, planned.sortBeforeRepartition)
+      case other => new NativePartitioner.RoundRobin(other.numPartitions, planned.sortBeforeRepartition)
     }
   }
 
@@ -114,22 +114,25 @@ private[farro] final case class FarroShuffleExchangeExec(
 
   /** Where the input has no partitions, adaptive execution first asks for this on a thread that has no session. */
   @transient lazy val dependency: ColumnarDependency = session.withActive {
-    val placed = placement
-    val isOrderSensitive = isDealt && !planned.sortBeforeRepartition
-    val (split, isRemote) =
-      (Split(FarroExec.columns(child), placed, conf.getConf(Settings.Codec), writeMetrics), PushedBlocks.areWanted)
+    val partitioner = newPartitioner()
+    val isOrderSensitive = isRoundRobin && !planned.sortBeforeRepartition
+    val (spec, isRemote) =
+      (
+        ShuffleSpec(FarroExec.columns(child), partitioner, conf.getConf(Settings.Codec), writeMetrics),
+        PushedBlocks.areWanted
+      )
     val records = input.mapPartitionsWithIndexInternal(
       (_, batches) =>
-        if (isRemote) new PushedBlocks(split, batches, TaskContext.get()) else batches.map(BatchRow.record),
+        if (isRemote) new PushedBlocks(spec, batches, TaskContext.get()) else batches.map(BatchRow.record),
       isOrderSensitive = isOrderSensitive
     )
-    metrics("numPartitions").set(placed.partitions)
+    metrics("numPartitions").set(partitioner.partitions)
     SQLMetrics.postDriverMetricUpdates(
       sparkContext,
       sparkContext.getLocalProperty(SQLExecution.EXECUTION_ID_KEY),
       Seq(metrics("numPartitions"))
     )
-    new ColumnarDependency(records, split)
+    new ColumnarDependency(records, spec)
   }
 
   @transient override lazy val mapOutputStatisticsFuture: Future[MapOutputStatistics] =

@@ -1,7 +1,7 @@
 package org.apache.spark.sql.farro.plan
 
 import org.apache.spark.sql.catalyst.expressions.Expression
-import org.apache.spark.sql.catalyst.plans.{FullOuter, InnerLike, LeftSemi, RightOuter}
+import org.apache.spark.sql.catalyst.plans.{FullOuter, InnerLike, LeftSemi}
 import org.apache.spark.sql.execution._
 import org.apache.spark.sql.execution.aggregate.BaseAggregateExec
 import org.apache.spark.sql.execution.exchange.Exchange
@@ -16,7 +16,7 @@ private[farro] object MergeInputs {
     val mayStop = join.joinType match {
       case FullOuter               => Nil
       case _: InnerLike | LeftSemi => join.children
-      case _                       => Seq(join.children(inner(join)))
+      case _                       => Seq(join.children(JoinSides.buffered(join)))
     }
     mayStop.exists(inTask(_, !_.isInstanceOf[SortExec]).exists(computesFailing))
   }
@@ -26,9 +26,7 @@ private[farro] object MergeInputs {
    * rows. A native join then drops its own operators' errors, but cannot drop Spark's.
    */
   def failInSpark(join: SortMergeJoinExec, converted: Seq[SparkPlan]): Boolean =
-    join.joinType != FullOuter && inTask(converted(inner(join)), _ => true).exists(computesFailing)
-
-  private def inner(join: SortMergeJoinExec): Int = if (join.joinType == RightOuter) 0 else 1
+    join.joinType != FullOuter && inTask(converted(JoinSides.buffered(join)), _ => true).exists(computesFailing)
 
   private def inTask(node: SparkPlan, isIncluded: SparkPlan => Boolean): Seq[SparkPlan] =
     if (node.isInstanceOf[Exchange] || !isIncluded(node)) Nil else node +: node.children.flatMap(inTask(_, isIncluded))

@@ -2,8 +2,7 @@ package org.apache.spark.sql.farro.plan
 
 import org.apache.spark.sql.catalyst.expressions.{Ascending, Coalesce, SortOrder}
 import org.apache.spark.sql.catalyst.expressions.aggregate.{First, Last}
-import org.apache.spark.sql.catalyst.optimizer.BuildLeft
-import org.apache.spark.sql.catalyst.plans.{FullOuter, RightOuter}
+import org.apache.spark.sql.catalyst.plans.FullOuter
 import org.apache.spark.sql.execution._
 import org.apache.spark.sql.execution.adaptive.{AQEShuffleReadExec, QueryStageExec}
 import org.apache.spark.sql.execution.aggregate.{BaseAggregateExec, SortAggregateExec}
@@ -22,7 +21,7 @@ private[farro] object Order {
       aggregate.aggregateExpressions
         .map(_.aggregateFunction)
         .exists(function => function.isInstanceOf[First] || function.isInstanceOf[Last])
-    case join: ShuffledJoin                                                         => isOrdered && !isOpen(join)
+    case join: ShuffledJoin                                                         => isOrdered && !isUnspecified(join)
     case top: TakeOrderedAndProjectExec                                             => Operators.isSorted(top)
     case _: SortExec                                                                => false
     case _: LimitExec | _: WindowExec | _: WindowGroupLimitExec | _: WriteFilesExec => true
@@ -38,12 +37,12 @@ private[farro] object Order {
   }
 
   def promised(node: SparkPlan, isOrdered: Boolean): RowOrder.Value = node match {
-    case _ if !isOrdered                             => RowOrder.Free
-    case join: SortMergeJoinExec if !isOpen(join)    => RowOrder.Merged
-    case join: ShuffledHashJoinExec if !isOpen(join) => RowOrder.Kept
-    case _ if node.outputOrdering.isEmpty            => RowOrder.Free
-    case _: ShuffledJoin | _: BaseAggregateExec      => RowOrder.Restored
-    case _                                           => RowOrder.Kept
+    case _ if !isOrdered                                    => RowOrder.Free
+    case join: SortMergeJoinExec if !isUnspecified(join)    => RowOrder.Merged
+    case join: ShuffledHashJoinExec if !isUnspecified(join) => RowOrder.Kept
+    case _ if node.outputOrdering.isEmpty                   => RowOrder.Free
+    case _: ShuffledJoin | _: BaseAggregateExec             => RowOrder.Restored
+    case _                                                  => RowOrder.Kept
   }
 
   /** The keys by which Spark's operator yields its rows. */
@@ -62,14 +61,13 @@ private[farro] object Order {
   }
 
   /** Whether the rows are in the order that a shuffle or a hash table gave them, which nothing can rely on. */
-  private def isOpen(node: SparkPlan): Boolean = node match {
+  private def isUnspecified(node: SparkPlan): Boolean = node match {
     case _: ShuffleExchangeLike | _: ReusedExchangeExec | _: QueryStageExec | _: AQEShuffleReadExec => true
     case _: SortExec | _: SortAggregateExec | _: TakeOrderedAndProjectExec                          => false
     case _: BaseAggregateExec                                                                       => true
-    case join: SortMergeJoinExec           => isOpen(withoutSorts(join)(if (join.joinType == RightOuter) 1 else 0))
-    case join: HashJoin                    => isOpen(if (join.buildSide == BuildLeft) join.right else join.left)
-    case join: BroadcastNestedLoopJoinExec => isOpen(if (join.buildSide == BuildLeft) join.right else join.left)
-    case _                                 => node.children.nonEmpty && node.children.forall(isOpen)
+    case join: BaseJoinExec if !join.isInstanceOf[CartesianProductExec]                             =>
+      isUnspecified(withoutSorts(join)(JoinSides.streamed(join)))
+    case _ => node.children.nonEmpty && node.children.forall(isUnspecified)
   }
 
   /** The children, without the sorts that only served Spark's way of joining or grouping. */

@@ -4,7 +4,6 @@ import org.apache.spark.SparkEnv
 import org.apache.spark.internal.config
 import org.apache.spark.shuffle.farro.{FarroShuffleManager, PushedBlocks}
 import org.apache.spark.sql.catalyst.expressions._
-import org.apache.spark.sql.catalyst.optimizer.BuildLeft
 import org.apache.spark.sql.catalyst.plans.physical.SinglePartition
 import org.apache.spark.sql.execution._
 import org.apache.spark.sql.execution.adaptive.{AQEShuffleReadExec, QueryStageExec}
@@ -31,10 +30,11 @@ private[farro] final class Planner(conf: SQLConf) {
     case ColumnarToRowExec(child) => convert(child, isOrdered)
     case RowToColumnarExec(child) => convert(child, isOrdered)
     case _: QueryStageExec | _: AQEShuffleReadExec | _: FarroExec | _: FarroColumnarToRowExec => node
-    case _ if readsFileNames(node)      => pinned(node, "the query reads the name or the offsets of its input file")
-    case _: LimitExec if observes(node) => pinned(node, "a limit decides which rows are observed")
+    case _ if readsFileNames(node)                                                            =>
+      wholeTaskOnSpark(node, "the query reads the name or the offsets of its input file")
+    case _: LimitExec if observes(node) => wholeTaskOnSpark(node, "a limit decides which rows are observed")
     case join: SortMergeJoinExec if MergeInputs.endEarly(join) =>
-      pinned(node, "a merge join decides how far a sorted input that can fail is read")
+      wholeTaskOnSpark(node, "a merge join decides how far a sorted input that can fail is read")
     case _ =>
       try native(node, isOrdered)
       catch { case refusal: Unsupported => onSpark(node, refusal.reason, convert(_, Order.mattersToSpark(node))) }
@@ -59,11 +59,11 @@ private[farro] final class Planner(conf: SQLConf) {
     node.isInstanceOf[CollectMetricsExec] || (!node.isInstanceOf[Exchange] && node.children.exists(observes))
 
   /** Keeps all of a task on Spark, for an operator that would notice if rows were read ahead into a batch. */
-  private def pinned(node: SparkPlan, reason: String): SparkPlan = node match {
-    case ColumnarToRowExec(child)                                => pinned(child, reason)
-    case RowToColumnarExec(child)                                => pinned(child, reason)
+  private def wholeTaskOnSpark(node: SparkPlan, reason: String): SparkPlan = node match {
+    case ColumnarToRowExec(child)                                => wholeTaskOnSpark(child, reason)
+    case RowToColumnarExec(child)                                => wholeTaskOnSpark(child, reason)
     case _: Exchange | _: QueryStageExec | _: AQEShuffleReadExec => convert(node, isOrdered = true)
-    case _                                                       => onSpark(node, reason, pinned(_, reason))
+    case _                                                       => onSpark(node, reason, wholeTaskOnSpark(_, reason))
   }
 
   /** Throws [[Unsupported]] if it must stay on Spark. */
@@ -125,8 +125,8 @@ private[farro] final class Planner(conf: SQLConf) {
   }
 
   private def broadcastSide(node: SparkPlan): Option[SparkPlan] = PartialFunction.condOpt(node) {
-    case join: BroadcastHashJoinExec       => if (join.buildSide == BuildLeft) join.left else join.right
-    case join: BroadcastNestedLoopJoinExec => if (join.buildSide == BuildLeft) join.left else join.right
+    case join: BroadcastHashJoinExec       => join.children(JoinSides.buffered(join))
+    case join: BroadcastNestedLoopJoinExec => join.children(JoinSides.buffered(join))
   }
 
   private def checkBroadcast(side: SparkPlan): Unit = FarroExec.source(side) match {
@@ -158,17 +158,4 @@ private[farro] final class Planner(conf: SQLConf) {
   private def asNative(node: SparkPlan): SparkPlan =
     if (isNative(node) || FarroExec.source(node).isInstanceOf[FarroBroadcastExchangeExec]) node
     else FarroRowToColumnarExec(asRows(node))
-}
-
-private[farro] object Planner {
-  val Supported: Seq[(String, String)] = Seq(
-    "FileSourceScanExec" -> "Parquet, within [these limits](spark-files.md#reads)",
-    "RangeExec, FilterExec, ProjectExec, ExpandExec, UnionExec, CoalesceExec, SortExec" -> "",
-    "LocalLimitExec, GlobalLimitExec, TakeOrderedAndProjectExec, HashAggregateExec, SortAggregateExec" -> "",
-    "BroadcastHashJoinExec, ShuffledHashJoinExec, SortMergeJoinExec, BroadcastExchangeExec" -> "",
-    "BroadcastNestedLoopJoinExec" -> "unless it keeps rows of the broadcast side",
-    "WindowExec, WindowGroupLimitExec" -> "unless partitioned by floats",
-    "ShuffleExchangeExec" -> "by hash, by ranges of flat types, round robin, and to one partition",
-    "WriteFilesExec" -> "Parquet, within [these limits](spark-files.md#writes)"
-  )
 }

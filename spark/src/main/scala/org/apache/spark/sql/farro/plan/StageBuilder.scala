@@ -16,7 +16,7 @@ import org.apache.spark.sql.vectorized.ColumnarBatch
 /** Makes one RDD of an operator and of all those below it that run in the same task. */
 private[farro] final class StageBuilder(root: FarroOperatorExec) {
   private val conf = root.conf
-  private val plan = new PlanBuilder(isTrial = false)
+  private val plan = new PlanBuilder(isDryRun = false)
   private val operators = ArrayBuffer.empty[FarroOperatorExec]
   private val partitioned = ArrayBuffer.empty[((String, PartitionedInput), RDD[_])]
   private val broadcast = ArrayBuffer.empty[(String, BroadcastInput)]
@@ -25,7 +25,7 @@ private[farro] final class StageBuilder(root: FarroOperatorExec) {
     val spark = root.session.sparkContext
     val finished = plan.finish(fuse(root, depth = 1))
     for (folder <- conf.getConf(Settings.DumpDir)) {
-      val file = Files.createDirectories(Paths.get(folder)).resolve(s"${spark.applicationId}-stage-${root.id}.json")
+      val file = Files.createDirectories(Paths.get(folder)).resolve(s"${spark.applicationId}-stage-${root.id}.pb")
       Files.write(file, finished.forPartition(0))
     }
     val (inputs, parents) = partitioned.toList.unzip
@@ -63,7 +63,8 @@ private[farro] final class StageBuilder(root: FarroOperatorExec) {
         new RangeInput(FarroExec.columns(range), range.start, range.step, range.numElements, range.numSlices),
         range.inputRDDs().head
       )
-    case scan: FileSourceScanExec => add(FileInput.of(scan, operator), scan.inputRDD)
+    case scan: FileSourceScanExec =>
+      add(FileInput.of(scan, operator.session, operator.taskMetrics("filesOnSpark")), scan.inputRDD)
   }
 
   private def input(child: SparkPlan): String = FarroExec.source(child) match {
@@ -95,5 +96,5 @@ private[farro] object StageBuilder {
   private val MaxDepth = 16
 
   def read(table: String, node: SparkPlan): Relation =
-    PlanBuilder.read(table, Types.positional(node.output.map(_.dataType)), node.output)
+    Relation.read(table, Types.positional(node.output.map(_.dataType)), node.output)
 }

@@ -1,6 +1,13 @@
 package org.apache.spark.sql.farro.substrait
 
 import scala.collection.mutable
+import scala.jdk.CollectionConverters._
+
+import io.substrait.proto.{AggregateFunction => WrittenFunction, AggregateRel}
+import io.substrait.proto.AggregationPhase.{
+  AGGREGATION_PHASE_INITIAL_TO_INTERMEDIATE,
+  AGGREGATION_PHASE_INITIAL_TO_RESULT
+}
 
 import org.apache.spark.sql.catalyst.expressions._
 import org.apache.spark.sql.catalyst.expressions.aggregate._
@@ -17,7 +24,9 @@ import org.apache.spark.sql.types._
 private[farro] final class Aggregates(plan: PlanBuilder, node: BaseAggregateExec, child: Relation) extends Measures {
   private val functions = node.aggregateExpressions
   private val keys = node.groupingExpressions.map(_.toAttribute)
-  private val measures = mutable.LinkedHashMap.empty[Json, Attribute]
+
+  /** Each call with its filter, and the column of its result. */
+  private val measures = mutable.LinkedHashMap.empty[(Call, Option[Expression]), Attribute]
 
   private val expressions = {
     val buffers = functions.filter(merges).flatMap(_.aggregateFunction.inputAggBufferAttributes)
@@ -49,13 +58,12 @@ private[farro] final class Aggregates(plan: PlanBuilder, node: BaseAggregateExec
     }
     // Only a measure can mark an aggregate as partial, and Substrait has none without keys or measures.
     if (measures.isEmpty && (isPartial || keys.isEmpty)) count(Nil, None)
-    val fields = proto(
-      "input" -> child.toJson,
-      "groupingExpressions" -> node.groupingExpressions.map(expressions(_)),
-      "groupings" -> Seq(proto("expressionReferences" -> keys.indices)),
-      "measures" -> measures.keys.toSeq
-    )
-    val grouped = Relation("aggregate", fields, keys ++ measures.values)
+    val aggregate = AggregateRel.newBuilder
+      .setInput(child.toProto)
+      .addAllMeasures(measures.keys.toSeq.map { case (call, filter) => written(call, filter) }.asJava)
+      .addAllGroupingExpressions(expressions.all(node.groupingExpressions))
+      .addGroupings(AggregateRel.Grouping.newBuilder.addAllExpressionReferences(keys.indices.map(Int.box).asJava))
+    val grouped = Relation(keys ++ measures.values)((rel, common) => rel.setAggregate(aggregate.setCommon(common)))
     if (functions.nonEmpty && !yieldsResults)
       Operators.project(plan, grouped, keys ++ buffers.flatMap(_.values), node.output)
     else {
@@ -64,16 +72,18 @@ private[farro] final class Aggregates(plan: PlanBuilder, node: BaseAggregateExec
     }
   }
 
-  override def measure(
-      function: Function,
-      args: Seq[Expression],
-      result: DataType,
-      filter: Option[Expression],
-      options: (String, String)*
-  ): Attribute = {
-    val phase = "phase" -> s"AGGREGATION_PHASE_INITIAL_TO_${if (isPartial) "INTERMEDIATE" else "RESULT"}"
-    val call = plan.call(function, args.map(arg => (expressions(arg), arg.dataType)), result, options: _*) + phase
-    val written = proto("measure" -> call) ++ filter.map("filter" -> expressions(_))
-    measures.getOrElseUpdate(written, AttributeReference("measure", result)())
+  override def measure(call: Call, filter: Option[Expression]): Attribute =
+    measures.getOrElseUpdate((call, filter), AttributeReference("measure", call.dataType)())
+
+  private def written(call: Call, filter: Option[Expression]): AggregateRel.Measure = {
+    val function = WrittenFunction.newBuilder
+      .addAllArguments(expressions.arguments(call))
+      .addAllOptions(expressions.options(call))
+      .setFunctionReference(expressions.anchor(call))
+      .setOutputType(Types(call.dataType))
+      .setPhase(if (isPartial) AGGREGATION_PHASE_INITIAL_TO_INTERMEDIATE else AGGREGATION_PHASE_INITIAL_TO_RESULT)
+    val measure = AggregateRel.Measure.newBuilder.setMeasure(function)
+    filter.foreach(condition => measure.setFilter(expressions(condition)))
+    measure.build
   }
 }

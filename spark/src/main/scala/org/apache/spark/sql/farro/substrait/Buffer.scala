@@ -1,5 +1,7 @@
 package org.apache.spark.sql.farro.substrait
 
+import scala.reflect.{classTag, ClassTag}
+
 import org.apache.spark.{QueryContext, SparkArithmeticException}
 import org.apache.spark.sql.catalyst.expressions._
 import org.apache.spark.sql.catalyst.expressions.aggregate._
@@ -11,17 +13,14 @@ import org.apache.spark.sql.types._
 
 /** Native functions of a group's rows, or of a window's frame. */
 private[farro] trait Measures {
-  def measure(
-      function: Function,
-      args: Seq[Expression],
-      result: DataType,
-      filter: Option[Expression],
-      options: (String, String)*
-  ): Attribute
+
+  /** The column of its result. */
+  def measure(call: Call, filter: Option[Expression]): Attribute
 
   def count(args: Seq[Expression], filter: Option[Expression]): Attribute = {
     val counted = args.filter(!_.isInstanceOf[Literal]) ++ args.collect { case nothing @ Literal(null, _) => nothing }
-    measure(standard("aggregate_generic", if (counted.isEmpty) "count:" else "count:any"), counted, LongType, filter)
+    val function = standard("aggregate_generic", if (counted.isEmpty) "count:" else "count:any")
+    measure(Call(function, counted, LongType), filter)
   }
 }
 
@@ -52,23 +51,24 @@ private[farro] final class Buffer(
     function.asInstanceOf[DeclarativeAggregate].evaluateExpression.transformUp { case part: Attribute => parts(part) }
   }
 
-  val values: Seq[Expression] = function match {
-    case _: Count                            => Seq(if (merging) total(inputs.head) else count(counted, filter))
-    case _: Min | _: Max if !hasNestedFloats =>
-      Seq(measure(standard("arithmetic", function.prettyName), inputs, function.dataType, filter))
-    case sum: Sum if sum.dataType.isInstanceOf[NumericType]                  => ofSum(sum)
-    case mean: Average if mean.dataType.isInstanceOf[NumericType]            => ofAverage(mean)
-    case First(value, ignoreNulls) if !merging && isLazy(value, ignoreNulls) => firstLazily(value, ignoreNulls)
-    case First(_, ignoreNulls) if !hasMaps                                   => picked("first:any", ignoreNulls)
-    case Last(_, ignoreNulls) if !hasMaps                                    => picked("last:any", ignoreNulls)
-    case _: VarianceSamp | _: VariancePop | _: StddevSamp | _: StddevPop     =>
-      val states = Types.positional(Seq.fill(3)(DoubleType))
-      val moments = measure(spark(if (merging) "merge_moments" else "moments"), inputs, states, filter)
-      states.indices.map(GetStructField(moments, _))
-    case _ => unsupported(s"aggregate ${function.prettyName}(${function.children.map(_.dataType.sql).mkString(", ")})")
+  val values: Seq[Expression] = Buffer.entries.find(_.kind == function.getClass).flatMap(_.values(this)).getOrElse {
+    unsupported(s"aggregate ${function.prettyName}(${function.children.map(_.dataType.sql).mkString(", ")})")
   }
 
-  private def hasMaps: Boolean = function.dataType.existsRecursively(_.isInstanceOf[MapType])
+  private def ofCount: Seq[Expression] = Seq(if (merging) total(inputs.head) else count(counted, filter))
+
+  private def ofExtreme: Seq[Expression] =
+    Seq(measure(Call(standard("arithmetic", function.prettyName), inputs, function.dataType), filter))
+
+  private def ofMoments: Seq[Expression] = {
+    val states = Types.positional(Seq.fill(3)(DoubleType))
+    val moments = measure(Call(spark(if (merging) "merge_moments" else "moments"), inputs, states), filter)
+    states.indices.map(GetStructField(moments, _))
+  }
+
+  private def ofFirst(first: First): Seq[Expression] =
+    if (!merging && isLazy(first.child, first.ignoreNulls)) firstLazily(first.child, first.ignoreNulls)
+    else picked("first:any", first.ignoreNulls)
 
   /** Spark evaluates only those of a count's arguments that can be null, and stops at the first that is. */
   private def counted: Seq[Expression] = inputs.filter(_.nullable) match {
@@ -76,9 +76,6 @@ private[farro] final class Buffer(
       Seq(If(several.map(IsNull).reduce(Or), Literal(null, BooleanType), Literal.TrueLiteral))
     case others => others
   }
-
-  private def hasNestedFloats: Boolean =
-    !function.dataType.isInstanceOf[AtomicType] && function.dataType.existsRecursively(Set(FloatType, DoubleType))
 
   private def anyRow(where: Expression): Expression = GreaterThan(count(Nil, Some(where)), Literal(0L))
 
@@ -91,7 +88,7 @@ private[farro] final class Buffer(
       case _: IntegralType      => ("arithmetic", LongType)
       case _                    => ("arithmetic", DoubleType)
     }
-    measure(standard(file, name), Seq(value), result, filter, "overflow" -> "SILENT")
+    measure(Call(standard(file, name), Seq(value), result, Seq("overflow" -> "SILENT")), filter)
   }
 
   /** A sum that is null if it overflowed, here or in a buffer that it merges. `atEnd` stands in for a bad total. */
@@ -106,7 +103,7 @@ private[farro] final class Buffer(
 
   private def runningTotal(dataType: DataType): Attribute = {
     val value = if (dataType == LongType) Casts.number(inputs.head, LongType, EvalMode.LEGACY) else inputs.head
-    measure(spark("running_sum"), Seq(value), dataType, filter)
+    measure(Call(spark("running_sum"), Seq(value), dataType), filter)
   }
 
   private def ofSum(sum: Sum): Seq[Expression] = {
@@ -143,24 +140,18 @@ private[farro] final class Buffer(
 
   /** Spark evaluates `value` only until it has one. So this picks the row's operands, and evaluates it on those. */
   private def firstLazily(value: Expression, ignoreNulls: Boolean): Seq[Expression] = {
-    val operands = value.references.toSeq
-    val row = CreateStruct.create(operands :+ Literal.TrueLiteral)
-    refuse(
-      row.dataType.existsRecursively(_.isInstanceOf[MapType]),
-      "the first of a value that can fail and reads a map"
-    )
+    val operands = new Operands(value)
+    val row = operands.packed
+    refuse(Buffer.hasMaps(row.dataType), "the first of a value that can fail and reads a map")
     val candidate = if (ignoreNulls) CaseWhen(Seq(Or(Evaluation.fails(value), IsNotNull(value)) -> row)) else row
-    val found = measure(spark("first:any"), Seq(candidate), row.dataType, filter)
-    val onFound = value.transformUp { case operand: Attribute =>
-      GetStructField(found, operands.indexWhere(_.exprId == operand.exprId))
-    }
-    Seq(CaseWhen(Seq(IsNotNull(found) -> onFound)), IsNotNull(found))
+    val found = measure(Call(spark("first:any"), Seq(candidate), row.dataType), filter)
+    Seq(CaseWhen(Seq(IsNotNull(found) -> operands.evaluatedOn(found))), IsNotNull(found))
   }
 
   /** The native functions skip nulls, so a null that counts goes into a struct. */
   private def picked(name: String, ignoreNulls: Boolean): Seq[Expression] = {
     val value = if (ignoreNulls) inputs.head else CreateNamedStruct(Seq(Literal("value"), inputs.head))
-    val found = measure(spark(name), Seq(value), value.dataType, if (merging) Some(inputs(1)) else filter)
+    val found = measure(Call(spark(name), Seq(value), value.dataType), if (merging) Some(inputs(1)) else filter)
     Seq(if (ignoreNulls) found else GetStructField(found, 0), IsNotNull(found))
   }
 }
@@ -168,13 +159,38 @@ private[farro] final class Buffer(
 private[farro] object Buffer {
   def merges(function: AggregateExpression): Boolean = function.mode == PartialMerge || function.mode == Final
 
-  val Supported: Seq[(String, String)] = Seq(
-    "Count" -> "",
-    "Sum, Average" -> "numbers; but not an average without keys of decimals with more than 27 digits",
-    "Min, Max" -> "not of arrays or structs with floats in them",
-    "First, Last" -> "not of maps",
-    "VarianceSamp, VariancePop, StddevSamp, StddevPop" -> ""
+  /** A class of Spark's aggregate functions. `limits` says in the manual's words which uses it covers, unless all. */
+  final class Entry(val kind: Class[_], val limits: String, val values: Buffer => Option[Seq[Expression]])
+
+  private def entry[F <: AggregateFunction: ClassTag](limits: String = "", covers: DataType => Boolean = _ => true)(
+      values: (Buffer, F) => Seq[Expression]
+  ): Entry = new Entry(
+    classTag[F].runtimeClass,
+    limits,
+    buffer => Option.when(covers(buffer.function.dataType))(values(buffer, buffer.function.asInstanceOf[F]))
   )
+
+  /** The table of the aggregate functions that run natively, each with a test of its result's type. */
+  val entries: Seq[Entry] = Seq(
+    entry[Count]()((buffer, _) => buffer.ofCount),
+    entry[Sum]("numbers", isNumber)(_.ofSum(_)),
+    entry[Average]("numbers; without keys, not decimals with more than 27 digits", isNumber)(_.ofAverage(_)),
+    entry[Min]("not of arrays or structs with floats in them", !hasNestedFloats(_))((buffer, _) => buffer.ofExtreme),
+    entry[Max]("not of arrays or structs with floats in them", !hasNestedFloats(_))((buffer, _) => buffer.ofExtreme),
+    entry[First]("not of maps", !hasMaps(_))(_.ofFirst(_)),
+    entry[Last]("not of maps", !hasMaps(_))((buffer, last) => buffer.picked("last:any", last.ignoreNulls)),
+    entry[VarianceSamp]()((buffer, _) => buffer.ofMoments),
+    entry[VariancePop]()((buffer, _) => buffer.ofMoments),
+    entry[StddevSamp]()((buffer, _) => buffer.ofMoments),
+    entry[StddevPop]()((buffer, _) => buffer.ofMoments)
+  )
+
+  private def isNumber(dataType: DataType): Boolean = dataType.isInstanceOf[NumericType]
+
+  private def hasMaps(dataType: DataType): Boolean = dataType.existsRecursively(_.isInstanceOf[MapType])
+
+  private def hasNestedFloats(dataType: DataType): Boolean =
+    !dataType.isInstanceOf[AtomicType] && dataType.existsRecursively(Set(FloatType, DoubleType))
 
   private def overflow(context: QueryContext): Raise =
     Raise(

@@ -12,7 +12,7 @@ private[farro] object Casts {
 
   def lower(cast: Cast): Option[Expression] = {
     val Cast(value, to, zone, mode) = cast
-    def native: Call = converted(value, to, mode).copy(stands = Some(() => cast))
+    def native: Call = converted(value, to, mode).failingAs(cast)
     def choice(yes: Any, no: Any, as: Any => Expression): Expression = Choice(value, as(yes), as(no))
     PartialFunction.condOpt((value.dataType, to)) {
       case (from, _) if DataType.equalsStructurally(from, to, ignoreNullability = true) => value
@@ -27,13 +27,13 @@ private[farro] object Casts {
       case (from: NumericType, BooleanType) => Not(EqualTo(value, Literal.default(from)))
       case (from @ (DateType | TimestampType | TimestampNTZType), DateType | TimestampType | TimestampNTZType) =>
         val args = Seq(value, Literal(null, to), offset(zone, from, to))
-        Call(Function.spark("convert_time:any_any_i32"), args, to, Some(mode), Some(() => cast))
+        Call(Function.spark("convert_time:any_any_i32"), args, to).in(mode).failingAs(cast)
     }
   }
 
   private def converted(value: Expression, to: DataType, mode: EvalMode.Value): Call = {
     if (Seq(FloatType, DoubleType).contains(value.dataType) && to.isInstanceOf[DecimalType]) checkPrintedDigits()
-    Call(Function.spark("cast:any_any"), Seq(value, Literal(null, to)), to, Some(mode))
+    Call(Function.spark("cast:any_any"), Seq(value, Literal(null, to)), to).in(mode)
   }
 
   /** A float becomes a decimal by the digits that Java prints, and those changed in version 19. */

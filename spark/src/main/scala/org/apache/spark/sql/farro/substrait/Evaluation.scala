@@ -10,7 +10,10 @@ import org.apache.spark.sql.types._
 private[farro] object Evaluation extends PredicateHelper {
 
   /** False only if no row can make it raise an error. */
-  def canFail(expression: Expression): Boolean = expression.exists {
+  def canFail(expression: Expression): Boolean = expression.exists(canFailItself)
+
+  /** The same, but leaving aside the errors of its children. */
+  def canFailItself(expression: Expression): Boolean = expression match {
     case _: LeafExpression | _: ExecSubqueryExpression | _: Alias | _: TaggingExpression                       => false
     case _: BinaryComparison | _: And | _: Or | _: Not | _: IsNull | _: IsNotNull | _: IsNaN                   => false
     case _: In | _: InSet | _: If | _: CaseWhen | _: Coalesce | _: Least | _: Greatest                         => false
@@ -61,5 +64,17 @@ private[farro] object Evaluation extends PredicateHelper {
     val needed = AttributeSet(nullTests)
     val ordered = others.flatMap(term => term.references.intersect(needed).toSeq.map(IsNotNull) :+ term) ++ nullTests
     ordered.zipWithIndex.distinctBy { case (term, at) => if (term.deterministic) term.canonicalized else at }.map(_._1)
+  }
+}
+
+/** Carries the columns that `expression` reads through an aggregate, so that it is evaluated only on a picked row. */
+private[farro] final class Operands(expression: Expression) {
+  private val columns = expression.references.toSeq
+
+  /** A struct of them. It has one more field, since none may be empty. */
+  val packed: Expression = CreateStruct.create(columns :+ Literal.TrueLiteral)
+
+  def evaluatedOn(struct: Expression): Expression = expression.transformUp { case column: Attribute =>
+    GetStructField(struct, columns.indexWhere(_.exprId == column.exprId))
   }
 }

@@ -1,35 +1,27 @@
 package org.apache.spark.sql.farro.substrait
 
+import java.nio.charset.StandardCharsets.UTF_8
+import java.util.{List => JavaList}
+
+import scala.jdk.CollectionConverters._
+
+import io.substrait.proto.{Expression => Written, FunctionArgument, FunctionOption, SortField}
+import io.substrait.proto.Expression.{
+  FieldReference,
+  IfThen,
+  Nested,
+  ReferenceSegment,
+  SingularOrList,
+  SwitchExpression
+}
+import io.substrait.proto.SortField.SortDirection
+
 import org.apache.spark.sql.catalyst.expressions._
 import org.apache.spark.sql.catalyst.optimizer.NormalizeNaNAndZero
-import org.apache.spark.sql.catalyst.trees.LeafLike
 import org.apache.spark.sql.execution.{ScalarSubquery => ExecutedSubquery}
 import org.apache.spark.sql.farro.Settings
 import org.apache.spark.sql.internal.SQLConf
 import org.apache.spark.sql.types._
-
-/**
- * A call of a native function.
- *
- * @param stands for this expression of Spark's, whose children are the first arguments, if the call can fail
- */
-private[farro] final case class Call(
-    function: Function,
-    children: Seq[Expression],
-    dataType: DataType,
-    mode: Option[EvalMode.Value] = None,
-    stands: Option[() => Expression] = None
-) extends Unevaluable {
-  override def nullable: Boolean = true
-  override protected def withNewChildrenInternal(changed: IndexedSeq[Expression]): Call = copy(children = changed)
-}
-
-/** Throws `error` on any row that reaches it. */
-private[farro] final case class Raise(description: String, error: () => Throwable, dataType: DataType)
-    extends Unevaluable
-    with LeafLike[Expression] {
-  override def nullable: Boolean = true
-}
 
 /** `yes` where `test` is true, `no` where it is false, and otherwise null. */
 private[farro] final case class Choice(test: Expression, yes: Expression, no: Expression) extends Unevaluable {
@@ -40,84 +32,99 @@ private[farro] final case class Choice(test: Expression, yes: Expression, no: Ex
     Choice(changed(0), changed(1), changed(2))
 }
 
-/** A constant of Substrait's own string type, where Spark's strings are bytes. */
-private[farro] final case class Text(value: String) extends Unevaluable with LeafLike[Expression] {
-  override def nullable: Boolean = false
-  override def dataType: DataType = StringType
-}
-
 /** Writes expressions on the columns `input`. It knows Substrait's own forms, and [[Functions]] all the rest. */
 private[farro] final class Expressions(plan: PlanBuilder, input: Seq[Attribute]) {
   private val positions = input.map(_.exprId).zipWithIndex.reverse.toMap
   private var depth = 0
 
-  def apply(expression: Expression): Json = {
+  def apply(expression: Expression): Written = {
     Settings.exclusion(expression, SQLConf.get).foreach(unsupported)
     if (depth == Expressions.MaxDepth) unsupported(s"an expression nested more than $depth deep")
     Types(expression.dataType)
     depth += 1
-    try translate(expression)
+    try translate(expression).build
     finally depth -= 1
   }
 
+  def all(expressions: Seq[Expression]): JavaList[Written] = expressions.map(apply).asJava
+
+  def anchor(call: Call): Int = plan.anchor(call.function, call.children.map(_.dataType), call.replay)
+
+  def arguments(call: Call): JavaList[FunctionArgument] =
+    call.children.map(child => FunctionArgument.newBuilder.setValue(apply(child)).build).asJava
+
+  def options(call: Call): JavaList[FunctionOption] =
+    call.options.map { case (name, value) => FunctionOption.newBuilder.setName(name).addPreference(value).build }.asJava
+
+  def sortFields(keys: Seq[SortOrder]): JavaList[SortField] = keys.flatMap(sortFields).asJava
+
   /** In Spark a null inside a value is always least, wherever null values go. Natively the two go together. */
-  def sortFields(key: SortOrder): Seq[Json] =
+  private def sortFields(key: SortOrder): Seq[SortField] =
     if (key.dataType.isInstanceOf[AtomicType] || key.nullOrdering == key.direction.defaultNullOrdering) {
-      Seq(
-        proto(
-          "expr" -> apply(key.child),
-          "direction" -> s"SORT_DIRECTION_${key.direction.sql}_${key.nullOrdering.sql.replace(' ', '_')}"
-        )
-      )
+      val direction = (key.direction, key.nullOrdering) match {
+        case (Ascending, NullsFirst)  => SortDirection.SORT_DIRECTION_ASC_NULLS_FIRST
+        case (Ascending, NullsLast)   => SortDirection.SORT_DIRECTION_ASC_NULLS_LAST
+        case (Descending, NullsFirst) => SortDirection.SORT_DIRECTION_DESC_NULLS_FIRST
+        case (Descending, NullsLast)  => SortDirection.SORT_DIRECTION_DESC_NULLS_LAST
+      }
+      Seq(SortField.newBuilder.setExpr(apply(key.child)).setDirection(direction).build)
     } else Seq(IsNull(key.child), key.child).flatMap(part => sortFields(SortOrder(part, key.direction)))
 
-  private def field(index: Int): Json = proto("structField" -> proto("field" -> index))
+  private def field(index: Int): FieldReference.Builder = {
+    val segment = ReferenceSegment.newBuilder.setStructField(ReferenceSegment.StructField.newBuilder.setField(index))
+    FieldReference.newBuilder.setDirectReference(segment)
+  }
 
-  private def translate(expression: Expression): Json = expression match {
-    case column: Attribute =>
-      val position = positions.getOrElse(column.exprId, unsupported(s"the column $column, which no input has"))
-      proto("selection" -> proto("directReference" -> field(position), "rootReference" -> proto()))
-    case Literal(value, dataType) => proto("literal" -> Types.literal(value, dataType))
-    case Text(value)              => proto("literal" -> proto("string" -> value))
-    case query: ExecutedSubquery  => translate(if (plan.isTrial) Literal(null, query.dataType) else query.toLiteral)
-    case SparkPartitionID()       => plan.partitionId(IntegerType)
-    case part: GetStructField     =>
-      proto("selection" -> proto("directReference" -> field(part.ordinal), "expression" -> apply(part.child)))
-    case struct: CreateNamedStruct =>
-      proto("nested" -> proto("struct" -> proto("fields" -> struct.valExprs.map(apply))))
-    case CreateArray(items, _) if items.nonEmpty =>
-      proto("nested" -> proto("list" -> proto("values" -> items.map(apply))))
-    case CaseWhen(branches, otherwise) =>
-      val clauses = branches.map { case (test, result) => proto("if" -> apply(test), "then" -> apply(result)) }
-      proto("ifThen" -> (proto("ifs" -> clauses) ++ otherwise.map("else" -> apply(_))))
-    case In(value, options) if options.nonEmpty =>
-      proto("singularOrList" -> proto("value" -> apply(value), "options" -> options.map(apply)))
-    case Choice(test, yes, no) =>
-      val clauses = Seq(true -> yes, false -> no).map { case (outcome, result) =>
-        proto("if" -> Types.literal(outcome, BooleanType), "then" -> apply(result))
-      }
-      proto("switchExpression" -> proto("match" -> apply(test), "ifs" -> clauses))
-    case Raise(description, error, dataType) =>
-      val args = Seq(Text(plan.error(description, error)), Literal(null, dataType))
-      translate(Call(Function.spark("fail:str_any"), args, dataType))
-    case Call(function, children, dataType, mode, stands) =>
-      for (original <- stands.map(_())) {
-        val types = original.children.map(_.dataType)
-        val arguments = types.zipWithIndex.map { case (kind, at) => BoundReference(at, kind, nullable = true) }
-        plan.replay(Replay(function.name.takeWhile(_ != ':'), types :+ dataType, original.withNewChildren(arguments)))
-      }
-      val args = children.map(child => (apply(child), child.dataType))
-      proto("scalarFunction" -> plan.call(function, args, dataType, mode.map("mode" -> _.toString).toSeq: _*))
-    case Alias(child, _)            => apply(child)
-    case tag: TaggingExpression     => apply(tag.child)
-    case NormalizeNaNAndZero(child) => translate(Call(Function.spark("normalize:any"), Seq(child), child.dataType))
-    case other                      => translate(Functions.lower(other))
+  private def translate(expression: Expression): Written.Builder = {
+    def written = Written.newBuilder
+    expression match {
+      case column: Attribute =>
+        val position = positions.getOrElse(column.exprId, unsupported(s"the column $column, which no input has"))
+        written.setSelection(field(position).setRootReference(FieldReference.RootReference.getDefaultInstance))
+      case Literal(value, dataType) => written.setLiteral(Literals(value, dataType))
+      case Text(value)              =>
+        // Protobuf would write a question mark.
+        refuse(!UTF_8.newEncoder.canEncode(value), "half of a surrogate pair")
+        written.setLiteral(Written.Literal.newBuilder.setString(value))
+      case query: ExecutedSubquery   => translate(if (plan.isDryRun) Literal(null, query.dataType) else query.toLiteral)
+      case SparkPartitionID()        => written.setDynamicParameter(plan.partitionId)
+      case part: GetStructField      => written.setSelection(field(part.ordinal).setExpression(apply(part.child)))
+      case struct: CreateNamedStruct =>
+        written.setNested(Nested.newBuilder.setStruct(Nested.Struct.newBuilder.addAllFields(all(struct.valExprs))))
+      case CreateArray(items, _) if items.nonEmpty =>
+        written.setNested(Nested.newBuilder.setList(Nested.List.newBuilder.addAllValues(all(items))))
+      case CaseWhen(branches, otherwise) =>
+        val cases = IfThen.newBuilder
+        for ((test, result) <- branches)
+          cases.addIfs(IfThen.IfClause.newBuilder.setIf(apply(test)).setThen(apply(result)))
+        otherwise.foreach(result => cases.setElse(apply(result)))
+        written.setIfThen(cases)
+      case In(value, list) if list.nonEmpty =>
+        written.setSingularOrList(SingularOrList.newBuilder.setValue(apply(value)).addAllOptions(all(list)))
+      case Choice(test, yes, no) =>
+        val cases = SwitchExpression.newBuilder.setMatch(apply(test))
+        for ((outcome, result) <- Seq(true -> yes, false -> no))
+          cases.addIfs(SwitchExpression.IfValue.newBuilder.setIf(Literals(outcome, BooleanType)).setThen(apply(result)))
+        written.setSwitchExpression(cases)
+      case call: Call =>
+        written.setScalarFunction(
+          Written.ScalarFunction.newBuilder
+            .addAllArguments(arguments(call))
+            .addAllOptions(options(call))
+            .setFunctionReference(anchor(call))
+            .setOutputType(Types(call.dataType))
+        )
+      case raise: Raise               => translate(raise.call)
+      case Alias(child, _)            => apply(child).toBuilder
+      case tag: TaggingExpression     => apply(tag.child).toBuilder
+      case NormalizeNaNAndZero(child) => translate(Call(Function.spark("normalize:any"), Seq(child), child.dataType))
+      case other                      => translate(Functions.lower(other))
+    }
   }
 }
 
 private[farro] object Expressions {
-  val Supported: Seq[(String, String)] =
-    Seq("Literal, ScalarSubquery, SparkPartitionID, GetStructField, CreateNamedStruct, CreateArray, CaseWhen, In" -> "")
+  def long(value: Long): Written = Written.newBuilder.setLiteral(Literals(value, LongType)).build
 
   /** Native code evaluates an expression by recursion, on the stack of the task's thread. */
   private val MaxDepth = 100

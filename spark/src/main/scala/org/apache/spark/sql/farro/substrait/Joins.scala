@@ -1,5 +1,8 @@
 package org.apache.spark.sql.farro.substrait
 
+import io.substrait.proto.{HashJoinRel, JoinRel, MergeJoinRel}
+import io.substrait.proto.HashJoinRel.BuildInput.{BUILD_INPUT_LEFT, BUILD_INPUT_RIGHT}
+
 import org.apache.spark.sql.catalyst.expressions.{And, Expression, Literal, PredicateHelper}
 import org.apache.spark.sql.catalyst.optimizer.{BuildLeft, BuildRight, BuildSide}
 import org.apache.spark.sql.catalyst.plans._
@@ -27,20 +30,30 @@ private[farro] object Joins extends PredicateHelper {
     val condition = new Expressions(plan, left.output ++ right.output)(
       decided.reduceOption(And).getOrElse(Literal.TrueLiteral)
     )
-    val fields = proto("left" -> left.toJson, "right" -> right.toJson, "type" -> s"JOIN_TYPE_${kind(join)}")
-    def streaming(kind: String, more: (String, Any)*) =
-      Relation(kind, fields ++ more + ("residualExpression" -> condition), join.output)
-    def building(side: BuildSide) =
-      streaming("hashJoin", "buildInput" -> (if (side == BuildLeft) "BUILD_INPUT_LEFT" else "BUILD_INPUT_RIGHT"))
+    // The three relations number the join types differently, but name them alike.
+    val joinType = s"JOIN_TYPE_${kind(join)}"
+    def building(side: BuildSide) = Relation(join.output) { (rel, common) =>
+      val hash = HashJoinRel.newBuilder.setCommon(common).setLeft(left.toProto).setRight(right.toProto)
+      hash.setBuildInput(if (side == BuildLeft) BUILD_INPUT_LEFT else BUILD_INPUT_RIGHT)
+      rel.setHashJoin(hash.setType(HashJoinRel.JoinType.valueOf(joinType)).setResidualExpression(condition))
+    }
+    def merging = Relation(join.output) { (rel, common) =>
+      val merge = MergeJoinRel.newBuilder.setCommon(common).setLeft(left.toProto).setRight(right.toProto)
+      rel.setMergeJoin(merge.setType(MergeJoinRel.JoinType.valueOf(joinType)).setResidualExpression(condition))
+    }
+    def inAnyOrder = Relation(join.output) { (rel, common) =>
+      val logical = JoinRel.newBuilder.setCommon(common).setLeft(left.toProto).setRight(right.toProto)
+      rel.setJoin(logical.setType(JoinRel.JoinType.valueOf(joinType)).setExpression(condition))
+    }
     // A search for any match stops at the first, so the order of the pairs decides which of them can raise an error.
     val stopsEarly = LeftExistence.unapply(join.joinType).isDefined && join.condition.exists(Evaluation.canFail)
     join match {
       case hash: BroadcastHashJoinExec                           => building(hash.buildSide)
       case loop: BroadcastNestedLoopJoinExec                     => building(loop.buildSide)
       case hash: ShuffledHashJoinExec if isOrdered || stopsEarly => building(hash.buildSide)
-      case _: SortMergeJoinExec if isOrdered || stopsEarly       => streaming("mergeJoin")
-      case _: ShuffledJoin => Relation("join", fields + ("expression" -> condition), join.output)
-      case _               => unsupported("no native operator")
+      case _: SortMergeJoinExec if isOrdered || stopsEarly       => merging
+      case _: ShuffledJoin                                       => inAnyOrder
+      case _                                                     => unsupported("no native operator")
     }
   }
 

@@ -1,5 +1,7 @@
 package org.apache.spark.sql.farro.substrait
 
+import io.substrait.proto.{ExpandRel, FetchRel, FilterRel, ProjectRel, SortRel}
+
 import org.apache.spark.sql.catalyst.expressions._
 import org.apache.spark.sql.execution._
 import org.apache.spark.sql.execution.aggregate.{BaseAggregateExec, HashAggregateExec, SortAggregateExec}
@@ -10,13 +12,7 @@ private[farro] object Operators {
   def relation(plan: PlanBuilder, node: SparkPlan, inputs: Seq[Relation]): Relation = node match {
     case ProjectExec(columns, _)  => project(plan, inputs.head, columns, node.output)
     case FilterExec(condition, _) => filter(plan, inputs.head, Evaluation.conjuncts(condition, node).reduce(And))
-    case ExpandExec(projections, output, _) =>
-      val expressions = new Expressions(plan, inputs.head.output)
-      val fields = projections.transpose.map(values =>
-        proto("switchingField" -> proto("duplicates" -> values.map(expressions(_))))
-      )
-      if (output.isEmpty) unsupported("an expansion into no columns")
-      Relation("expand", proto("input" -> inputs.head.toJson, "fields" -> fields), output).emit(output.indices)
+    case ExpandExec(projections, output, _)          => expand(plan, inputs.head, projections, output)
     case _: HashAggregateExec | _: SortAggregateExec =>
       new Aggregates(plan, node.asInstanceOf[BaseAggregateExec], inputs.head).relation
     case window: WindowExec =>
@@ -27,9 +23,7 @@ private[farro] object Operators {
       val ranked = Alias(WindowExpression(rank, spec), "rank")()
       val all =
         new Windows(plan, inputs.head, partition, order).relation(Seq(ranked), node.output :+ ranked.toAttribute)
-      filter(plan, all, LessThanOrEqual(ranked.toAttribute, Literal(limit)))
-        .copy(output = node.output)
-        .emit(node.output.indices)
+      filter(plan, all, LessThanOrEqual(ranked.toAttribute, Literal(limit))).emit(node.output.indices, node.output)
     case sorted: SortExec                                                  => sort(plan, inputs.head, sorted.sortOrder)
     case LocalLimitExec(limit, _)                                          => fetch(inputs.head, 0, limit)
     case GlobalLimitExec(limit, _, offset)                                 => fetch(inputs.head, offset, limit)
@@ -43,30 +37,46 @@ private[farro] object Operators {
   def isSorted(top: TakeOrderedAndProjectExec): Boolean =
     SortOrder.orderingSatisfies(top.child.outputOrdering, top.sortOrder)
 
-  private def filter(plan: PlanBuilder, input: Relation, condition: Expression): Relation =
-    Relation(
-      "filter",
-      proto("input" -> input.toJson, "condition" -> new Expressions(plan, input.output)(condition)),
-      input.output
-    )
+  private def filter(plan: PlanBuilder, input: Relation, condition: Expression): Relation = {
+    val filter =
+      FilterRel.newBuilder.setInput(input.toProto).setCondition(new Expressions(plan, input.output)(condition))
+    Relation(input.output)((rel, common) => rel.setFilter(filter.setCommon(common)))
+  }
 
   def project(plan: PlanBuilder, input: Relation, columns: Seq[Expression], output: Seq[Attribute]): Relation = {
     val expressions = new Expressions(plan, input.output)
-    val fields = proto("input" -> input.toJson, "expressions" -> columns.map(expressions(_)))
-    Relation("project", fields, output).emit(columns.indices.map(_ + input.output.size))
+    val project = ProjectRel.newBuilder.setInput(input.toProto).addAllExpressions(expressions.all(columns))
+    Relation(input.output ++ output)((rel, common) => rel.setProject(project.setCommon(common)))
+      .emit(columns.indices.map(_ + input.output.size), output)
+  }
+
+  private def expand(
+      plan: PlanBuilder,
+      input: Relation,
+      rows: Seq[Seq[Expression]],
+      output: Seq[Attribute]
+  ): Relation = {
+    refuse(output.isEmpty, "an expansion into no columns")
+    val (expressions, expand) = (new Expressions(plan, input.output), ExpandRel.newBuilder.setInput(input.toProto))
+    for (values <- rows.transpose) {
+      val column = ExpandRel.SwitchingField.newBuilder.addAllDuplicates(expressions.all(values))
+      expand.addFields(ExpandRel.ExpandField.newBuilder.setSwitchingField(column))
+    }
+    Relation(output)((rel, common) => rel.setExpand(expand.setCommon(common))).emit(output.indices, output)
   }
 
   def sort(plan: PlanBuilder, input: Relation, order: Seq[SortOrder]): Relation = {
-    val expressions = new Expressions(plan, input.output)
     // Spark evaluates a later key only for the rows that tie on those before it.
     val keys = order.take(1) ++ order.drop(1).map(key => key.copy(child = Evaluation.orNull(key.child)))
-    Relation("sort", proto("input" -> input.toJson, "sorts" -> keys.flatMap(expressions.sortFields)), input.output)
+    val sort =
+      SortRel.newBuilder.setInput(input.toProto).addAllSorts(new Expressions(plan, input.output).sortFields(keys))
+    Relation(input.output)((rel, common) => rel.setSort(sort.setCommon(common)))
   }
 
   /** The rows from `start` up to `end`, or to the last if that is negative. */
   private def fetch(input: Relation, start: Int, end: Int): Relation = {
-    def rows(count: Int): Json = proto("literal" -> proto("i64" -> count))
-    val count = Option.when(end >= 0)("countExpr" -> rows((end - start).max(0)))
-    Relation("fetch", proto("input" -> input.toJson, "offsetExpr" -> rows(start)) ++ count, input.output)
+    val fetch = FetchRel.newBuilder.setInput(input.toProto).setOffsetExpr(Expressions.long(start))
+    if (end >= 0) fetch.setCountExpr(Expressions.long((end - start).max(0)))
+    Relation(input.output)((rel, common) => rel.setFetch(fetch.setCommon(common)))
   }
 }

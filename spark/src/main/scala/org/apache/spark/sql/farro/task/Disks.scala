@@ -16,7 +16,7 @@ private[spark] object Disks {
   def key: Array[Byte] = SparkEnv.get.securityManager.getIOEncryptionKey().orNull
 
   /** Why native code cannot encrypt as Spark does, if it must and cannot. */
-  def obstacle: Option[String] = {
+  def fallbackReason: Option[String] = {
     val cipher = SparkEnv.get.conf.get(config.IO_CRYPTO_CIPHER_TRANSFORMATION)
     Option.when(key != null && cipher != "AES/CTR/NoPadding")(s"I/O is encrypted by $cipher")
   }

@@ -13,12 +13,12 @@ import org.apache.spark.paths.SparkPath
 import org.apache.spark.rdd.RDD
 import org.apache.spark.sql.catalyst.FileSourceOptions
 import org.apache.spark.sql.catalyst.util.CaseInsensitiveMap
+import org.apache.spark.sql.classic.SparkSession
 import org.apache.spark.sql.errors.QueryExecutionErrors
 import org.apache.spark.sql.execution.FileSourceScanExec
 import org.apache.spark.sql.execution.datasources.{FilePartition, PartitionedFile}
 import org.apache.spark.sql.execution.metric.SQLMetric
-import org.apache.spark.sql.farro.jni.{ChecksumFailure, FileFailure, Handle, Native, ReadSettings}
-import org.apache.spark.sql.farro.plan.FarroOperatorExec
+import org.apache.spark.sql.farro.jni.{FileFailure, Handle, Native, ChecksumFailure, ReadSettings}
 import org.apache.spark.sql.farro.substrait.Scans
 import org.apache.spark.sql.internal.SQLConf
 import org.apache.spark.util.SerializableConfiguration
@@ -63,18 +63,18 @@ private[farro] object FileInput {
   /** About how much smaller a row is in Parquet than by its types' default sizes. */
   private val Compression = 4
 
-  def of(scan: FileSourceScanExec, operator: FarroOperatorExec): FileInput = {
-    val (relation, conf) = (scan.relation, operator.conf)
+  def of(scan: FileSourceScanExec, session: SparkSession, filesOnSpark: SQLMetric): FileInput = {
+    val (relation, conf) = (scan.relation, session.sessionState.conf)
     val files = scan.inputRDD.partitions.view.flatMap(_.asInstanceOf[FilePartition].files)
-    val hadoop = operator.session.sessionState.newHadoopConfWithOptions(relation.options)
+    val hadoop = session.sessionState.newHadoopConfWithOptions(relation.options)
     new FileInput(
       new Columns(Scans.columns(scan)),
       Columns.of(relation.partitionSchema.map(_.dataType)),
       settings(conf, hadoop, files.find(isLocal)),
       new FileSourceOptions(CaseInsensitiveMap(relation.options)).ignoreMissingFiles,
       (relation.dataSchema.defaultSize / Compression).max(1),
-      Option.unless(files.forall(isLocal))(SerializableConfiguration.broadcast(operator.session.sparkContext, hadoop)),
-      operator.taskMetrics("filesOnSpark")
+      Option.unless(files.forall(isLocal))(SerializableConfiguration.broadcast(session.sparkContext, hadoop)),
+      filesOnSpark
     )
   }
 
@@ -101,10 +101,10 @@ private[farro] object FileInput {
 
   def sparksError(failure: FileFailure): Throwable = {
     val advice = s"; set $PAGE_VERIFY_CHECKSUM_ENABLED to false to read the page as it is"
-    val isChecksum = failure.isInstanceOf[ChecksumFailure]
     QueryExecutionErrors.cannotReadFilesError(
-      if (isChecksum) new ChecksumFailure(failure.getMessage + advice, failure.subject) else failure,
-      SparkPath.fromPathString(failure.subject.replaceFirst("^/", "file:///")).urlEncoded
+      if (failure.isInstanceOf[ChecksumFailure]) new FileFailure(failure.getMessage + advice, failure.path)
+      else failure,
+      SparkPath.fromPathString(failure.path.replaceFirst("^/", "file:///")).urlEncoded
     )
   }
 }

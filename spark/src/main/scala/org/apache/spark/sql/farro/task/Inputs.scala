@@ -4,7 +4,6 @@ import java.io.ByteArrayInputStream
 
 import org.apache.spark.{Partition, TaskContext}
 import org.apache.spark.rdd.RDD
-import org.apache.spark.shuffle.farro.{BlockSerializer, Part}
 import org.apache.spark.sql.farro.jni.Native
 import org.apache.spark.sql.vectorized.ColumnarBatch
 
@@ -59,6 +58,8 @@ private[farro] final class BroadcastInput(table: BroadcastTable, budget: Long, k
 
 private[farro] object BroadcastInput {
   def decode(table: BroadcastTable): Batches =
-    new BlockSerializer(table.columns)
-      .batches(table.blocks.value.iterator.map(block => new Part(new ByteArrayInputStream(block))))
+    new DecodedBlocks(
+      table.columns,
+      table.blocks.value.iterator.map(block => new BlockStream(new ByteArrayInputStream(block)))
+    )
 }

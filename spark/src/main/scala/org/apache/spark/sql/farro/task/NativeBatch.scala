@@ -1,33 +1,35 @@
 package org.apache.spark.sql.farro.task
 
-import java.io.ByteArrayInputStream
+import scala.util.Using
 
+import org.apache.arrow.c.{ArrowArray, ArrowSchema, Data}
 import org.apache.arrow.vector.FieldVector
 import org.apache.arrow.vector.complex.ListVector
-import org.apache.arrow.vector.ipc.ArrowStreamReader
 
-import org.apache.spark.sql.farro.jni.Native
+import org.apache.spark.sql.farro.jni.{Handle, Native}
 import org.apache.spark.sql.types._
-import org.apache.spark.sql.util.ArrowUtils
+import org.apache.spark.sql.util.ArrowUtils.rootAllocator
 import org.apache.spark.sql.vectorized._
 import org.apache.spark.unsafe.types.UTF8String
 
-/** A batch that native operators pass on by its handle. It becomes Arrow vectors only if the JVM reads a value. */
+/** A batch that native operators pass on by its handle. A column becomes an Arrow vector only if the JVM reads it. */
 private[spark] final class NativeBatch private (
     val handle: Long,
     rows: Int,
     types: IndexedSeq[DataType],
-    arrow: ArrowCopy
+    arrow: ImportedColumns
 ) extends ColumnarBatch(
       Array.tabulate[ColumnVector](types.size)(at => new ArrowView(types(at), arrow(at))),
       rows
     ) {
 
-  def this(handle: Long, rows: Int, types: IndexedSeq[DataType]) = this(handle, rows, types, new ArrowCopy(handle))
+  def this(handle: Long, rows: Int, types: IndexedSeq[DataType]) =
+    this(handle, rows, types, new ImportedColumns(handle))
 
   override def close(): Unit = {
-    arrow.close()
+    // In this order, no other thread can import a column that stays open.
     Native.library.release(handle)
+    arrow.close()
   }
 }
 
@@ -35,22 +37,23 @@ private[spark] object NativeBatch {
   def handle(batch: ColumnarBatch): Long = batch.asInstanceOf[NativeBatch].handle
 }
 
-private final class ArrowCopy(handle: Long) extends AutoCloseable {
-  private var reader: Option[ArrowStreamReader] = None
+/** Imports a batch's columns. Each vector keeps its native buffers until this is closed. */
+private final class ImportedColumns(batch: Long) extends AutoCloseable {
+  private var vectors = List.empty[FieldVector]
 
-  def apply(column: Int): FieldVector = {
-    if (reader.isEmpty) {
-      reader = Some(
-        new ArrowStreamReader(new ByteArrayInputStream(Native.library.toArrow(handle)), ArrowUtils.rootAllocator)
-      )
-      reader.get.loadNextBatch()
+  def apply(column: Int): FieldVector = synchronized {
+    Using.resource(new Handle(Native.library.exportColumn(batch, column))) { exported =>
+      val addresses = Native.library.exportedAddresses(exported.id)
+      val vector = Data.importField(rootAllocator, ArrowSchema.wrap(addresses(0)), null).createVector(rootAllocator)
+      vectors ::= vector
+      Data.importIntoVector(rootAllocator, ArrowArray.wrap(addresses(1)), vector, null)
+      vector
     }
-    reader.get.getVectorSchemaRoot.getVector(column)
   }
 
-  override def close(): Unit = {
-    reader.foreach(_.close())
-    reader = None
+  override def close(): Unit = synchronized {
+    vectors.foreach(_.close())
+    vectors = Nil
   }
 }
 

@@ -5,6 +5,7 @@ import scala.collection.concurrent.TrieMap
 import org.apache.spark.TaskContext
 import org.apache.spark.memory.MemoryConsumer
 import org.apache.spark.sql.farro.jni.Budget
+import org.apache.spark.sql.farro.memory.MemoryLimits
 
 /**
  * Charges native memory to a task, in the pool that Spark's own operators use, and keeps it within the
@@ -21,7 +22,7 @@ private[spark] final class NativeMemory(task: TaskContext, floor: Long, free: Bo
   private var isClosed = false
 
   /** Whether Spark has asked for memory that could not be freed at once. A refusal makes native code spill. */
-  @volatile private var isInDebt = false
+  @volatile private var mustSpill = false
 
   register(_ + this)
 
@@ -32,7 +33,7 @@ private[spark] final class NativeMemory(task: TaskContext, floor: Long, free: Bo
     NativeMemory.consumers.updateWith(task.taskAttemptId())(open => Some(change(open.toSet.flatten)).filter(_.nonEmpty))
 
   /** Whether the task's share has space for this consumer to hold `wanted`, once its others have been asked to spill. */
-  private def fitsShare(wanted: Long): Boolean = !MemoryLimits.current.isTight(SharedTables.bytes) || {
+  private def fitsShare(wanted: Long): Boolean = !MemoryLimits.current.isBelowPool(SharedTables.bytes) || {
     val share = NativeMemory.fairShare(task)
     val others = (NativeMemory.consumers.getOrElse(task.taskAttemptId(), Set.empty) - this).toSeq.sortBy(-_.held)
     def excess = others.map(_.held).sum + wanted - share
@@ -42,8 +43,8 @@ private[spark] final class NativeMemory(task: TaskContext, floor: Long, free: Bo
 
   override def reserve(bytes: Long): Long = locked {
     val wanted = held + bytes
-    if (!isClosed && !isInDebt && fitsShare(wanted)) acquireMemory(wanted - getUsed)
-    isInDebt = false
+    if (!isClosed && !mustSpill && fitsShare(wanted)) acquireMemory(wanted - getUsed)
+    mustSpill = false
     val isGranted = wanted <= getUsed.max(floor)
     if (isGranted) held = wanted else release(0)
     if (isGranted) bytes else 0
@@ -65,7 +66,7 @@ private[spark] final class NativeMemory(task: TaskContext, floor: Long, free: Bo
     if (trigger ne this) {
       // Native code that holds some memory can spill its own.
       free(!trigger.isInstanceOf[NativeMemory] || trigger.getUsed == 0)
-      isInDebt = getUsed >= before
+      mustSpill = getUsed >= before
     }
     (before - getUsed).max(0)
   }

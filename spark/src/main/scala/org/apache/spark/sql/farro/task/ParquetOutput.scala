@@ -60,17 +60,17 @@ private[farro] final class ParquetOutput(schema: StructType, @transient private 
         memory
       )
     )
-    private var isSound = true
+    private var canFinish = true
 
     def write(batch: Long, start: Int, count: Int): Unit = {
-      isSound = false
+      canFinish = false
       library.writeParquet(writer.id, batch, start, count)
-      isSound = true
+      canFinish = true
     }
 
     override def close(): Unit = Using.resources(stream, memory, writer) { (_, _, _) =>
-      if (isSound) {
-        isSound = false
+      if (canFinish) {
+        canFinish = false
         library.finishParquet(writer.id)
       }
     }

@@ -8,6 +8,7 @@ import scala.collection.mutable
 import org.apache.spark.TaskContext
 import org.apache.spark.broadcast.Broadcast
 import org.apache.spark.sql.farro.jni.Native
+import org.apache.spark.sql.farro.memory.MemoryLimits
 
 /** A broadcast table, as shuffle blocks. `bytes` is its size as rows. */
 private[farro] final case class BroadcastTable(
@@ -42,27 +43,27 @@ private[farro] object SharedTables {
   /** What the tables take between them. */
   def bytes: Long = total
 
-  private def recount(): Unit = total = entries.values.map(_.bytes).sum
+  private def updateTotal(): Unit = total = entries.values.map(_.bytes).sum
 
   /**
    * The table's handle, good until the task ends, unless the tables in use would then pass `budget` or their part of
-   * the executor's memory. No table is refused under a budget of `Long.MaxValue`.
+   * the executor's memory.
    *
    * @param keepAlive is how many milliseconds the table waits for another task
    */
   def acquire(table: BroadcastTable, budget: Long, keepAlive: Long, task: TaskContext): Option[Long] =
-    enter(table, budget).map { entry =>
-      task.addTaskCompletionListener[Unit](_ => leave(entry, keepAlive))
+    retain(table, budget).map { entry =>
+      task.addTaskCompletionListener[Unit](_ => release(entry, keepAlive))
       entry.handle
     }
 
-  private def enter(table: BroadcastTable, budget: Long): Option[Entry] = synchronized {
+  private def retain(table: BroadcastTable, budget: Long): Option[Entry] = synchronized {
     if (!entries.contains(table.id)) {
       val entry = new Entry(table)
-      def fits = budget == Long.MaxValue || total + entry.bytes <= budget.min(MemoryLimits.current.tables)
+      def fits = total + entry.bytes <= budget.min(MemoryLimits.current.tables)
       if (!fits) dropIdle()
       if (fits) entries(table.id) = entry
-      recount()
+      updateTotal()
     }
     entries.get(table.id).map { entry =>
       entry.users += 1
@@ -70,11 +71,11 @@ private[farro] object SharedTables {
     }
   }
 
-  private def leave(entry: Entry, keepAlive: Long): Unit = {
+  private def release(entry: Entry, keepAlive: Long): Unit = {
     val bytes = Option.when(entry.decoded != 0)(Native.library.sharedTableBytes(entry.decoded))
     synchronized {
       bytes.foreach(entry.bytes = _)
-      recount()
+      updateTotal()
       entry.users -= 1
       entry.expiry = System.nanoTime() + TimeUnit.MILLISECONDS.toNanos(keepAlive)
     }
@@ -88,7 +89,7 @@ private[farro] object SharedTables {
   private def drop(which: Entry => Boolean): Unit = synchronized {
     for ((id, entry) <- entries.toSeq if entry.users == 0 && which(entry)) {
       entries.remove(id)
-      recount()
+      updateTotal()
       Native.library.release(entry.decoded)
     }
   }

@@ -1,11 +1,11 @@
 package org.apache.spark.sql.farro.task
 
-import scala.util.Try
+import scala.util.{Try, Using}
 
 import org.apache.spark.TaskContext
-import org.apache.spark.sql.catalyst.expressions.UnsafeRow
+import org.apache.spark.sql.catalyst.InternalRow
 import org.apache.spark.sql.errors.QueryExecutionErrors
-import org.apache.spark.sql.farro.jni.{EvaluationFailure, FileFailure, Native, NativeFailure}
+import org.apache.spark.sql.farro.jni._
 
 /** One task's run of a stage. */
 private[farro] final class StageRun(stage: Stage, partition: Int, task: TaskContext) extends Batches(stage.output) {
@@ -55,17 +55,14 @@ private[farro] final class StageRun(stage: Stage, partition: Int, task: TaskCont
   }
 
   private def report(): Unit = {
-    val figures = library
-      .figures(handle, stage.metrics.size)
-      .grouped(StageRun.Figures.size)
-      .map(StageRun.Figures.zip(_).toMap)
-      .toSeq
-    for ((metrics, figures) <- stage.metrics.zip(figures)) {
-      for ((name, value) <- figures; metric <- metrics.get(name)) metric += value
-      task.taskMetrics().inputMetrics.incRecordsRead(figures("rowsRead"))
-    }
-    task.taskMetrics().incPeakExecutionMemory(figures.map(_("peakMemory")).sum)
-    task.taskMetrics().incDiskBytesSpilled(figures.map(_("spillSize")).sum + drained)
+    val names = StageRun.Metrics
+    val relations = library.metrics(handle, stage.metrics.size).grouped(names.size).map(names.zip(_).toMap).toSeq
+    for ((metrics, values) <- stage.metrics.zip(relations); (name, value) <- values; metric <- metrics.get(name))
+      metric += value
+    def total(name: String) = relations.map(_(name)).sum
+    task.taskMetrics().inputMetrics.incRecordsRead(total("rowsRead"))
+    task.taskMetrics().incPeakExecutionMemory(total("peakMemory"))
+    task.taskMetrics().incDiskBytesSpilled(total("spillSize") + drained)
   }
 
   /** Throws what Spark would have thrown in place of a native failure. */
@@ -75,30 +72,28 @@ private[farro] final class StageRun(stage: Stage, partition: Int, task: TaskCont
       case failure: NativeFailure =>
         task.killTaskIfInterrupted()
         throw failure match {
-          case value: EvaluationFailure => sparksError(value).getOrElse(failure)
-          case file: FileFailure        => FileInput.sparksError(file)
-          case _                        => failure
+          case call: CallFailure    => replayed(call.anchor).getOrElse(failure)
+          case _: SingleJoinFailure => QueryExecutionErrors.scalarSubqueryReturnsMultipleRows()
+          case file: FileFailure    => FileInput.sparksError(file)
+          case _                    => failure
         }
     }
 
-  private def sparksError(failure: EvaluationFailure): Option[Throwable] = failure.subject match {
-    case "fail" =>
-      stage.plan.errors.collectFirst { case (message, error) if failure.getMessage.contains(message) => error() }
-    case "single join" => Some(QueryExecutionErrors.scalarSubqueryReturnsMultipleRows())
-    case function      =>
-      val errors = for {
-        replay <- stage.plan.replays.iterator if replay.function == function
-        bytes <- Option(library.failedArguments(handle, Columns.of(replay.types).native))
-        row = new UnsafeRow(replay.types.size)
-        _ = row.pointTo(bytes, bytes.length)
-        error <- Try(replay.expression.eval(row)).failed.toOption
-      } yield error
-      errors.nextOption()
-  }
+  /** What Spark's own expression throws on the arguments on which this call failed. */
+  private def replayed(anchor: Int): Option[Throwable] = for {
+    replay <- stage.plan.replays.get(anchor)
+    arguments <- failedArguments(Columns.of(replay.types))
+    error <- Try(replay.run(arguments)).failed.toOption
+  } yield error
+
+  private def failedArguments(columns: Columns): Option[InternalRow] =
+    Using.resource(new Handle(library.failedArguments(handle, columns.native))) { batch =>
+      Option.when(batch.id != 0)(Rows.of(batch.id, 1, columns).next())
+    }
 }
 
 private object StageRun {
 
-  /** The metrics' names, in the order of the library's figures. */
-  private val Figures = Seq("numOutputRows", "time", "peakMemory", "spillSize", "tablesBuilt", "rowsRead")
+  /** Their names, in the library's order. */
+  private val Metrics = Seq("numOutputRows", "time", "peakMemory", "spillSize", "tablesBuilt", "rowsRead")
 }

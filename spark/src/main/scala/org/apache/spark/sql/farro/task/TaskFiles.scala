@@ -31,7 +31,7 @@ private final class TaskFiles(input: FileInput, scan: RDD[_], partition: FilePar
   task.addTaskCompletionListener[Unit](_ => close())
 
   override def read(file: Int, offset: Long, length: Int): Array[Byte] = {
-    turnTo(file)
+    switchTo(file)
     try if (failure.isEmpty) fetch(offset, length) else null
     catch {
       case NonFatal(error) =>
@@ -59,7 +59,7 @@ private final class TaskFiles(input: FileInput, scan: RDD[_], partition: FilePar
   }
 
   override def next(file: Long): Long = {
-    turnTo(file.toInt)
+    switchTo(file.toInt)
     if (batches.isEmpty) {
       close()
       input.filesOnSpark += 1
@@ -73,7 +73,7 @@ private final class TaskFiles(input: FileInput, scan: RDD[_], partition: FilePar
     batches.flatMap(_.nextOption()).fold(0L)(NativeBatch.handle)
   }
 
-  private def turnTo(file: Int): Unit = if (file != current) {
+  private def switchTo(file: Int): Unit = if (file != current) {
     close()
     current = file
     failure = None

@@ -29,7 +29,7 @@ private[farro] final class WriteTask(job: WriteJobDescription, committer: FileCo
     columns.map(column => job.allColumns.indexWhere(_.exprId == column.exprId)).toArray
 
   def run(batches: Iterator[ColumnarBatch], task: TaskContext): WriteTaskResult = {
-    val runs = new Runs(batches)
+    val files = new FileKeys(batches)
     val factory = new OutputWriterFactory {
       override def getFileExtension(context: TaskAttemptContext): String =
         job.outputWriterFactory.getFileExtension(context)
@@ -37,12 +37,12 @@ private[farro] final class WriteTask(job: WriteJobDescription, committer: FileCo
       override def newInstance(file: String, schema: StructType, context: TaskAttemptContext): OutputWriter =
         new OutputWriter {
           private val open = output.create(file, context.getConfiguration, task)
-          override def write(row: InternalRow): Unit = runs.fill(open)
+          override def write(row: InternalRow): Unit = files.fill(open)
           override def close(): Unit = open.close()
           override def path(): String = file
         }
     }
-    val trackers = job.statsTrackers.map(new Recounting(_, () => runs.rowsInFile))
+    val trackers = job.statsTrackers.map(new FileRowsTracker(_, () => files.rowsInFile))
     val byFile = new WriteJobDescription(
       job.uuid,
       job.serializableHadoopConf,
@@ -58,11 +58,11 @@ private[farro] final class WriteTask(job: WriteJobDescription, committer: FileCo
       trackers
     )
     val attempt = task.taskAttemptId().toInt & Int.MaxValue
-    FileFormatWriter.executeTask(byFile, trackerId, task.stageId(), task.partitionId(), attempt, committer, runs, None)
+    FileFormatWriter.executeTask(byFile, trackerId, task.stageId(), task.partitionId(), attempt, committer, files, None)
   }
 
   /** The partition values of each file to come. The batches are sorted by those. */
-  private final class Runs(batches: Iterator[ColumnarBatch]) extends Iterator[InternalRow] {
+  private final class FileKeys(batches: Iterator[ColumnarBatch]) extends Iterator[InternalRow] {
     private var batch = 0L
     private var (position, end) = (0, 0)
     private var rowKeys = Iterator.empty[InternalRow].buffered
@@ -114,7 +114,7 @@ private[farro] final class WriteTask(job: WriteJobDescription, committer: FileCo
 }
 
 /** Tells a tracker of as many rows as the file really has. */
-private final class Recounting(job: WriteJobStatsTracker, rows: () => Long) extends WriteJobStatsTracker {
+private final class FileRowsTracker(job: WriteJobStatsTracker, rows: () => Long) extends WriteJobStatsTracker {
   override def processStats(stats: Seq[WriteTaskStats], commitTime: Long): Unit = job.processStats(stats, commitTime)
 
   override def newTaskInstance(): WriteTaskStatsTracker = new WriteTaskStatsTracker {

@@ -1,9 +1,8 @@
-package org.apache.spark.sql.farro.task
+package org.apache.spark.sql.farro.memory
 
 import org.apache.spark.{SparkConf, SparkContext, SparkEnv}
 import org.apache.spark.internal.config
 import org.apache.spark.memory.MemoryMode
-import org.apache.spark.sql.farro.Overhead
 import org.apache.spark.util.Utils
 
 /**
@@ -26,7 +25,7 @@ private[farro] final case class MemoryLimits(room: Long, pool: Long, isOffHeap: 
   val tables: Long = (capacity - pool).max(capacity / 5).min(room).max(Least)
 
   /** Whether tasks would pass the capacity if they took all that Spark's pool grants. */
-  def isTight(tableBytes: Long): Boolean = capacity - tableBytes < pool
+  def isBelowPool(tableBytes: Long): Boolean = capacity - tableBytes < pool
 
   /** The share of a task that takes `cpus` of the cores. */
   def share(cpus: Int, tableBytes: Long): Long = {

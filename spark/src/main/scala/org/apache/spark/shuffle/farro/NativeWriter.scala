@@ -9,43 +9,44 @@ import org.apache.spark.sql.farro.task.{Columns, NativeBatch, NativeMemory}
 import org.apache.spark.sql.vectorized.ColumnarBatch
 
 /** How an exchange's map tasks make their blocks. */
-private[spark] final case class Split(
+private[spark] final case class ShuffleSpec(
     columns: Columns,
-    placement: Placement,
+    partitioner: NativePartitioner,
     codec: String,
     metrics: Map[String, SQLMetric]
 ) {
 
   /** The least memory with which a writer makes progress. */
-  def floor: Long = (4L << 20) + 128L * placement.partitions
+  def floor: Long = (4L << 20) + 128L * partitioner.partitions
 }
 
 /**
  * One task's native writer, with its memory and its metrics.
  *
- * @param open makes the writer, from a placement's handle
+ * @param open makes the writer, from a partitioner's handle
  */
-private final class Splitter(split: Split, task: TaskContext, open: (Long, Budget) => Long) extends AutoCloseable {
+private final class NativeWriter(spec: ShuffleSpec, task: TaskContext, open: (Long, Budget) => Long)
+    extends AutoCloseable {
   private val library = Native.library
   private var writer = 0L
-  private val memory = new NativeMemory(task, split.floor, _ => if (writer != 0) library.spill(writer))
-  writer = Using.resource(split.placement.open(task.partitionId()))(placement => open(placement.id, memory))
+  private val memory = new NativeMemory(task, spec.floor, _ => if (writer != 0) library.spill(writer))
+  writer = Using.resource(spec.partitioner.open(task.partitionId()))(partitioner => open(partitioner.id, memory))
 
   def write(batch: ColumnarBatch): Unit = {
     task.killTaskIfInterrupted()
-    split.metrics("dataSize") += library.write(writer, NativeBatch.handle(batch))
-    split.metrics("numOutputRows") += batch.numRows
+    spec.metrics("dataSize") += library.write(writer, NativeBatch.handle(batch))
+    spec.metrics("numOutputRows") += batch.numRows
   }
 
   /** Returns what the sink reports. */
   def finish(): Array[Long] = {
-    val figures = library.finish(writer)
-    val (spilled, peak) = (figures(figures.length - 2), figures.last)
-    split.metrics("spillSize") += spilled
-    split.metrics("peakMemory") += peak
+    val reported = library.finish(writer)
+    val (spilled, peak) = (reported(reported.length - 2), reported.last)
+    spec.metrics("spillSize") += spilled
+    spec.metrics("peakMemory") += peak
     task.taskMetrics().incDiskBytesSpilled(spilled)
     task.taskMetrics().incPeakExecutionMemory(peak)
-    figures.dropRight(2)
+    reported.dropRight(2)
   }
 
   override def close(): Unit = {

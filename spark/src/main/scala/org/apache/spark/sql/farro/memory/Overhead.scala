@@ -1,4 +1,4 @@
-package org.apache.spark.sql.farro
+package org.apache.spark.sql.farro.memory
 
 import java.lang.management.ManagementFactory
 
@@ -8,7 +8,7 @@ import org.apache.hadoop.conf.Configuration
 import org.apache.spark.{SparkConf, SparkContext}
 import org.apache.spark.internal.Logging
 import org.apache.spark.internal.config._
-import org.apache.spark.sql.farro.task.MemoryLimits
+import org.apache.spark.sql.farro.Settings
 import org.apache.spark.util.Utils
 
 /** The memory that an executor's container has beyond its heap, where native memory must fit. Sizes are in MiB. */

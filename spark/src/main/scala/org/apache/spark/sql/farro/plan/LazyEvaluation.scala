@@ -1,7 +1,6 @@
 package org.apache.spark.sql.farro.plan
 
 import org.apache.spark.sql.catalyst.expressions._
-import org.apache.spark.sql.catalyst.optimizer.BuildLeft
 import org.apache.spark.sql.catalyst.rules.Rule
 import org.apache.spark.sql.execution._
 import org.apache.spark.sql.execution.aggregate.HashAggregateExec
@@ -16,8 +15,8 @@ import org.apache.spark.sql.farro.substrait.Evaluation.{canFail, conjuncts, isCo
  * It follows Spark's own protocol: an operator forces the columns that it declares as `usedInputs`, and hands on the
  * others unevaluated.
  */
-private[farro] object Deferral extends Rule[SparkPlan] {
-  override def apply(plan: SparkPlan): SparkPlan = plan.transformUp { case node => deferred(node) }
+private[farro] object LazyEvaluation extends Rule[SparkPlan] {
+  override def apply(plan: SparkPlan): SparkPlan = plan.transformUp { case node => moved(node) }
 
   /** The rows of `rows`, and the columns that are yet to be computed from them. */
   private final case class Lazy(rows: SparkPlan, pending: Seq[Alias]) {
@@ -68,7 +67,7 @@ private[farro] object Deferral extends Rule[SparkPlan] {
     }
   }
 
-  private def deferred(node: SparkPlan): SparkPlan = {
+  private def moved(node: SparkPlan): SparkPlan = {
     def over(child: SparkPlan, used: => AttributeSet)(rebuild: Lazy => SparkPlan): SparkPlan =
       lazily(child, used).filter(_ => isCompiled(node)).fold(node)(rebuild)
     def passing(child: SparkPlan): SparkPlan = over(child, node.asInstanceOf[CodegenSupport].usedInputs) { input =>
@@ -86,8 +85,8 @@ private[farro] object Deferral extends Rule[SparkPlan] {
       case FilterExec(condition, child) =>
         lazy val terms = conjuncts(condition, node).toList
         over(child, terms.head.references)(filtered(_, terms).evaluated(node.output))
-      case join: BroadcastHashJoinExec       => passing(if (join.buildSide == BuildLeft) join.right else join.left)
-      case join: BroadcastNestedLoopJoinExec => passing(if (join.buildSide == BuildLeft) join.right else join.left)
+      case join: BroadcastHashJoinExec       => passing(join.children(JoinSides.streamed(join)))
+      case join: BroadcastNestedLoopJoinExec => passing(join.children(JoinSides.streamed(join)))
       case _: BaseLimitExec | _: SampleExec  => passing(node.children.head)
       case _                                 => node
     }

@@ -1,4 +1,4 @@
-package org.apache.spark.sql.farro
+package org.apache.spark.sql.farro.plugin
 
 import java.util.{Collections, Map => JavaMap}
 
@@ -6,12 +6,12 @@ import com.codahale.metrics.Gauge
 
 import org.apache.spark.SparkContext
 import org.apache.spark.api.plugin.{DriverPlugin, ExecutorPlugin, PluginContext}
-import org.apache.spark.internal.Logging
 import org.apache.spark.shuffle.farro.FarroShuffleManager
 import org.apache.spark.sql.SparkSessionExtensions
 import org.apache.spark.sql.farro.jni.Native
-import org.apache.spark.sql.farro.plan.{FallbackExplainer, FarroRule}
-import org.apache.spark.sql.farro.task.{MemoryLimits, SharedTables}
+import org.apache.spark.sql.farro.memory.{MemoryLimits, Overhead}
+import org.apache.spark.sql.farro.plan.{Availability, FallbackExplainer, FarroRule}
+import org.apache.spark.sql.farro.task.SharedTables
 import org.apache.spark.util.Utils
 
 /** Starts before the shuffle manager and any session are made, so it can add the settings that they read. */
@@ -25,12 +25,12 @@ private[farro] final class FarroDriver extends DriverPlugin {
     append("spark.sql.extendedExplainProviders", classOf[FallbackExplainer])
     spark.conf.setIfMissing("spark.shuffle.manager", classOf[FarroShuffleManager].getName)
     Availability.reset(Native.load(spark.conf))
-    if (Availability.obstacle.isEmpty) Overhead.request(spark.conf, spark.hadoopConfiguration)
+    if (Availability.fallbackReason.isEmpty) Overhead.request(spark.conf, spark.hadoopConfiguration)
     Collections.singletonMap(FarroDriver.OverheadKey, Overhead.granted(spark.conf).toString)
   }
 
   override def receive(reason: Any): AnyRef = {
-    Availability.withdraw(reason.toString)
+    Availability.disable(reason.toString)
     null
   }
 }
@@ -57,23 +57,4 @@ private[farro] final class FarroExecutor extends ExecutorPlugin {
 
 private[farro] final class FarroExtensions extends (SparkSessionExtensions => Unit) {
   override def apply(extensions: SparkSessionExtensions): Unit = extensions.injectColumnar(_ => FarroRule)
-}
-
-/** Why this application cannot use farro at all, if it cannot. */
-private[farro] object Availability extends Logging {
-  @volatile private var reason: Option[String] = Some("spark.plugins does not name farro.spark.FarroPlugin")
-
-  def obstacle: Option[String] = reason
-
-  def reset(obstacle: Option[String]): Unit = synchronized {
-    reason = None
-    obstacle.foreach(withdraw)
-  }
-
-  def withdraw(why: String): Unit = synchronized {
-    if (reason.isEmpty) {
-      reason = Some(why)
-      logWarning(s"farro is off, and queries run on Spark alone: $why")
-    }
-  }
 }

@@ -13,7 +13,7 @@ import org.apache.spark.sql.catalyst.expressions.aggregate.Sum
 import org.apache.spark.sql.internal.SQLConf
 import org.apache.spark.storage.{BlockId, BlockManagerId, ShuffleBlockFetcherIterator}
 
-/** The parts of Spark that are known to change from one of its versions to the next. This is 4.1's. */
+/** Spark 4.1's private fields, and the parts of it that are known to change from one version to the next. */
 private[spark] object Shim {
   type Blocks = Iterator[(BlockManagerId, collection.Seq[(BlockId, Long, Int)])]
 

@@ -1,0 +1,8 @@
+//! Writes the descriptors of the Substrait version that the library reads. Maven generates the JVM's classes from them.
+
+use std::error::Error;
+
+fn main() -> Result<(), Box<dyn Error>> {
+    let file = std::env::args_os().nth(1).ok_or("usage: substrait-descriptors FILE")?;
+    Ok(std::fs::write(file, include_bytes!(concat!(env!("OUT_DIR"), "/substrait.binpb")))?)
+}
