@@ -26,12 +26,14 @@ mod tests {
     pub mod pack;
     pub mod parquet;
     pub mod partition;
+    pub mod rows;
     pub mod size;
     pub mod sort;
     pub mod spark_values;
     pub mod support;
     pub mod table;
     pub mod take;
+    pub mod text;
     pub mod window;
     pub mod zip;
 }
@@ -56,6 +58,8 @@ const FAMILIES: &[&[Property]] = &[
     table::PROPERTIES,
     take::PROPERTIES,
     window::PROPERTIES,
+    rows::PROPERTIES,
+    text::PROPERTIES,
     zip::PROPERTIES,
 ];
 

@@ -81,6 +81,9 @@ pub enum Error {
         /// What is wrong with them.
         reason: &'static str,
     },
+    /// The strings that one call would make are longer in all than this limit.
+    #[error("the results for one batch would be over {0} bytes")]
+    TooLong(usize),
     /// A name, such as the value of `FARRO_SIMD`, is not that of a level.
     #[error("unknown SIMD level {0:?}: FARRO_SIMD takes scalar, portable, avx2 or avx512")]
     UnknownLevel(String),

@@ -4,6 +4,8 @@
 //! - [`spark`] takes Arrow arrays, and gives Apache Spark's results bit for bit.
 //! - [`slice`](mod@slice) takes borrowed slices and bitmaps, and writes into the caller's buffer.
 //!
+//! [`map`] applies a function of one row to a column, such as those of strings in [`text`].
+//!
 //! One build runs on any x86-64 or aarch64 CPU, and picks its [`Level`] when it first runs.
 //!
 //! The traits name sets of types, for use as bounds. They are sealed, and their supertraits' items are no part of the API.
@@ -20,6 +22,7 @@ mod decimal;
 mod error;
 mod formula;
 mod level;
+pub mod map;
 mod masks;
 mod number;
 mod predicate;
@@ -27,6 +30,7 @@ mod simd;
 pub mod slice;
 pub mod spark;
 mod strings;
+pub mod text;
 mod writer;
 
 /// The bound of the kernels that move values of any type.

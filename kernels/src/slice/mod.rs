@@ -5,8 +5,10 @@
 
 pub mod aggregate;
 pub mod arithmetic;
+pub mod calendar;
 pub(crate) mod canonical;
 pub mod cast;
+pub mod clock;
 pub mod compare;
 pub(crate) mod concat;
 pub mod filter;
@@ -16,6 +18,7 @@ pub mod logic;
 pub mod pack;
 pub mod parquet;
 pub mod partition;
+pub mod round;
 pub(crate) mod runs;
 pub mod set;
 pub mod table;

@@ -11,6 +11,7 @@ pub mod order;
 pub mod partition;
 pub mod size;
 pub mod sort;
+pub mod text;
 pub mod values;
 
 pub use crate::formula::Mode;

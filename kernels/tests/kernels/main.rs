@@ -15,12 +15,14 @@ mod numbers;
 mod pack;
 mod parquet;
 mod partition;
+mod rows;
 mod size;
 mod sort;
 mod spark_values;
 mod support;
 mod table;
 mod take;
+mod text;
 mod window;
 mod zip;
 

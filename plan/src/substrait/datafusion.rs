@@ -123,9 +123,9 @@ impl Translator<'_> {
                 input.cast_or(&Timestamp(*unit, Some(STORED_UTC.into())), on_failure)?
             }
             (from, Timestamp(unit, Some(_))) if !is_utc && !self.zones.is_empty() && recounts(from, target) => {
-                input.recounted(&in_any_zone(*unit), on_failure)
+                input.reinterpreted(&in_any_zone(*unit), on_failure)
             }
-            (from, to) if recounts(from, to) => input.in_utc()?.recounted(target, on_failure),
+            (from, to) if recounts(from, to) => input.in_utc()?.reinterpreted(target, on_failure),
             // Arrow writes a half float in another format than an `fp32`.
             (Float32, Utf8View) if self.has_halves => {
                 return Err("a cast to a string of what may be a half float".into());

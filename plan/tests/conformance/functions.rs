@@ -91,7 +91,7 @@ fn projections(call: &str, declared: Option<Value>, urn: &str) -> Vec<Value> {
     let (mut types, mut row, mut on_columns) = (Vec::new(), Vec::new(), expr(call));
     let is_constant = |name: &str, index| {
         matches!((name, index), ("date_part" | "date_trunc", 0) | ("like" | "ilike" | "regexp_like", 2))
-            || (name == "round" && index == 1 && call.contains("fp64"))
+            || (name == "round" && index == 1 && (call.contains("fp64") || urn.contains("io.farro")))
     };
     let (name, arguments, _) = parts(call);
     for (index, argument) in arguments.into_iter().enumerate() {

@@ -14,7 +14,7 @@ fn every_cause_is_named_with_its_place() {
         refused(total(cross(left, right), "median(quux($0))")),
         [
             "unknown function frobnicate (at relations[0].rel.aggregate.input.cross.left.project.expressions[0].scalar_function)",
-            "function add(i32, string): it takes two numbers; a date or timestamp, an interval and maybe a time zone; or two intervals (at relations[0].rel.aggregate.input.cross.left.project.expressions[1].scalar_function)",
+            "function add(i32, string): it takes (x: number, y: number) or (x: date or timestamp, y: interval, [zone: constant string]) or (x: date, days: integer) or (x: interval, y: interval) or (x: interval, y: date or timestamp) or (days: integer, y: date) (at relations[0].rel.aggregate.input.cross.left.project.expressions[1].scalar_function)",
             "field 7 of an input that has 2 (at relations[0].rel.aggregate.input.cross.left.project.expressions[2].selection)",
             "relation extension_single (at relations[0].rel.aggregate.input.cross.right.extension_single)",
             "time precision 12: it must be 0, 3, 6 or 9 (at relations[0].rel.aggregate.input.cross.right.extension_single.input.filter.input.read.base_schema.struct.types[0])",

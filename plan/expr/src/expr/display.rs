@@ -85,8 +85,10 @@ impl fmt::Display for Named<'_> {
             Op::Fails => self.call(f, "fails").and_then(|()| f.write_str(")")),
             Op::Let(body) => self.call(f, "let").and_then(|()| write!(f, "; {body})")),
             Op::Coalesce => self.call(f, "coalesce").and_then(|()| f.write_str(")")),
-            Op::Call(call) if call.variant.is_empty() => self.call(f, &call.name).and_then(|()| f.write_str(")")),
-            Op::Call(call) => self.call(f, &call.name).and_then(|()| write!(f, "; {})", call.variant)),
+            Op::Call(call) => match call.shown_parameters().as_str() {
+                "" => self.call(f, &call.name).and_then(|()| f.write_str(")")),
+                parameters => self.call(f, &call.name).and_then(|()| write!(f, "; {parameters})")),
+            },
             Op::Compare(comparison) => self.list(f, symbol(*comparison)),
             Op::NullSafeEq => self.list(f, " <=> "),
             Op::InList(values) => self.list(f, "").and_then(|()| write!(f, " in ({values})")),

@@ -19,7 +19,7 @@ mod value;
 pub use farro_kernels::spark::compare::Comparison;
 
 pub use self::binding::index_or_push;
-pub use self::call::{Call, Nulls, Outcome};
+pub use self::call::{Call, Kernel, Nulls, Outcome};
 pub use self::literal::Literal;
 pub use self::program::{Predicate, Program};
 pub use self::shape::{ColumnTest, FieldPath, Test};

@@ -1,6 +1,6 @@
 //! Expressions made from others, by putting new parts in the place of old ones.
 
-use super::{Call, Expr, Op};
+use super::{Expr, Op};
 
 /// The most nodes that an expression may grow to by having others put in place of its columns.
 const MAX_INLINED: usize = 10_000;
@@ -10,18 +10,6 @@ impl Expr {
     pub fn replace(&self, replacement: &mut impl FnMut(&Self) -> Option<Self>) -> Self {
         replacement(self)
             .unwrap_or_else(|| self.with_args(self.args().iter().map(|arg| arg.replace(replacement)).collect()))
-    }
-
-    /// Gives `id` to each call that was made from `operands`.
-    pub fn with_call_id(&self, id: Option<u32>, operands: &[Self]) -> Self {
-        if !self.can_fail() || operands.iter().any(|operand| operand.is_same(self)) {
-            return self.clone();
-        }
-        let op = match self.op() {
-            Op::Call(call) => Op::Call(Call { id: call.id.or(id), ..call.clone() }),
-            other => other.clone(),
-        };
-        Self::new(op, self.args().iter().map(|arg| arg.with_call_id(id, operands)).collect(), self.data_type().clone())
     }
 
     /// The same expression, with column `i` read from `position(i)`.

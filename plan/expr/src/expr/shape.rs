@@ -38,7 +38,7 @@ impl Expr {
         match (self.op(), self.args()) {
             (Op::Call(call), [parent]) if call.name == "field" => {
                 let mut path = parent.as_field_path()?;
-                path.fields.push(call.variant.parse().ok()?);
+                path.fields.push(*call.parameter()?);
                 Some(path)
             }
             _ => self.as_column().map(FieldPath::of),

@@ -35,8 +35,9 @@ impl Expr {
         let values: Vec<_> = operands.iter().map(|(value, _)| value.clone()).collect();
         let (value, mut fails) = match call.and_then(|call| Some((call, call.or_null.clone()?))) {
             Some((call, kernel)) => {
-                let lenient = Call { kernel, or_null: None, can_fail: false, nulls: Nulls::Added, ..call.clone() };
-                let value = Self::new(Op::Call(lenient.variant("or null")), values, self.data_type().clone());
+                let mut lenient = call.clone().can_fail(false).adds_nulls(true).with("or null");
+                (lenient.kernel, lenient.or_null) = (kernel, None);
+                let value = Self::new(Op::Call(lenient), values, self.data_type().clone());
                 (value.clone(), Some(value.is_null()))
             }
             None => (self.with_args(values), None),

@@ -293,11 +293,6 @@ impl Expr {
         }
     }
 
-    /// Whether the two are clones of one another, and not merely equal.
-    pub(super) fn is_same(&self, other: &Self) -> bool {
-        Arc::ptr_eq(&self.0, &other.0)
-    }
-
     pub fn as_column(&self) -> Option<usize> {
         if let Op::Column(index) = self.op() { Some(*index) } else { None }
     }

@@ -1,59 +1,100 @@
 //! The specification's arithmetic on integers, floats and decimals.
 
-use std::sync::Arc;
-
 use farro_kernels::arrow::array::cast::AsArray;
-use farro_kernels::arrow::array::types::{Decimal128Type, Float64Type};
-use farro_kernels::arrow::array::{Array, Decimal128Array, Float64Array, Int64Array};
+use farro_kernels::arrow::array::types::Decimal128Type;
+use farro_kernels::arrow::array::{Array, Decimal128Array};
 use farro_kernels::arrow::schema::DataType;
 use farro_kernels::compat::numeric;
+use farro_kernels::map;
+use farro_kernels::slice::round::Rounding;
 use farro_kernels::spark::Mode;
 use farro_kernels::spark::arithmetic::{self, Op};
 
-use super::Overflow;
-use super::coerce::{as_decimal, to_decimal, type_name, unify};
-use super::datetime;
-use super::directed::Rounding;
-use super::rows::{self, each, exact, range, reals};
-use super::site::{Bound, Kind, Site, Unbound};
-use crate::expr::{Call, Comparison, Expr, Outcome, Value};
+use super::adapter::{self, Arguments, checked};
+use super::coerce::{as_decimal, range, to_decimal, unify};
+use super::context::{BindContext, Bound, Unbound};
+use super::datetime::interval;
+use super::directed::{self, Directed};
+use super::options::{DomainError, Overflow, choice};
+use super::registry::Function;
+use crate::expr::{Comparison, Expr, Kernel, Nulls, Outcome, Value};
+use crate::signature::{Declaration, Returns, Signature, Type};
 
-pub(super) fn overflow(site: &Site) -> Overflow {
-    match site.option("overflow") {
-        Some("SILENT") => Overflow::Silent,
-        Some("SATURATE") => Overflow::Saturate,
-        _ => Overflow::Error,
-    }
+choice!(enum DivisionByZero = "on_division_by_zero" { Error = "ERROR", Null = "NULL", Ieee = "IEEE", Limit = "LIMIT", Nan = "NAN" });
+choice!(enum DivisionType = "division_type" { Truncate = "TRUNCATE", Floor = "FLOOR" });
+
+pub(super) fn functions() -> Vec<Function> {
+    const DOMAIN: &[DomainError] = &[DomainError::Error, DomainError::Null, DomainError::Nan];
+    let (x, y) = (("x", Type::Number), ("y", Type::Number));
+    let operator = |names, description| {
+        Declaration::standard(names, description).takes([x, y], Type::Number).option::<Overflow>().nulls(Nulls::Added)
+    };
+    let rounding = |names, description| operator(names, description).option_among(directed::RULES);
+    let (instant, step) = (("x", Type::Instant), ("y", Type::Interval));
+    let temporal = |declaration: Declaration| {
+        let moved = Signature::new([instant, step, ("zone", Type::Constant(&Type::String))], Type::Instant).optional(1);
+        declaration
+            .signature(moved)
+            .takes([("x", Type::Date), ("days", Type::Integer)], Type::Date)
+            .takes([("x", Type::Interval), step], Type::Interval)
+    };
+    let of_one = |names, description| Declaration::standard(names, description).takes([x], Returns::Argument(0));
+    vec![
+        temporal(rounding(&["add"], "`x + y`."))
+            .takes([("x", Type::Interval), ("y", Type::Instant)], Type::Instant)
+            .takes([("days", Type::Integer), ("y", Type::Date)], Type::Date)
+            .bind(|context| binary(context, Op::Add)),
+        temporal(rounding(&["subtract"], "`x - y`. Between two dates that is a count of days."))
+            .takes([instant, ("y", Type::Instant)], Type::OneOf(&[Type::Integer, Type::Interval]))
+            .bind(|context| binary(context, Op::Subtract)),
+        rounding(&["multiply"], "`x * y`.")
+            .takes([("x", Type::Interval), ("y", Type::Integer)], Type::Interval)
+            .takes([("x", Type::Integer), step], Type::Interval)
+            .bind(|context| binary(context, Op::Multiply)),
+        rounding(&["divide"], "`x / y`. Of integers it is rounded towards zero, unless the plan declares an `fp64`.")
+            .option::<DivisionByZero>()
+            .option_among(DOMAIN)
+            .bind(|context| binary(context, Op::Divide)),
+        operator(&["modulus", "modulo", "mod"], "`x % y`.")
+            .option::<DivisionType>()
+            .option_among(DOMAIN)
+            .bind(|context| binary(context, Op::Remainder)),
+        of_one(&["negate", "negative"], "`-x`.").option::<Overflow>().bind(|context| unary(context, false)),
+        of_one(&["abs"], "The magnitude of `x`.").option::<Overflow>().bind(|context| unary(context, true)),
+        Declaration::standard(&["sign", "signum"], "-1, 0 or 1.").takes([x], Type::Number).bind(sign),
+    ]
+}
+
+pub(super) fn overflow(context: &BindContext) -> Overflow {
+    context.option().unwrap_or(Overflow::Error)
 }
 
 /// `add`, `subtract`, `multiply`, `divide` or `modulus`.
-pub(super) fn binary(site: &Site, op: Op) -> Bound {
-    if site.args.iter().any(|arg| arg.data_type().is_temporal()) {
+fn binary(context: &BindContext, op: Op) -> Bound {
+    if context.args.iter().any(|arg| arg.data_type().is_temporal()) {
         return match op {
-            Op::Add => datetime::shift(site, 1),
-            Op::Subtract => datetime::shift(site, -1),
-            Op::Multiply => datetime::multiple(site),
+            Op::Add => interval::shift(context, 1),
+            Op::Subtract => interval::shift(context, -1),
+            Op::Multiply => interval::multiple(context),
             _ => Err(Unbound::Arguments),
         };
     }
-    let args = operands(site)?;
+    let args = operands(context)?;
     match args[0].data_type() {
-        DataType::Float32 | DataType::Float64 => floats(site, op, args),
-        _ if site.option("rounding").is_some() => Err("the option rounding is for floats".to_owned().into()),
-        DataType::Decimal128(..) => decimals(site, op, args),
+        DataType::Float32 | DataType::Float64 => floats(context, op, args),
+        _ if context.option::<Rounding>().is_some() => Err("the option rounding is for floats".into()),
+        DataType::Decimal128(..) => decimals(context, op, args),
         // Some producers write true division so, and only this type says that they want the fraction.
-        _ if op == Op::Divide && site.declared == Some(&DataType::Float64) => floats(site, op, site.all(Kind::Real)?),
-        _ => Ok(integers(site, op, args)),
+        _ if op == Op::Divide && context.declared == Some(&DataType::Float64) => floats(context, op, reals(args)?),
+        _ => Ok(integers(context, op, args)),
     }
 }
 
 /// Two numbers of one type, or two decimals.
-pub(super) fn operands(site: &Site) -> Bound<Vec<Expr>> {
-    let args = site.exactly::<2>()?;
+pub(super) fn operands(context: &BindContext) -> Bound<Vec<Expr>> {
+    let args = context.args::<2>();
     let all = |test: fn(&DataType) -> bool| args.iter().all(|arg| test(arg.data_type()));
-    if !all(DataType::is_numeric) {
-        Err(Unbound::Arguments)
-    } else if all(|t| as_decimal(t).is_some()) && !all(DataType::is_integer) {
+    if all(|t| as_decimal(t).is_some()) && !all(DataType::is_integer) {
         Ok(args.into_iter().map(to_decimal).collect::<Result<_, _>>()?)
     } else {
         Ok(unify(args.into())?)
@@ -61,8 +102,11 @@ pub(super) fn operands(site: &Site) -> Bound<Vec<Expr>> {
 }
 
 /// Whether a division by zero is to give null. An integer or a decimal has no NaN, so null stands for it.
-fn null_on_zero(site: &Site) -> bool {
-    matches!(site.option("on_division_by_zero").or(site.option("on_domain_error")), Some("NULL" | "NAN"))
+fn null_on_zero(context: &BindContext) -> bool {
+    match context.option() {
+        Some(choice) => matches!(choice, DivisionByZero::Null | DivisionByZero::Nan),
+        None => matches!(context.option(), Some(DomainError::Null | DomainError::Nan)),
+    }
 }
 
 /// Whether a divisor is a constant by which every integer can be divided.
@@ -71,8 +115,8 @@ fn is_safe(divisor: &Expr) -> bool {
 }
 
 /// The divisor, with null in place of zero if the options ask for that.
-fn divisor(site: &Site, divisor: &Expr) -> Expr {
-    if null_on_zero(site) { null_if_zero(divisor) } else { divisor.clone() }
+fn divisor(context: &BindContext, divisor: &Expr) -> Expr {
+    if null_on_zero(context) { null_if_zero(divisor) } else { divisor.clone() }
 }
 
 pub(super) fn null_if_zero(number: &Expr) -> Expr {
@@ -81,20 +125,20 @@ pub(super) fn null_if_zero(number: &Expr) -> Expr {
         .holding_once(number)
 }
 
-fn integers(site: &Site, op: Op, mut args: Vec<Expr>) -> Expr {
-    let (result, overflow) = (args[0].data_type().clone(), overflow(site));
-    let floor = site.option("division_type") == Some("FLOOR");
+fn integers(context: &BindContext, op: Op, mut args: Vec<Expr>) -> Expr {
+    let (result, overflow) = (args[0].data_type().clone(), overflow(context));
+    let floor = context.option() == Some(DivisionType::Floor);
     let divides = matches!(op, Op::Divide | Op::Remainder);
     let can_fail = if divides { !is_safe(&args[1]) } else { overflow == Overflow::Error };
     if divides {
-        args[1] = divisor(site, &args[1]);
+        args[1] = divisor(context, &args[1]);
     }
     let call = match (op, overflow) {
-        (Op::Divide, Overflow::Error) => site.call(|args, _| Ok(numeric::div(&args[0], &args[1])?)),
-        (Op::Remainder, _) if !floor => site.call(vectorized(op, Mode::Ansi)),
-        (_, Overflow::Error) if !divides => site.call(vectorized(op, Mode::Ansi)),
-        (_, Overflow::Silent) if !divides => site.call(vectorized(op, Mode::Legacy)),
-        _ => site.call(exact(&result, overflow, move |[a, b]| match op {
+        (Op::Divide, Overflow::Error) => context.call(|args, _| Ok(numeric::div(&args[0], &args[1])?)),
+        (Op::Remainder, _) if !floor => context.call(vectorized(op, Mode::Ansi)),
+        (_, Overflow::Error) if !divides => context.call(vectorized(op, Mode::Ansi)),
+        (_, Overflow::Silent) if !divides => context.call(vectorized(op, Mode::Legacy)),
+        _ => context.call(checked::<(i128, i128)>(&result, overflow, move |(a, b)| match op {
             Op::Add => Ok(Some(a + b)),
             Op::Subtract => Ok(Some(a - b)),
             Op::Multiply => Ok(Some(a * b)),
@@ -106,29 +150,27 @@ fn integers(site: &Site, op: Op, mut args: Vec<Expr>) -> Expr {
     call.can_fail(can_fail).apply(args, result)
 }
 
-pub(super) fn vectorized(op: Op, mode: Mode) -> impl Fn(&[Value], usize) -> Outcome + Send + Sync + 'static {
-    move |args, _| Ok(arithmetic::binary(op, &args[0], &args[1], mode)?)
+pub(super) fn vectorized(op: Op, mode: Mode) -> impl Kernel {
+    move |args: &[Value], _| Ok(arithmetic::binary(op, &args[0], &args[1], mode)?)
 }
 
-fn floats(site: &Site, op: Op, args: Vec<Expr>) -> Bound {
+fn floats(context: &BindContext, op: Op, args: Vec<Expr>) -> Bound {
     let result = args[0].data_type().clone();
-    let on_zero = site.option("on_division_by_zero").filter(|choice| !matches!(*choice, "IEEE" | "NAN"));
-    let on_domain = site.option("on_domain_error").filter(|choice| *choice != "NAN");
+    let on_zero = context.option().filter(|choice| !matches!(choice, DivisionByZero::Ieee | DivisionByZero::Nan));
+    let on_domain = context.option::<DomainError>().filter(|choice| *choice != DomainError::Nan);
     let (floor, rounding) =
-        (site.option("division_type") == Some("FLOOR"), Rounding::of(site, result == DataType::Float32));
+        (context.option() == Some(DivisionType::Floor), Directed::of(context, result == DataType::Float32));
     if on_zero.is_none() && on_domain.is_none() && rounding.is_none() && !floor {
         let call = match op {
-            Op::Divide => site.call(|args, _| Ok(numeric::div(&args[0], &args[1])?)),
-            Op::Remainder => site.call(|args, _| Ok(numeric::rem(&args[0], &args[1])?)),
-            _ => site.call(vectorized(op, Mode::Legacy)),
+            Op::Divide => context.call(|args, _| Ok(numeric::div(&args[0], &args[1])?)),
+            Op::Remainder => context.call(|args, _| Ok(numeric::rem(&args[0], &args[1])?)),
+            _ => context.call(vectorized(op, Mode::Legacy)),
         };
         return Ok(call.apply(args, result));
     }
     // The result for two `f32` is the same whether it is rounded once or by way of an `f64`.
-    let call = site.call(move |args, rows| {
-        let (x, y) = (reals(&args[0]), reals(&args[1]));
-        each::<Float64Array, _>(args, rows, |row| {
-            let (x, y) = (x(row), y(row));
+    let call = context.call(move |args, rows| {
+        adapter::values::<(f64, f64), _>(args, rows, |(x, y)| {
             let value = match op {
                 Op::Add => x + y,
                 Op::Subtract => x - y,
@@ -137,20 +179,25 @@ fn floats(site: &Site, op: Op, args: Vec<Expr>) -> Bound {
                 _ => x % y,
             };
             let by_zero = op == Op::Divide && y == 0.0 && !x.is_nan();
-            match if by_zero { on_zero } else { on_domain.filter(|_| value.is_nan()) } {
-                Some("ERROR") if y == 0.0 => Err("division by zero".into()),
-                Some("ERROR") => Err(format!("{x} and {y} are outside the domain").into()),
-                Some("LIMIT") => Ok(Some(f64::INFINITY.copysign(x) * y.signum())),
-                Some(_) => Ok(None),
-                None if floor && value != 0.0 && (value < 0.0) != (y < 0.0) => Ok(Some(value + y)),
-                None => Ok(Some(rounding.map_or(value, |rounding| rounding.binary(op, x, y, value)))),
+            match (on_zero.filter(|_| by_zero), on_domain.filter(|_| !by_zero && value.is_nan())) {
+                (Some(DivisionByZero::Error), _) | (_, Some(DomainError::Error)) if y == 0.0 => {
+                    Err("division by zero".into())
+                }
+                (_, Some(DomainError::Error)) => Err(format!("{x} and {y} are outside the domain").into()),
+                (Some(DivisionByZero::Limit), _) => Ok(Some(f64::INFINITY.copysign(x) * y.signum())),
+                (Some(_), _) | (_, Some(_)) => Ok(None),
+                _ if floor && value != 0.0 && (value < 0.0) != (y < 0.0) => Ok(Some(value + y)),
+                _ => Ok(Some(rounding.map_or(value, |rounding| rounding.binary(op, x, y, value)))),
             }
         })
     });
-    let choices = [on_zero, on_domain];
-    let call = call.variant(type_name(&result)).can_fail(choices.contains(&Some("ERROR")));
-    let call = call.adds_nulls(choices.iter().any(|choice| matches!(choice, Some("NULL"))));
-    Ok(call.apply(site.all(Kind::Real)?, DataType::Float64).cast(&result)?)
+    let call = call.can_fail(on_zero == Some(DivisionByZero::Error) || on_domain == Some(DomainError::Error));
+    let call = call.adds_nulls(on_zero == Some(DivisionByZero::Null) || on_domain == Some(DomainError::Null));
+    Ok(call.apply(reals(args)?, DataType::Float64).cast(&result)?)
+}
+
+fn reals(numbers: Vec<Expr>) -> Result<Vec<Expr>, String> {
+    numbers.into_iter().map(|number| number.cast(&DataType::Float64)).collect()
 }
 
 /// The specification's result type, and whether it has room for every result.
@@ -173,16 +220,16 @@ fn decimal_result(op: Op, args: &[Expr], declared: Option<&DataType>) -> Option<
     })
 }
 
-fn decimals(site: &Site, op: Op, mut args: Vec<Expr>) -> Bound {
-    let (precision, scale, roomy) = decimal_result(op, &args, site.declared).ok_or(Unbound::Arguments)?;
+fn decimals(context: &BindContext, op: Op, mut args: Vec<Expr>) -> Bound {
+    let (precision, scale, roomy) = decimal_result(op, &args, context.declared).ok_or(Unbound::Arguments)?;
     let divides = matches!(op, Op::Divide | Op::Remainder);
-    if site.option("division_type") == Some("FLOOR") {
-        return Err("division_type FLOOR is for integers".to_owned().into());
+    if context.option() == Some(DivisionType::Floor) {
+        return Err("division_type FLOOR is for integers".into());
     } else if divides {
-        args[1] = divisor(site, &args[1]);
+        args[1] = divisor(context, &args[1]);
     }
-    let overflow = if roomy { Overflow::Error } else { overflow(site) };
-    let call = site.call(move |args, rows| {
+    let overflow = if roomy { Overflow::Error } else { overflow(context) };
+    let call = context.call(move |args, rows| {
         let mode = if overflow == Overflow::Error { Mode::Ansi } else { Mode::Legacy };
         let results = arithmetic::decimal(op, &args[0], &args[1], precision, scale, mode)?;
         if overflow == Overflow::Error {
@@ -198,137 +245,52 @@ fn decimals(site: &Site, op: Op, mut args: Vec<Expr>) -> Bound {
 
 /// Settles the rows that legacy mode made null.
 fn overflowed(op: Op, args: &[Value], rows: usize, results: &Decimal128Array, overflow: Overflow) -> Outcome {
-    let [left, right] = [0, 1].map(|side| args[side].array().as_primitive::<Decimal128Type>());
-    let greatest = range(results.data_type()).1;
-    let settled = each::<Decimal128Array, _>(args, rows, |row| {
-        let (a, b) = (left.value(args[0].index(row)), right.value(args[1].index(row)));
-        let real = |value: i128, array: &Decimal128Array| value as f64 / 10_f64.powi(array.scale().into());
-        let sign = match op {
+    let unit = |arg: &Value| 10_f64.powi(arg.array().as_primitive::<Decimal128Type>().scale().into());
+    let (read, greatest) = (<(i128, i128)>::reader(args)?, range(results.data_type()).1);
+    let (values, nulls) = map::values(rows, adapter::nulls(args, rows), |row| -> Outcome<_> {
+        let sign = match (op, read(row)) {
             _ if results.is_valid(row) => return Ok(Some(results.value(row))),
-            Op::Divide | Op::Remainder if b == 0 => return Err("division by zero".into()),
-            Op::Add => real(a, left) + real(b, right),
-            Op::Subtract => real(a, left) - real(b, right),
-            _ => (a.signum() * b.signum()) as f64,
+            (Op::Divide | Op::Remainder, (_, 0)) => return Err("division by zero".into()),
+            (Op::Add, (a, b)) => a as f64 / unit(&args[0]) + b as f64 / unit(&args[1]),
+            (Op::Subtract, (a, b)) => a as f64 / unit(&args[0]) - b as f64 / unit(&args[1]),
+            (_, (a, b)) => (a.signum() * b.signum()) as f64,
         };
         Ok((overflow == Overflow::Saturate).then_some(if sign < 0.0 { -greatest } else { greatest }))
     })?;
-    Ok(Arc::new(settled.as_primitive::<Decimal128Type>().clone().with_data_type(results.data_type().clone())))
+    Ok(crate::array::primitive(results.data_type(), values.into(), nulls, rows)?)
 }
 
 /// `negate`, or `abs`.
-pub(super) fn unary(site: &Site, abs: bool) -> Bound {
-    let [arg] = site.exactly()?;
-    let (result, overflow) = (arg.data_type().clone(), overflow(site));
+fn unary(context: &BindContext, abs: bool) -> Bound {
+    let [arg] = context.args();
+    let (result, overflow) = (arg.data_type().clone(), overflow(context));
     let call = match overflow {
-        _ if !result.is_numeric() => return Err(Unbound::Arguments),
         // Spark's kernels round a decimal to 34 digits here.
-        _ if matches!(result, DataType::Decimal128(..)) => site.call(move |args, _| {
-            let values = args[0].array().as_primitive::<Decimal128Type>();
-            if !abs {
-                return Ok(numeric::neg(values)?);
-            }
-            Ok(Arc::new(
-                values.unary::<_, Decimal128Type>(i128::wrapping_abs).with_data_type(values.data_type().clone()),
-            ))
-        }),
+        _ if result.is_decimal() && abs => context.call(adapter::unary(result.clone(), i128::wrapping_abs)),
+        _ if result.is_decimal() => context.call(adapter::unary(result.clone(), i128::wrapping_neg)),
         Overflow::Saturate if result.is_integer() => {
-            site.call(exact(&result, overflow, move |[x]| Ok(Some(if abs { x.abs() } else { -x }))))
+            context.call(checked::<(i128,)>(&result, overflow, move |(x,)| Ok(Some(if abs { x.abs() } else { -x }))))
         }
-        Overflow::Silent => site.call(vectorized_unary(abs, Mode::Legacy)),
-        _ => site.call(vectorized_unary(abs, Mode::Ansi)),
+        Overflow::Silent => context.call(vectorized_unary(abs, Mode::Legacy)),
+        _ => context.call(vectorized_unary(abs, Mode::Ansi)),
     };
     Ok(call.can_fail(result.is_integer() && overflow == Overflow::Error).apply([arg], result))
 }
 
-pub(super) fn vectorized_unary(abs: bool, mode: Mode) -> impl Fn(&[Value], usize) -> Outcome + Send + Sync + 'static {
-    move |args, _| {
+pub(super) fn vectorized_unary(abs: bool, mode: Mode) -> impl Kernel {
+    move |args: &[Value], _| {
         let values = args[0].array().as_ref();
         Ok(if abs { arithmetic::abs(values, mode) } else { arithmetic::negate(values, mode) }?)
     }
 }
 
-pub(super) fn sign(site: &Site) -> Bound {
-    let [arg] = site.exactly()?;
+fn sign(context: &BindContext) -> Bound {
+    let [arg] = context.args();
     let result = arg.data_type().clone();
     if result.is_floating() {
-        let call = site.call(|args, _| {
-            let values = args[0].array().as_primitive::<Float64Type>();
-            Ok(Arc::new(values.unary::<_, Float64Type>(|x| if x == 0.0 { x } else { x.signum() })))
-        });
-        return Ok(call.apply(site.of([Kind::Real])?, DataType::Float64).cast(&result)?);
+        let call = context.call(adapter::unary(DataType::Float64, |x: f64| if x == 0.0 { x } else { x.signum() }));
+        return Ok(call.apply(reals(vec![arg])?, DataType::Float64).cast(&result)?);
     }
-    let result = if result.is_integer() {
-        result
-    } else {
-        as_decimal(&result).map(|_| DataType::Decimal128(1, 0)).ok_or(Unbound::Arguments)?
-    };
-    Ok(site.call(exact(&result, Overflow::Error, |[x]| Ok(Some(x.signum())))).apply([arg], result))
-}
-
-fn is_whole(data_type: &DataType) -> bool {
-    matches!(as_decimal(data_type), Some((_, 0)))
-}
-
-pub(super) fn factorial(site: &Site) -> Bound {
-    let [arg] = site.exactly()?;
-    let result = match arg.data_type() {
-        DataType::Decimal128(_, 0) => DataType::Decimal128(38, 0),
-        other if other.is_integer() => other.clone(),
-        _ => return Err(Unbound::Arguments),
-    };
-    let kernel = exact(&result, overflow(site), |[n]| match n {
-        ..0 => Err(format!("{n} is negative").into()),
-        // 34! is past every type, and past 128 bits.
-        _ => Ok(Some((1..=n.min(34)).fold(1, i128::saturating_mul))),
-    });
-    Ok(site.call(kernel).can_fail(true).adds_nulls(overflow(site) == Overflow::Silent).apply([arg], result))
-}
-
-pub(super) fn integer_power(site: &Site) -> Bound {
-    let kernel = exact(&DataType::Int64, overflow(site), |[base, exponent]| match base {
-        0 if exponent < 0 => Err("division by zero".into()),
-        _ if exponent < 0 && base.abs() > 1 => Ok(Some(0)),
-        // Past 128 only the exponent's parity matters: any other base than 0, 1 and -1 has overflowed.
-        _ => Ok(Some(base.saturating_pow(exponent.abs().min(128 + exponent.abs() % 2) as u32))),
-    });
-    Ok(site.call(kernel).can_fail(true).apply(site.of([Kind::Integer; 2])?, DataType::Int64))
-}
-
-pub(super) fn bitwise(site: &Site, combine: fn(i128, i128) -> i128) -> Bound {
-    if !site.args.iter().all(|arg| is_whole(arg.data_type())) {
-        return Err(Unbound::Arguments);
-    }
-    let args = unify(site.exactly::<2>()?.into())?;
-    let result = args[0].data_type().clone();
-    let call = site.call(exact(&result, Overflow::Error, move |[a, b]| Ok(Some(combine(a, b)))));
-    Ok(call.can_fail(!result.is_integer()).apply(args, result))
-}
-
-pub(super) fn bitwise_not(site: &Site) -> Bound {
-    let [arg] = site.exactly()?;
-    let result = Some(arg.data_type().clone()).filter(DataType::is_integer).ok_or(Unbound::Arguments)?;
-    Ok(site.call(exact(&result, Overflow::Silent, |[x]| Ok(Some(!x)))).apply([arg], result))
-}
-
-/// A shift of the value by the count, given the value's width in bits. As in Java, the count wraps at that width.
-pub(super) fn shift(site: &Site, shift: fn(i128, u32, u32) -> i128) -> Bound {
-    let [value, count] = site.exactly()?;
-    let result = Some(value.data_type().clone()).filter(DataType::is_integer).ok_or(Unbound::Arguments)?;
-    let bits = 8 * result.primitive_width().unwrap_or(8) as u32;
-    let kernel =
-        exact(&result, Overflow::Silent, move |[value, count]| Ok(Some(shift(value, count as u32 % bits, bits))));
-    Ok(site.call(kernel).apply([value, Kind::Integer.accept(&count)?], result))
-}
-
-/// `a - b`, for two counts.
-pub fn difference(a: Expr, b: Expr) -> Expr {
-    Call::new("difference", vectorized(Op::Subtract, Mode::Legacy)).apply([a, b], DataType::Int64)
-}
-
-/// The least of some counts.
-pub fn least(counts: Vec<Expr>) -> Expr {
-    let call = Call::new("least_count", |args, rows| {
-        each::<Int64Array, _>(args, rows, |row| Ok(args.iter().map(|count| rows::integers(count)(row)).min()))
-    });
-    call.apply(counts, DataType::Int64)
+    let result = if result.is_integer() { result } else { DataType::Decimal128(1, 0) };
+    Ok(context.call(checked::<(i128,)>(&result, Overflow::Error, |(x,)| Ok(Some(x.signum())))).apply([arg], result))
 }

@@ -1,24 +1,45 @@
 //! Casts: farro's kernels between numbers, arrow-rs to and from text, and exact integer arithmetic between times.
 
-use farro_kernels::arrow::array::{Array, ArrayRef, IntervalMonthDayNanoArray, make_array};
+use std::fmt;
+
+use farro_kernels::arrow::array::{Array, ArrayRef, make_array};
+use farro_kernels::arrow::buffer::Buffer;
 use farro_kernels::arrow::cast::{CastOptions, cast, cast_with_options};
 use farro_kernels::arrow::schema::{ArrowError, DataType, IntervalUnit};
+use farro_kernels::slice::clock::NANOS_PER_DAY;
+use farro_kernels::slice::round::floor_divide;
 use farro_kernels::spark::{self, Mode};
 
-use super::Overflow;
-use super::calendar::Clock;
-use super::coerce::{as_decimal, type_name};
-use super::datetime::compound_interval;
+use super::adapter::{self, checked};
+use super::coerce::{as_decimal, range, type_name};
+use super::datetime::interval::compound_interval;
+use super::datetime::unit_of;
+use super::datetime::zone::{NOT_GIVEN, Zone};
 use super::nested;
-use super::rows::{each, exact, range, stored};
-use super::zone::{NOT_GIVEN, Zone, awaits_zone, in_utc, own_zone};
-use crate::expr::{Call, Comparison, Expr, Op, Outcome};
+use super::options::Overflow;
+use crate::array;
+use crate::expr::{Call, Comparison, Expr, Kernel, Op, Outcome, Value};
+use crate::types::zone::{awaits_zone, in_utc, own_zone};
 
 /// What a cast does with a value that the target type cannot hold.
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum OnFailure {
+    /// It raises an error.
     Raise,
+    /// It gives null.
     Null,
+}
+
+impl OnFailure {
+    pub(super) fn settle<T>(self, value: Outcome<T>) -> Outcome<Option<T>> {
+        if self == Self::Null { Ok(value.ok()) } else { value.map(Some) }
+    }
+}
+
+impl fmt::Display for OnFailure {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(if *self == Self::Null { "or null" } else { "" })
+    }
 }
 
 /// The call that stands for a cast to a zone that is not yet known.
@@ -66,15 +87,19 @@ impl Expr {
             && call.name == TO_UNKNOWN_ZONE
             && own_zone(target).is_some()
         {
-            return self.args()[0]
-                .clone()
-                .cast_or(target, if call.variant.ends_with("or null") { OnFailure::Null } else { on_failure });
+            return self.args()[0].clone().cast_or(
+                target,
+                if call.parameter() == Some(&OnFailure::Null) { OnFailure::Null } else { on_failure },
+            );
         }
         let raise = on_failure == OnFailure::Raise;
         let (call, can_fail) = if from.is_floating() && to.is_decimal() && raise {
             (finite_to_decimal(target), true)
         } else if from.is_numeric() && to.is_numeric() {
-            (numeric(target, if raise { Mode::Ansi } else { Mode::Try }), loss(from, target) == Loss::Fails)
+            (
+                Call::new("cast", numeric(target, if raise { Mode::Ansi } else { Mode::Try })),
+                loss(from, target) == Loss::Fails,
+            )
         } else if from.is_nested() && differ_in_labels(from, target) {
             (Call::new("cast", move |args, _| Ok(relabel(args[0].array(), &to)?)), false)
         } else if let (DataType::Struct(ours), DataType::Struct(theirs)) = (from, target)
@@ -94,7 +119,7 @@ impl Expr {
             (to_compound(from, on_failure), true)
         } else if let Some(temporal) = temporal(from, target, on_failure)? {
             temporal
-        } else if let (Some(clock), DataType::Utf8View) = (own_zone(from).and(Clock::of(from)), target) {
+        } else if let (Some(clock), DataType::Utf8View) = (own_zone(from).and(unit_of(from)), target) {
             (Zone::of(from)?.formatter(clock), true)
         } else if *from == DataType::Utf8View && own_zone(target).is_some() {
             (Zone::shared_with(target)?.parser(target, on_failure), true)
@@ -108,8 +133,8 @@ impl Expr {
     }
 
     /// The value of another type that is stored as the same integer.
-    pub fn recounted(self, target: &DataType, on_failure: OnFailure) -> Self {
-        self.converted(rescaling(target, on_failure, Ok), target, Some(on_failure))
+    pub fn reinterpreted(self, target: &DataType, on_failure: OnFailure) -> Self {
+        self.converted(rescaling(target, on_failure, Ok).with("as stored"), target, Some(on_failure))
     }
 
     /// The same instants in no zone of their own, for what does not depend on one.
@@ -122,9 +147,8 @@ impl Expr {
     /// computing it fails. It cannot wait as a local time, since it may give an offset.
     pub fn in_unknown_zone(self, target: &DataType, on_failure: OnFailure) -> Self {
         let fail = |_: &[_], _| Err(NOT_GIVEN.into());
-        let call = Call::new(TO_UNKNOWN_ZONE, fail).can_fail(true).variant(type_name(target));
-        let call = if on_failure == OnFailure::Null { call.variant("or null").adds_nulls(true) } else { call };
-        call.apply([self], target.clone())
+        let call = Call::new(TO_UNKNOWN_ZONE, fail).can_fail(true).with(type_name(target));
+        call.with(on_failure).adds_nulls(on_failure == OnFailure::Null).apply([self], target.clone())
     }
 
     /// A number as an `Int64` that an unsigned integer with this `greatest` value holds.
@@ -133,40 +157,45 @@ impl Expr {
             true => Ok(value),
             false => Err(format!("{value} does not fit an unsigned integer of at most {greatest}").into()),
         });
-        self.converted(checked.variant(format!("0 to {greatest}")), &DataType::Int64, Some(on_failure))
+        self.converted(checked.with(format!("0 to {greatest}")), &DataType::Int64, Some(on_failure))
     }
 
     /// The nearest half float to a `Float32`, again as a `Float32`.
     pub fn rounded_to_half(self) -> Self {
         let round =
             Call::new("cast", |args, _| Ok(cast(&cast(args[0].array(), &DataType::Float16)?, &DataType::Float32)?));
-        round.variant("fp16").apply([self], DataType::Float32)
+        round.with("fp16").apply([self], DataType::Float32)
     }
 
     /// Applies a cast's kernel, which does `failure` on some values if that is given.
     fn converted(self, call: Call, target: &DataType, failure: Option<OnFailure>) -> Self {
-        let call = own_zone(target).into_iter().fold(call.variant(type_name(target)), Call::variant);
+        let call = own_zone(target).cloned().into_iter().fold(call.with(type_name(target)), Call::with);
         match failure {
-            Some(OnFailure::Null) => call.variant("or null").adds_nulls(true),
+            Some(OnFailure::Null) => call.with(OnFailure::Null).adds_nulls(true),
             _ => call.can_fail(failure.is_some()),
         }
         .apply([self], target.clone())
     }
 
-    /// An `Int64` that is known to fit 32 bits.
-    pub(super) fn narrowed_to_int32(self) -> Self {
-        numeric(&DataType::Int32, Mode::Legacy).variant("i32").apply([self], DataType::Int32)
+    /// A number as an integer or a float, as Java casts it.
+    pub(super) fn wrapped_to(self, target: &DataType) -> Self {
+        if self.data_type() == target {
+            return self;
+        }
+        let call = Call::new("cast", numeric(target, Mode::Legacy)).with(type_name(target));
+        if loss(self.data_type(), target) == Loss::Fails { call.with("wrapping") } else { call }
+            .apply([self], target.clone())
     }
 }
 
-pub(super) fn numeric(target: &DataType, mode: Mode) -> Call {
+pub(super) fn numeric(target: &DataType, mode: Mode) -> impl Kernel + use<> {
     let target = target.clone();
-    Call::new("cast", move |args, _| Ok(spark::cast::cast(args[0].array(), &target, mode)?))
+    move |args: &[Value], _| Ok(spark::cast::cast(args[0].array(), &target, mode)?)
 }
 
 /// Spark's cast makes a null of NaN and infinity, even where it raises an error on other values that do not fit.
 fn finite_to_decimal(target: &DataType) -> Call {
-    let kernel = numeric(target, Mode::Ansi).kernel;
+    let kernel = numeric(target, Mode::Ansi);
     Call::new("cast", move |args, rows| match kernel(args, rows)? {
         decimals if decimals.null_count() == args[0].array().null_count() => Ok(decimals),
         _ => Err("a decimal cannot hold NaN or infinity".into()),
@@ -184,14 +213,13 @@ fn temporal(from: &DataType, to: &DataType, on_failure: OnFailure) -> Result<Opt
     // As in DataFusion, a timestamp that loses its zone is left in UTC, and so is a date that gains one.
     let source_zone = if time_of_day || *to == Date32 { Zone::of(from)? } else { Zone::None };
     let target_zone = Zone::gained(from, to)?;
-    let [source, target] = [from, to].map(|of| Clock::of(of).expect("both count time"));
-    let convert = move |ticks| {
-        let nanos = source.nanos(ticks);
-        let nanos = target_zone.to_utc(nanos + source_zone.offset(nanos)?)?;
-        Ok(target.ticks(if time_of_day { Clock::of_day(nanos) } else { nanos }))
+    let [source, target] = [from, to].map(|of| unit_of(of).expect("both count time"));
+    let is_zoned = source_zone != Zone::None || target_zone != Zone::None;
+    let can_fail = is_zoned || (!time_of_day && target.count_in(source.to_nanos(range(from).1)) > range(to).1);
+    let convert = move |count| {
+        let nanos = target_zone.to_utc(source_zone.to_local(source.to_nanos(count)));
+        Ok(target.count_in(if time_of_day { floor_divide(nanos, NANOS_PER_DAY).1 } else { nanos }))
     };
-    let is_zoned = source_zone.name().or(target_zone.name()).is_some();
-    let can_fail = is_zoned || (!time_of_day && target.ticks(source.nanos(range(from).1)) > range(to).1);
     Ok(Some((rescaling(to, on_failure, convert), can_fail)))
 }
 
@@ -202,7 +230,7 @@ fn rescaling(
     convert: impl Fn(i128) -> Outcome<i128> + Send + Sync + 'static,
 ) -> Call {
     let (least, greatest) = range(to);
-    let kernel = exact(to, Overflow::Error, move |[count]| match on_failure {
+    let kernel = checked::<(i128,)>(to, Overflow::Error, move |(count,)| match on_failure {
         OnFailure::Raise => convert(count).map(Some),
         OnFailure::Null => Ok(convert(count).ok().filter(|count| (least..=greatest).contains(count))),
     });
@@ -210,10 +238,9 @@ fn rescaling(
 }
 
 fn to_compound(from: &DataType, on_failure: OnFailure) -> Call {
-    let clock = Clock::of(from).expect("a day interval counts time");
+    let clock = unit_of(from).expect("a day interval counts time");
     Call::new("cast", move |args, rows| {
-        let ticks = stored(args[0].array());
-        each::<IntervalMonthDayNanoArray, _>(args, rows, |row| match compound_interval(0, clock.nanos(ticks[row])) {
+        adapter::values::<(i128,), _>(args, rows, |(count,)| match compound_interval(0, clock.to_nanos(count)) {
             None if on_failure == OnFailure::Raise => Err("the interval is too long".into()),
             interval => Ok(interval),
         })
@@ -256,4 +283,14 @@ fn relabel(array: &ArrayRef, target: &DataType) -> Result<ArrayRef, ArrowError> 
     let children = children.map(|(child, target)| Ok(relabel(&make_array(child.clone()), target)?.to_data()));
     let children = children.collect::<Result<_, ArrowError>>()?;
     Ok(make_array(data.into_builder().data_type(target.clone()).child_data(children).build()?))
+}
+
+/// A literal of a type that is stored as an integer, or why `value` cannot be one.
+pub fn stored_literal(value: i128, data_type: &DataType) -> Result<Expr, String> {
+    let (least, greatest) = range(data_type);
+    if !(least..=greatest).contains(&value) {
+        return Err(format!("the literal {value} does not fit its type {}", type_name(data_type)));
+    }
+    let bytes = Buffer::from_slice_ref(&value.to_le_bytes()[..data_type.primitive_width().unwrap_or(16)]);
+    array::primitive(data_type, bytes, None, 1).map(Expr::literal).map_err(|error| error.to_string())
 }

@@ -3,10 +3,10 @@
 use farro_kernels::arrow::schema::{DataType, IntervalUnit, TimeUnit};
 
 use super::cast::{Loss, loss};
-use super::datetime::interval_order;
+use super::datetime::interval::interval_order;
 use super::nested::struct_fields;
-use super::zone::{common_label, in_utc};
 use crate::expr::{Expr, Literal, Op};
+use crate::types::zone::{common_label, in_utc};
 
 /// The digits after the point in a time of this unit.
 pub(super) fn digits(unit: &TimeUnit) -> u32 {
@@ -58,6 +58,15 @@ pub(super) fn as_decimal(data_type: &DataType) -> Option<(u8, i8)> {
         DataType::Decimal128(precision, scale) => Some((*precision, *scale)),
         _ => None,
     }
+}
+
+/// The least and the greatest value of a type that is stored as a signed integer.
+pub(super) fn range(data_type: &DataType) -> (i128, i128) {
+    let greatest = match data_type {
+        DataType::Decimal128(precision, _) => 10_i128.pow((*precision).into()) - 1,
+        other => i128::MAX >> (128 - 8 * other.primitive_width().unwrap_or(16)),
+    };
+    (if matches!(data_type, DataType::Decimal128(..)) { -greatest } else { -greatest - 1 }, greatest)
 }
 
 /// The type in which values of both types can meet.

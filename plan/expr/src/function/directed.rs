@@ -1,10 +1,13 @@
 //! Floating-point arithmetic under the rounding rules other than the hardware's. Each result is worked out in
 //! integers, and rounded once.
 
+use farro_kernels::slice::round::Rounding::{self, *};
 use farro_kernels::spark::arithmetic::Op;
 
-use super::rounding::divide;
-use super::site::Site;
+use super::context::BindContext;
+
+/// The rules that the specification has for arithmetic on floats.
+pub(super) const RULES: &[Rounding] = &[TieToEven, TieAwayFromZero, Truncate, Ceiling, Floor];
 
 /// `digits` times two to the `exponent`. Of a result that is not exact, the last bit stands for all that follows.
 struct Binary {
@@ -43,15 +46,15 @@ impl Binary {
 
 /// A rule, and the format that it rounds to.
 #[derive(Clone, Copy)]
-pub(super) struct Rounding {
-    rule: &'static str,
+pub(super) struct Directed {
+    rule: Rounding,
     narrow: bool,
 }
 
-impl Rounding {
+impl Directed {
     /// The call's rounding to `fp32` if `narrow` and else to `fp64`, unless it is the hardware's.
-    pub fn of(site: &Site, narrow: bool) -> Option<Self> {
-        site.option("rounding").filter(|rule| *rule != "TIE_TO_EVEN").map(|rule| Self { rule, narrow })
+    pub fn of(context: &BindContext, narrow: bool) -> Option<Self> {
+        context.option().filter(|rule| *rule != TieToEven).map(|rule| Self { rule, narrow })
     }
 
     /// The result of `op`, given the one that the hardware rounded.
@@ -59,7 +62,7 @@ impl Rounding {
         let y = if op == Op::Subtract { -y } else { y };
         match (op, Binary::of(x).zip(Binary::of(y))) {
             // IEEE 754 gives opposites a sum of -0.0 under this rule alone.
-            (Op::Add | Op::Subtract, _) if nearest == 0.0 && self.rule == "FLOOR" => -(-x - y),
+            (Op::Add | Op::Subtract, _) if nearest == 0.0 && self.rule == Floor => -(-x - y),
             (Op::Add | Op::Subtract, Some((x, y))) if nearest != 0.0 => self.round(x.plus(y)),
             (Op::Multiply, Some((x, y))) => {
                 self.round(Binary { digits: x.digits * y.digits, exponent: x.exponent + y.exponent })
@@ -78,10 +81,10 @@ impl Rounding {
             if self.narrow { (24, -149, f32::MAX.into()) } else { (53, -1074, f64::MAX) };
         let dropped = (digits.abs().ilog2() as i32 + 1 - bits).max(least_exponent - exponent).max(0);
         let kept = match dropped {
-            ..=126 => divide(digits, 1 << dropped, self.rule),
-            _ => divide(digits.signum(), 4, self.rule),
+            ..=126 => self.rule.divide(digits, 1 << dropped),
+            _ => self.rule.divide(digits.signum(), 4),
         };
-        let inwards = matches!((self.rule, digits > 0), ("TRUNCATE", _) | ("FLOOR", true) | ("CEILING", false));
+        let inwards = matches!((self.rule, digits > 0), (Truncate, _) | (Floor, true) | (Ceiling, false));
         let size = match libm::ldexp(kept.abs() as f64, exponent + dropped) {
             size if size <= greatest => size,
             _ if inwards => greatest,
@@ -100,7 +103,7 @@ mod tests {
 
     /// What each of the five operations gives, rounded to even in integers.
     fn results(x: f64, y: f64, narrow: bool) -> [f64; 5] {
-        let rounding = Rounding { rule: "TIE_TO_EVEN", narrow };
+        let rounding = Directed { rule: TieToEven, narrow };
         let [a, b, c, d] = [(Op::Add, x + y), (Op::Subtract, x - y), (Op::Multiply, x * y), (Op::Divide, x / y)]
             .map(|(op, nearest)| rounding.binary(op, x, y, nearest));
         [a, b, c, d, rounding.sqrt(x.abs())]

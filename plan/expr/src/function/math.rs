@@ -2,115 +2,186 @@
 
 use std::sync::Arc;
 
-use farro_kernels::arrow::array::{BooleanArray, Float64Array};
+use farro_kernels::arrow::array::Float64Array;
 use farro_kernels::arrow::schema::DataType;
+use farro_kernels::slice::round::Rounding;
 
-use super::arithmetic;
-use super::coerce::type_name;
-use super::directed::Rounding;
-use super::rows::{each, reals};
-use super::site::{Bound, Kind, Site};
-use crate::expr::{Call, Expr};
+use super::adapter;
+use super::context::{BindContext, Bound};
+use super::directed::{self, Directed};
+use super::integer;
+use super::options::{DomainError, Overflow, choice};
+use super::registry::Function;
+use crate::expr::{Expr, Nulls};
+use crate::signature::{Declaration, Signature, Type};
 
-/// What becomes of a result that has no real value.
+choice!(enum ComplexResult = "complex_number_result" { Nan = "NAN", Error = "ERROR" });
+choice!(enum LogOfZero = "on_log_zero" { MinusInfinity = "MINUS_INFINITY", Nan = "NAN", Error = "ERROR" });
+
+const X: (&str, Type) = ("x", Type::Float64);
+const Y: (&str, Type) = ("y", Type::Float64);
+
+pub(super) fn functions() -> Vec<Function> {
+    let standard = Declaration::standard;
+    // The maths library's functions have no other rounding.
+    let real = |names, description| {
+        standard(names, description).option_among(&[Rounding::TieToEven]).option::<DomainError>().nulls(Nulls::Added)
+    };
+    let log = |names, description| real(names, description).option::<LogOfZero>();
+    let test = |declaration: Declaration| declaration.parameters::<(f64,)>(["x"]);
+    vec![
+        standard(&["sqrt"], "The square root. That of a negative integer is null, and of a negative decimal an error.")
+            .takes([X], Type::Float)
+            .option_among(directed::RULES)
+            .option::<DomainError>()
+            .nulls(Nulls::Added)
+            .bind(sqrt),
+        standard(
+            &["power", "pow"],
+            "`x` to the power `y`. That of two integers is an `i64`, unless the plan declares an `fp64`.",
+        )
+        .takes([("x", Type::Number), ("y", Type::Number)], Type::Number)
+        .option::<Overflow>()
+        .option::<ComplexResult>()
+        .bind(|context| {
+            let is_whole = context.args.iter().all(|arg| arg.data_type().is_integer());
+            if is_whole && context.declared != Some(&DataType::Float64) {
+                integer::power(context)
+            } else {
+                binary(context, f64::powf)
+            }
+        }),
+        of_one(real(&["cbrt"], "The cube root."), f64::cbrt),
+        of_one(real(&["exp"], "e to the power `x`."), f64::exp),
+        of_one(real(&["sin"], "The sine."), f64::sin),
+        of_one(real(&["cos"], "The cosine."), f64::cos),
+        of_one(real(&["tan"], "The tangent."), f64::tan),
+        of_one(real(&["sinh"], "The hyperbolic sine."), f64::sinh),
+        of_one(real(&["cosh"], "The hyperbolic cosine."), f64::cosh),
+        of_one(real(&["tanh"], "The hyperbolic tangent."), f64::tanh),
+        of_one(real(&["asin"], "The inverse sine."), f64::asin),
+        of_one(real(&["acos"], "The inverse cosine."), f64::acos),
+        of_one(real(&["atan"], "The inverse tangent."), f64::atan),
+        of_one(real(&["asinh"], "The inverse hyperbolic sine."), libm::asinh),
+        of_one(real(&["acosh"], "The inverse hyperbolic cosine."), |x| if x < 1.0 { f64::NAN } else { libm::acosh(x) }),
+        of_one(real(&["atanh"], "The inverse hyperbolic tangent."), libm::atanh),
+        real(&["atan2"], "The angle of the point (`x`, `y`).")
+            .takes([Y, X], Type::Float)
+            .bind(|context| binary(context, f64::atan2)),
+        of_one(real(&["radians"], "Degrees as radians."), f64::to_radians),
+        of_one(real(&["degrees"], "Radians as degrees."), f64::to_degrees),
+        of_one(log(&["ln"], "The natural logarithm."), f64::ln),
+        of_one(log(&["log2"], "The logarithm to base 2."), f64::log2),
+        of_one(log(&["log10"], "The logarithm to base 10."), f64::log10),
+        of_one(log(&["log1p"], "The natural logarithm of 1 + `x`."), f64::ln_1p),
+        log(&["logb"], "The logarithm to `base`, or to 10.")
+            .signature(Signature::new([X, ("base", Type::Float64)], Type::Float).optional(1))
+            .bind(
+                |context| {
+                    if context.args.len() == 1 { unary(context, None, f64::log10) } else { binary(context, f64::log) }
+                },
+            ),
+        standard(&["pi"], "π.")
+            .takes([], Type::Float)
+            .bind(|_| Ok(Expr::literal(Arc::new(Float64Array::from(vec![std::f64::consts::PI]))))),
+        test(standard(&["is_nan", "isnan"], "Whether `x` is NaN.")).map(|(x,)| x.is_nan()),
+        test(standard(&["is_finite"], "Whether `x` is neither infinite nor NaN.")).map(|(x,)| x.is_finite()),
+        test(standard(&["is_infinite"], "Whether `x` is infinite.")).map(|(x,)| x.is_infinite()),
+    ]
+}
+
+/// What becomes of a result that has no real value, where that is not what the hardware gives.
 #[derive(Clone, Copy, PartialEq)]
 enum Undefined {
-    Keep,
-    NaN,
+    Nan,
     Null,
     Raise,
 }
 
-fn undefined(choice: Option<&str>) -> Option<Undefined> {
-    choice.map(|choice| match choice {
-        "ERROR" => Undefined::Raise,
-        "NULL" | "NONE" => Undefined::Null,
-        "NAN" => Undefined::NaN,
-        _ => Undefined::Keep,
-    })
+/// What the options ask for outside the domain, and for an infinity from finite arguments.
+fn undefined(context: &BindContext, by_default: Option<Undefined>) -> [Option<Undefined>; 2] {
+    let on_domain = match (context.option(), context.option()) {
+        (Some(DomainError::Error), _) | (None, Some(ComplexResult::Error)) => Some(Undefined::Raise),
+        (Some(DomainError::Null | DomainError::None), _) => Some(Undefined::Null),
+        (None, None) => by_default,
+        _ if by_default == Some(Undefined::Null) => by_default,
+        _ => Some(Undefined::Nan),
+    };
+    let on_zero = match context.option() {
+        Some(LogOfZero::Error) => Some(Undefined::Raise),
+        Some(LogOfZero::Nan) => Some(Undefined::Nan),
+        _ => None,
+    };
+    [on_domain, on_zero]
 }
 
-fn bind<const N: usize>(
-    site: &Site,
-    on_domain: Undefined,
-    compute: impl Fn([f64; N]) -> f64 + Send + Sync + 'static,
+/// Applies `plain`, or where the options ask for more than that, `compute` on each row's one or two arguments.
+fn apply(
+    context: &BindContext,
+    by_default: Option<Undefined>,
+    plain: impl crate::Kernel,
+    compute: impl Fn(f64, f64) -> f64 + Send + Sync + 'static,
 ) -> Bound {
-    let on_domain = undefined(site.option("on_domain_error").or(site.option("complex_number_result")))
-        .filter(|&chosen| chosen != Undefined::NaN || on_domain != Undefined::Null)
-        .unwrap_or(on_domain);
-    let on_zero = undefined(site.option("on_log_zero")).unwrap_or(Undefined::Keep);
-    let call = site.call(move |args, rows| {
-        let operands: [_; N] = std::array::from_fn(|index| reals(&args[index]));
-        each::<Float64Array, _>(args, rows, |row| {
-            let operands = std::array::from_fn(|index| operands[index](row));
-            let value = compute(operands);
+    let call = match undefined(context, by_default) {
+        [None, None] => context.call(plain),
+        choices => checked(context, choices, Box::new(compute)),
+    };
+    let args = context.args.iter().map(|arg| arg.clone().cast(&DataType::Float64));
+    let value = call.apply(args.collect::<Result<Vec<_>, _>>()?, DataType::Float64);
+    let is_narrow = context.given.iter().all(|arg| *arg.data_type() == DataType::Float32);
+    Ok(if is_narrow { value.cast(&DataType::Float32)? } else { value })
+}
+
+fn checked(
+    context: &BindContext,
+    choices @ [on_domain, on_zero]: [Option<Undefined>; 2],
+    compute: Box<dyn Fn(f64, f64) -> f64 + Send + Sync>,
+) -> crate::Call {
+    let call = context.call(move |args, rows| {
+        let pair = [args[0].clone(), args[args.len() - 1].clone()];
+        adapter::values::<(f64, f64), _>(&pair, rows, |(x, y)| {
+            let value = compute(x, y);
             let choice = match value {
-                _ if value.is_nan() && !operands.iter().any(|x| x.is_nan()) => on_domain,
-                _ if value.is_infinite() && operands[N - 1].is_finite() => on_zero,
-                _ => Undefined::Keep,
+                _ if value.is_nan() && !x.is_nan() && !y.is_nan() => on_domain,
+                _ if value.is_infinite() && y.is_finite() => on_zero,
+                _ => None,
             };
             match choice {
-                Undefined::Keep => Ok(Some(value)),
-                Undefined::NaN => Ok(Some(f64::NAN)),
-                Undefined::Null => Ok(None),
-                Undefined::Raise => {
-                    Err(format!("{} is outside the domain", operands.map(|x| x.to_string()).join(", ")).into())
-                }
+                None => Ok(Some(value)),
+                Some(Undefined::Nan) => Ok(Some(f64::NAN)),
+                Some(Undefined::Null) => Ok(None),
+                Some(Undefined::Raise) if args.len() == 1 => Err(format!("{x} is outside the domain").into()),
+                Some(Undefined::Raise) => Err(format!("{x}, {y} is outside the domain").into()),
             }
         })
     });
-    let choices = [on_domain, on_zero];
-    let call = call.can_fail(choices.contains(&Undefined::Raise)).adds_nulls(choices.contains(&Undefined::Null));
-    // Defaults and rounding depend on the types that the arguments had before they were cast.
-    let call = site.args.iter().map(|arg| type_name(arg.data_type())).fold(call, Call::variant);
-    let value = call.apply(site.of([Kind::Real; N])?, DataType::Float64);
-    let narrow = site.args.iter().all(|arg| *arg.data_type() == DataType::Float32);
-    Ok(if narrow { value.cast(&DataType::Float32)? } else { value })
+    call.can_fail(choices.contains(&Some(Undefined::Raise))).adds_nulls(choices.contains(&Some(Undefined::Null)))
 }
 
-pub(super) fn unary(site: &Site, compute: fn(f64) -> f64) -> Bound {
-    bind(site, Undefined::Keep, move |[x]| compute(x))
+fn of_one(declaration: Declaration, compute: fn(f64) -> f64) -> Function {
+    declaration.takes([X], Type::Float).bind(move |context| unary(context, None, compute))
 }
 
-pub(super) fn binary(site: &Site, compute: fn(f64, f64) -> f64) -> Bound {
-    bind(site, Undefined::Keep, move |[x, y]| compute(x, y))
+fn unary(
+    context: &BindContext,
+    by_default: Option<Undefined>,
+    compute: impl Fn(f64) -> f64 + Copy + Send + Sync + 'static,
+) -> Bound {
+    apply(context, by_default, adapter::unary(DataType::Float64, compute), move |x, _| compute(x))
+}
+
+fn binary(context: &BindContext, compute: fn(f64, f64) -> f64) -> Bound {
+    apply(context, None, adapter::binary(DataType::Float64, compute), compute)
 }
 
 /// The specification has a negative decimal raise, and its cases have a negative integer give null where NaN is asked.
-pub(super) fn sqrt(site: &Site) -> Bound {
-    let on_domain = match site.args.first().map(|arg| arg.data_type()) {
-        Some(DataType::Decimal128(..)) => Undefined::Raise,
-        Some(other) if other.is_integer() => Undefined::Null,
-        _ => Undefined::Keep,
-    };
-    let [value] = site.exactly()?;
-    match Rounding::of(site, *value.data_type() == DataType::Float32) {
-        None => bind(site, on_domain, |[x]| x.sqrt()),
-        Some(rounding) if value.data_type().is_floating() => bind(site, on_domain, move |[x]| rounding.sqrt(x)),
-        Some(_) => Err("only a float's root can be rounded otherwise than to even".to_owned().into()),
+fn sqrt(context: &BindContext) -> Bound {
+    let given = context.given[0].data_type();
+    let by_default =
+        if given.is_decimal() { Some(Undefined::Raise) } else { given.is_integer().then_some(Undefined::Null) };
+    match Directed::of(context, *given == DataType::Float32) {
+        None => unary(context, by_default, f64::sqrt),
+        Some(rounding) if given.is_floating() => unary(context, by_default, move |x| rounding.sqrt(x)),
+        Some(_) => Err("only a float's root can be rounded otherwise than to even".into()),
     }
-}
-
-pub(super) fn power(site: &Site) -> Bound {
-    if site.args.iter().all(|arg| arg.data_type().is_integer()) && site.declared != Some(&DataType::Float64) {
-        return arithmetic::integer_power(site);
-    }
-    binary(site, f64::powf)
-}
-
-/// DataFusion leaves out a base of ten.
-pub(super) fn logb(site: &Site) -> Bound {
-    if site.args.len() == 1 { unary(site, f64::log10) } else { binary(site, f64::log) }
-}
-
-pub(super) fn pi(site: &Site) -> Bound {
-    site.exactly::<0>().map(|_| Expr::literal(Arc::new(Float64Array::from(vec![std::f64::consts::PI]))))
-}
-
-pub(super) fn test(site: &Site, test: fn(f64) -> bool) -> Bound {
-    let call = site.call(move |args, rows| {
-        let value = reals(&args[0]);
-        each::<BooleanArray, _>(args, rows, |row| Ok(Some(test(value(row)))))
-    });
-    Ok(call.apply(site.of([Kind::Real])?, DataType::Boolean))
 }

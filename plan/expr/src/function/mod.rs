@@ -1,38 +1,38 @@
-//! The scalar functions: one table of names and options, each entry with the code that binds a call to a kernel.
+//! The scalar functions. Each family's file declares its own, and [`Functions::bind`] turns a call into an expression.
 
+mod adapter;
 mod arithmetic;
-mod calendar;
-mod case;
 mod cast;
 mod coerce;
+mod context;
 mod datetime;
 mod directed;
-mod extract;
+mod integer;
 mod like;
 mod logic;
 mod math;
 pub mod nested;
-mod overflow;
+pub(crate) mod options;
 mod packed;
 mod regex;
+mod registry;
 mod rounding;
-mod rows;
-mod site;
 mod spark;
 mod string;
-mod table;
+mod typed;
 mod user;
-mod zone;
 
-pub use self::arithmetic::{difference, least};
-pub use self::cast::OnFailure;
+pub use self::cast::{OnFailure, stored_literal};
+use self::coerce::range;
 pub use self::coerce::{common_type, comparable, type_name, unify};
-pub use self::datetime::{compound_interval, day_time};
-pub use self::overflow::Overflow;
+pub use self::context::Invocation;
+pub use self::datetime::interval::{compound_interval, day_time};
+pub use self::integer::{difference, least};
+pub use self::options::Overflow;
 pub use self::packed::Packing;
-pub use self::rows::stored_literal;
-pub use self::site::{Dialect, Invocation};
+pub use self::registry::declarations;
 pub use self::spark::SPARK_URN;
 pub use self::string::truncated;
 pub use self::user::{Functions, ScalarFunction};
-pub use self::zone::{STORED_UTC, UTC, awaiting, in_any_zone, in_utc, own_zone, recast};
+pub use crate::signature::Dialect;
+pub use crate::types::zone::{STORED_UTC, UTC, awaiting, in_any_zone, in_utc, own_zone, recast};

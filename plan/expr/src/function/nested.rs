@@ -14,8 +14,49 @@ use farro_kernels::compat::take::take;
 use farro_kernels::spark::order::normalize;
 
 use super::coerce::{type_name, unify};
-use super::site::{Bound, Site, Unbound};
+use super::context::{BindContext, Bound, Unbound};
+use super::registry::Function;
 use crate::expr::{Call, Expr, Literal, Nulls, Outcome, Value};
+use crate::signature::{Declaration, Signature, Type};
+
+pub(super) fn functions() -> Vec<Function> {
+    let standard = Declaration::standard;
+    let values = |result| Signature::new([("x", Type::Any)], result).variadic();
+    vec![
+        standard(
+            &["get_field"],
+            "A struct's field by its name or a map's value by its key, and so on for each further key.",
+        )
+        .signature(
+            Signature::new(
+                [("x", Type::OneOf(&[Type::Struct, Type::Map])), ("key", Type::Constant(&Type::Any))],
+                Type::Any,
+            )
+            .variadic(),
+        )
+        .nulls(Nulls::Added)
+        .bind(get_field),
+        standard(&["array_element"], "The item at `position`, which counts from 1 or back from -1, or null.")
+            .takes([("list", Type::List), ("position", Type::Constant(&Type::Integer))], Type::Any)
+            .nulls(Nulls::Added)
+            .bind(array_element),
+        standard(&["cardinality"], "The number of items, which must not be lists.")
+            .takes([("list", Type::List)], Type::Int64)
+            .bind(cardinality),
+        standard(&["struct"], "A struct of the values.")
+            .signature(values(Type::Struct).optional(1))
+            .nulls(Nulls::Never)
+            .bind(|context| Ok(make_struct(context.args.clone()))),
+        standard(&["named_struct"], "A struct from pairs of a constant name and a value.")
+            .signature(values(Type::Struct).optional(1))
+            .nulls(Nulls::Never)
+            .bind(named_struct),
+        standard(&["make_array"], "A list of the values, in their common type.")
+            .signature(values(Type::List))
+            .nulls(Nulls::Never)
+            .bind(|context| Ok(make_list(context.args.clone())?)),
+    ]
+}
 
 /// The fields of a struct that has no names. Like all nested fields but a map's key, they are nullable.
 pub fn struct_fields(types: impl IntoIterator<Item = DataType>) -> Fields {
@@ -38,7 +79,7 @@ pub fn field(value: Expr, index: i32) -> Result<Expr, String> {
         let structs = args[0].array().as_struct();
         Ok(nullif(structs.column(index), &is_null(structs)?)?)
     });
-    Ok(call.variant(index).adds_nulls(true).apply([value], result))
+    Ok(call.with(index).adds_nulls(true).apply([value], result))
 }
 
 /// The item that `pick` chooses from each row's range of items.
@@ -57,7 +98,7 @@ pub fn element(list: Expr, position: i32) -> Result<Expr, String> {
             position.checked_add(if position < 0 { end } else { start }).filter(|item| (start..end).contains(item))
         })
     });
-    Ok(call.variant(position).adds_nulls(true).apply([list], result))
+    Ok(call.with(position).adds_nulls(true).apply([list], result))
 }
 
 /// A map's value for a constant key, or null.
@@ -129,8 +170,8 @@ fn constant_name(name: &Expr) -> Bound<&str> {
     name.as_literal().and_then(Literal::as_str).ok_or(Unbound::Arguments)
 }
 
-pub(super) fn get_field(site: &Site) -> Bound {
-    let (value, path) = site.args.split_first().filter(|(_, path)| !path.is_empty()).ok_or(Unbound::Arguments)?;
+fn get_field(context: &BindContext) -> Bound {
+    let (value, path) = context.args.split_first().filter(|(_, path)| !path.is_empty()).ok_or(Unbound::Arguments)?;
     path.iter().try_fold(value.clone(), |value, key| match value.data_type() {
         DataType::Struct(fields) => {
             let (index, _) = fields.find(constant_name(key)?).ok_or_else(|| format!("there is no field {key}"))?;
@@ -141,8 +182,8 @@ pub(super) fn get_field(site: &Site) -> Bound {
     })
 }
 
-pub(super) fn array_element(site: &Site) -> Bound {
-    let [list, position] = site.exactly()?;
+fn array_element(context: &BindContext) -> Bound {
+    let [list, position] = context.args();
     let offset = match position.as_literal().and_then(Literal::as_i64).ok_or(Unbound::Arguments)? {
         0 => i64::MAX,
         position => position - i64::from(position > 0),
@@ -151,12 +192,12 @@ pub(super) fn array_element(site: &Site) -> Bound {
 }
 
 /// Of a list of lists, the specification counts the lists and DataFusion their items.
-pub(super) fn cardinality(site: &Site) -> Bound {
-    let [list] = site.exactly()?;
+fn cardinality(context: &BindContext) -> Bound {
+    let [list] = context.args();
     if !matches!(list.data_type(), DataType::List(item) if !matches!(item.data_type(), DataType::List(_))) {
-        return Err(Unbound::Arguments);
+        return Err("its items must not be lists".into());
     }
-    let call = site.call(|args, _| {
+    let call = context.call(|args, _| {
         let lists = args[0].array().as_list::<i32>();
         let lengths = lists.offsets().lengths().map(|length| length as i64).collect();
         Ok(Arc::new(Int64Array::new(lengths, lists.nulls().cloned())))
@@ -164,8 +205,8 @@ pub(super) fn cardinality(site: &Site) -> Bound {
     Ok(call.apply([list], DataType::Int64))
 }
 
-pub(super) fn named_struct(site: &Site) -> Bound {
-    let (pairs, []) = site.args.as_chunks() else { return Err(Unbound::Arguments) };
+fn named_struct(context: &BindContext) -> Bound {
+    let (pairs, []) = context.args.as_chunks() else { return Err(Unbound::Arguments) };
     let fields = pairs.iter().map(|[name, value]| Ok(value.field(constant_name(name)?).with_nullable(true)));
     let named = DataType::Struct(fields.collect::<Bound<_>>()?);
     Ok(make_struct(pairs.iter().map(|[_, value]| value.clone()).collect()).cast(&named)?)

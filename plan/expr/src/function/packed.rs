@@ -42,7 +42,7 @@ impl Packing {
             let packed = converter.convert_columns(&parts)?;
             Ok(Arc::new(BinaryViewArray::from_iter_values(packed.iter().map(|row| row.data()))))
         });
-        call.variant(&self.label).nulls(Nulls::Never).apply(self.parts.clone(), DataType::BinaryView)
+        call.with(self.label.clone()).nulls(Nulls::Never).apply(self.parts.clone(), DataType::BinaryView)
     }
 
     /// The columns that a value of [`Self::packed`] holds.
@@ -57,7 +57,7 @@ impl Packing {
                 Ok(converter.convert_rows(rows)?.swap_remove(index))
             });
             let result = self.parts[index].data_type().clone();
-            call.variant(format!("{index} of {}", self.label)).adds_nulls(true).apply([packed.clone()], result)
+            call.with(format!("{index} of {}", self.label)).adds_nulls(true).apply([packed.clone()], result)
         };
         (self.keys..self.parts.len()).map(column).collect()
     }

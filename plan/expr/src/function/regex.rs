@@ -3,14 +3,70 @@
 use std::sync::LazyLock;
 
 use fancy_regex::Regex;
-use farro_kernels::arrow::array::{BooleanArray, Int64Array, StringViewArray};
 use farro_kernels::arrow::schema::DataType;
+use farro_kernels::text::Text;
 
-use super::rows::{Last, each, each_list, each_written, integers, room_for, text_list, texts};
-use super::site::Kind::{Integer, Text};
-use super::site::{Bound, Dialect, Site, Unbound};
-use super::string::{changing, offset};
-use crate::expr::{Call, Expr, Outcome, Value};
+use super::adapter::{self, Count, Last};
+use super::context::{BindContext, Bound, Unbound};
+use super::options::{CaseSensitivity, choice};
+use super::registry::Function;
+use super::string::{lists, string_list};
+use crate::expr::{Call, Expr, Nulls, Outcome, Value};
+use crate::signature::{Declaration, Dialect, Signature, Type};
+
+choice!(enum Multiline = "multiline" { Disabled = "MULTILINE_DISABLED", Enabled = "MULTILINE_ENABLED" });
+choice!(enum DotAll = "dotall" { Disabled = "DOTALL_DISABLED", Enabled = "DOTALL_ENABLED" });
+choice!(enum Lookaround = "lookaround" { True = "TRUE", False = "FALSE" });
+
+const TEXT: (&str, Type) = ("text", Type::String);
+const PATTERN: (&str, Type) = ("pattern", Type::String);
+const FLAGS: (&str, Type) = ("flags", Type::Constant(&Type::String));
+const POSITION: (&str, Type) = ("position", Type::Int64);
+const OCCURRENCE: (&str, Type) = ("occurrence", Type::Int64);
+
+pub(super) fn functions() -> Vec<Function> {
+    let with_options = |names, description| {
+        let cases = [CaseSensitivity::Sensitive, CaseSensitivity::Insensitive];
+        Declaration::standard(names, description)
+            .option_among(&cases)
+            .option::<Multiline>()
+            .option::<DotAll>()
+            .option::<Lookaround>()
+    };
+    let test = || Signature::new([TEXT, PATTERN, FLAGS], Type::Boolean).optional(1);
+    let plain_test = |names, description| Declaration::standard(names, description).signature(test());
+    let ignoring_case = |context: &BindContext| matches(&context.with_option(CaseSensitivity::Insensitive));
+    let replacement = ("replacement", Type::String);
+    vec![
+        with_options(&["regexp_like", "regex_match"], "Whether `pattern` matches anywhere.")
+            .signature(test())
+            .bind(matches),
+        plain_test(&["regex_imatch"], "`regexp_like`, ignoring case.").bind(ignoring_case),
+        plain_test(&["regex_not_match"], "The opposite of `regexp_like`.")
+            .bind(|context| matches(context).map(Expr::not)),
+        plain_test(&["regex_not_imatch"], "The opposite of `regex_imatch`.")
+            .bind(move |context| ignoring_case(context).map(Expr::not)),
+        with_options(&["regexp_count_substring"], "How often `pattern` matches from `position` on.")
+            .takes([TEXT, PATTERN, POSITION], Type::Count)
+            .bind(count)
+            .defaults([Expr::int64(1)]),
+        with_options(&["regexp_match_substring"], "A group of a match, by default the whole of the first, or null.")
+            .takes([TEXT, PATTERN, POSITION, OCCURRENCE, ("group", Type::Int64)], Type::String)
+            .nulls(Nulls::Added)
+            .bind(substring)
+            .defaults([1, 1, 0].map(Expr::int64)),
+        with_options(
+            &["regexp_replace"],
+            "`text` with one match replaced, or all if `occurrence` is 0. The form with `flags` is DataFusion's.",
+        )
+        .signature(Signature::new([TEXT, PATTERN, replacement, POSITION, OCCURRENCE], Type::String).optional(2))
+        .takes([TEXT, PATTERN, replacement, FLAGS], Type::String)
+        .bind(replace),
+        with_options(&["regexp_string_split"], "The fields between matches.")
+            .takes([TEXT, PATTERN], Type::List)
+            .bind(split),
+    ]
+}
 
 /// A call's pattern, which is its second argument.
 struct Patterns {
@@ -19,53 +75,37 @@ struct Patterns {
 }
 
 impl Patterns {
-    fn new(site: &Site, pattern: &Expr, letters: &str) -> Bound<Self> {
-        let options = [
-            ("case_sensitivity", "CASE_INSENSITIVE", 'i'),
-            ("multiline", "MULTILINE_ENABLED", 'm'),
-            ("dotall", "DOTALL_ENABLED", 's'),
-        ];
-        let chosen = options.iter().filter(|(option, value, _)| site.option(option) == Some(value));
-        let mut patterns =
-            Self { flags: chosen.map(|option| option.2).chain(letters.chars()).collect(), constant: None };
-        if let Some(pattern) = pattern.as_literal().and_then(|pattern| pattern.as_str()) {
-            patterns.constant = Some(patterns.compile(pattern).map_err(|error| error.to_string())?);
-        }
-        Ok(patterns)
-    }
-
     fn compile(&self, pattern: &str) -> Outcome<Regex> {
         let flagged = if self.flags.is_empty() { pattern.to_owned() } else { format!("(?{}){pattern}", self.flags) };
         Regex::new(&flagged).map_err(|error| format!("the pattern '{pattern}' is malformed: {error}").into())
     }
 
-    /// Turns a function of a row, its text and its pattern into a function of a row.
-    fn on_rows<'a, T>(
-        &'a self,
-        args: &'a [Value],
-        compute: impl Fn(usize, &'a str, &Regex) -> Outcome<T>,
-    ) -> impl FnMut(usize) -> Outcome<T> {
-        let (text, pattern, mut last) = (texts(&args[0]), texts(&args[1]), Last::new());
-        move |row| match &self.constant {
-            Some(regex) => compute(row, text(row), regex),
-            None => compute(row, text(row), last.get(pattern(row), |pattern| self.compile(pattern))?),
-        }
-    }
-
-    /// Backtracking has a budget, so any pattern may fail on some text.
-    fn call(self, site: &Site, kernel: fn(&Self, &[Value], usize) -> Outcome) -> Call {
-        let flags = self.flags.clone();
-        let call = site.call(move |args, rows| kernel(&self, args, rows)).can_fail(true);
-        if flags.is_empty() { call } else { call.variant(flags) }
+    /// The compiled form of a row's pattern.
+    fn get<'a, 'b>(&'b self, pattern: &'a str, last: &'b mut Last<'a, Regex>) -> Outcome<&'b Regex> {
+        self.constant.as_ref().map_or_else(|| last.get(pattern, |pattern| self.compile(pattern)), Ok)
     }
 }
 
+/// A call with DataFusion's `letters` among its flags. Backtracking has a budget, so any pattern may fail on some text.
+fn call(context: &BindContext, letters: &str, kernel: fn(&Patterns, &[Value], usize) -> Outcome) -> Bound<Call> {
+    let options = [
+        (context.option() == Some(CaseSensitivity::Insensitive)).then_some('i'),
+        (context.option() == Some(Multiline::Enabled)).then_some('m'),
+        (context.option() == Some(DotAll::Enabled)).then_some('s'),
+    ];
+    let letters = letters.replace('g', "");
+    let mut patterns =
+        Patterns { flags: options.into_iter().flatten().chain(letters.chars()).collect(), constant: None };
+    patterns.constant =
+        context.string(1).map(|pattern| patterns.compile(pattern)).transpose().map_err(|error| error.to_string())?;
+    Ok(context.call(move |args, rows| kernel(&patterns, args, rows)).can_fail(true).with(letters))
+}
+
 /// DataFusion's last argument: letters that set the pattern's flags.
-fn letters(flags: Option<&Expr>) -> Bound<&str> {
-    let Some(flags) = flags else { return Ok("") };
-    let letters = flags.as_literal().and_then(|flags| flags.as_str());
+fn letters<'a>(context: &'a BindContext, position: usize) -> Bound<&'a str> {
+    let letters = if position < context.args.len() { context.string(position) } else { Some("") };
     let letters = letters.filter(|letters| letters.chars().all(|letter| "imsxUg".contains(letter)));
-    letters.ok_or_else(|| Unbound::Because("the flags must be constant letters from imsxUg".into()))
+    Ok(letters.ok_or("the flags must be constant letters from imsxUg")?)
 }
 
 /// The text before a position, which counts characters from 1, and the text from it on.
@@ -73,27 +113,29 @@ fn split_at(text: &str, position: i64) -> Outcome<(&str, &str)> {
     if position < 1 {
         return Err(format!("the position {position} is not positive").into());
     }
-    Ok(text.split_at(offset(text, position - 1)))
+    Ok(text.split_at(Text::from(text).offset(position - 1)))
 }
 
-pub(super) fn like(site: &Site) -> Bound {
-    let [text, pattern, flags] = site.with_defaults([Text; 3], &[Expr::string("")])?;
-    let call = Patterns::new(site, &pattern, letters(Some(&flags))?)?.call(site, |patterns, args, rows| {
-        each::<BooleanArray, _>(args, rows, patterns.on_rows(args, |_, text, regex| Ok(Some(regex.is_match(text)?))))
-    });
-    Ok(call.apply([text, pattern], DataType::Boolean))
+fn matches(context: &BindContext) -> Bound {
+    let letters = letters(context, 2)?;
+    if letters.contains('g') {
+        return Err("the flag g is for replacing".into());
+    }
+    let call = call(context, letters, |patterns, args, rows| {
+        let mut last = Last::new();
+        adapter::values::<(&str, &str), _>(args, rows, |(text, pattern)| {
+            Ok(Some(patterns.get(pattern, &mut last)?.is_match(text)?))
+        })
+    })?;
+    Ok(call.apply(&context.args[..2], DataType::Boolean))
 }
 
-pub(super) fn ilike(site: &Site) -> Bound {
-    like(&Site { options: vec![("case_sensitivity", "CASE_INSENSITIVE")], ..*site })
-}
-
-pub(super) fn count(site: &Site) -> Bound {
-    let args = site.with_defaults([Text, Text, Integer], &[Expr::int64(1)])?;
-    let call = Patterns::new(site, &args[1], "")?.call(site, |patterns, args, rows| {
-        let position = integers(&args[2]);
-        let count = patterns.on_rows(args, |row, text, regex| {
-            let (text, mut from, mut count) = (split_at(text, position(row))?.1, 0, 0);
+fn count(context: &BindContext) -> Bound {
+    let call = call(context, "", |patterns, args, rows| {
+        let mut last = Last::new();
+        adapter::values::<(&str, &str, i64), _>(args, rows, |(text, pattern, position)| {
+            let (regex, text, mut from, mut count) =
+                (patterns.get(pattern, &mut last)?, split_at(text, position)?.1, 0, 0);
             // As in ICU, an empty match may directly follow another match; the crate's iterator skips those.
             while from <= text.len()
                 && let Some(found) = regex.find_from_pos(text, from)?
@@ -102,35 +144,37 @@ pub(super) fn count(site: &Site) -> Bound {
                 from = found.end() + if found.range().is_empty() { next } else { 0 };
                 count += 1;
             }
-            Ok(Some(count))
-        });
-        each::<Int64Array, _>(args, rows, count)
-    });
-    site.as_declared(call.apply(args, DataType::Int64))
+            Ok(Some(Count(count)))
+        })
+    })?;
+    Ok(context.as_count(call.apply(context.args.clone(), DataType::Int64)))
 }
 
-pub(super) fn substring(site: &Site) -> Bound {
-    let defaults = [1, 1, 0].map(Expr::int64);
-    let args = site.with_defaults([Text, Text, Integer, Integer, Integer], &defaults)?;
-    let call = Patterns::new(site, &args[1], "")?.call(site, |patterns, args, rows| {
-        let (position, occurrence, group) = (integers(&args[2]), integers(&args[3]), integers(&args[4]));
-        let find = patterns.on_rows(args, |row, text, regex| {
-            let skipped =
-                usize::try_from(occurrence(row).saturating_sub(1)).or(Err("the occurrence is not positive"))?;
-            let group = usize::try_from(group(row)).ok().filter(|&group| group < regex.captures_len());
-            let group = group.ok_or("the pattern has no such group")?;
-            let found = regex.captures_iter(split_at(text, position(row))?.1).nth(skipped).transpose()?;
-            Ok(found.and_then(|groups| Some(groups.get(group)?.as_str())))
-        });
-        each::<StringViewArray, _>(args, rows, find)
-    });
-    Ok(call.adds_nulls(true).apply(args, DataType::Utf8View))
+fn substring(context: &BindContext) -> Bound {
+    let call = call(context, "", |patterns, args, rows| {
+        let mut last = Last::new();
+        adapter::substrings::<(&str, &str, i64, i64, i64)>(
+            args,
+            rows,
+            |(text, pattern, position, occurrence, group)| {
+                let regex = patterns.get(pattern, &mut last)?;
+                let skipped =
+                    usize::try_from(occurrence.saturating_sub(1)).or(Err("the occurrence is not positive"))?;
+                let group = usize::try_from(group).ok().filter(|&group| group < regex.captures_len());
+                let (group, (before, text)) =
+                    (group.ok_or("the pattern has no such group")?, split_at(text, position)?);
+                let found = regex.captures_iter(text).nth(skipped).transpose()?.and_then(|groups| groups.get(group));
+                Ok(found.map(|found| before.len() + found.start()..before.len() + found.end()))
+            },
+        )
+    })?;
+    Ok(call.adds_nulls(true).apply(context.args.clone(), DataType::Utf8View))
 }
 
 /// A replacement in the `regex` crate's syntax. In the specification's, `\1`, `$1` and `${name}` stand for a group, and
 /// a backslash escapes anything else.
-fn standard_replacement(replacement: &str, into: &mut String) {
-    let mut characters = replacement.chars().peekable();
+fn standard_replacement(replacement: &str) -> String {
+    let (mut characters, mut into) = (replacement.chars().peekable(), String::new());
     while let Some(character) = characters.next() {
         match (character, characters.peek().copied()) {
             ('\\' | '$', Some('0'..='9')) => into.extend(['$', '{'].into_iter().chain(characters.next()).chain(['}'])),
@@ -143,55 +187,92 @@ fn standard_replacement(replacement: &str, into: &mut String) {
             _ => into.push(character),
         }
     }
+    into
 }
 
 /// DataFusion's syntax is the crate's, with `\1` for `${1}`.
-fn bare_replacement(replacement: &str, into: &mut String) {
+fn bare_replacement(replacement: &str) -> String {
     static NUMBERED: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"\\{1,2}(\d+)").expect("it is well formed"));
-    into.push_str(&NUMBERED.replace_all(replacement, "$${$1}"));
+    NUMBERED.replace_all(replacement, "$${$1}").into_owned()
+}
+
+fn respelled(replacement: &Expr, name: &str, respell: fn(&str) -> String) -> Expr {
+    let call = Call::new(name, move |args, rows| {
+        adapter::written::<(&str,)>(args, rows, &DataType::Utf8View, |(text,), out| {
+            out.push(respell(text).as_str());
+            Ok(())
+        })
+    });
+    call.apply([replacement.clone()], DataType::Utf8View)
 }
 
 /// The specification replaces every match by default; DataFusion only the first, unless a flag says `g`.
-pub(super) fn replace(site: &Site) -> Bound {
-    let bare = site.dialect == Dialect::Bare && site.args.len() <= 4;
-    let (mut args, letters) = if bare {
-        let [text, pattern, replacement, _] = site.with_defaults([Text; 4], &[Expr::string("")])?;
-        let letters = letters(site.args.get(3))?;
-        ([text, pattern, replacement, Expr::int64(1), Expr::int64((!letters.contains('g')).into())], letters)
+fn replace(context: &BindContext) -> Bound {
+    let is_bare = context.dialect == Dialect::Bare && context.args.len() <= 4;
+    if context.args.get(3).is_some_and(|fourth| fourth.data_type().is_string() != is_bare) {
+        return Err(Unbound::Arguments);
+    }
+    let (mut args, letters) = (context.args.clone(), if is_bare { letters(context, 3)? } else { "" });
+    if is_bare {
+        args.splice(
+            2..,
+            [
+                respelled(&args[2], "bare_replacement", bare_replacement),
+                Expr::int64(1),
+                Expr::int64((!letters.contains('g')).into()),
+            ],
+        );
     } else {
-        (site.with_defaults([Text, Text, Text, Integer, Integer], &[1, 0].map(Expr::int64))?, "")
-    };
-    let respelled = match bare {
-        true => Call::new("bare_replacement", changing(bare_replacement)),
-        false => Call::new("replacement", changing(standard_replacement)),
-    };
-    args[2] = respelled.apply([args[2].clone()], DataType::Utf8View);
-    let call = Patterns::new(site, &args[1], &letters.replace('g', ""))?.call(site, |patterns, args, rows| {
-        let (replacement, position, occurrence) = (texts(&args[2]), integers(&args[3]), integers(&args[4]));
-        let mut replace = patterns.on_rows(args, |row, text, regex| {
-            let (before, text) = split_at(text, position(row))?;
-            let occurrence = usize::try_from(occurrence(row)).or(Err("the occurrence is negative"))?;
-            let (skipped, taken) = if occurrence == 0 { (0, usize::MAX) } else { (occurrence - 1, 1) };
-            let (mut result, mut copied) = (before.to_owned(), 0);
-            for groups in regex.captures_iter(text).skip(skipped).take(taken) {
-                let groups = groups?;
-                let whole = groups.get(0).expect("group 0 is the match");
-                result.push_str(&text[copied..whole.start()]);
-                groups.expand(replacement(row), &mut result);
-                room_for(result.len())?;
-                copied = whole.end();
-            }
-            Ok(result + &text[copied..])
-        });
-        each_written(args, rows, |row, into| replace(row).map(|replaced| *into = replaced))
-    });
+        args[2] = respelled(&args[2], "replacement", standard_replacement);
+        args.extend([1, 0].map(Expr::int64).into_iter().skip(args.len() - 3));
+    }
+    let call = call(context, letters, |patterns, args, rows| {
+        let (mut last, mut expanded) = (Last::new(), String::new());
+        adapter::written::<(&str, &str, &str, i64, i64)>(
+            args,
+            rows,
+            &DataType::Utf8View,
+            |(text, pattern, replacement, position, occurrence), out| {
+                let (regex, (before, text)) = (patterns.get(pattern, &mut last)?, split_at(text, position)?);
+                let occurrence = usize::try_from(occurrence).or(Err("the occurrence is negative"))?;
+                let ((skipped, taken), mut copied) =
+                    (if occurrence == 0 { (0, usize::MAX) } else { (occurrence - 1, 1) }, 0);
+                out.push(before);
+                let mut put = |found: fancy_regex::Match, new: &str| {
+                    out.push(&text[std::mem::replace(&mut copied, found.end())..found.start()]);
+                    out.push(new);
+                    out.check_room(0)
+                };
+                // To find the groups costs several times as much as to find the match.
+                if replacement.contains('$') {
+                    for groups in regex.captures_iter(text).skip(skipped).take(taken) {
+                        let groups = groups?;
+                        expanded.clear();
+                        groups.expand(replacement, &mut expanded);
+                        put(groups.get(0).expect("group 0 is the match"), &expanded)?;
+                    }
+                } else {
+                    for found in regex.find_iter(text).skip(skipped).take(taken) {
+                        put(found?, replacement)?;
+                    }
+                }
+                out.push(&text[copied..]);
+                Ok(())
+            },
+        )
+    })?;
     Ok(call.apply(args, DataType::Utf8View))
 }
 
-pub(super) fn split(site: &Site) -> Bound {
-    let args = site.of([Text; 2])?;
-    let call = Patterns::new(site, &args[1], "")?.call(site, |patterns, args, rows| {
-        each_list(args, rows, patterns.on_rows(args, |_, text, regex| Ok(regex.split(text).collect::<Result<_, _>>()?)))
-    });
-    Ok(call.apply(args, text_list()))
+fn split(context: &BindContext) -> Bound {
+    let call = call(context, "", |patterns, args, rows| {
+        let mut last = Last::new();
+        lists::<(&str, &str)>(args, rows, |(text, pattern), fields| {
+            for field in patterns.get(pattern, &mut last)?.split(text) {
+                fields.try_append_value(field?)?;
+            }
+            Ok(())
+        })
+    })?;
+    Ok(call.apply(context.args.clone(), string_list()))
 }

@@ -2,251 +2,336 @@
 
 use std::sync::Arc;
 
-use farro_kernels::arrow::array::Int64Array;
-use farro_kernels::arrow::array::cast::AsArray;
+use farro_kernels::arrow::array::builder::{ListBuilder, StringViewBuilder};
 use farro_kernels::arrow::schema::DataType;
+use farro_kernels::map;
+use farro_kernels::text::Side::{End, Start};
+use farro_kernels::text::{self, Letters, Side, Text, TextColumn, TextWriter};
 
-use super::case::{case_fold, folded};
-use super::rows::{each, each_list, each_text, each_written, integers, room_for, text_list, texts};
-use super::site::Kind::{Integer, Text};
-use super::site::{Bound, Dialect, Site, Unbound};
+use super::adapter::{self, Arguments, Count};
+use super::context::{BindContext, Bound};
+use super::options::{CaseSensitivity, choice};
+use super::registry::Function;
+use crate::error::BoxError;
 use crate::expr::{Call, Expr, Nulls, Outcome, Value};
+use crate::signature::{Declaration, Dialect, Signature, Type};
 
-/// Where the character after the first `count` starts, or the text's end.
-pub(super) fn offset(text: &str, count: i64) -> usize {
-    let count = usize::try_from(count).unwrap_or(0).min(text.len());
-    if text.as_bytes()[..count].is_ascii() {
-        return count;
-    }
-    text.char_indices().nth(count).map_or(text.len(), |(offset, _)| offset)
-}
+choice!(enum NegativeStart = "negative_start" { WrapFromEnd = "WRAP_FROM_END", LeftOfBeginning = "LEFT_OF_BEGINNING", Error = "ERROR" });
+choice!(enum NullHandling = "null_handling" { Accept = "ACCEPT_NULLS", Ignore = "IGNORE_NULLS" });
+choice!(enum CharSet = "char_set" { Utf8 = "UTF8", AsciiOnly = "ASCII_ONLY" });
+choice!(enum FullUnicode = "full_unicode" { True = "TRUE", False = "FALSE" });
+choice!(enum SpacesOnly = "spaces_only" { False = "FALSE", True = "TRUE" });
 
-pub(super) fn length(text: &str) -> i64 {
-    if text.is_ascii() { text.len() as i64 } else { text.chars().count() as i64 }
-}
-
-pub(super) fn measure(site: &Site, measure: fn(&str) -> i64) -> Bound {
-    let call =
-        site.call(move |args, _| Ok(Arc::new(Int64Array::from_unary(args[0].array().as_string_view(), measure))));
-    site.as_declared(call.apply(site.of([Text])?, DataType::Int64))
-}
-
-/// Appends a changed form of a text to a string.
-pub(super) type Change = fn(&str, &mut String);
-
-pub(super) fn changing(change: Change) -> impl Fn(&[Value], usize) -> Outcome + Send + Sync + 'static {
-    move |args, rows| {
-        let text = texts(&args[0]);
-        each_written(args, rows, |row, into| {
-            change(text(row), into);
-            Ok(())
-        })
-    }
-}
-
-pub(super) fn transform(site: &Site, change: Change) -> Bound {
-    Ok(site.call(changing(change)).apply(site.of([Text])?, DataType::Utf8View))
-}
-
-/// A count or a position that `find` takes from a text and a substring.
-pub(super) fn search(site: &Site, find: fn(&str, &str) -> i64) -> Bound {
-    let fold = case_fold(site);
-    let call = site.call(move |args, rows| {
-        let (text, wanted) = (texts(&args[0]), texts(&args[1]));
-        each::<Int64Array, _>(args, rows, |row| Ok(Some(find(&folded(text(row), fold), &folded(wanted(row), fold)))))
-    });
-    site.as_declared(call.apply(site.of([Text; 2])?, DataType::Int64))
-}
-
-pub(super) fn position(text: &str, wanted: &str) -> i64 {
-    memchr::memmem::find(text.as_bytes(), wanted.as_bytes()).map_or(0, |found| length(&text[..found]) + 1)
-}
-
-pub(super) fn replace(site: &Site) -> Bound {
-    let fold = case_fold(site);
-    let call = site.call(move |args, rows| {
-        let (text, old, new) = (texts(&args[0]), texts(&args[1]), texts(&args[2]));
-        each_written(args, rows, |row, into| {
-            let (mut rest, old, new) = (text(row), folded(old(row), fold), new(row));
-            if !old.is_empty() {
-                let (searched, mut done) = (folded(rest, fold), 0);
-                for (found, _) in searched.match_indices(&*old) {
-                    // Folding keeps characters in place but not bytes, so the original is cut by counting characters.
-                    let span = |text, part: &str| if fold.is_some() { offset(text, length(part)) } else { part.len() };
-                    let (before, after) = rest.split_at(span(rest, &searched[done..found]));
-                    into.extend([before, new]);
-                    room_for(into.len())?;
-                    (rest, done) = (&after[span(after, &old)..], found + old.len());
+pub(super) fn functions() -> Vec<Function> {
+    let (standard, spark) = (Declaration::standard, Declaration::spark);
+    let strings = || Signature::new([("text", Type::Text)], Type::Text).optional(1).variadic();
+    let cased = |declaration: Declaration| declaration.option::<CharSet>().option::<FullUnicode>();
+    vec![
+        standard(&["char_length", "character_length", "length"], "The number of characters.")
+            .and_spark("length")
+            .parameters::<(Text,)>(["text"])
+            .map(|(text,)| Count(text.count())),
+        standard(&["octet_length"], "The number of bytes.")
+            .parameters::<(&str,)>(["text"])
+            .map(|(text,)| Count(text.len())),
+        standard(&["bit_length"], "The number of bits.")
+            .parameters::<(&str,)>(["text"])
+            .map(|(text,)| Count(8 * text.len())),
+        cased(standard(&["lower"], "`text` in lower case. Under Spark that is by Unicode 16."))
+            .and_spark("lower")
+            .parameters::<(Text,)>(["text"])
+            .bind(|context| {
+                let letters = letters(&context);
+                Ok(context.write(move |(text,), out| text::lower(text, letters, out)))
+            }),
+        cased(standard(&["upper"], "`text` in upper case. Under Spark that is by Unicode 16."))
+            .and_spark("upper")
+            .parameters::<(Text,)>(["text"])
+            .bind(|context| {
+                let letters = letters(&context);
+                Ok(context.write(move |(text,), out| text::upper(text, letters, out)))
+            }),
+        standard(&["initcap"], "`text` with only the first of each run of letters and digits in upper case.")
+            .parameters::<(Text,)>(["text"])
+            .write(|(text,), out| text::initcap(text, out)),
+        standard(&["reverse"], "The characters from the last to the first.")
+            .parameters::<(Text,)>(["text"])
+            .write(|(text,), out| text::reverse(text, out)),
+        spark("hex", "Two capital hexadecimal digits for each byte.")
+            .parameters::<(Text,)>(["text"])
+            .write(|(text,), out| text::hex(text, out)),
+        standard(&["concat"], "The strings one after another.")
+            .signature(strings())
+            .option::<NullHandling>()
+            .nulls(Nulls::Handled)
+            .bind(|context| {
+                let by_default =
+                    if context.dialect == Dialect::Bare { NullHandling::Ignore } else { NullHandling::Accept };
+                match context.option().unwrap_or(by_default) {
+                    NullHandling::Accept => concat(context),
+                    NullHandling::Ignore => {
+                        let call = context.call(|args, rows| join(None, args, rows));
+                        Ok(call.nulls(Nulls::Never).apply(context.args.clone(), DataType::Utf8View))
+                    }
                 }
-            }
-            into.push_str(rest);
-            Ok(())
-        })
-    });
-    Ok(call.apply(site.of([Text; 3])?, DataType::Utf8View))
+            }),
+        standard(&["str_concat"], "The strings one after another.")
+            .and_spark("concat")
+            .signature(strings())
+            .bind(concat),
+        standard(&["concat_ws"], "The strings that are not null, with `separator` between each two.")
+            .signature(
+                Signature::new([("separator", Type::Text), ("text", Type::Text)], Type::Text).optional(1).variadic(),
+            )
+            .nulls(Nulls::Handled)
+            .bind(|context| {
+                let call = context.call(|args, rows| join(Some(&args[0]), &args[1..], rows));
+                Ok(call.nulls(Nulls::Handled).apply(context.args.clone(), DataType::Utf8View))
+            }),
+        substring(
+            standard(&["substring"], "The characters from `start`, which counts from 1 or back from -1.")
+                .and_spark("substring")
+                .option::<NegativeStart>(),
+        ),
+        substring(standard(&["substr"], "The characters from `start`. One below 1 lies to the left of the string.")),
+        standard(&["left"], "The first `count` characters; if it is negative, all but so many of the last.")
+            .parameters::<(Text, i64)>(["text", "count"])
+            .substring(|(text, count)| text::left(text, count)),
+        standard(&["right"], "The last `count` characters; if it is negative, all but so many of the first.")
+            .parameters::<(Text, i64)>(["text", "count"])
+            .substring(|(text, count)| text::right(text, count)),
+        standard(&["repeat"], "`count` copies of `text`.").parameters::<(Text, i64)>(["text", "count"]).write(
+            |(text, count), out| -> Outcome<()> { Ok(out.repeat(text.bytes(), count.try_into().unwrap_or(0))?) },
+        ),
+        trim(
+            standard(&["trim", "btrim"], "`text` without spaces, or any of `characters`, at either end."),
+            &[Start, End],
+        ),
+        trim(standard(&["ltrim"], "`text` without spaces, or any of `characters`, at its start."), &[Start]),
+        trim(standard(&["rtrim"], "`text` without spaces, or any of `characters`, at its end."), &[End]),
+        trim_spaces(spark("trim", "`text` without spaces at either end."), &[Start, End]),
+        trim_spaces(spark("ltrim", "`text` without spaces at its start."), &[Start]),
+        trim_spaces(spark("rtrim", "`text` without spaces at its end."), &[End]),
+        pad(standard(&["lpad"], "`text` cut to `length`, or with spaces or `filler` before it up to that."), Start),
+        pad(standard(&["rpad"], "`text` cut to `length`, or with spaces or `filler` after it up to that."), End),
+        spark("pad", "`text` with spaces after it up to `length`, as a `CHAR` column is read. It is never cut.")
+            .parameters::<(Text, i64)>(["text", "length"])
+            .bind(|context| {
+                let body = context
+                    .write(|(text, length), out| -> Outcome<()> { Ok(text::pad(text, length, " ".into(), End, out)?) });
+                Ok(body.can_fail(false))
+            }),
+        spark("empty_to_null", "`text`, or null if it is empty.")
+            .parameters::<(Text,)>(["text"])
+            .substring(|(text,)| (!text.is_empty()).then_some(0..text.len())),
+        standard(&["replace"], "`text` with `new` in place of each `old`.")
+            .option::<CaseSensitivity>()
+            .parameters::<(Text, Text, Text)>(["text", "old", "new"])
+            .bind(|context| {
+                let fold = case_fold(&context);
+                let body = context.write(move |(text, old, new), out| -> Outcome<()> {
+                    Ok(folded(text, old, fold, |searched, old| text::replace(text, searched, old, new, out))?)
+                });
+                Ok(body.can_fail(false))
+            }),
+        search(standard(&["strpos", "position"], "Where `part` first stands, or 0."), text::position),
+        search(
+            standard(&["count_substring"], "How often `part` stands in `text` without overlap."),
+            text::count_matches,
+        ),
+        standard(&["string_split"], "The fields between separators. A null or empty one separates nothing.")
+            .takes([("text", Type::String), ("separator", Type::String)], Type::List)
+            .nulls(Nulls::Handled)
+            .bind(split),
+        standard(&["split_part"], "The field at `position`, which counts from 1 or back from -1, or an empty string.")
+            .parameters::<(Text, Text, i64)>(["text", "separator", "position"])
+            .bind(|context| {
+                let body = context.substring(|(text, separator, position)| -> Outcome<_> {
+                    let skipped = position.unsigned_abs().checked_sub(1).ok_or("the position must not be zero")?;
+                    Ok(text::split_part(text, separator.bytes(), if position < 0 { End } else { Start }, skipped))
+                });
+                Ok(body.can_fail(context.integer(2).is_none_or(|position| position == 0)))
+            }),
+    ]
 }
 
-pub(super) fn substring(site: &Site) -> Bound {
-    let args = site.with_defaults([Text, Integer, Integer], &[Expr::int64(i64::MAX)])?;
-    let sql = site.dialect == Dialect::Bare || site.name == "substr";
-    let rule = site.option("negative_start").unwrap_or(if sql { "LEFT_OF_BEGINNING" } else { "WRAP_FROM_END" });
-    let never_negative = |arg: &Expr| arg.as_literal().and_then(|arg| arg.as_i64()).is_some_and(|arg| arg >= 0);
-    let can_fail = (sql && !never_negative(&args[2])) || (rule == "ERROR" && !never_negative(&args[1]));
-    let call = site.call(move |args, rows| {
-        let (text, start, count) = (texts(&args[0]), integers(&args[1]), integers(&args[2]));
-        each_text(args, rows, |row| {
-            let (text, count) = (text(row), count(row));
-            let skipped = match (start(row), rule) {
-                _ if count < 0 && sql => return Err(format!("the length {count} is negative").into()),
-                (start @ ..0, "ERROR") => return Err(format!("the start {start} is negative").into()),
-                (start @ ..0, "WRAP_FROM_END") => length(text) + start,
-                // As in Spark, whose rule this is.
-                (0, "WRAP_FROM_END") => 0,
-                (start, _) => start.saturating_sub(1),
-            };
-            let rest = &text[offset(text, skipped)..];
-            Ok(&rest[..offset(rest, count.saturating_add(skipped.min(0)))])
-        })
-    });
-    Ok(if sql { call.variant("bare") } else { call }.can_fail(can_fail).apply(args, DataType::Utf8View))
+fn letters(context: &BindContext) -> Letters {
+    match (context.option(), context.option()) {
+        (Some(CharSet::AsciiOnly), _) | (_, Some(FullUnicode::False)) => Letters::Ascii,
+        _ if context.dialect == Dialect::Spark => Letters::Unicode16,
+        _ => Letters::Unicode,
+    }
 }
 
-/// The first `count` characters; if it is negative, all but so many of the last.
-pub(super) fn left(text: &str, count: i64) -> &str {
-    &text[..offset(text, if count < 0 { length(text) + count } else { count })]
+/// The letters whose case the call's `case_sensitivity` ignores.
+pub(super) fn case_fold(context: &BindContext) -> Option<Letters> {
+    match context.option()? {
+        CaseSensitivity::Sensitive => None,
+        CaseSensitivity::Insensitive => Some(Letters::Unicode),
+        CaseSensitivity::InsensitiveAscii => Some(Letters::Ascii),
+    }
 }
 
-pub(super) fn right(text: &str, count: i64) -> &str {
-    &text[offset(text, if count < 0 { count.saturating_neg() } else { length(text) - count })..]
+/// Runs `search` on a text and a part of it, with their case folded if that is asked for.
+#[inline(always)]
+fn folded<R>(text: Text, part: Text, fold: Option<Letters>, search: impl FnOnce(Text, Text) -> R) -> R {
+    #[inline(never)]
+    fn copy(text: Text, letters: Letters) -> Vec<u8> {
+        let mut out = TextWriter::default();
+        text::fold_case(text, letters, &mut out);
+        out.into_bytes()
+    }
+    match fold.map(|letters| (copy(text, letters), copy(part, letters))) {
+        Some((text, part)) => search(text[..].into(), part[..].into()),
+        None => search(text, part),
+    }
 }
 
-fn cutting(name: &str, cut: fn(&str, i64) -> &str) -> Call {
-    Call::new(name, move |args, rows| {
-        let (text, count) = (texts(&args[0]), integers(&args[1]));
-        each_text(args, rows, |row| Ok(cut(text(row), count(row))))
+fn search(declaration: Declaration, find: impl Fn(Text, &[u8]) -> usize + Copy + Send + Sync + 'static) -> Function {
+    declaration.option::<CaseSensitivity>().parameters::<(Text, Text)>(["text", "part"]).bind(move |context| {
+        let fold = case_fold(&context);
+        Ok(context.map(move |(text, part)| Count(folded(text, part, fold, |text, part| find(text, part.bytes())))))
     })
 }
 
-pub(super) fn cut(site: &Site, cut: fn(&str, i64) -> &str) -> Bound {
-    Ok(cutting(site.name, cut).apply(site.of([Text, Integer])?, DataType::Utf8View))
+fn substring(declaration: Declaration) -> Function {
+    let function = declaration.parameters::<(Text, i64, i64)>(["text", "start", "length"]).bind(|context| {
+        let is_sql = context.dialect == Dialect::Bare || context.name == "substr";
+        let rule = context.option().unwrap_or(if is_sql {
+            NegativeStart::LeftOfBeginning
+        } else {
+            NegativeStart::WrapFromEnd
+        });
+        let body = context.substring(move |(text, start, length)| -> Outcome<_> {
+            let skipped = match (start, rule) {
+                _ if length < 0 && is_sql => return Err(format!("the length {length} is negative").into()),
+                (..0, NegativeStart::Error) => return Err(format!("the start {start} is negative").into()),
+                (..0, NegativeStart::WrapFromEnd) => text.count() as i64 + start,
+                // As in Spark, whose rule this is.
+                (0, NegativeStart::WrapFromEnd) => 0,
+                _ => start.saturating_sub(1),
+            };
+            Ok(text::substring(text, skipped, length))
+        });
+        let may_be_negative = |at| context.integer(at).is_none_or(|value| value < 0);
+        Ok(body.can_fail((is_sql && may_be_negative(2)) || (rule == NegativeStart::Error && may_be_negative(1))))
+    });
+    function.defaults([Expr::int64(i64::MAX)])
 }
 
 /// A string cut to at most `count` characters.
 pub fn truncated(text: Expr, count: i64) -> Expr {
-    cutting("left", left).apply([text, Expr::int64(count)], DataType::Utf8View)
-}
-
-pub(super) fn trim(site: &Site, start: bool, end: bool) -> Bound {
-    let mut args = site.with_defaults([Text; 2], &[Expr::string(" ")])?;
-    if site.option("spaces_only") == Some("TRUE") {
-        args[1] = Expr::string(" ");
-    }
-    let call = site.call(move |args, rows| {
-        let (text, characters) = (texts(&args[0]), texts(&args[1]));
-        each_text(args, rows, |row| {
-            let unwanted = |character| characters(row).chars().any(|listed| listed == character);
-            let text = if start { text(row).trim_start_matches(unwanted) } else { text(row) };
-            Ok(if end { text.trim_end_matches(unwanted) } else { text })
-        })
+    let call = Call::new("left", |args, rows| {
+        adapter::substrings::<(Text, i64)>(args, rows, |(text, count)| Ok(Some(text::left(text, count))))
     });
-    Ok(call.apply(args, DataType::Utf8View))
+    call.apply([text, Expr::int64(count)], DataType::Utf8View)
 }
 
-fn push_repeated(into: &mut String, text: &str, times: i64) -> Outcome<()> {
-    let times = if text.is_empty() { 0 } else { usize::try_from(times).unwrap_or(0) };
-    room_for(text.len().saturating_mul(times))?;
-    into.extend(std::iter::repeat_n(text, times));
-    Ok(())
+fn trim(declaration: Declaration, sides: &'static [Side]) -> Function {
+    let function =
+        declaration.option::<SpacesOnly>().parameters::<(Text, Text)>(["text", "characters"]).bind(move |context| {
+            let only_spaces = context.option() == Some(SpacesOnly::True);
+            Ok(context.substring(move |(text, characters)| {
+                text::trim(text, if only_spaces { " ".into() } else { characters }, sides)
+            }))
+        });
+    function.defaults([Expr::string(" ")])
 }
 
-pub(super) fn repeat(site: &Site) -> Bound {
-    let call = site.call(|args, rows| {
-        let (text, times) = (texts(&args[0]), integers(&args[1]));
-        each_written(args, rows, |row, into| push_repeated(into, text(row), times(row)))
+fn trim_spaces(declaration: Declaration, sides: &'static [Side]) -> Function {
+    declaration.parameters::<(Text,)>(["text"]).substring(move |(text,)| text::trim(text, " ".into(), sides))
+}
+
+fn pad(declaration: Declaration, side: Side) -> Function {
+    let function = declaration.parameters::<(Text, i64, Text)>(["text", "length", "filler"]).write(
+        move |(text, length, filler), out| -> Outcome<()> {
+            Ok(text::pad(text.part(0..text.offset(length)), length, filler, side, out)?)
+        },
+    );
+    function.defaults([Expr::string(" ")])
+}
+
+fn columns(args: &[Value]) -> Outcome<Vec<TextColumn<'_>>> {
+    Ok(args.iter().map(|arg| TextColumn::unscanned(arg)).collect::<Result<_, _>>()?)
+}
+
+fn concat(context: &BindContext) -> Bound {
+    let result = Type::Text.data_type(context.dialect).expect("a dialect has one type of strings");
+    let is_utf8 = result.is_string();
+    let call = context.call(move |args, rows| {
+        let parts = columns(args)?;
+        map::write_strings::<BoxError>(
+            rows,
+            adapter::nulls(args, rows),
+            is_utf8,
+            #[inline(always)]
+            |row, out| {
+                for part in &parts {
+                    out.push(part.get(row));
+                }
+                Ok(())
+            },
+        )
     });
-    Ok(call.can_fail(true).apply(site.of([Text, Integer])?, DataType::Utf8View))
+    Ok(call.apply(context.args.clone(), result))
 }
 
-pub(super) fn pad(site: &Site, at_start: bool) -> Bound {
-    let call = site.call(move |args, rows| {
-        let (text, wanted, filler) = (texts(&args[0]), integers(&args[1]), texts(&args[2]));
-        each_written(args, rows, |row, into| {
-            let (text, filler) = (left(text(row), wanted(row).max(0)), filler(row));
-            let (missing, each) = (wanted(row).max(0) - length(text), length(filler).max(1));
-            let (before, after) = text.split_at(if at_start { 0 } else { text.len() });
-            into.push_str(before);
-            push_repeated(into, filler, missing / each)?;
-            into.extend([left(filler, missing % each), after]);
-            Ok(())
-        })
-    });
-    Ok(call.can_fail(true).apply(site.with_defaults([Text, Integer, Text], &[Expr::string(" ")])?, DataType::Utf8View))
-}
-
-/// Joins the arguments after the first, which stands between them, and leaves out those that are null.
-fn joining(site: &Site) -> Call {
-    site.call(|args, rows| {
-        let (separator, parts) = (texts(&args[0]), args[1..].iter().map(|arg| (arg, texts(arg))).collect::<Vec<_>>());
-        each_written(&args[..1], rows, |row, into| {
-            for (index, (_, text)) in parts.iter().filter(|(arg, _)| !arg.is_null(row)).enumerate() {
-                into.extend((index > 0).then(|| separator(row)).into_iter().chain([text(row)]));
+/// Joins the parts that are not null.
+fn join(separator: Option<&Value>, parts: &[Value], rows: usize) -> Outcome {
+    let nulls = |value: &Value| adapter::nulls(std::slice::from_ref(value), rows);
+    let between = separator.map(|separator| TextColumn::unscanned(separator)).transpose()?;
+    let parts: Vec<_> = columns(parts)?.into_iter().zip(parts.iter().map(nulls)).collect();
+    map::write_strings::<BoxError>(
+        rows,
+        separator.and_then(nulls),
+        true,
+        #[inline(always)]
+        |row, out| {
+            let mut is_first = true;
+            for (part, nulls) in &parts {
+                if nulls.as_ref().is_none_or(|nulls| nulls.is_valid(row)) {
+                    if !std::mem::take(&mut is_first)
+                        && let Some(between) = &between
+                    {
+                        out.push(between.get(row));
+                    }
+                    out.push(part.get(row));
+                }
             }
             Ok(())
-        })
-    })
+        },
+    )
 }
 
-pub(super) fn concat(site: &Site) -> Bound {
-    let parts = site.all(Text)?;
-    let by_default = site.dialect == Dialect::Bare && site.name == "concat";
-    if site.option("null_handling").map_or(by_default, |choice| choice == "IGNORE_NULLS") {
-        let args = [vec![Expr::string("")], parts].concat();
-        return Ok(joining(site).variant("without nulls").nulls(Nulls::Never).apply(args, DataType::Utf8View));
+/// Lists of strings that are null where an argument is, and elsewhere hold what `split` appends.
+pub(super) fn lists<'a, A: Arguments>(
+    args: &'a [Value],
+    rows: usize,
+    mut split: impl FnMut(A::Row<'a>, &mut StringViewBuilder) -> Outcome<()>,
+) -> Outcome {
+    let (read, nulls, mut lists) =
+        (A::reader(args)?, adapter::nulls(args, rows), ListBuilder::new(StringViewBuilder::new()));
+    for row in 0..rows {
+        let is_valid = nulls.as_ref().is_none_or(|nulls| nulls.is_valid(row));
+        if is_valid {
+            split(read(row), lists.values())?;
+        }
+        lists.append(is_valid);
     }
-    let call = site.call(|args, rows| {
-        let parts: Vec<_> = args.iter().map(texts).collect();
-        each_written(args, rows, |row, into| {
-            into.extend(parts.iter().map(|text| text(row)));
+    Ok(Arc::new(lists.finish()))
+}
+
+pub(super) fn string_list() -> DataType {
+    DataType::new_list(DataType::Utf8View, true)
+}
+
+fn split(context: &BindContext) -> Bound {
+    let [text, separator] = context.args();
+    let call = context.call(|args, rows| {
+        lists::<(&str, &str)>(args, rows, |(text, separator), fields| {
+            fields.extend(text.splitn(if separator.is_empty() { 1 } else { usize::MAX }, separator).map(Some));
             Ok(())
         })
     });
-    Ok(call.apply(parts, DataType::Utf8View))
-}
-
-pub(super) fn concat_ws(site: &Site) -> Bound {
-    let args = Some(site.all(Text)?).filter(|args| !args.is_empty()).ok_or(Unbound::Arguments)?;
-    Ok(joining(site).nulls(Nulls::Handled).apply(args, DataType::Utf8View))
-}
-
-/// A null separator, like an empty one, separates nothing.
-pub(super) fn split(site: &Site) -> Bound {
-    let [text, separator] = site.of([Text; 2])?;
-    let call = site.call(|args, rows| {
-        let (text, separator) = (texts(&args[0]), texts(&args[1]));
-        each_list(args, rows, |row| {
-            Ok(if separator(row).is_empty() { vec![text(row)] } else { text(row).split(separator(row)).collect() })
-        })
-    });
-    Ok(call.apply([text, separator.or_else(Expr::string(""))], text_list()))
-}
-
-pub(super) fn split_part(site: &Site) -> Bound {
-    let call = site.call(|args, rows| {
-        let (text, separator, position) = (texts(&args[0]), texts(&args[1]), integers(&args[2]));
-        each_text(args, rows, |row| {
-            let (text, separator, position) = (text(row), separator(row), position(row));
-            let skipped = position.unsigned_abs().checked_sub(1).ok_or("the position must not be zero")? as usize;
-            let piece = match position {
-                _ if separator.is_empty() => (skipped == 0).then_some(text),
-                ..0 => text.rsplit(separator).nth(skipped),
-                // Searching for a character needs no setting up.
-                _ if let &[byte] = separator.as_bytes() => text.split(char::from(byte)).nth(skipped),
-                _ => text.split(separator).nth(skipped),
-            };
-            Ok(piece.unwrap_or(""))
-        })
-    });
-    let args = site.of([Text, Text, Integer])?;
-    let can_fail = args[2].as_literal().and_then(|position| position.as_i64()).is_none_or(|position| position == 0);
-    Ok(call.can_fail(can_fail).apply(args, DataType::Utf8View))
+    Ok(call.apply([text, separator.or_else(Expr::string(""))], string_list()))
 }

@@ -8,9 +8,7 @@ use farro_kernels::arrow::cast::cast;
 use farro_kernels::arrow::schema::{DataType, Field, FieldRef};
 
 use super::nested::map_entries;
-use super::site::Invocation;
-use super::table;
-use super::zone::{UTC, in_utc};
+use super::{Invocation, UTC, in_utc, registry};
 use crate::error::BoxError;
 use crate::expr::{Call, Expr, Nulls};
 use crate::types::logical_type;
@@ -24,7 +22,7 @@ type Body = dyn Fn(&[ArrayRef], usize) -> Result<ArrayRef, BoxError> + Send + Sy
 ///
 /// use farro_kernels::arrow::array::{cast::AsArray, types::Int64Type};
 /// use farro_kernels::arrow::schema::DataType;
-/// use farro_plan::{Functions, ScalarFunction};
+/// use farro_expr::function::{Functions, ScalarFunction};
 ///
 /// let halve = ScalarFunction::new("halve", [DataType::Int64], DataType::Int64, |args, _rows| {
 ///     Ok(Arc::new(args[0].as_primitive::<Int64Type>().unary::<_, Int64Type>(|value| value / 2)))
@@ -66,9 +64,9 @@ impl ScalarFunction {
         self.arguments.len() == args.len() && self.arguments.iter().zip(args).all(fits)
     }
 
-    fn apply(&self, args: &[Expr]) -> Expr {
+    fn apply(&self, args: &[Expr], id: Option<u32>) -> Expr {
         let Self { arguments, result, body, .. } = self.clone();
-        let call = Call::new(&self.name, move |args, rows| {
+        let mut call = Call::new(&self.name, move |args, rows| {
             let mut arrays = Vec::new();
             for (arg, wanted) in args.iter().zip(&arguments) {
                 arrays.push(cast(&arg.to_array(rows)?, wanted)?);
@@ -80,7 +78,8 @@ impl ScalarFunction {
             }
             Ok(cast(&values, &logical(&result))?)
         });
-        let call = Call { volatile: !self.deterministic, ..call.variant("registered") };
+        call.id = id;
+        let call = call.with("registered").volatile(!self.deterministic);
         call.can_fail(true).nulls(Nulls::Handled).apply(args, logical(&self.result))
     }
 }
@@ -125,22 +124,18 @@ impl Functions {
     }
 
     pub fn knows(&self, name: &str, dialect: super::Dialect) -> bool {
-        self.added.iter().any(|function| function.name == name) || table::find(name, dialect).is_some()
+        self.added.iter().any(|function| function.name == name) || registry::find(name, dialect).is_some()
     }
 
     /// The expression that a call stands for, or why there is none.
     pub fn bind(&self, call: &Invocation) -> Result<Expr, String> {
         let plain = call.enums.is_empty() && call.options.is_empty();
-        let bound = match self
-            .added
-            .iter()
-            .rfind(|function| plain && function.name == call.name && function.takes(call.args))
-        {
+        match self.added.iter().rfind(|function| plain && function.name == call.name && function.takes(call.args)) {
             Some(function) => {
-                Ok(function.apply(&call.args.iter().cloned().map(Expr::in_utc).collect::<Result<Vec<_>, _>>()?))
+                Ok(function
+                    .apply(&call.args.iter().cloned().map(Expr::in_utc).collect::<Result<Vec<_>, _>>()?, call.id))
             }
-            None => table::bind(call),
-        };
-        Ok(bound?.with_call_id(call.id, call.args))
+            None => registry::bind(call),
+        }
     }
 }

@@ -20,8 +20,9 @@ class ManualSuite extends AnyFunSuite {
       table("Expressions", Functions.entries.map(entry => (entry.kind, entry.limits))),
       table("Aggregate functions", Buffer.entries.map(entry => (entry.kind, entry.limits)))
     )
-    val expected = Files.writeString(Paths.get("spark-support.md"), tables.mkString("\n"))
-    val manual = Files.readString(Paths.get("../../docs/spark-support.md"))
-    assert(manual.endsWith(tables.mkString("\n")), s"The manual must end with ${expected.toAbsolutePath}")
+    val path = Paths.get("../../docs/spark-support.md")
+    val manual = Files.readString(path)
+    val expected = manual.take(manual.indexOf("## Expressions")) + tables.mkString("\n")
+    if (manual != expected) fail(s"${Files.writeString(path, expected)} was out of date, and has been written anew")
   }
 }

@@ -13,18 +13,15 @@ private[farro] object Casts {
   def lower(cast: Cast): Option[Expression] = {
     val Cast(value, to, zone, mode) = cast
     def native: Call = converted(value, to, mode).failingAs(cast)
-    def choice(yes: Any, no: Any, as: Any => Expression): Expression = Choice(value, as(yes), as(no))
     PartialFunction.condOpt((value.dataType, to)) {
       case (from, _) if DataType.equalsStructurally(from, to, ignoreNullability = true) => value
       case (NullType, _) if !Evaluation.canFail(value)                                  => Literal(null, to)
       case (StringType, BinaryType) | (BinaryType, StringType)                          => Retyped(value, to)
       case (_: NumericType, _: NumericType)                                             => native
       case (_: IntegralType | _: DecimalType, StringType)                               => native
-      case (DateType, StringType) if SQLConf.get.legacyTimeParserPolicy != LegacyBehaviorPolicy.LEGACY => native
-      case (StringType, _: IntegralType | DateType)                                                    => native
-      case (BooleanType, StringType)        => choice("true", "false", Literal(_))
-      case (BooleanType, _: NumericType)    => choice(1, 0, bit => Cast(Literal(bit), to, zone, mode))
-      case (from: NumericType, BooleanType) => Not(EqualTo(value, Literal.default(from)))
+      case (DateType, StringType) if SQLConf.get.legacyTimeParserPolicy != LegacyBehaviorPolicy.LEGACY         => native
+      case (StringType, _: IntegralType | DateType)                                                            => native
+      case (BooleanType, StringType | _: NumericType) | (_: NumericType, BooleanType)                          => native
       case (from @ (DateType | TimestampType | TimestampNTZType), DateType | TimestampType | TimestampNTZType) =>
         val args = Seq(value, Literal(null, to), offset(zone, from, to))
         Call(Function.spark("convert_time:any_any_i32"), args, to).in(mode).failingAs(cast)

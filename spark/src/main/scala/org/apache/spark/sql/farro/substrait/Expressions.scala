@@ -6,14 +6,7 @@ import java.util.{List => JavaList}
 import scala.jdk.CollectionConverters._
 
 import io.substrait.proto.{Expression => Written, FunctionArgument, FunctionOption, SortField}
-import io.substrait.proto.Expression.{
-  FieldReference,
-  IfThen,
-  Nested,
-  ReferenceSegment,
-  SingularOrList,
-  SwitchExpression
-}
+import io.substrait.proto.Expression.{FieldReference, IfThen, Nested, ReferenceSegment, SingularOrList}
 import io.substrait.proto.SortField.SortDirection
 
 import org.apache.spark.sql.catalyst.expressions._
@@ -22,15 +15,6 @@ import org.apache.spark.sql.execution.{ScalarSubquery => ExecutedSubquery}
 import org.apache.spark.sql.farro.Settings
 import org.apache.spark.sql.internal.SQLConf
 import org.apache.spark.sql.types._
-
-/** `yes` where `test` is true, `no` where it is false, and otherwise null. */
-private[farro] final case class Choice(test: Expression, yes: Expression, no: Expression) extends Unevaluable {
-  override def children: Seq[Expression] = Seq(test, yes, no)
-  override def dataType: DataType = yes.dataType
-  override def nullable: Boolean = true
-  override protected def withNewChildrenInternal(changed: IndexedSeq[Expression]): Choice =
-    Choice(changed(0), changed(1), changed(2))
-}
 
 /** Writes expressions on the columns `input`. It knows Substrait's own forms, and [[Functions]] all the rest. */
 private[farro] final class Expressions(plan: PlanBuilder, input: Seq[Attribute]) {
@@ -101,11 +85,6 @@ private[farro] final class Expressions(plan: PlanBuilder, input: Seq[Attribute])
         written.setIfThen(cases)
       case In(value, list) if list.nonEmpty =>
         written.setSingularOrList(SingularOrList.newBuilder.setValue(apply(value)).addAllOptions(all(list)))
-      case Choice(test, yes, no) =>
-        val cases = SwitchExpression.newBuilder.setMatch(apply(test))
-        for ((outcome, result) <- Seq(true -> yes, false -> no))
-          cases.addIfs(SwitchExpression.IfValue.newBuilder.setIf(Literals(outcome, BooleanType)).setThen(apply(result)))
-        written.setSwitchExpression(cases)
       case call: Call =>
         written.setScalarFunction(
           Written.ScalarFunction.newBuilder

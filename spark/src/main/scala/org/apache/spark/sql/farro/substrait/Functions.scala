@@ -5,7 +5,6 @@ import scala.reflect.ClassTag
 import org.apache.spark.sql.catalyst.expressions._
 import org.apache.spark.sql.catalyst.expressions.objects.StaticInvoke
 import org.apache.spark.sql.catalyst.util.{CharVarcharCodegenUtils, StringUtils}
-import org.apache.spark.sql.errors.QueryExecutionErrors
 import org.apache.spark.sql.farro.substrait.Entry.{partly, rewrite, spark, standard}
 import org.apache.spark.sql.internal.SQLConf
 import org.apache.spark.sql.types._
@@ -24,24 +23,22 @@ private[farro] object Functions {
     spark[Abs]("abs").ansiIf(_.failOnError).only("numbers")(isNumber),
     rewrite[UnaryPositive](_.child),
     standard[Sqrt]("arithmetic", "sqrt"),
-    toWhole[Ceil]("ceil"),
-    toWhole[Floor]("floor"),
-    partly[Round]("to 0 to 20 places; not of a float")(rounded),
+    spark[Ceil]("ceil"),
+    spark[Floor]("floor"),
+    spark[Round]("round").only("to 0 to 20 places; not of a float")(isRoundedNatively),
     standard[BitwiseAnd]("arithmetic", "bitwise_and"),
     standard[BitwiseOr]("arithmetic", "bitwise_or"),
     standard[BitwiseXor]("arithmetic", "bitwise_xor"),
     standard[BitwiseNot]("arithmetic", "bitwise_not"),
-    shift[ShiftLeft]("shift_left"),
-    shift[ShiftRight]("shift_right"),
-    shift[ShiftRightUnsigned]("shift_right_unsigned"),
+    standard[ShiftLeft]("arithmetic", "shift_left"),
+    standard[ShiftRight]("arithmetic", "shift_right"),
+    standard[ShiftRightUnsigned]("arithmetic", "shift_right_unsigned"),
     partly[Cast](Casts.Limits)(Casts.lower),
     spark[UnscaledValue]("reinterpret:any_any").plus(ofResultType),
     spark[MakeDecimal]("reinterpret:any_any").plus(ofResultType).ansiIf(!_.nullOnOverflow),
     rewrite[CheckOverflow](e => Cast(e.child, e.dataType, None, modeOf(!e.nullOnOverflow))),
-    rewrite[CheckOverflowInSum](e => if (e.nullOnOverflow) e.child else checkedSum(e.child, "try_sum", e.context)),
-    spark[DecimalDivideWithOverflowCheck]("divide")
-      .arguments(e => Seq(if (e.nullOnOverflow) e.left else checkedSum(e.left, "try_avg", e.context), e.right))
-      .ansiIf(!_.nullOnOverflow),
+    spark[CheckOverflowInSum]("check_sum").ansiIf(!_.nullOnOverflow),
+    spark[DecimalDivideWithOverflowCheck]("divide_sum").ansiIf(!_.nullOnOverflow),
     spark[EqualTo]("equal:any_any"),
     spark[EqualNullSafe]("null_safe_equal:any_any"),
     spark[LessThan]("lt:any_any"),
@@ -55,9 +52,7 @@ private[farro] object Functions {
     standard[Not]("boolean", "not"),
     standard[IsNull]("comparison", "is_null:any"),
     standard[IsNotNull]("comparison", "is_not_null:any"),
-    rewrite[IsNaN] { e =>
-      Coalesce(Seq(Call(Function.standard("comparison", "is_nan"), e.children, BooleanType), Literal.FalseLiteral))
-    },
+    spark[IsNaN]("is_nan"),
     rewrite[If](e => CaseWhen(Seq(e.predicate -> e.trueValue), e.falseValue)),
     standard[Coalesce]("comparison", "coalesce:any"),
     standard[Least]("comparison", "least_skip_null:any"),
@@ -80,7 +75,7 @@ private[farro] object Functions {
       .arguments(e => Seq(e.left, Text(e.right.eval().toString), Text(e.escapeChar.toString)))
       .only("with a constant pattern")(hasValidPattern),
     spark[StaticInvoke]("pad").only("the padding of a `CHAR` column that is read")(isPadding),
-    standard[Empty2Null]("comparison", "nullif:any_any").plus(_ => Literal("")),
+    spark[Empty2Null]("empty_to_null"),
     spark[Year]("year"),
     spark[Quarter]("quarter"),
     spark[Month]("month"),
@@ -91,9 +86,9 @@ private[farro] object Functions {
     ofTime[Hour]("hour"),
     ofTime[Minute]("minute"),
     ofTime[Second]("second"),
-    rewrite[DateAdd](e => plusDays(e.startDate, e.days, Add(_, _, _))),
-    rewrite[DateSub](e => plusDays(e.startDate, e.days, Subtract(_, _, _))),
-    rewrite[DateDiff](e => Subtract(days(e.endDate), days(e.startDate), EvalMode.LEGACY)),
+    spark[DateAdd]("date_add"),
+    spark[DateSub]("date_sub"),
+    spark[DateDiff]("date_diff"),
     spark[AddMonths]("add_months"),
     spark[DateAddYMInterval]("add_months")
   )
@@ -109,25 +104,9 @@ private[farro] object Functions {
   private def arithmetic[E <: BinaryArithmetic: ClassTag](name: String): Entry[E] =
     spark[E](name).mode(_.evalMode).only("numbers")(_.children.forall(isNumber))
 
-  private def shift[E <: BitShiftOperation: ClassTag](name: String): Entry[E] =
-    standard[E]("arithmetic", name).arguments { e =>
-      Seq(e.left, BitwiseAnd(e.right, Literal(8 * e.dataType.defaultSize - 1)))
-    }
-
-  private def toWhole[E <: UnaryMathExpression: ClassTag](name: String): Entry[E] = rewrite[E] { e =>
-    val function =
-      Function.standard(if (e.child.dataType.isInstanceOf[DecimalType]) "rounding_decimal" else "rounding", name)
-    val whole = Call(function, e.children, if (e.dataType == LongType) DoubleType else e.dataType)
-    if (e.child.dataType == LongType) e.child else Casts.number(whole, e.dataType, EvalMode.LEGACY)
-  }
-
-  private def rounded(round: Round): Option[Expression] = PartialFunction.condOpt(round.scale) {
-    case Literal(places: Int, _) if 0 <= places && places <= 20 && round.dataType != FloatType =>
-      if (round.dataType != DoubleType) Casts.number(round.child, round.dataType, EvalMode.LEGACY)
-      else {
-        Casts.checkPrintedDigits()
-        Call(Function.spark("round"), round.children, DoubleType)
-      }
+  private def isRoundedNatively(round: Round): Boolean = {
+    if (round.dataType == DoubleType) Casts.checkPrintedDigits()
+    round.dataType != FloatType && PartialFunction.cond(round.scale) { case Literal(n: Int, _) => 0 <= n && n <= 20 }
   }
 
   /** [[Casts.offset]] refuses the other zones, by name. */
@@ -173,20 +152,5 @@ private[farro] object Functions {
       if (next.getClass == e.getClass) pending.pushAll(next.children.reverse) else terms += next
     }
     terms.result()
-  }
-
-  private def days(date: Expression): Expression = Casts.reinterpret(date, IntegerType)
-
-  private def plusDays(
-      date: Expression,
-      count: Expression,
-      op: (Expression, Expression, EvalMode.Value) => Expression
-  ): Expression =
-    Casts.reinterpret(op(days(date), Casts.number(count, IntegerType, EvalMode.LEGACY), EvalMode.LEGACY), DateType)
-
-  /** A decimal sum is null once it has overflowed. */
-  private def checkedSum(sum: Expression, advice: String, context: org.apache.spark.QueryContext): Expression = {
-    val error = () => QueryExecutionErrors.overflowInSumOfDecimalError(context, advice)
-    Coalesce(Seq(sum, Raise("overflow in a sum", error, sum.dataType)))
   }
 }

@@ -1,5 +1,7 @@
 //! The logical types: one Arrow type for each kind of value, whatever layout it is stored in.
 
+pub mod zone;
+
 use std::sync::Arc;
 
 use farro_kernels::arrow::schema::{DataType, FieldRef};

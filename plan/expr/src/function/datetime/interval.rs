@@ -1,28 +1,30 @@
 //! Dates and timestamps moved by intervals, and arithmetic on intervals.
 
-use farro_kernels::arrow::array::cast::AsArray;
-use farro_kernels::arrow::array::types::IntervalMonthDayNanoType;
-use farro_kernels::arrow::array::{Array, IntervalDayTimeArray, IntervalMonthDayNanoArray};
 use farro_kernels::arrow::buffer::{IntervalDayTime, IntervalMonthDayNano};
 use farro_kernels::arrow::schema::{DataType, IntervalUnit, TimeUnit};
+use farro_kernels::slice::calendar::Day;
+use farro_kernels::slice::clock::NANOS_PER_DAY;
+use farro_kernels::slice::round::floor_divide;
 
-use super::Overflow;
-use super::calendar::{Clock, Day};
-use super::coerce::{common_type, unify};
-use super::rows::{each, exact, from_stored};
-use super::site::{Bound, Dialect, Site, Unbound};
-use super::zone::{Zone, own_zone};
+use super::unit_of;
+use super::zone::Zone;
 use crate::expr::{Call, Expr};
+use crate::function::adapter::{self, checked};
+use crate::function::coerce::{common_type, unify};
+use crate::function::context::{BindContext, Bound, Unbound};
+use crate::function::options::Overflow;
+use crate::signature::Dialect;
+use crate::types::zone::own_zone;
 
 /// `add` if `sign` is 1 and `subtract` if it is -1, where an argument is a date, a timestamp or an interval.
-pub(super) fn shift(site: &Site, sign: i128) -> Bound {
+pub(in crate::function) fn shift(context: &BindContext, sign: i128) -> Bound {
     use DataType::*;
     let is_instant = |expr: &Expr| matches!(expr.data_type(), Date32 | Date64 | Timestamp(..));
-    let (instant, step, zone) = match site.args {
-        [end, start] if sign == -1 && is_instant(end) && is_instant(start) => return elapsed(site),
+    let (instant, step, zone) = match &context.args[..] {
+        [end, start] if sign == -1 && is_instant(end) && is_instant(start) => return elapsed(context),
         [instant, step, zone @ ..] if is_instant(instant) && zone.len() <= 1 => (instant, step, zone.first()),
         [step, instant] if is_instant(instant) && sign == 1 => (instant, step, None),
-        _ => return sum_of_intervals(site, sign),
+        _ => return sum(context, sign),
     };
     let from = instant.data_type();
     // A call that names a zone adds days of 24 hours, and DataFusion adds days of the calendar.
@@ -30,14 +32,14 @@ pub(super) fn shift(site: &Site, sign: i128) -> Bound {
     let zone = if calendar_days { Zone::of(from)? } else { Zone::named(zone)? };
     let (zero, step) = (Expr::int64(0), step.clone());
     // Older versions of the specification, and SQL, keep a date a date.
-    let stays_date = *from == Date32 && !matches!(site.declared, Some(Timestamp(..)));
+    let stays_date = *from == Date32 && !matches!(context.declared, Some(Timestamp(..)));
     let at_least = |unit| common_type(from, &Timestamp(unit, None)).ok_or(Unbound::Arguments);
     let by_months = if stays_date || *from != Date32 { Ok(from.clone()) } else { at_least(TimeUnit::Microsecond) };
     let mut days = zero.clone();
     let (months, ticks, clock, result) = match step.data_type().clone() {
         Interval(IntervalUnit::YearMonth) => (step, zero, Date32, by_months?),
         Int8 | Int16 | Int32 | Int64 if *from == Date32 => (zero, step, Date32, Date32),
-        Duration(unit) if stays_date && site.declared.is_some() => (zero, step, Duration(unit), Date32),
+        Duration(unit) if stays_date && context.declared.is_some() => (zero, step, Duration(unit), Date32),
         Duration(unit) if *from == Date64 => (zero, step, Duration(unit), Date64),
         Duration(unit) => (zero, step, Duration(unit), at_least(unit)?),
         Interval(IntervalUnit::MonthDayNano) => {
@@ -52,27 +54,29 @@ pub(super) fn shift(site: &Site, sign: i128) -> Bound {
         }
         _ => return Err(Unbound::Arguments),
     };
-    let [source, clock, target] = [from, &clock, &result].map(|t| Clock::of(t).expect("all three count time"));
-    let kernel = exact(&result, Overflow::Error, move |[instant, months, days, ticks]| {
-        let mut nanos = source.nanos(instant);
-        if months != 0 || days != 0 {
-            let local = nanos + zone.offset(nanos)?;
-            let day = Day::at(local).plus_months((sign * months) as i64);
-            nanos = zone.to_utc(day.start() + sign * days * Clock::DAY + Clock::of_day(local))?;
-        }
-        // A date moves by whole days, in either direction alike.
-        let step = sign * clock.nanos(ticks);
-        Ok(Some(target.ticks(nanos) + step.signum() * target.ticks(step.abs())))
-    });
-    let call = zone.name().into_iter().fold(site.call(kernel), Call::variant);
+    let [source, clock, target] = [from, &clock, &result].map(|t| unit_of(t).expect("all three count time"));
+    let shown = zone.clone();
+    let kernel =
+        checked::<(i128, i128, i128, i128)>(&result, Overflow::Error, move |(instant, months, days, ticks)| {
+            let mut nanos = source.to_nanos(instant);
+            if months != 0 || days != 0 {
+                let (day, time) = floor_divide(zone.to_local(nanos), NANOS_PER_DAY);
+                let day = Day(day as i64).plus_months((sign * months) as i64);
+                nanos = zone.to_utc((i128::from(day.0) + sign * days) * NANOS_PER_DAY + time);
+            }
+            // A date moves by whole days, in either direction alike.
+            let step = sign * clock.to_nanos(ticks);
+            Ok(Some(target.count_in(nanos) + step.signum() * target.count_in(step.abs())))
+        });
+    let call = context.call(kernel).with(shown);
     Ok(call.can_fail(true).apply([instant.clone(), months, days, ticks], result))
 }
 
 /// The days between two dates, or the interval between two timestamps.
-fn elapsed(site: &Site) -> Bound {
+fn elapsed(context: &BindContext) -> Bound {
     // DataFusion takes a timestamp with no zone as UTC here, whatever zone the other has.
-    let mixed = site.args.iter().any(|arg| matches!(arg.data_type(), DataType::Timestamp(_, None)));
-    let instants = site.args.iter().cloned().map(|arg| if mixed { arg.in_utc() } else { Ok(arg) });
+    let mixed = context.args.iter().any(|arg| matches!(arg.data_type(), DataType::Timestamp(_, None)));
+    let instants = context.args.iter().cloned().map(|arg| if mixed { arg.in_utc() } else { Ok(arg) });
     let args = unify(instants.collect::<Result<_, _>>()?)?;
     let unit = if *args[0].data_type() == DataType::Date64 { 86_400_000 } else { 1 };
     let result = if let DataType::Timestamp(unit, _) = args[0].data_type() {
@@ -80,23 +84,23 @@ fn elapsed(site: &Site) -> Bound {
     } else {
         DataType::Int64
     };
-    let call = site.call(exact(&result, Overflow::Error, move |[end, start]| Ok(Some((end - start) / unit))));
+    let call = context
+        .call(checked::<(i128, i128)>(&result, Overflow::Error, move |(end, start)| Ok(Some((end - start) / unit))));
     Ok(call.can_fail(result != DataType::Int64).apply(args, result))
 }
 
 /// A compound interval with its whole days counted as days, so that equal intervals are stored alike.
 pub fn compound_interval(months: i128, nanos: i128) -> Option<IntervalMonthDayNano> {
-    let (months, days) = (months.try_into().ok()?, (nanos / Clock::DAY).try_into().ok()?);
-    Some(IntervalMonthDayNano::new(months, days, (nanos % Clock::DAY) as i64))
+    let (months, days) = (months.try_into().ok()?, (nanos / NANOS_PER_DAY).try_into().ok()?);
+    Some(IntervalMonthDayNano::new(months, days, (nanos % NANOS_PER_DAY) as i64))
 }
 
 /// A compound interval as Arrow's days and milliseconds. It fails on one that has months or a finer time.
 pub fn day_time(interval: Expr) -> Expr {
     const NANOS_PER_MILLI: i64 = 1_000_000;
     let kernel = Call::new("day_time", |args, rows| {
-        let intervals = args[0].array().as_primitive::<IntervalMonthDayNanoType>();
-        each::<IntervalDayTimeArray, _>(args, rows, |row| {
-            let IntervalMonthDayNano { months, days, nanoseconds } = intervals.value(args[0].index(row));
+        adapter::values::<(IntervalMonthDayNano,), _>(args, rows, |(interval,)| {
+            let IntervalMonthDayNano { months, days, nanoseconds } = interval;
             let is_exact = months == 0 && nanoseconds % NANOS_PER_MILLI == 0;
             let millis = i32::try_from(nanoseconds / NANOS_PER_MILLI).ok().filter(|_| is_exact);
             Ok(Some(IntervalDayTime::new(days, millis.ok_or("overflow of an interval of days and milliseconds")?)))
@@ -107,20 +111,16 @@ pub fn day_time(interval: Expr) -> Expr {
 
 /// All of a compound interval but its months.
 fn nanos(interval: &IntervalMonthDayNano) -> i128 {
-    i128::from(interval.days) * Clock::DAY + i128::from(interval.nanoseconds)
+    i128::from(interval.days) * NANOS_PER_DAY + i128::from(interval.nanoseconds)
 }
 
 fn part(interval: &Expr, name: &str, pick: fn(&IntervalMonthDayNano) -> i128) -> Expr {
     const RESULT: DataType = DataType::Decimal128(38, 0);
-    let kernel = Call::new(name, move |args, _| {
-        let intervals = args[0].array().as_primitive::<IntervalMonthDayNanoType>();
-        from_stored(intervals.values().iter().map(pick).collect(), intervals.nulls().cloned(), &RESULT)
-    });
-    kernel.apply([interval.clone()], RESULT)
+    Call::new(name, adapter::unary(RESULT, move |interval| pick(&interval))).apply([interval.clone()], RESULT)
 }
 
 /// A number that orders compound intervals by their months and then by the rest, whether that is in days or in hours.
-pub(super) fn interval_order(interval: &Expr) -> Expr {
+pub(in crate::function) fn interval_order(interval: &Expr) -> Expr {
     part(interval, "order", |interval| (i128::from(interval.months) << 80) + nanos(interval))
 }
 
@@ -128,28 +128,25 @@ fn is_simple_interval(expr: &Expr) -> bool {
     matches!(expr.data_type(), DataType::Duration(_) | DataType::Interval(IntervalUnit::YearMonth))
 }
 
-pub(super) fn sum_of_intervals(site: &Site, sign: i128) -> Bound {
-    let args = unify(site.exactly::<2>()?.into()).map_err(|_| Unbound::Arguments)?;
+pub(super) fn sum(context: &BindContext, sign: i128) -> Bound {
+    let args = unify(context.args.clone()).map_err(|_| Unbound::Arguments)?;
     let result = args[0].data_type().clone();
     if result == DataType::Interval(IntervalUnit::MonthDayNano) {
-        return Ok(sum_of_compounds(site, sign).can_fail(true).apply(args, result));
+        return Ok(sum_of_compounds(context, sign).can_fail(true).apply(args, result));
     } else if !is_simple_interval(&args[0]) {
         return Err(Unbound::Arguments);
     }
-    Ok(site
-        .call(exact(&result, Overflow::Error, move |[a, b]| Ok(Some(a + sign * b))))
+    Ok(context
+        .call(checked::<(i128, i128)>(&result, Overflow::Error, move |(a, b)| Ok(Some(a + sign * b))))
         .can_fail(true)
         .apply(args, result))
 }
 
-fn sum_of_compounds(site: &Site, sign: i128) -> Call {
+fn sum_of_compounds(context: &BindContext, sign: i128) -> Call {
     // DataFusion never carries hours into days.
-    let carries = site.dialect != Dialect::Bare;
-    let call = site.call(move |args, rows| {
-        let operand =
-            |at: usize, row| args[at].array().as_primitive::<IntervalMonthDayNanoType>().value(args[at].index(row));
-        each::<IntervalMonthDayNanoArray, _>(args, rows, |row| {
-            let (a, b) = (operand(0, row), operand(1, row));
+    let carries = context.dialect != Dialect::Bare;
+    context.call(move |args, rows| {
+        adapter::values::<(IntervalMonthDayNano, IntervalMonthDayNano), _>(args, rows, |(a, b)| {
             let sum = match (carries, sign) {
                 (true, _) => {
                     compound_interval(i128::from(a.months) + sign * i128::from(b.months), nanos(&a) + sign * nanos(&b))
@@ -159,15 +156,17 @@ fn sum_of_compounds(site: &Site, sign: i128) -> Call {
             };
             Ok(Some(sum.ok_or("overflow of interval_compound")?))
         })
-    });
-    if carries { call } else { call.variant("by field") }
+    })
 }
 
 /// An interval times an integer, in either order.
-pub(super) fn multiple(site: &Site) -> Bound {
-    let args = site.exactly::<2>()?;
+pub(in crate::function) fn multiple(context: &BindContext) -> Bound {
+    let args = context.args::<2>();
     let interval = args.iter().find(|arg| is_simple_interval(arg));
     let interval = interval.filter(|_| args.iter().any(|arg| arg.data_type().is_integer()));
     let result = interval.ok_or(Unbound::Arguments)?.data_type().clone();
-    Ok(site.call(exact(&result, Overflow::Error, |[a, b]| Ok(Some(a * b)))).can_fail(true).apply(args, result))
+    Ok(context
+        .call(checked::<(i128, i128)>(&result, Overflow::Error, |(a, b)| Ok(Some(a * b))))
+        .can_fail(true)
+        .apply(args, result))
 }

@@ -1,0 +1,159 @@
+//! The loops whose results are strings. They make views without a branch on each string's length, and check that the
+//! results are UTF-8 where they must be, whatever the function did.
+
+use std::hint::select_unpredictable;
+use std::ops::Range;
+use std::sync::Arc;
+
+use arrow_array::{ArrayRef, BinaryViewArray, Datum, StringViewArray};
+use arrow_buffer::{Buffer, NullBuffer};
+use arrow_schema::ArrowError;
+
+use super::visit_valid;
+use crate::error::check_len;
+use crate::simd::autovectorize;
+use crate::strings::INLINE;
+use crate::text::{TextColumn, TextWriter, chunk_at, continues};
+use crate::{Error, Result};
+
+/// The view of the `len` bytes that `head` starts with. If they are too many to be inline, they lie at `location`: a
+/// buffer's index in the low half, and an offset in the high one.
+#[inline(always)]
+fn view(head: [u8; 16], len: usize, location: u64) -> u128 {
+    /// For each length, the bits of the view's first four bytes of text and of its last eight.
+    const MASKS: [[u64; 2]; INLINE + 1] = {
+        let (mut masks, mut len) = ([[0; 2]; INLINE + 1], 0);
+        while len <= INLINE {
+            let bits = ((1_u128 << (8 * len)) - 1) << 32;
+            masks[len] = [bits as u64, (bits >> 64) as u64];
+            len += 1;
+        }
+        masks
+    };
+    let (shifted, [first, rest]) = (u128::from_le_bytes(head) << 32, MASKS[len.min(INLINE)]);
+    let high = select_unpredictable(len > INLINE, location, (shifted >> 64) as u64 & rest);
+    u128::from(high) << 64 | u128::from(shifted as u64 & first | len as u64)
+}
+
+fn not_utf8() -> Error {
+    ArrowError::InvalidArgumentError("a function of strings made bytes that are not UTF-8".into()).into()
+}
+
+/// # Safety
+/// The views are well formed for these buffers, `nulls` is as long as they are, and they are UTF-8 if `is_utf8`.
+unsafe fn array(views: Vec<u128>, buffers: Vec<Buffer>, nulls: Option<NullBuffer>, is_utf8: bool) -> ArrayRef {
+    // SAFETY: the caller vouches for all that the checked constructors check.
+    unsafe {
+        match is_utf8 {
+            true => Arc::new(StringViewArray::new_unchecked(views.into(), buffers.into(), nulls)),
+            false => Arc::new(BinaryViewArray::new_unchecked(views.into(), buffers.into(), nulls)),
+        }
+    }
+}
+
+/// The range of bytes that `function` picks from each string of a `Utf8View` or `BinaryView` column that is not among `nulls`, or null if it picks
+/// none. The result has the column's type and shares its buffers.
+///
+/// Panics on a range that is not inside its string.
+///
+/// ```
+/// use farro_kernels::arrow::array::{StringViewArray, cast::AsArray};
+/// use farro_kernels::{Error, map, text};
+///
+/// let grains = StringViewArray::from(vec!["épeautre", "oat"]);
+/// let starts = map::substrings(&grains, 2, None, |row| Ok::<_, Error>(Some(text::left(grains.value(row).into(), 2))))?;
+/// assert_eq!(starts.as_string_view().value(0), "ép");
+/// # Ok::<(), Error>(())
+/// ```
+pub fn substrings<E: From<Error>>(
+    strings: &dyn Datum,
+    rows: usize,
+    nulls: Option<NullBuffer>,
+    mut function: impl FnMut(usize) -> Result<Option<Range<usize>>, E>,
+) -> Result<ArrayRef, E> {
+    let column = TextColumn::unscanned(strings)?;
+    check_len("the strings", column.len().unwrap_or(rows), rows)?;
+    let (mut views, mut is_cut) = (vec![0; rows], false);
+    let nulls = visit_valid::<E>(
+        rows,
+        nulls,
+        #[inline(always)]
+        |row| {
+            let Some(Range { start, end }) = function(row)? else { return Ok(false) };
+            let text = column.get(row);
+            let len = text.bytes()[start..end].len();
+            let head = text.chunk(start);
+            is_cut |= (start < text.len()) & continues(head[0]) | (end < text.len()) & continues(text.chunk(end)[0]);
+            let (buffer, offset) = column.location(row);
+            let moved = offset.checked_add(start as u32).filter(|_| len > INLINE);
+            // Only a buffer of over 4 GiB has bytes that no view can start at.
+            assert!(moved.is_some() || len <= INLINE, "the offset of a view overflows");
+            views[row] = view(head, len, u64::from(moved.unwrap_or(0)) << 32 | u64::from(buffer));
+            Ok(true)
+        },
+    )?;
+    if is_cut && column.is_utf8() {
+        return Err(not_utf8().into());
+    }
+    // SAFETY: each view is empty, or a part of one of the column's own with its true prefix. A part of over 12 bytes is
+    // of a view that is not inline, whose location is real. A part of UTF-8 that is cut between characters is UTF-8.
+    Ok(unsafe { array(views, column.buffers().to_vec(), nulls, column.is_utf8()) })
+}
+
+/// What `function` writes for each of `rows` rows that is not among `nulls`: as strings if `is_utf8`, and otherwise as
+/// bytes. Fails if all of it is over [`TextWriter::MAX_BYTES`].
+///
+/// ```
+/// use farro_kernels::arrow::array::cast::AsArray;
+/// use farro_kernels::{Error, map};
+///
+/// let stars = map::write_strings(3, None, true, |row, out| out.repeat(b"*", row))?;
+/// assert_eq!(stars.as_string_view().value(2), "**");
+/// # Ok::<(), Error>(())
+/// ```
+pub fn write_strings<E: From<Error>>(
+    rows: usize,
+    nulls: Option<NullBuffer>,
+    is_utf8: bool,
+    mut function: impl FnMut(usize, &mut TextWriter) -> Result<(), E>,
+) -> Result<ArrayRef, E> {
+    // Until all is written a view holds only its start and its end: to read back bytes that were just stored stalls.
+    let (mut views, mut out) = (vec![0_u128; rows], TextWriter::with_capacity(32 * rows));
+    let mut start = 0;
+    let nulls = visit_valid::<E>(
+        rows,
+        nulls,
+        #[inline(always)]
+        |row| {
+            function(row, &mut out)?;
+            out.check_room(0)?;
+            views[row] = (out.len() as u128) << 64 | start as u128;
+            start = out.len();
+            Ok(true)
+        },
+    )?;
+    let mut bytes = out.into_bytes();
+    let (is_cut, longest) = autovectorize(
+        #[inline(always)]
+        || {
+            let (mut is_cut, mut longest) = (false, 0);
+            for slot in &mut views {
+                let (start, end) = (*slot as u64 as usize, (*slot >> 64) as usize);
+                let (head, len) = (chunk_at(&bytes, start), bytes[start..end].len());
+                (is_cut, longest) = (is_cut | continues(head[0]), longest.max(len));
+                *slot = view(head, len, (start as u64) << 32);
+            }
+            (is_cut, longest)
+        },
+    );
+    if is_utf8 && (is_cut || simdutf8::basic::from_utf8(&bytes).is_err()) {
+        return Err(not_utf8().into());
+    }
+    if bytes.len() < bytes.capacity() / 4 {
+        bytes.shrink_to_fit();
+    }
+    let buffers = Vec::from_iter((longest > INLINE).then(|| Buffer::from_vec(bytes)));
+    // SAFETY: each view was made from a range of the one buffer, which is under 4 GiB. That is UTF-8 if it must be, and
+    // every view starts at a character and ends where another starts or the buffer does.
+    Ok(unsafe { array(views, buffers, nulls, is_utf8) })
+}
