@@ -2,9 +2,8 @@
 
 use std::sync::Arc;
 
-use farro_expr::function::nested::contains;
-use farro_expr::function::{STORED_UTC, UTC, own_zone};
-use farro_expr::types::logical_type;
+use farro_expr::types::zone::{STORED_UTC, UTC, own_zone};
+use farro_expr::types::{contains, logical_type};
 use farro_kernels::arrow::schema::{DataType, Field, FieldRef, Fields, Schema};
 
 use super::names;

@@ -3,7 +3,8 @@
 use std::collections::BTreeSet;
 use std::ops::Range;
 
-use farro_expr::function::{OnFailure, common_type};
+use farro_expr::function::OnFailure;
+use farro_expr::types::common_type;
 use farro_expr::{Comparison, Expr, Op};
 
 use super::equality::{as_selection, maybe_equal};

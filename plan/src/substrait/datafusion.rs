@@ -2,7 +2,8 @@
 
 use std::sync::Arc;
 
-use farro_expr::function::{OnFailure, STORED_UTC, awaiting, day_time, in_any_zone, own_zone, recast};
+use farro_expr::function::{OnFailure, day_time};
+use farro_expr::types::zone::{STORED_UTC, awaiting, in_any_zone, own_zone, recast};
 use farro_expr::{Comparison, Expr, Op};
 use farro_kernels::arrow::array::types::Float16Type;
 use farro_kernels::arrow::array::{ArrowPrimitiveType, Float32Array};

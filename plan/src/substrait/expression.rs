@@ -2,7 +2,8 @@
 
 use std::borrow::Borrow;
 
-use farro_expr::function::{Dialect, Invocation, OnFailure, comparable, nested, truncated, type_name, unify};
+use farro_expr::function::{Dialect, Invocation, OnFailure, comparable, nested, truncated, unify};
+use farro_expr::types::type_name;
 use farro_expr::{Comparison, Expr, Op};
 use farro_kernels::arrow::schema::DataType;
 
@@ -226,7 +227,7 @@ impl<'a> Translator<'a> {
             })
         }));
         let choice = self.case(branches, &choice.r#else, scope)?;
-        Some(tested.iter().flatten().fold(choice, Expr::holding_once))
+        Some(tested.iter().flatten().fold(choice, Expr::sharing))
     }
 
     fn switch(&mut self, switch: &'a message::SwitchExpression, scope: &mut Scope) -> Option<Expr> {
@@ -236,7 +237,7 @@ impl<'a> Translator<'a> {
                 t.required("if", &clause.r#if, Self::literal).and_then(|value| t.equal(tested.clone()?, value));
             t.branch(condition, &clause.then, scope)
         });
-        Some(self.case(branches, &switch.r#else, scope)?.holding_once(&tested?))
+        Some(self.case(branches, &switch.r#else, scope)?.sharing(&tested?))
     }
 
     fn branch(
@@ -302,7 +303,7 @@ impl<'a> Translator<'a> {
             }
         }
         let found = Expr::or([tested.among(alike)].into_iter().chain(others))?;
-        Some(if found.size() > 2 * value.size() { found.holding_once(&value) } else { found })
+        Some(if found.size() > 2 * value.size() { found.sharing(&value) } else { found })
     }
 
     fn in_records(&mut self, list: &'a message::MultiOrList, scope: &mut Scope) -> Option<Expr> {

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use farro_expr::Expr;
-use farro_expr::function::in_utc;
+use farro_expr::types::zone::in_utc;
 use farro_kernels::arrow::array::{Array, new_empty_array};
 use farro_kernels::arrow::schema::{DataType, Field, FieldRef, Fields, Schema};
 use farro_kernels::arrow::select::concat::concat;

@@ -3,7 +3,8 @@
 use std::borrow::Borrow;
 
 use farro_expr::Expr;
-use farro_expr::function::{comparable, type_name, unify};
+use farro_expr::function::{comparable, unify};
+use farro_expr::types::type_name;
 use farro_kernels::arrow::schema::{DataType, SortOptions};
 
 use super::expression::Scope;

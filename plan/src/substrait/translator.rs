@@ -8,8 +8,8 @@ use std::collections::HashMap;
 use std::fmt::Write;
 
 use farro_expr::Expr;
-use farro_expr::function::nested::contains;
 use farro_expr::function::{Dialect, Functions, SPARK_URN};
+use farro_expr::types::contains;
 use farro_kernels::arrow::schema::{DataType, Schema};
 
 use super::expression::Row;

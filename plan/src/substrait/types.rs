@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
-use farro_expr::function::nested::{map_entries, struct_fields};
-use farro_expr::function::{UTC, type_name};
+use farro_expr::types::zone::UTC;
+use farro_expr::types::{map_entries, struct_fields, type_name};
 use farro_kernels::arrow::schema::{DataType, Field, Fields, IntervalUnit, Schema, TimeUnit};
 
 use super::proto::r#type::{Kind, Nullability, TypeAliasReference};

@@ -10,8 +10,9 @@ use super::accumulator::in_call;
 use super::builtin::count::{Counts, null_where_zero};
 use super::definition::Intermediate;
 use super::{BindContext, Definition, Implementation, Invocation, Phase, States};
-use crate::function::nested::{field, struct_fields};
+use crate::function::nested::field;
 use crate::signature::{Dialect, Options};
+use crate::types::struct_fields;
 use crate::{Expr, Nulls, Result};
 
 /// An aggregate function with its types and options settled.

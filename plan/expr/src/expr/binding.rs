@@ -18,7 +18,7 @@ pub fn index_or_push<T: PartialEq>(items: &mut Vec<T>, item: T) -> usize {
 impl Expr {
     /// The same value, with `operand`, which every row reaches, held once. Otherwise each level of nested calls would
     /// multiply the size of the tree.
-    pub fn holding_once(self, operand: &Self) -> Self {
+    pub fn sharing(self, operand: &Self) -> Self {
         if operand.size() <= MAX_REPEATED {
             return self;
         }

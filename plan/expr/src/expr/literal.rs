@@ -19,6 +19,7 @@ pub struct Literal {
 }
 
 impl Literal {
+    /// The values of `array`.
     pub fn new(array: ArrayRef) -> Self {
         let options = FormatOptions::new().with_null("null").with_display_error(true);
         let formatter = ArrayFormatter::try_new(&array, &options);
@@ -45,10 +46,12 @@ impl Literal {
         self.array.logical_null_count() > 0
     }
 
+    /// The value, if it is a boolean.
     pub fn as_bool(&self) -> Option<bool> {
         self.array.as_boolean_opt()?.iter().next()?
     }
 
+    /// The value, if it is a string.
     pub fn as_str(&self) -> Option<&str> {
         self.array.as_string_view_opt()?.iter().next()?
     }

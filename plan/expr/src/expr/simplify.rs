@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use farro_kernels::arrow::array::Array;
 use farro_kernels::arrow::select::concat::concat;
 
-use super::{Comparison, Expr, Op, predicate};
+use super::{Comparison, Expr, Op, eval};
 
 impl Expr {
     /// The literal that this computes, if its arguments are literals. One that fails is left for a row to reach.
@@ -47,6 +47,7 @@ impl Expr {
         simpler.folded()
     }
 
+    /// The value, if this is a boolean literal.
     pub fn as_bool(&self) -> Option<bool> {
         self.as_literal()?.as_bool()
     }
@@ -55,8 +56,7 @@ impl Expr {
     pub fn among(self, options: Vec<Self>) -> Self {
         // Moving a constant ahead of an option that can fail would hide that option's errors.
         let may_move = !options.iter().any(Self::can_fail);
-        let listed =
-            |option: &Self| may_move && option.as_literal().is_some() && predicate::has_kernel(option.data_type());
+        let listed = |option: &Self| may_move && option.as_literal().is_some() && eval::has_kernel(option.data_type());
         let (constants, others): (Vec<_>, Vec<_>) = options.into_iter().partition(listed);
         let arrays: Vec<&dyn Array> = constants.iter().filter_map(|c| Some(c.as_literal()?.array().as_ref())).collect();
         let equal = |option| self.clone().compare(Comparison::Eq, option);

@@ -16,14 +16,20 @@ pub enum Op {
     Column(usize),
     /// A column of the row that a subquery runs for. Unnesting removes it before anything is evaluated.
     Outer {
+        /// The subquery's nesting level.
         scope: usize,
+        /// The column's position in that row.
         column: usize,
     },
+    /// A constant.
     Literal(Literal),
     /// Three-valued and variadic. An argument sees only the rows that those before it left undecided.
     And,
+    /// The same, where a true argument decides.
     Or,
+    /// Three-valued negation.
     Not,
+    /// Whether its argument is null.
     IsNull,
     /// False in place of null.
     IsTrue,
@@ -44,6 +50,7 @@ pub enum Op {
     Case,
     /// The first argument that is not null.
     Coalesce,
+    /// A function.
     Call(Call),
 }
 
@@ -146,22 +153,27 @@ impl Expr {
         Self::new(Op::Literal(Literal::new(array)), Vec::new(), data_type)
     }
 
+    /// The null of a type.
     pub fn null(data_type: &DataType) -> Self {
         Self::literal(new_null_array(data_type, 1))
     }
 
+    /// An `i32` literal.
     pub fn int32(value: i32) -> Self {
         Self::literal(Arc::new(Int32Array::from(vec![value])))
     }
 
+    /// An `i64` literal.
     pub fn int64(value: i64) -> Self {
         Self::literal(Arc::new(Int64Array::from(vec![value])))
     }
 
+    /// A string literal.
     pub fn string(value: &str) -> Self {
         Self::literal(Arc::new(StringViewArray::from(vec![value])))
     }
 
+    /// A boolean literal.
     pub fn boolean(value: bool) -> Self {
         Self::literal(Arc::new(BooleanArray::from(vec![value])))
     }
@@ -171,6 +183,7 @@ impl Expr {
         Self::new(Op::Compare(comparison), vec![self, other], DataType::Boolean)
     }
 
+    /// Equality under which null equals null.
     pub fn null_safe_eq(self, other: Self) -> Self {
         Self::new(Op::NullSafeEq, vec![self, other], DataType::Boolean)
     }
@@ -180,10 +193,12 @@ impl Expr {
         Self::new(Op::InList(Literal::new(values)), vec![self], DataType::Boolean)
     }
 
+    /// `self IS NULL`.
     pub fn is_null(&self) -> Self {
         Self::new(Op::IsNull, vec![self.clone()], DataType::Boolean)
     }
 
+    /// `self IS TRUE`.
     pub fn is_true(&self) -> Self {
         if self.nullable() { Self::new(Op::IsTrue, vec![self.clone()], DataType::Boolean) } else { self.clone() }
     }
@@ -194,6 +209,8 @@ impl Expr {
         Self::new(Op::Coalesce, vec![self, other], data_type)
     }
 
+    /// `NOT self`.
+    #[expect(clippy::should_implement_trait, reason = "it builds a tree, like the methods beside it")]
     pub fn not(self) -> Self {
         Self::new(Op::Not, vec![self], DataType::Boolean)
     }
@@ -219,10 +236,12 @@ impl Expr {
         Self::new(Op::Case, vec![condition, then, otherwise], data_type)
     }
 
+    /// What it does with its arguments.
     pub fn op(&self) -> &Op {
         &self.0.op
     }
 
+    /// Its arguments.
     pub fn args(&self) -> &[Self] {
         &self.0.args
     }
@@ -232,6 +251,7 @@ impl Expr {
         &self.0.data_type
     }
 
+    /// Whether it may be null.
     pub fn nullable(&self) -> bool {
         self.0.nullable
     }
@@ -256,6 +276,7 @@ impl Expr {
         self.0.costly
     }
 
+    /// The levels of the tree.
     pub fn depth(&self) -> usize {
         self.0.depth
     }
@@ -293,10 +314,12 @@ impl Expr {
         }
     }
 
+    /// The position of the input column that this is, if it is one.
     pub fn as_column(&self) -> Option<usize> {
         if let Op::Column(index) = self.op() { Some(*index) } else { None }
     }
 
+    /// The constant that this is, if it is one.
     pub fn as_literal(&self) -> Option<&Literal> {
         if let Op::Literal(literal) = self.op() { Some(literal) } else { None }
     }

@@ -15,6 +15,7 @@ pub struct Value {
 }
 
 impl Value {
+    /// If `scalar`, the array has one value.
     pub fn new(array: ArrayRef, scalar: bool) -> Self {
         Self { array, scalar }
     }
@@ -24,6 +25,7 @@ impl Value {
         &self.array
     }
 
+    /// Whether it has one value for all rows.
     pub fn is_scalar(&self) -> bool {
         self.scalar
     }
@@ -33,12 +35,13 @@ impl Value {
         if self.scalar { 0 } else { row }
     }
 
+    /// Whether the value of a row is null.
     pub fn is_null(&self, row: usize) -> bool {
         self.array.is_null(self.index(row))
     }
 
     /// The same values with no dictionary.
-    pub fn plain(self) -> Result<Self> {
+    pub fn flat(self) -> Result<Self> {
         Ok(Self { array: array::flatten(&self.array)?, ..self })
     }
 

@@ -15,11 +15,12 @@ use farro_kernels::slice::calendar::Day;
 use farro_kernels::text::{Text, TextColumn, TextWriter};
 use farro_kernels::{Pod, map};
 
-use super::{Overflow, range, type_name};
+use super::Overflow;
 use crate::array;
 use crate::error::BoxError;
 use crate::expr::{Kernel, Outcome, Value};
 use crate::signature::Type;
+use crate::types::{range, type_name};
 
 /// A type in which a function of one row takes an argument.
 pub(super) trait Argument {

@@ -11,7 +11,7 @@ use farro_kernels::spark::Mode;
 use farro_kernels::spark::arithmetic::{self, Op};
 
 use super::adapter::{self, Arguments, checked};
-use super::coerce::{as_decimal, range, to_decimal, unify};
+use super::coerce::{to_decimal, unify};
 use super::context::{BindContext, Bound, Unbound};
 use super::datetime::interval;
 use super::directed::{self, Directed};
@@ -19,6 +19,7 @@ use super::options::{DomainError, Overflow, choice};
 use super::registry::Function;
 use crate::expr::{Comparison, Expr, Kernel, Nulls, Outcome, Value};
 use crate::signature::{Declaration, Returns, Signature, Type};
+use crate::types::{as_decimal, range};
 
 choice!(enum DivisionByZero = "on_division_by_zero" { Error = "ERROR", Null = "NULL", Ieee = "IEEE", Limit = "LIMIT", Nan = "NAN" });
 choice!(enum DivisionType = "division_type" { Truncate = "TRUNCATE", Floor = "FLOOR" });
@@ -122,7 +123,7 @@ fn divisor(context: &BindContext, divisor: &Expr) -> Expr {
 pub(super) fn null_if_zero(number: &Expr) -> Expr {
     let zero = Expr::int32(0).cast(number.data_type()).expect("every number has a zero");
     Expr::if_else(number.clone().compare(Comparison::Eq, zero), Expr::null(number.data_type()), number.clone())
-        .holding_once(number)
+        .sharing(number)
 }
 
 fn integers(context: &BindContext, op: Op, mut args: Vec<Expr>) -> Expr {

@@ -11,7 +11,6 @@ use farro_kernels::slice::round::floor_divide;
 use farro_kernels::spark::{self, Mode};
 
 use super::adapter::{self, checked};
-use super::coerce::{as_decimal, range, type_name};
 use super::datetime::interval::compound_interval;
 use super::datetime::unit_of;
 use super::datetime::zone::{NOT_GIVEN, Zone};
@@ -20,6 +19,7 @@ use super::options::Overflow;
 use crate::array;
 use crate::expr::{Call, Comparison, Expr, Kernel, Op, Outcome, Value};
 use crate::types::zone::{awaits_zone, in_utc, own_zone};
+use crate::types::{as_decimal, range, type_name};
 
 /// What a cast does with a value that the target type cannot hold.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -77,6 +77,7 @@ impl Expr {
         self.cast_or(target, OnFailure::Raise)
     }
 
+    /// The same, with a choice of what becomes of such a value.
     pub fn cast_or(self, target: &DataType, on_failure: OnFailure) -> Result<Self, String> {
         let (from, to) = (self.data_type(), target.clone());
         if from == target {
@@ -266,7 +267,7 @@ fn by_arrow(from: &DataType, to: &DataType) -> Option<bool> {
 
 /// Whether two types differ only in the names of nested fields, and in the zones that instants are taken in.
 fn differ_in_labels(a: &DataType, b: &DataType) -> bool {
-    let has_local_times = [a, b].into_iter().any(|of| nested::contains(of, &awaits_zone));
+    let has_local_times = [a, b].into_iter().any(|of| crate::types::contains(of, &awaits_zone));
     a.equals_datatype(b) || (!has_local_times && in_utc(a).equals_datatype(&in_utc(b)))
 }
 

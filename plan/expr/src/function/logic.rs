@@ -75,14 +75,14 @@ pub(super) fn functions() -> Vec<Function> {
             .bind(|context| {
                 let [x, low, high] = context.args();
                 let bounds = [compared(&x, GtEq, &low)?, compared(&x, LtEq, &high)?];
-                Ok(Expr::and(bounds).expect("there are two terms").holding_once(&x))
+                Ok(Expr::and(bounds).expect("there are two terms").sharing(&x))
             }),
         standard(&["nullif"], "`x`, or null if it equals `y`.")
             .takes([x, y], Returns::Argument(0))
             .nulls(Nulls::Handled)
             .bind(|context| {
                 let [x, y] = context.args();
-                Ok(Expr::if_else(compared(&x, Eq, &y)?, Expr::null(x.data_type()), x.clone()).holding_once(&x))
+                Ok(Expr::if_else(compared(&x, Eq, &y)?, Expr::null(x.data_type()), x.clone()).sharing(&x))
             }),
         standard(&["coalesce", "nvl"], "The first value that is not null.")
             .signature(several())

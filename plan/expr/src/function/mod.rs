@@ -23,8 +23,7 @@ mod typed;
 mod user;
 
 pub use self::cast::{OnFailure, stored_literal};
-use self::coerce::range;
-pub use self::coerce::{common_type, comparable, type_name, unify};
+pub use self::coerce::{comparable, unify};
 pub use self::context::Invocation;
 pub use self::datetime::interval::{compound_interval, day_time};
 pub use self::integer::{difference, least};
@@ -35,4 +34,3 @@ pub use self::spark::SPARK_URN;
 pub use self::string::truncated;
 pub use self::user::{Functions, ScalarFunction};
 pub use crate::signature::Dialect;
-pub use crate::types::zone::{STORED_UTC, UTC, awaiting, in_any_zone, in_utc, own_zone, recast};

@@ -7,17 +7,18 @@ use farro_kernels::arrow::array::cast::AsArray;
 use farro_kernels::arrow::array::{Array, ArrayRef, Int64Array, ListArray, MapArray, StructArray, UInt32Array};
 use farro_kernels::arrow::buffer::OffsetBuffer;
 use farro_kernels::arrow::ord::ord::make_comparator;
-use farro_kernels::arrow::schema::{DataType, Field, FieldRef, Fields, SortOptions};
+use farro_kernels::arrow::schema::{DataType, Field, SortOptions};
 use farro_kernels::arrow::select::interleave::interleave;
 use farro_kernels::arrow::select::nullif::nullif;
 use farro_kernels::compat::take::take;
 use farro_kernels::spark::order::normalize;
 
-use super::coerce::{type_name, unify};
+use super::coerce::unify;
 use super::context::{BindContext, Bound, Unbound};
 use super::registry::Function;
 use crate::expr::{Call, Expr, Literal, Nulls, Outcome, Value};
 use crate::signature::{Declaration, Signature, Type};
+use crate::types::{map_entries, struct_fields, type_name};
 
 pub(super) fn functions() -> Vec<Function> {
     let standard = Declaration::standard;
@@ -58,19 +59,11 @@ pub(super) fn functions() -> Vec<Function> {
     ]
 }
 
-/// The fields of a struct that has no names. Like all nested fields but a map's key, they are nullable.
-pub fn struct_fields(types: impl IntoIterator<Item = DataType>) -> Fields {
-    types.into_iter().enumerate().map(|(index, data_type)| Field::new(format!("c{index}"), data_type, true)).collect()
-}
-
-pub fn map_entries(key: DataType, value: DataType) -> FieldRef {
-    Arc::new(Field::new_struct("entries", vec![Field::new("key", key, false), Field::new("value", value, true)], false))
-}
-
 fn not_a(kind: &str, value: &Expr) -> String {
     format!("a reference into a {kind} is applied to {}", type_name(value.data_type()))
 }
 
+/// A struct's field, counted from 0.
 pub fn field(value: Expr, index: i32) -> Result<Expr, String> {
     let DataType::Struct(fields) = value.data_type() else { return Err(not_a("struct", &value)) };
     let found = usize::try_from(index).ok().and_then(|index| Some((index, fields.get(index)?.data_type().clone())));
@@ -116,6 +109,7 @@ pub fn lookup(map: Expr, key: Expr) -> Result<Expr, String> {
     Ok(call.adds_nulls(true).apply([map, key], result))
 }
 
+/// A struct of the values.
 pub fn make_struct(values: Vec<Expr>) -> Expr {
     let fields = struct_fields(values.iter().map(|value| value.data_type().clone()));
     let result = DataType::Struct(fields.clone());
@@ -134,6 +128,7 @@ fn row_by_row(args: &[Value], rows: usize) -> Outcome {
     Ok(interleave(&arrays, &order.collect::<Vec<_>>())?)
 }
 
+/// A list of the items, in their common type.
 pub fn make_list(items: Vec<Expr>) -> Result<Expr, String> {
     let items = unify(items)?;
     let item = Arc::new(Field::new_list_field(items.first().ok_or("a list without items")?.data_type().clone(), true));
@@ -150,6 +145,7 @@ pub fn make_list(items: Vec<Expr>) -> Result<Expr, String> {
     Ok(call.nulls(Nulls::Never).apply(items, result))
 }
 
+/// A map of the keys and values, each in their common type.
 pub fn make_map(pairs: Vec<(Expr, Expr)>) -> Result<Expr, String> {
     let (keys, values) = pairs.into_iter().unzip();
     let (keys, values) = (unify(keys)?, unify(values)?);
@@ -210,13 +206,4 @@ fn named_struct(context: &BindContext) -> Bound {
     let fields = pairs.iter().map(|[name, value]| Ok(value.field(constant_name(name)?).with_nullable(true)));
     let named = DataType::Struct(fields.collect::<Bound<_>>()?);
     Ok(make_struct(pairs.iter().map(|[_, value]| value.clone()).collect()).cast(&named)?)
-}
-
-/// Whether a type is such a one, or has one inside.
-pub fn contains(data_type: &DataType, is_such: &dyn Fn(&DataType) -> bool) -> bool {
-    match data_type {
-        DataType::Struct(fields) => fields.iter().any(|field| contains(field.data_type(), is_such)),
-        DataType::List(item) | DataType::Map(item, _) => contains(item.data_type(), is_such),
-        flat => is_such(flat),
-    }
 }

@@ -22,6 +22,7 @@ pub struct Packing {
 }
 
 impl Packing {
+    /// Fails on a type that has no order.
     pub fn new(keys: &[SortKey], columns: Vec<Expr>) -> Result<Self, String> {
         let parts: Vec<_> = keys.iter().map(|key| key.expr.clone()).chain(columns).collect();
         let options = keys.iter().map(|key| key.options).chain(std::iter::repeat(Default::default()));
@@ -32,6 +33,7 @@ impl Packing {
         Ok(Self { converter: Arc::new(converter), parts, keys: keys.len(), label })
     }
 
+    /// Each row's bytes.
     pub fn packed(&self) -> Expr {
         let (converter, keys) = (self.converter.clone(), self.keys);
         let call = Call::new("pack", move |args, rows| {

@@ -6,9 +6,9 @@ use std::sync::LazyLock;
 use farro_kernels::spark::Mode;
 
 use super::context::{BindContext, Bound, Invocation, Unbound};
-use super::type_name;
 use crate::expr::{Expr, Nulls, Op};
 use crate::signature::{Declaration, Dialect, Signature, Type};
+use crate::types::type_name;
 
 /// Each family's title in the manual, and its functions.
 const FAMILIES: &[(&str, fn() -> Vec<Function>)] = &[

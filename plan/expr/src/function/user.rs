@@ -7,11 +7,11 @@ use farro_kernels::arrow::array::{Array, ArrayRef};
 use farro_kernels::arrow::cast::cast;
 use farro_kernels::arrow::schema::{DataType, Field, FieldRef};
 
-use super::nested::map_entries;
-use super::{Invocation, UTC, in_utc, registry};
+use super::{Invocation, registry};
 use crate::error::BoxError;
 use crate::expr::{Call, Expr, Nulls};
-use crate::types::logical_type;
+use crate::types::zone::{UTC, in_utc};
+use crate::types::{logical_type, map_entries};
 
 type Body = dyn Fn(&[ArrayRef], usize) -> Result<ArrayRef, BoxError> + Send + Sync;
 
@@ -123,6 +123,7 @@ impl Functions {
         self
     }
 
+    /// Whether any function has this name.
     pub fn knows(&self, name: &str, dialect: super::Dialect) -> bool {
         self.added.iter().any(|function| function.name == name) || registry::find(name, dialect).is_some()
     }

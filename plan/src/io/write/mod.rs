@@ -10,9 +10,8 @@ use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use farro_expr::function::in_utc;
-use farro_expr::types::logical_type;
-use farro_expr::types::retyped;
+use farro_expr::types::zone::in_utc;
+use farro_expr::types::{logical_type, retyped};
 use farro_kernels::arrow::schema::{DataType, FieldRef, Schema, SchemaRef, TimeUnit};
 use tempfile::TempPath;
 

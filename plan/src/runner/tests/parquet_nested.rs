@@ -6,7 +6,8 @@ use std::sync::Mutex;
 use ::parquet::file::metadata::{KeyValue, ParquetMetaDataReader};
 use ::parquet::file::properties::WriterProperties;
 use farro_expr::Comparison;
-use farro_expr::function::nested::{field, map_entries};
+use farro_expr::function::nested::field;
+use farro_expr::types::map_entries;
 use farro_kernels::arrow::buffer::{NullBuffer, OffsetBuffer};
 use tempfile::NamedTempFile;
 

@@ -11,8 +11,8 @@ use farro_kernels::slice::window::fold_in_order;
 use super::sum::{floats, strict_cast, sum_type};
 use crate::aggregate::accumulator::native;
 use crate::aggregate::{Accumulator, BindContext, Column, Definition, Implementation, Rows, Sliding};
-use crate::function::nested::struct_fields;
 use crate::signature::{Choice, Declaration, Returns, Type};
+use crate::types::struct_fields;
 use crate::{Nulls, Result};
 
 pub(super) fn definitions() -> Vec<Definition> {

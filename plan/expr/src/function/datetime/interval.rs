@@ -10,10 +10,11 @@ use super::unit_of;
 use super::zone::Zone;
 use crate::expr::{Call, Expr};
 use crate::function::adapter::{self, checked};
-use crate::function::coerce::{common_type, unify};
+use crate::function::coerce::unify;
 use crate::function::context::{BindContext, Bound, Unbound};
 use crate::function::options::Overflow;
 use crate::signature::Dialect;
+use crate::types::common_type;
 use crate::types::zone::own_zone;
 
 /// `add` if `sign` is 1 and `subtract` if it is -1, where an argument is a date, a timestamp or an interval.

@@ -13,9 +13,10 @@ use jiff::tz::TimeZoneDatabase;
 
 use super::unit_of;
 use crate::expr::{Call, Expr, Outcome};
+use crate::function::OnFailure;
 use crate::function::adapter::{self, checked};
 use crate::function::options::Overflow;
-use crate::function::{OnFailure, range};
+use crate::types::range;
 use crate::types::zone::{AWAITED_IN_FINER_UNIT, GUESSED, awaits_zone, is_guess, own_zone};
 
 pub(in crate::function) const NOT_GIVEN: &str = "the plan does not say which zone a cast goes to";

@@ -177,7 +177,7 @@ fn round(context: &BindContext) -> Bound {
         // A double too large for that decimal is whole already.
         DataType::Float64 => legacy(legacy(x.clone(), DataType::Decimal128(38, places)), DataType::Float64)
             .or_else(x.clone())
-            .holding_once(&x),
+            .sharing(&x),
         _ => x,
     })
 }

@@ -14,8 +14,8 @@ use crate::function::cast::{Loss, loss, numeric};
 use crate::function::context::{BindContext, Bound};
 use crate::function::options::Overflow;
 use crate::function::registry::Function;
-use crate::function::{range, type_name};
 use crate::signature::{Declaration, Returns, Type};
+use crate::types::{range, type_name};
 
 pub fn functions() -> Vec<Function> {
     let (x, like) = (("x", Type::Any), ("like", Type::Any));

@@ -1,4 +1,4 @@
-//! The evaluator: a set of rows, and the values of expressions on them.
+//! The evaluation context: a set of rows, and the values of expressions on them.
 
 use std::cell::{OnceCell, RefCell};
 use std::collections::HashMap;
@@ -10,61 +10,62 @@ use farro_kernels::arrow::buffer::BooleanBuffer;
 use farro_kernels::compat::filter::{FilterBuilder, FilterPredicate};
 use farro_kernels::compat::take::take;
 
-use super::{Call, Expr, Literal, Op, Program, Value, predicate};
+use super::predicate;
+use crate::expr::{Call, Expr, Literal, Op, Program, Value};
 use crate::{BoxError, Error, Result, array};
 
 /// Some rows, at least one, with the values already computed on them.
-pub(super) struct Frame<'a> {
+pub(super) struct EvalContext<'a> {
     program: &'a Program,
     source: Source<'a>,
     pub rows: usize,
     /// Whether errors must be exactly those of a row-at-a-time engine. Otherwise there may be more, for speed.
     pub is_exact: bool,
-    known: RefCell<HashMap<Expr, Value>>,
+    cache: RefCell<HashMap<Expr, Value>>,
 }
 
 enum Source<'a> {
     Batch(&'a RecordBatch),
     /// The values of a dictionary, in place of the only column that is read.
     Values(Option<&'a ArrayRef>),
-    /// Some rows of another frame. Only the columns that are read get filtered.
-    Part {
-        whole: &'a Frame<'a>,
+    /// Some rows of another context. Only the columns that are read get filtered.
+    Subset {
+        parent: &'a EvalContext<'a>,
         rows: BooleanBuffer,
         filter: OnceCell<FilterPredicate>,
     },
 }
 
-impl<'a> Frame<'a> {
+impl<'a> EvalContext<'a> {
     pub fn of_batch(program: &'a Program, batch: &'a RecordBatch, is_exact: bool) -> Self {
-        Self { program, source: Source::Batch(batch), rows: batch.num_rows(), is_exact, known: RefCell::default() }
+        Self { program, source: Source::Batch(batch), rows: batch.num_rows(), is_exact, cache: RefCell::default() }
     }
 
     pub fn of_values(program: &'a Program, values: Option<&'a ArrayRef>, rows: usize, is_exact: bool) -> Self {
-        Self { program, source: Source::Values(values), rows, is_exact, known: RefCell::default() }
+        Self { program, source: Source::Values(values), rows, is_exact, cache: RefCell::default() }
     }
 
-    /// The frame of `rows`. It inherits what was computed on `wider`, another part of this frame that has them all.
-    pub fn part(&'a self, rows: &BooleanBuffer, wider: Option<&Frame<'_>>) -> Result<Self> {
-        let mut known = HashMap::new();
-        if let Some(wider @ Frame { source: Source::Part { .. }, .. }) = wider {
-            let computed = wider.known.borrow();
+    /// The context of `rows`. It inherits what was computed on `wider`, another subset of this context that has them all.
+    pub fn subset(&'a self, rows: &BooleanBuffer, wider: Option<&EvalContext<'_>>) -> Result<Self> {
+        let mut cache = HashMap::new();
+        if let Some(wider @ EvalContext { source: Source::Subset { .. }, .. }) = wider {
+            let computed = wider.cache.borrow();
             let mut computed = computed.iter().filter(|(expr, _)| expr.as_column().is_none()).peekable();
             if computed.peek().is_some() {
                 let within = wider.pick(Value::new(Arc::new(BooleanArray::new(rows.clone(), None)), false))?;
                 let filter = FilterBuilder::new(within.array().as_boolean()).optimize().build();
                 for (expr, value) in computed {
-                    known.insert(expr.clone(), filtered(value.clone(), &filter)?);
+                    cache.insert(expr.clone(), filtered(value.clone(), &filter)?);
                 }
             }
         }
-        let source = Source::Part { whole: self, rows: rows.clone(), filter: OnceCell::new() };
-        Ok(Self { source, rows: rows.count_set_bits(), known: RefCell::new(known), ..*self })
+        let source = Source::Subset { parent: self, rows: rows.clone(), filter: OnceCell::new() };
+        Ok(Self { source, rows: rows.count_set_bits(), cache: RefCell::new(cache), ..*self })
     }
 
-    /// This part's rows of a value on the whole.
+    /// This subset's rows of a value on the parent.
     fn pick(&self, value: Value) -> Result<Value> {
-        let Source::Part { rows, filter, .. } = &self.source else { return Ok(value) };
+        let Source::Subset { rows, filter, .. } = &self.source else { return Ok(value) };
         filtered(
             value,
             filter.get_or_init(|| FilterBuilder::new(&BooleanArray::new(rows.clone(), None)).optimize().build()),
@@ -72,7 +73,7 @@ impl<'a> Frame<'a> {
     }
 
     /// The value of a column or of a shared expression, if it need not be computed.
-    fn recall(&self, expr: &Expr) -> Result<Option<Value>> {
+    fn cached(&self, expr: &Expr) -> Result<Option<Value>> {
         let array = match (&self.source, expr.as_column()) {
             (Source::Batch(batch), Some(index)) => Some(batch.column(index)),
             (Source::Values(values), Some(_)) => *values,
@@ -81,60 +82,61 @@ impl<'a> Frame<'a> {
         if let Some(array) = array {
             return Ok(Some(Value::new(array.clone(), false)));
         }
-        if let Some(value) = self.known.borrow().get(expr) {
+        if let Some(value) = self.cache.borrow().get(expr) {
             return Ok(Some(value.clone()));
         }
-        let Source::Part { whole, .. } = &self.source else { return Ok(None) };
-        let value = whole.recall(expr)?.map(|value| self.pick(value)).transpose()?;
-        self.known.borrow_mut().extend(value.clone().map(|value| (expr.clone(), value)));
+        let Source::Subset { parent, .. } = &self.source else { return Ok(None) };
+        let value = parent.cached(expr)?.map(|value| self.pick(value)).transpose()?;
+        self.cache.borrow_mut().extend(value.clone().map(|value| (expr.clone(), value)));
         Ok(value)
     }
 
     /// The value of `expr`. Only a column's can be a dictionary.
     pub fn value(&self, expr: &Expr) -> Result<Value> {
         let kept = expr.as_column().is_some() || self.program.is_shared(expr);
-        if kept && let Some(value) = self.recall(expr)? {
+        if kept && let Some(value) = self.cached(expr)? {
             return Ok(value);
         }
-        let value = match self.through_dictionary(expr)? {
+        let value = match self.on_dictionary(expr)? {
             Some(value) => value,
             None => self.compute(expr)?,
         };
         if kept {
-            self.known.borrow_mut().insert(expr.clone(), value.clone());
+            self.cache.borrow_mut().insert(expr.clone(), value.clone());
         }
         Ok(value)
     }
 
     /// The value of `expr` in its logical type.
-    pub fn plain(&self, expr: &Expr) -> Result<Value> {
-        self.value(expr)?.plain()
+    pub fn flat(&self, expr: &Expr) -> Result<Value> {
+        self.value(expr)?.flat()
     }
 
     /// Evaluates an expression of one dictionary column once for each of the dictionary's values, where that pays.
-    pub fn through_dictionary(&self, expr: &Expr) -> Result<Option<Value>> {
+    pub fn on_dictionary(&self, expr: &Expr) -> Result<Option<Value>> {
         let Some(index) = expr.sole_column().filter(|&index| self.is_dictionary(index)) else { return Ok(None) };
         let mut column = expr;
         while let Some(arg) = column.args().iter().find(|arg| arg.sole_column().is_some()) {
             column = arg;
         }
-        let Some(column) = self.recall(column)? else { return Ok(None) };
+        let Some(column) = self.cached(column)? else { return Ok(None) };
         let dictionary = column.array().as_any_dictionary();
         let (keys, values) = (dictionary.keys(), dictionary.values());
         // A null key gives a null result, which is wrong for an expression that makes something of nulls.
         if values.is_empty() || (keys.null_count() > 0 && !expr.is_null_with(&|column| column == index)) {
             return Ok(None);
         }
-        let results = match self.program.recall(expr, values) {
+        let results = match self.program.cached(expr, values) {
             Some(results) => results,
             None if values.len() > self.rows => return Ok(None),
             None => {
                 // The value that fails may be one that none of these rows has.
-                let Ok(results) = Frame::of_values(self.program, Some(values), values.len(), false).plain(expr) else {
+                let Ok(results) = EvalContext::of_values(self.program, Some(values), values.len(), false).flat(expr)
+                else {
                     return Ok(None);
                 };
                 let results = results.to_array(values.len())?;
-                self.program.remember(expr, values, &results);
+                self.program.cache(expr, values, &results);
                 results
             }
         };
@@ -145,15 +147,15 @@ impl<'a> Frame<'a> {
         match &self.source {
             Source::Batch(batch) => batch.column(column).as_any_dictionary_opt().is_some(),
             Source::Values(_) => false,
-            Source::Part { whole, .. } => whole.is_dictionary(column),
+            Source::Subset { parent, .. } => parent.is_dictionary(column),
         }
     }
 
     fn compute(&self, expr: &Expr) -> Result<Value> {
         match expr.op() {
             Op::Literal(value) => Ok(Value::new(value.array().clone(), true)),
-            Op::And => self.connect(expr.args(), false),
-            Op::Or => self.connect(expr.args(), true),
+            Op::And => self.and_or(expr.args(), false),
+            Op::Or => self.and_or(expr.args(), true),
             Op::Case => self.case(expr.args()),
             Op::Coalesce => self.coalesce(expr.args()),
             Op::MayHold => {
@@ -165,7 +167,7 @@ impl<'a> Frame<'a> {
             _ => {
                 let mut args = Vec::with_capacity(expr.args().len());
                 for arg in expr.args() {
-                    args.push(self.plain(arg)?);
+                    args.push(self.flat(arg)?);
                 }
                 self.apply(expr, &args)
             }
@@ -184,7 +186,7 @@ impl<'a> Frame<'a> {
             }
             (Op::Let(body), _) => {
                 let operands = array::batch(args.iter().map(|arg| arg.to_array(rows)).collect::<Result<_>>()?, rows);
-                let value = Frame::of_batch(self.program.body(body), &operands, self.is_exact).plain(body)?;
+                let value = EvalContext::of_batch(self.program.body(body), &operands, self.is_exact).flat(body)?;
                 return Ok(Value::new(value.array().clone(), scalar || value.is_scalar()));
             }
             (Op::Not, [value]) => Ok(farro_kernels::compat::boolean::not(value.array().as_boolean())?),

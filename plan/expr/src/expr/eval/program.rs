@@ -7,12 +7,12 @@ use farro_kernels::arrow::array::{Array, ArrayRef, RecordBatch, new_empty_array}
 use farro_kernels::arrow::buffer::BooleanBuffer;
 use farro_kernels::spark::compare::InList;
 
-use super::frame::Frame;
-use super::{Expr, Op};
+use super::context::EvalContext;
+use crate::expr::{Expr, Op};
 use crate::{Error, Result};
 
-/// How many results on dictionaries a program remembers: enough for each thread to find its row group's.
-const REMEMBERED: usize = 64;
+/// How many results on dictionaries a program keeps: enough for each thread to find its row group's.
+const CACHED_DICTIONARIES: usize = 64;
 
 /// A list of expressions whose common parts are computed once.
 pub struct Program {
@@ -23,11 +23,11 @@ pub struct Program {
     unconditional: Vec<Expr>,
     lists: HashMap<Expr, OnceLock<InList>>,
     bodies: HashMap<Expr, Program>,
-    dictionaries: Mutex<VecDeque<Remembered>>,
+    dictionaries: Mutex<VecDeque<DictionaryResults>>,
 }
 
 /// An expression's result on each value of a dictionary, which a scan repeats for a whole row group.
-struct Remembered {
+struct DictionaryResults {
     expr: Expr,
     /// Keeps the address from being reused, without keeping the values.
     dictionary: Weak<dyn Array>,
@@ -35,6 +35,7 @@ struct Remembered {
 }
 
 impl Program {
+    /// Finds the parts that `exprs` share.
     pub fn new(exprs: &[Expr]) -> Self {
         let (mut seen, mut shared, mut lists) = (HashSet::new(), HashSet::new(), HashMap::new());
         let mut bodies = HashMap::new();
@@ -73,7 +74,7 @@ impl Program {
         if rows == 0 {
             return Ok(self.exprs.iter().map(|expr| new_empty_array(expr.data_type())).collect());
         }
-        self.run(batch, |frame| self.exprs.iter().map(|expr| frame.value(expr)?.to_array(rows)).collect())
+        self.run(batch, |context| self.exprs.iter().map(|expr| context.value(expr)?.to_array(rows)).collect())
     }
 
     /// Whether it may be evaluated again on some of the same rows.
@@ -82,20 +83,20 @@ impl Program {
     }
 
     /// Most batches raise no error even if every operand is computed on every row. One that does is evaluated again.
-    fn run<T>(&self, batch: &RecordBatch, evaluate: impl Fn(&Frame<'_>) -> Result<T>) -> Result<T> {
+    fn run<T>(&self, batch: &RecordBatch, evaluate: impl Fn(&EvalContext<'_>) -> Result<T>) -> Result<T> {
         if self.is_repeatable() {
-            let frame = Frame::of_batch(self, batch, false);
+            let context = EvalContext::of_batch(self, batch, false);
             match self
                 .unconditional
                 .iter()
-                .try_for_each(|expr| frame.value(expr).map(drop))
-                .and_then(|()| evaluate(&frame))
+                .try_for_each(|expr| context.value(expr).map(drop))
+                .and_then(|()| evaluate(&context))
             {
                 Err(Error::Evaluation { .. }) => {}
                 outcome => return outcome,
             }
         }
-        evaluate(&Frame::of_batch(self, batch, true))
+        evaluate(&EvalContext::of_batch(self, batch, true))
     }
 
     pub(super) fn is_shared(&self, expr: &Expr) -> bool {
@@ -111,18 +112,18 @@ impl Program {
         &self.lists[expr]
     }
 
-    pub(super) fn recall(&self, expr: &Expr, dictionary: &ArrayRef) -> Option<ArrayRef> {
-        let remembered = self.dictionaries.lock().unwrap_or_else(PoisonError::into_inner);
-        let same = |entry: &&Remembered| std::ptr::addr_eq(entry.dictionary.as_ptr(), Arc::as_ptr(dictionary));
-        remembered.iter().filter(same).find(|entry| entry.expr == *expr).map(|entry| entry.results.clone())
+    pub(super) fn cached(&self, expr: &Expr, dictionary: &ArrayRef) -> Option<ArrayRef> {
+        let entries = self.dictionaries.lock().unwrap_or_else(PoisonError::into_inner);
+        let same = |entry: &&DictionaryResults| std::ptr::addr_eq(entry.dictionary.as_ptr(), Arc::as_ptr(dictionary));
+        entries.iter().filter(same).find(|entry| entry.expr == *expr).map(|entry| entry.results.clone())
     }
 
-    pub(super) fn remember(&self, expr: &Expr, dictionary: &ArrayRef, results: &ArrayRef) {
-        let mut remembered = self.dictionaries.lock().unwrap_or_else(PoisonError::into_inner);
-        remembered.retain(|entry| entry.dictionary.strong_count() > 0);
-        remembered.truncate(REMEMBERED - 1);
+    pub(super) fn cache(&self, expr: &Expr, dictionary: &ArrayRef, results: &ArrayRef) {
+        let mut entries = self.dictionaries.lock().unwrap_or_else(PoisonError::into_inner);
+        entries.retain(|entry| entry.dictionary.strong_count() > 0);
+        entries.truncate(CACHED_DICTIONARIES - 1);
         let dictionary = Arc::downgrade(dictionary);
-        remembered.push_front(Remembered { expr: expr.clone(), dictionary, results: results.clone() });
+        entries.push_front(DictionaryResults { expr: expr.clone(), dictionary, results: results.clone() });
     }
 }
 
@@ -130,10 +131,12 @@ impl Program {
 pub struct Predicate(Program);
 
 impl Predicate {
+    /// Prepares a boolean expression.
     pub fn new(condition: &Expr) -> Self {
         Self(Program::new(std::slice::from_ref(condition)))
     }
 
+    /// Whether it may be evaluated again on some of the same rows.
     pub fn is_repeatable(&self) -> bool {
         self.0.is_repeatable()
     }
@@ -143,7 +146,7 @@ impl Predicate {
         if batch.num_rows() == 0 {
             return Ok(BooleanBuffer::new_unset(0));
         }
-        self.0.run(batch, |frame| frame.select(&self.0.exprs[0]))
+        self.0.run(batch, |context| context.select(&self.0.exprs[0]))
     }
 }
 
@@ -151,6 +154,6 @@ impl Expr {
     /// The value of an expression that reads no column.
     pub fn evaluate_alone(&self) -> Result<ArrayRef> {
         let program = Program::new(std::slice::from_ref(self));
-        Frame::of_values(&program, None, 1, true).plain(self)?.to_array(1)
+        EvalContext::of_values(&program, None, 1, true).flat(self)?.to_array(1)
     }
 }

@@ -6,7 +6,9 @@ use super::{Comparison, Expr, Op};
 
 /// A predicate on one column and constants.
 pub struct ColumnTest<'a> {
+    /// The column's position in the input.
     pub column: usize,
+    /// What is asked of it.
     pub test: Test<'a>,
 }
 
@@ -14,19 +16,25 @@ pub struct ColumnTest<'a> {
 pub enum Test<'a> {
     /// `column <comparison> value`, where the array holds one value.
     Compare(Comparison, &'a ArrayRef),
+    /// `column IN (values)`.
     In(&'a ArrayRef),
+    /// `column IS NULL`.
     IsNull,
+    /// `column IS NOT NULL`.
     IsNotNull,
 }
 
 /// A column, and then a field's position in each struct on the way down from it.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct FieldPath {
+    /// The column's position in the input.
     pub column: usize,
+    /// The fields' positions, from the outermost in.
     pub fields: Vec<usize>,
 }
 
 impl FieldPath {
+    /// The path of a whole column.
     pub fn of(column: usize) -> Self {
         Self { column, fields: Vec::new() }
     }

@@ -4,10 +4,10 @@ use farro_kernels::arrow::array::new_null_array;
 use farro_kernels::arrow::buffer::{BooleanBuffer, BooleanBufferBuilder};
 use farro_kernels::arrow::schema::DataType;
 
-use super::branch::{Open, Piece, assemble};
-use super::frame::Frame;
-use super::value::mask;
-use super::{Call, Expr, Nulls, Op, Value};
+use super::branch::{Branch, Remaining, merge};
+use super::context::EvalContext;
+use crate::expr::value::mask;
+use crate::expr::{Call, Expr, Nulls, Op, Value};
 use crate::{Error, Result};
 
 impl Expr {
@@ -54,22 +54,22 @@ impl Expr {
     }
 }
 
-impl Frame<'_> {
+impl EvalContext<'_> {
     /// The value of an expression that stops at a null: each operand sees only the rows where none before it is null.
     pub fn until_null(&self, expr: &Expr) -> Result<Value> {
         let null = |expr: &Expr| Value::new(new_null_array(expr.data_type(), 1), true);
         let reversed = matches!(expr.op(), Op::Call(call) if call.last_operand_first);
-        let (mut open, mut values, mut args) = (Open::new(self), Vec::new(), expr.args().iter());
+        let (mut remaining, mut values, mut args) = (Remaining::new(self), Vec::new(), expr.args().iter());
         while let Some(arg) = if reversed { args.next_back() } else { args.next() } {
-            let ((value, rows), packed) = open.run(arg, |frame| Ok((frame.plain(arg)?, frame.rows)))?;
-            let valid = open.among(&value.valid_rows(rows), packed)?;
-            let reached = std::mem::replace(&mut open.rows, valid);
-            if open.is_empty() {
+            let ((value, rows), is_filtered) = remaining.run(arg, |context| Ok((context.flat(arg)?, context.rows)))?;
+            let valid = remaining.among(&value.valid_rows(rows), is_filtered)?;
+            let reached = std::mem::replace(&mut remaining.rows, valid);
+            if remaining.is_empty() {
                 return Ok(null(expr));
             }
-            values.push(if packed {
-                let others = Piece { rows: !&reached, value: null(arg), packed: false };
-                assemble(&[others, Piece { rows: reached, value, packed }], self.rows)?
+            values.push(if is_filtered {
+                let others = Branch { rows: !&reached, value: null(arg), is_filtered: false };
+                merge(&[others, Branch { rows: reached, value, is_filtered }], self.rows)?
             } else {
                 value
             });
@@ -82,13 +82,13 @@ impl Frame<'_> {
 
     /// The rows on which `expr` raises an error. A kernel only reports its first, so the rows are halved.
     pub fn failing(&self, expr: &Expr) -> Result<BooleanBuffer> {
-        match self.plain(expr) {
+        match self.flat(expr) {
             Err(Error::Evaluation { .. }) if self.is_exact && self.rows == 1 => Ok(mask(true, 1)),
             Err(Error::Evaluation { .. }) if self.is_exact => {
                 let front = BooleanBuffer::collect_bool(self.rows, |row| row < self.rows / 2);
                 let mut failing = BooleanBufferBuilder::new(self.rows);
                 for half in [&front, &!&front] {
-                    failing.append_buffer(&self.part(half, None)?.failing(expr)?);
+                    failing.append_buffer(&self.subset(half, None)?.failing(expr)?);
                 }
                 Ok(failing.finish())
             }

@@ -12,10 +12,10 @@ use farro_kernels::spark::cast::cast;
 use farro_kernels::spark::compare::{self, FloatOrder, InList};
 use farro_kernels::spark::order::normalize;
 
-use super::{Comparison, Outcome, Value};
+use crate::expr::{Comparison, Outcome, Value};
 
 /// Whether the comparison kernels take this type.
-pub(super) fn has_kernel(data_type: &DataType) -> bool {
+pub fn has_kernel(data_type: &DataType) -> bool {
     !data_type.is_nested()
         && !matches!(data_type, DataType::FixedSizeBinary(_) | DataType::Interval(IntervalUnit::MonthDayNano))
 }

@@ -1,0 +1,10 @@
+//! Evaluates expressions on batches.
+
+mod branch;
+mod context;
+mod errors;
+mod predicate;
+mod program;
+
+pub(super) use self::predicate::has_kernel;
+pub use self::program::{Predicate, Program};
