@@ -6,9 +6,9 @@ use super::Operand;
 use super::logic::{Bits, Gate, evaluate};
 use super::width::{by_width, for_each_register, row_mask};
 use crate::Result;
-use crate::bitmap::{BLOCK, Bitmap};
-use crate::error::check_len;
-use crate::simd::{Kernel, Simd, Vector, dispatch};
+use crate::bitmap::{BLOCK, Bitmap, SetBits};
+use crate::error::{check_len, check_room};
+use crate::simd::{Kernel, Simd, Vector, autovectorize, dispatch};
 use crate::writer::Writer;
 
 /// Sets `out[i]` from `truthy` where the mask is set, and from `falsy` elsewhere.
@@ -149,4 +149,52 @@ impl<const TRUTHY_KEPT: bool, const FALSY_KEPT: bool> Gate<3> for Pick<TRUTHY_KE
             (false, false) => truthy & falsy,
         }
     }
+}
+
+/// Undoes a filter of bits: the `i`th row that `mask` sets gets `bits[i]`, and the other rows are clear.
+///
+/// ```
+/// # use farro_kernels::slice::{Bitmap, zip::expand_bits};
+/// let mut out = [0];
+/// expand_bits(Bitmap::new(&[0b10], 0, 2)?, Bitmap::new(&[0b1010], 0, 4)?, &mut out)?;
+/// assert_eq!(out, [0b1000]);
+/// # Ok::<(), farro_kernels::Error>(())
+/// ```
+pub fn expand_bits(bits: Bitmap, mask: Bitmap, out: &mut [u64]) -> Result<()> {
+    check_len("the bits", bits.len(), mask.count_ones())?;
+    check_room("the output", out.len(), mask.len().div_ceil(BLOCK))?;
+    autovectorize(
+        #[inline(always)]
+        || {
+            let mut rank = 0;
+            for (block, word) in out[..mask.len().div_ceil(BLOCK)].iter_mut().enumerate() {
+                let mut expanded = 0;
+                for row in SetBits(mask.word(block)) {
+                    expanded |= u64::from(bits.get(rank)) << row;
+                    rank += 1;
+                }
+                *word = expanded;
+            }
+        },
+    );
+    Ok(())
+}
+
+/// Stores `index(rank, row)` in each row that `mask` sets, where `rank` counts those rows. Done for each of several
+/// masks, it gives the indices by which one `take` merges the branches of a `CASE`.
+pub fn set_indices(mask: Bitmap, index: impl Fn(usize, usize) -> u32, out: &mut [u32]) -> Result<()> {
+    check_len("the output", out.len(), mask.len())?;
+    autovectorize(
+        #[inline(always)]
+        || {
+            let mut rank = 0;
+            for block in 0..mask.len().div_ceil(BLOCK) {
+                for row in SetBits(mask.word(block)).map(|bit| block * BLOCK + bit) {
+                    out[row] = index(rank, row);
+                    rank += 1;
+                }
+            }
+        },
+    );
+    Ok(())
 }

@@ -7,7 +7,7 @@ use farro_kernels::arrow::buffer::BooleanBuffer;
 use farro_kernels::arrow::schema::DataType;
 use farro_kernels::arrow::select::zip as arrow;
 use farro_kernels::compat::zip as compat;
-use farro_kernels::slice::zip::{zip, zip_bits};
+use farro_kernels::slice::zip::{expand_bits, set_indices, zip, zip_bits};
 use farro_kernels::slice::{Bitmap, Operand};
 use rand::Rng;
 
@@ -20,6 +20,7 @@ properties! {
     arrays_and_scalars_zip_as_in_arrow = 80,
     slices_of_any_width_follow_the_mask = 100,
     bits_follow_the_mask_with_zeros_past_the_last = 200,
+    filtered_bits_and_indices_go_back_to_their_rows = 100,
 }
 
 fn arrays_and_scalars_zip_as_in_arrow(rows: usize, rng: &mut Random) {
@@ -95,4 +96,20 @@ fn a_wrong_length_is_an_error() {
     for result in results {
         assert!(matches!(result, Err(Error::LengthMismatch { .. })), "{result:?}");
     }
+}
+
+fn filtered_bits_and_indices_go_back_to_their_rows(rows: usize, rng: &mut Random) {
+    let mask = any_mask(rows, rng);
+    let kept = bits(mask.count_set_bits(), 0.5, rng);
+    let (mut words, mut indices) = (vec![0_u64; rows.div_ceil(64)], vec![7; rows]);
+    for (rank, row) in mask.set_indices().enumerate() {
+        words[row / 64] |= u64::from(kept.value(rank)) << (row % 64);
+        indices[row] = (3 * rank + row) as u32;
+    }
+    at_every_level(|_| {
+        let (mut our_words, mut our_indices) = (Guarded::output(words.len()), vec![7; rows]);
+        expand_bits((&kept).into(), (&mask).into(), &mut our_words).unwrap();
+        set_indices((&mask).into(), |rank, row| (3 * rank + row) as u32, &mut our_indices).unwrap();
+        assert_eq!((&our_words[..], our_indices), (&words[..], indices.clone()));
+    });
 }

@@ -11,6 +11,8 @@ use farro_kernels::arrow::schema::{DataType, Field, SortOptions};
 use farro_kernels::arrow::select::interleave::interleave;
 use farro_kernels::arrow::select::nullif::nullif;
 use farro_kernels::compat::take::take;
+use farro_kernels::map;
+use farro_kernels::slice::Operand;
 use farro_kernels::spark::order::normalize;
 
 use super::coerce::unify;
@@ -77,8 +79,9 @@ pub fn field(value: Expr, index: i32) -> Result<Expr, String> {
 
 /// The item that `pick` chooses from each row's range of items.
 fn pick(rows: &dyn Array, offsets: &[i32], items: &ArrayRef, pick: impl Fn(i32, i32) -> Option<i32>) -> Outcome {
-    let picked = |row| rows.is_valid(row).then(|| pick(offsets[row], offsets[row + 1]))?.map(|item| item as u32);
-    Ok(take(items, &(0..rows.len()).map(picked).collect::<UInt32Array>(), None)?)
+    let picked = |row: usize| -> Outcome<_> { Ok(pick(offsets[row], offsets[row + 1]).map(|item| item as u32)) };
+    let (indices, nulls) = map::values(rows.len(), rows.nulls().cloned(), picked)?;
+    Ok(take(items, &UInt32Array::new(indices.into(), nulls), None)?)
 }
 
 /// A list's item, counted from 0, or back from the end if negative; null past either end.
@@ -195,8 +198,9 @@ fn cardinality(context: &BindContext) -> Bound {
     }
     let call = context.call(|args, _| {
         let lists = args[0].array().as_list::<i32>();
-        let lengths = lists.offsets().lengths().map(|length| length as i64).collect();
-        Ok(Arc::new(Int64Array::new(lengths, lists.nulls().cloned())))
+        let [starts, ends] = [0, 1].map(|first| Operand::Array(&lists.value_offsets()[first..][..lists.len()]));
+        let lengths = map::binary(starts, ends, lists.len(), |start, end| i64::from(end - start))?;
+        Ok(Arc::new(Int64Array::new(lengths.into(), lists.nulls().cloned())))
     });
     Ok(call.apply([list], DataType::Int64))
 }

@@ -31,12 +31,8 @@ pub(super) fn functions() -> Vec<Function> {
             .and_spark("length")
             .parameters::<(Text,)>(["text"])
             .map(|(text,)| Count(text.count())),
-        standard(&["octet_length"], "The number of bytes.")
-            .parameters::<(&str,)>(["text"])
-            .map(|(text,)| Count(text.len())),
-        standard(&["bit_length"], "The number of bits.")
-            .parameters::<(&str,)>(["text"])
-            .map(|(text,)| Count(8 * text.len())),
+        size(standard(&["octet_length"], "The number of bytes."), 1),
+        size(standard(&["bit_length"], "The number of bits."), 8),
         cased(standard(&["lower"], "`text` in lower case. Under Spark that is by Unicode 16."))
             .and_spark("lower")
             .parameters::<(Text,)>(["text"])
@@ -153,6 +149,15 @@ pub(super) fn functions() -> Vec<Function> {
                 Ok(body.can_fail(context.integer(2).is_none_or(|position| position == 0)))
             }),
     ]
+}
+
+/// A view starts with its string's length.
+fn size(declaration: Declaration, per_byte: u32) -> Function {
+    declaration.takes([("text", Type::String)], Type::Count).bind(move |context| {
+        let call = context
+            .call(adapter::unary(DataType::Int64, move |view: u128| i64::from(view as u32) * i64::from(per_byte)));
+        Ok(context.as_count(call.apply(context.args.clone(), DataType::Int64)))
+    })
 }
 
 fn letters(context: &BindContext) -> Letters {

@@ -6,15 +6,17 @@
 use std::sync::Arc;
 
 use farro_kernels::arrow::array::{Array, BooleanArray, UInt32Array};
-use farro_kernels::arrow::buffer::{BooleanBuffer, BooleanBufferBuilder, NullBuffer};
+use farro_kernels::arrow::buffer::{BooleanBuffer, NullBuffer};
 use farro_kernels::arrow::select::concat::concat;
+use farro_kernels::arrow::select::nullif::nullif;
 use farro_kernels::compat::take::take;
 use farro_kernels::compat::zip::zip;
+use farro_kernels::slice::zip::{expand_bits, set_indices};
 
 use super::context::EvalContext;
+use crate::Result;
 use crate::expr::value::mask;
 use crate::expr::{Expr, Op, Value};
-use crate::{Result, array};
 
 /// The rows of a context that no argument has settled yet.
 pub(super) struct Remaining<'a> {
@@ -61,10 +63,9 @@ impl<'a> Remaining<'a> {
         if !is_filtered {
             return Ok(bits & &self.rows);
         }
-        let (remaining, mut spread) = (array::positions(&self.rows)?, BooleanBufferBuilder::new(self.rows.len()));
-        spread.append_n(self.rows.len(), false);
-        bits.set_indices().for_each(|rank| spread.set_bit(remaining[rank] as usize, true));
-        Ok(spread.finish())
+        let mut words = vec![0; self.rows.len().div_ceil(64)];
+        expand_bits(bits.into(), (&self.rows).into(), &mut words)?;
+        Ok(BooleanBuffer::new(words.into(), 0, self.rows.len()))
     }
 
     /// The remaining rows where `condition` is true.
@@ -156,8 +157,17 @@ impl EvalContext<'_> {
 /// Puts together branches that cover all the rows. Where two overlap, the later one counts.
 pub(super) fn merge(branches: &[Branch], rows: usize) -> Result<Value> {
     let aligned = |branch: &Branch| !branch.is_filtered || branch.value.is_scalar();
+    let is_whole = |branch: &Branch| !branch.is_filtered && !branch.value.is_scalar();
+    let is_null = |branch: &Branch| branch.value.is_scalar() && branch.value.is_null(0);
     let array = match branches {
         [only] => return Ok(only.value.clone()),
+        // A null in one branch changes only the other's bitmap.
+        [first, second] if is_null(first) && is_whole(second) => {
+            nullif(second.value.array(), &BooleanArray::new(!&second.rows, None))?
+        }
+        [first, second] if is_whole(first) && is_null(second) => {
+            nullif(first.value.array(), &BooleanArray::new(second.rows.clone(), None))?
+        }
         [first, second] if aligned(first) && aligned(second) => {
             zip(&BooleanArray::new(second.rows.clone(), None), &second.value, &first.value)?
         }
@@ -165,9 +175,8 @@ pub(super) fn merge(branches: &[Branch], rows: usize) -> Result<Value> {
             let mut indices = vec![0; rows];
             let mut start = 0;
             for Branch { rows, value, is_filtered } in branches {
-                for (rank, row) in rows.set_indices().enumerate() {
-                    indices[row] = (start + value.index(if *is_filtered { rank } else { row })) as u32;
-                }
+                let index = |rank, row| (start + value.index(if *is_filtered { rank } else { row })) as u32;
+                set_indices(rows.into(), index, &mut indices)?;
                 start += value.array().len();
             }
             let values: Vec<&dyn Array> = branches.iter().map(|branch| branch.value.array().as_ref()).collect();

@@ -3,7 +3,6 @@
 use std::cmp::Ordering;
 use std::sync::OnceLock;
 
-use farro_kernels::arrow;
 use farro_kernels::arrow::array::{Array, ArrayRef, BooleanArray};
 use farro_kernels::arrow::ord::ord::make_comparator;
 use farro_kernels::arrow::schema::{DataType, IntervalUnit, SortOptions};
@@ -11,7 +10,9 @@ use farro_kernels::spark::Mode;
 use farro_kernels::spark::cast::cast;
 use farro_kernels::spark::compare::{self, FloatOrder, InList};
 use farro_kernels::spark::order::normalize;
+use farro_kernels::{arrow, map};
 
+use crate::BoxError;
 use crate::expr::{Comparison, Outcome, Value};
 
 /// Whether the comparison kernels take this type.
@@ -41,7 +42,7 @@ pub(super) fn compare(comparison: Comparison, left: &Value, right: &Value, rows:
         return Ok(compare::compare(comparison, &left, &right, FloatOrder::Spark)?);
     }
     let order = order(left, right)?;
-    Ok((0..rows).map(|row| (!left.is_null(row) && !right.is_null(row)).then(|| comparison.holds(order(row)))).collect())
+    each_row(rows, |row| (!left.is_null(row) && !right.is_null(row)).then(|| comparison.holds(order(row))))
 }
 
 pub(super) fn null_safe_eq(left: &Value, right: &Value, rows: usize) -> Outcome<BooleanArray> {
@@ -49,7 +50,12 @@ pub(super) fn null_safe_eq(left: &Value, right: &Value, rows: usize) -> Outcome<
         return Ok(compare::null_safe_eq(&left, &right, FloatOrder::Spark)?);
     }
     let order = order(left, right)?;
-    Ok((0..rows).map(|row| Some(order(row).is_eq())).collect())
+    each_row(rows, |row| Some(order(row).is_eq()))
+}
+
+fn each_row(rows: usize, test: impl Fn(usize) -> Option<bool>) -> Outcome<BooleanArray> {
+    let (values, nulls) = map::bits::<BoxError>(rows, None, |row| Ok(test(row)))?;
+    Ok(BooleanArray::new(values, nulls))
 }
 
 /// How the two values of a row compare. Inside a nested value, a null equals a null and sorts first, as in Spark.
