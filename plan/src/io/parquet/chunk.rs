@@ -244,6 +244,8 @@ impl DataPage {
                 self.counted = (span.end, before + present.count_set_bits());
                 let mut packed = Vec::new();
                 self.content.range(before..self.counted.1, &mut packed)?;
+                // Without slack, a page of mostly nulls would be expanded a row at a time.
+                grow(&mut packed, SLACK);
                 segment.valid.append_n(out.len() - segment.valid.len(), true);
                 match rows {
                     Rows::All(_) => {

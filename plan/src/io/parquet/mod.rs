@@ -1,8 +1,8 @@
 //! Parquet files. A morsel is a row group.
 //!
 //! The `parquet` crate reads the footer and the indexes, finds and decompresses pages, and decodes every column but
-//! the commonest: flat ones in the plain and dictionary encodings. Those we decode from its pages (`chunk`), because
-//! its reader cannot pick single rows out of a page, and that is most of what a filtered scan does.
+//! the commonest: flat ones in the plain and dictionary encodings. Those the kernels decode from its pages (`chunk`),
+//! because its reader cannot pick single rows out of a page, and that is most of what a filtered scan does.
 
 mod calendar;
 mod checksums;

@@ -37,7 +37,7 @@ const MAX_FIELD_BYTES: usize = 6;
 /// }
 /// ```
 #[derive(Debug, thiserror::Error)]
-#[error("column {column}, row group {row_group}: a page fails its CRC checksum")]
+#[error("column {column}, row group {row_group}: Page CRC checksum mismatch")]
 #[non_exhaustive]
 pub struct ChecksumMismatch {
     /// The column's path in the file's schema, with dots between its parts.

@@ -64,7 +64,7 @@ impl Pruner {
     }
 
     /// Cuts a row group into ranges of `step` rows, and leaves out those whose pages cannot have wanted rows.
-    pub fn ranges(&self, group: usize, rows: usize, step: usize) -> Vec<Range<usize>> {
+    pub fn row_ranges(&self, group: usize, rows: usize, step: usize) -> Vec<Range<usize>> {
         let count = rows.div_ceil(step);
         let candidates = prune::candidates(&self.context, count, &|path, test| {
             let indexed = self.indexed.as_ref()?;

@@ -79,7 +79,7 @@ struct RowGroup {
     scan: Arc<FileScan>,
     index: usize,
     storage: Storage,
-    /// The rows of each range that the page index left in, and how many of them have been started.
+    /// The ranges of rows that the page index left in, and how many of them have been started.
     ranges: Vec<Range<usize>>,
     started: usize,
     /// By declared column, opened on first use.
@@ -104,7 +104,7 @@ impl RowGroup {
             file.decoded_bytes(&storage, index, leaf).saturating_add(views)
         });
         let step = batch::rows_that_fit(sizes.fold(0, usize::saturating_add) / rows);
-        let ranges = scan.pruner.ranges(index, rows, step);
+        let ranges = scan.pruner.row_ranges(index, rows, step);
         let (chunks, decoders) = scan.leaves.iter().map(|_| (None, None)).unzip();
         Ok(Self { storage, scan, index, ranges, started: 0, chunks, decoders })
     }

@@ -1,5 +1,5 @@
-//! Walks a footer or a page header in Thrift's compact protocol, to cut out what the `parquet` crate cannot decode and to find what
-//! it does not show.
+//! Walks a footer or a page's header in Thrift's compact protocol, to cut out what the `parquet` crate cannot decode
+//! and to find what it does not show.
 
 use std::ops::Range;
 

@@ -112,6 +112,7 @@ fn written_pages_are_where_the_offset_index_says() {
 /// The column and the row group, if the error is of a checksum.
 fn mismatch(rows: Result<Vec<String>>) -> Option<(String, usize)> {
     let Err(Error::File { source, .. }) = rows else { panic!("{rows:?} is no error of a file") };
+    assert_eq!(source.is::<ChecksumMismatch>(), source.to_string().ends_with("CRC checksum mismatch"));
     source.downcast::<ChecksumMismatch>().ok().map(|page| (page.column, page.row_group))
 }
 
