@@ -56,6 +56,7 @@ pub enum Split {
 /// What follows an error in a [`DeferredSplit`].
 #[derive(Debug)]
 #[non_exhaustive]
+#[expect(clippy::large_enum_variant, reason = "one is made for each failed file, and used at once")]
 pub enum Recovery {
     /// The scan fails.
     Fail,

@@ -10,8 +10,10 @@ use crate::expr::{Expr, Nulls, Op};
 use crate::signature::{Declaration, Dialect, Signature, Type};
 use crate::types::type_name;
 
-/// Each family's title in the manual, and its functions.
-const FAMILIES: &[(&str, fn() -> Vec<Function>)] = &[
+/// A family's title in the manual, and its functions.
+type Family = (&'static str, fn() -> Vec<Function>);
+
+const FAMILIES: &[Family] = &[
     ("Arithmetic", super::arithmetic::functions),
     ("Integers", super::integer::functions),
     ("Mathematics", super::math::functions),
