@@ -26,7 +26,8 @@ CONTEXT = """
 use farro_kernels::arrow::{array::{ArrayRef, RecordBatch}, schema::SchemaRef};
 use {farro_plan::*, farro_shuffle::*};
 fn any<T>() -> T { unimplemented!() }
-let (price, quantity, customer): (ArrayRef, ArrayRef, ArrayRef) = any();
+let [price, quantity, customer, array]: [ArrayRef; 4] = any();
+let (path, range, table_schema, deleted): (&str, std::ops::Range<u64>, SchemaRef, Vec<u64>) = any();
 let (values, mut out, mut ids): (Vec<i64>, Vec<i64>, Vec<u32>) = any();
 let validity: farro_kernels::slice::Bitmap = any();
 let (bytes, schema, batches, consume): (Vec<u8>, SchemaRef, Vec<RecordBatch>, fn(RecordBatch)) = any();
