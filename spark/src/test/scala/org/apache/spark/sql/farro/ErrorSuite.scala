@@ -23,6 +23,11 @@ class ErrorSuite extends FarroSuite {
     checkBlames("SELECT CAST(digits AS INT), CAST(word AS INT) FROM t", "CAST(word AS INT)")
   }
 
+  test("of two equal calls, the one that a row reaches is blamed") {
+    checkBlames("SELECT if(id = 9, huge+small, 0), if(id = 1, huge + small, 0) FROM t", "huge + small")
+    checkBlames("SELECT if(id = 1, huge+small, 0), if(id = 9, huge + small, 0) FROM t", "huge+small")
+  }
+
   test("a call is told from its like in another operator of the stage") {
     checkBlames("SELECT id % zero FROM t WHERE id % small >= 0", "id % zero")
     checkBlames("SELECT id % small FROM t WHERE id % zero >= 0", "id % zero")
