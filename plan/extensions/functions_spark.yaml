@@ -201,7 +201,7 @@ scalar_functions:
   - name: ceil
     description: "The least whole number that is not below `x`."
     impls:
-      - {args: [{name: x, value: "decimal<P1,S1>"}], return: "precision = S1 == 0 ? P1 : min(P1 - S1 + 1, 38)\ndecimal<precision, 0>"}
+      - {args: [{name: x, value: "decimal<P1,S1>"}], return: "precision = S1 > 0 ? min(P1 - S1 + 1, 38) : P1\ndecimal<precision, 0>"}
       - {args: [{name: x, value: "i32"}], return: "i64"}
       - {args: [{name: x, value: "i8"}], return: "i64"}
       - {args: [{name: x, value: "i16"}], return: "i64"}
@@ -211,7 +211,7 @@ scalar_functions:
   - name: floor
     description: "The greatest whole number that is not above `x`."
     impls:
-      - {args: [{name: x, value: "decimal<P1,S1>"}], return: "precision = S1 == 0 ? P1 : min(P1 - S1 + 1, 38)\ndecimal<precision, 0>"}
+      - {args: [{name: x, value: "decimal<P1,S1>"}], return: "precision = S1 > 0 ? min(P1 - S1 + 1, 38) : P1\ndecimal<precision, 0>"}
       - {args: [{name: x, value: "i32"}], return: "i64"}
       - {args: [{name: x, value: "i8"}], return: "i64"}
       - {args: [{name: x, value: "i16"}], return: "i64"}
@@ -237,6 +237,7 @@ scalar_functions:
     description: "Whether `x` is NaN, which a null is not."
     impls:
       - {args: [{name: x, value: "fp64"}], nullability: DECLARED_OUTPUT, return: "boolean"}
+      - {args: [{name: x, value: "fp32"}], nullability: DECLARED_OUTPUT, return: "boolean"}
   - name: cast
     description: "`x` in the type of `like`, whose value is not read. It casts among numbers and booleans; from an integer, a decimal, a boolean or a date to a string; and from a string to an integer or a date."
     impls:

@@ -86,6 +86,12 @@ fn only_a_deterministic_function_is_folded_or_shared() {
 }
 
 #[test]
+fn a_branch_that_a_volatile_condition_takes_on_every_row_gives_a_value_for_each() {
+    let expression = "sqrt(if(gt(spy($0), 0::i32), 4::fp64, 9::fp64))";
+    assert_eq!(spied(project(table("i32", "1; 2"), [expression]), false), ("1, 2.0; 2, 2.0".into(), vec![1, 2]));
+}
+
+#[test]
 fn a_function_that_breaks_its_contract_is_an_error() {
     let short = ScalarFunction::new("short", [], DataType::Int32, |_, _| Ok(Arc::new(Int32Array::from(vec![1]))));
     let plan = load_with(project(numbers(), ["short()"]), &Functions::default().with(short)).unwrap();

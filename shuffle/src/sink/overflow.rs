@@ -11,8 +11,8 @@ use std::sync::{Arc, Mutex};
 
 use crate::stream::lock;
 
-/// The unwritten end of an extent is a hole, which takes no room on disk.
-const EXTENT: u64 = 1 << 20;
+/// Small, since an output may be a single batch, and not every file system leaves an extent's unwritten end a hole.
+const EXTENT: u64 = 1 << 16;
 
 /// A temporary file that any number of [`MemorySink`](crate::MemorySink)s can overflow to. Clones share it. It exists
 /// only while an output is in it, and the room of an output that is dropped is used again.
@@ -141,7 +141,7 @@ mod tests {
         let file = OverflowFile::new(directory.path());
         let bytes = |period: usize| Vec::from_iter((0..5 * EXTENT as usize / 2).map(|at| (at % period) as u8));
         let (mut first, mut second) = (file.extents().unwrap(), file.extents().unwrap());
-        for (ours, theirs) in bytes(251).chunks(700_001).zip(bytes(241).chunks(700_001)) {
+        for (ours, theirs) in bytes(251).chunks(40_001).zip(bytes(241).chunks(40_001)) {
             first.write_all(ours).and_then(|()| second.write_all(theirs)).unwrap();
         }
         assert!(contents(&first) == bytes(251));

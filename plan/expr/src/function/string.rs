@@ -233,14 +233,15 @@ pub fn truncated(text: Expr, count: i64) -> Expr {
 }
 
 fn trim(declaration: Declaration, sides: &'static [Side]) -> Function {
-    let function =
-        declaration.option::<SpacesOnly>().parameters::<(Text, Text)>(["text", "characters"]).bind(move |context| {
-            let only_spaces = context.option() == Some(SpacesOnly::True);
-            Ok(context.substring(move |(text, characters)| {
-                text::trim(text, if only_spaces { " ".into() } else { characters }, sides)
-            }))
-        });
-    function.defaults([Expr::string(" ")])
+    let function = declaration
+        .option::<SpacesOnly>()
+        .parameters::<(Text, Text)>(["text", "characters"])
+        .substring(move |(text, characters)| text::trim(text, characters, sides));
+    function.defaults([Expr::string(" ")]).adjusted(|context| {
+        if context.option() == Some(SpacesOnly::True) {
+            context.args[1] = Expr::string(" ");
+        }
+    })
 }
 
 fn trim_spaces(declaration: Declaration, sides: &'static [Side]) -> Function {

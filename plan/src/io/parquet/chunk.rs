@@ -32,6 +32,8 @@ pub(super) struct ChunkDecoder {
     dictionary: Option<Values>,
     /// The rows of the page last read or skipped.
     rows: Range<usize>,
+    /// The rows of all pages, by the footer.
+    total_rows: usize,
     page: Option<DataPage>,
 }
 
@@ -74,7 +76,16 @@ impl ChunkDecoder {
             return Ok(None);
         };
         let pages = super::pages(file, chunk)?;
-        Ok(Some(Self { pages, layout, data_type, optional, dictionary: None, rows: 0..0, page: None }))
+        Ok(Some(Self {
+            pages,
+            layout,
+            data_type,
+            optional,
+            dictionary: None,
+            rows: 0..0,
+            total_rows: chunk.num_values().try_into()?,
+            page: None,
+        }))
     }
 
     /// The rows of `range`, or those selected. Ranges must not go back.
@@ -143,6 +154,9 @@ impl ChunkDecoder {
         while row >= self.rows.end {
             let next = self.pages.peek_next_page()?.ok_or(TOO_FEW_ROWS)?;
             let count = if next.is_dict { 0 } else { next.num_levels.ok_or("a page has no count of values")? };
+            if count > self.total_rows - self.rows.end {
+                return Err("a page has more values than its column".into());
+            }
             self.rows = self.rows.end..self.rows.end + count;
             if next.is_dict || row < self.rows.end {
                 let page = self.pages.get_next_page()?.ok_or(TOO_FEW_ROWS)?;

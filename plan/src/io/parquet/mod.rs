@@ -32,7 +32,6 @@ use std::sync::Arc;
 use farro_kernels::arrow::schema::{DataType, Schema};
 use parquet::arrow::arrow_reader::{ArrowReaderMetadata, ArrowReaderOptions};
 use parquet::file::metadata::{ColumnChunkMetaData, RowGroupMetaData};
-use parquet::file::reader::ChunkReader;
 use parquet::file::serialized_reader::SerializedPageReader;
 
 use self::calendar::Julian;
@@ -180,12 +179,13 @@ impl ParquetFile {
         if footer::is_signed(storage) {
             return format!("the file has encrypted columns ({error})").into();
         }
-        let has_mismatch = |chunk: &&ColumnChunkMetaData| {
-            let (start, length) = chunk.byte_range();
-            storage.get_bytes(start, length as usize).is_ok_and(|pages| page_checksums::has_mismatch(&pages))
-        };
         let mut chunks = leaves.iter().map(|&leaf| self.group(row_group).column(leaf));
-        match self.options.page_checksums.then(|| chunks.find(has_mismatch)).flatten() {
+        match self
+            .options
+            .page_checksums
+            .then(|| chunks.find(|chunk| page_checksums::has_mismatch(storage, chunk)))
+            .flatten()
+        {
             Some(chunk) => ChecksumMismatch { column: chunk.column_path().string(), row_group }.into(),
             None => error,
         }

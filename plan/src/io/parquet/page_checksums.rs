@@ -46,13 +46,24 @@ pub struct ChecksumMismatch {
     pub row_group: usize,
 }
 
-/// Whether a page of a column chunk fails its checksum.
-pub(super) fn has_mismatch(mut chunk: &[u8]) -> bool {
+/// Whether a page of a column chunk fails its checksum. It holds one page at a time.
+pub(super) fn has_mismatch(file: &impl ChunkReader, chunk: &ColumnChunkMetaData) -> bool {
+    /// Most headers fit the first of these. One with statistics can be as long as its page's values.
+    const HEADER_BYTES: [u64; 3] = [1 << 10, 1 << 16, 1 << 24];
+    let (mut start, length) = chunk.byte_range();
+    let end = start.saturating_add(length);
     let mut pages = std::iter::from_fn(|| {
-        let (length, checksum) = thrift::page_header(&mut chunk)?;
-        Some((chunk.split_off(..length)?, checksum))
+        let (header, (length, checksum)) = HEADER_BYTES.iter().find_map(|&most| {
+            let bytes = file.get_bytes(start, most.min(end.checked_sub(start)?) as usize).ok()?;
+            let mut rest = &bytes[..];
+            let fields = thrift::page_header(&mut rest)?;
+            Some((bytes.len() - rest.len(), fields))
+        })?;
+        let page = start + header as u64;
+        start = page.checked_add(length as u64).filter(|&next| next <= end)?;
+        Some(checksum.is_some_and(|sum| file.get_bytes(page, length).is_ok_and(|page| sum != crc32fast::hash(&page))))
     });
-    pages.any(|(page, checksum)| checksum.is_some_and(|checksum| checksum != crc32fast::hash(page)))
+    pages.any(|fails| fails)
 }
 
 /// The value of the integer field at `position`, which then moves past it.

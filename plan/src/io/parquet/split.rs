@@ -78,7 +78,8 @@ impl ParquetSplit {
     }
 
     /// Leaves out the rows at these positions in the whole file, besides those given before. They may come in any
-    /// order, and any that are outside the split are ignored. No filter or cast is applied to a deleted row.
+    /// order, and any that are outside the split are ignored. No filter or cast is applied to a deleted row. But an
+    /// `INT96` timestamp or an interval that its Arrow type cannot hold is an error wherever it stands in a row group.
     pub fn with_deleted_rows(mut self, positions: impl IntoIterator<Item = u64>) -> Self {
         let ParquetFile { row_groups, first_rows, overlay, .. } = &mut self.0;
         if let (Some(&first), Some(&last)) = (row_groups.first(), row_groups.last()) {

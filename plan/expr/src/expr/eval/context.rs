@@ -177,7 +177,12 @@ impl<'a> EvalContext<'a> {
     /// Runs an operation that needs all its arguments. Kept apart from the recursion, whose stack frames stay small.
     #[inline(never)]
     pub fn apply(&self, expr: &Expr, args: &[Value]) -> Result<Value> {
-        let scalar = !expr.volatile() && args.iter().all(Value::is_scalar);
+        let is_volatile = match expr.op() {
+            Op::Call(call) => call.volatile,
+            Op::Let(body) => body.volatile(),
+            _ => false,
+        };
+        let scalar = !is_volatile && args.iter().all(Value::is_scalar);
         let rows = if scalar { 1 } else { self.rows };
         let booleans = match (expr.op(), args) {
             (Op::Call(call), _) => {

@@ -30,7 +30,7 @@ pub fn functions() -> Vec<Function> {
     let rounded = |name, description, rule| {
         let whole = Returns::Derived(
             Type::Decimal,
-            "precision = S1 == 0 ? P1 : min(P1 - S1 + 1, 38)\ndecimal<precision, 0>".into(),
+            "precision = S1 > 0 ? min(P1 - S1 + 1, 38) : P1\ndecimal<precision, 0>".into(),
         );
         let declaration = Declaration::spark(name, description).takes([("x", Type::Decimal)], whole);
         declaration.takes([x], Type::Int64).bind(move |context| match context.args[0].data_type() {
@@ -89,12 +89,12 @@ pub fn functions() -> Vec<Function> {
         .nulls(Nulls::Added)
         .bind(round),
         Declaration::spark("is_nan", "Whether `x` is NaN, which a null is not.")
-            .takes([("x", Type::Float64)], Type::Boolean)
+            .takes([("x", Type::Float)], Type::Boolean)
             .nulls(Nulls::Never)
             .bind(|context| {
                 let call =
                     context.call(|args, rows| adapter::values::<(f64,), _>(args, rows, |(x,)| Ok(Some(x.is_nan()))));
-                Ok(call.apply(context.args.clone(), DataType::Boolean).is_true())
+                Ok(call.apply([context.args[0].clone().cast(&DataType::Float64)?], DataType::Boolean).is_true())
             }),
     ]
 }

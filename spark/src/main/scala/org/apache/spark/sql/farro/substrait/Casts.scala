@@ -24,7 +24,7 @@ private[farro] object Casts {
       case (BooleanType, StringType | _: NumericType) | (_: NumericType, BooleanType)                          => native
       case (from @ (DateType | TimestampType | TimestampNTZType), DateType | TimestampType | TimestampNTZType) =>
         val args = Seq(value, Literal(null, to), offset(zone, from, to))
-        Call(Function.spark("convert_time:any_any_i32"), args, to).in(mode).failingAs(cast)
+        Call(Function.spark("convert_time"), args, to).in(mode).failingAs(cast)
     }
   }
 

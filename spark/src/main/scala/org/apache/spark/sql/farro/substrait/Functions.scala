@@ -111,7 +111,7 @@ private[farro] object Functions {
 
   /** [[Casts.offset]] refuses the other zones, by name. */
   private def ofTime[E <: GetTimeField: ClassTag](name: String): Entry[E] =
-    spark[E](s"$name:any_i32")
+    spark[E](name)
       .plus(e => Casts.offset(e.timeZoneId, e.child.dataType))
       .only("in a zone with a fixed offset")(_ => true)
 
