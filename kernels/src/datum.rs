@@ -134,11 +134,20 @@ fn fill<O: ArrowPrimitiveType<Native: Pod>>(
     mode: Mode,
     kernel: impl FnOnce(&mut Writer<'_, O::Native>, Checks) -> Result<usize>,
 ) -> Result<ArrayRef> {
-    let (mut nulled, mut count) = (vec![0; rows.div_ceil(BLOCK)], 0);
+    /// The words for a batch of the usual size, which need no allocation.
+    const SMALL: usize = 128;
+    let (mut small, mut large, mut count) = ([0; SMALL], Vec::new(), 0);
+    let nulled = match rows.div_ceil(BLOCK) {
+        words @ ..=SMALL => &mut small[..words],
+        words => {
+            large.resize(words, 0);
+            &mut large[..]
+        }
+    };
     let valid = nulls.as_ref().map(Bitmap::from);
-    let values = collect(rows, |out| kernel(out, Checks::new(mode, &mut nulled).on(valid)).map(|nulls| count = nulls))?;
+    let values = collect(rows, |out| kernel(out, Checks::new(mode, nulled).on(valid)).map(|nulls| count = nulls))?;
     if count > 0 {
-        nulls = gate_nulls(AndNot, [valid, Some(Bitmap::from_words(&nulled, rows)?)], rows)?;
+        nulls = gate_nulls(AndNot, [valid, Some(Bitmap::from_words(nulled, rows)?)], rows)?;
     }
     Ok(Arc::new(PrimitiveArray::<O>::new(values.into(), nulls).with_data_type(data_type)))
 }

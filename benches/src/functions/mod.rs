@@ -27,8 +27,9 @@ pub fn cases(track: &mut dyn Track) {
             }
             let batches = &*generated.entry(input.name).or_insert_with(|| input.batches());
             let schema = batches[0].schema_ref();
-            let (ours, theirs) = (program(function, arguments, schema), datafusion::plan(function, arguments, schema));
-            let theirs = theirs.unwrap_or_else(|error| panic!("{name}: {error}"));
+            let theirs =
+                datafusion::plan(function, arguments, schema).unwrap_or_else(|error| panic!("{name}: {error}"));
+            let ours = program(function, arguments, schema, &theirs.data_type(schema).unwrap());
             Race::new(name, ROWS, batches.len(), |i| ours.evaluate(&batches[i]).unwrap().remove(0), comparable)
                 .peer("DataFusion", |i| theirs.evaluate(&batches[i]).unwrap().into_array(ROWS).unwrap(), comparable)
                 .run(track);
@@ -36,15 +37,23 @@ pub fn cases(track: &mut dyn Track) {
     }
 }
 
-fn program(name: &str, arguments: &[Argument], schema: &Schema) -> Program {
+/// The call as it stands in a plan of DataFusion's, which declares its result's type.
+fn program(name: &str, arguments: &[Argument], schema: &Schema, result: &DataType) -> Program {
     let args = Vec::from_iter(arguments.iter().map(|argument| match *argument {
         Argument::X => Expr::column(0, schema.field(0)),
         Argument::Y => Expr::column(1, schema.field(1)),
         Argument::Text(text) => Expr::string(text),
         Argument::Integer(value) => Expr::int64(value),
     }));
-    let call =
-        Invocation { id: None, name, dialect: Dialect::Bare, args: &args, enums: &[], options: &[], declared: None };
+    let call = Invocation {
+        id: None,
+        name,
+        dialect: Dialect::Bare,
+        args: &args,
+        enums: &[],
+        options: &[],
+        declared: Some(result),
+    };
     Program::new(&[Functions::default().bind(&call).unwrap()])
 }
 

@@ -19,20 +19,31 @@ use crate::bitmap::{BLOCK, Bitmap, SetBits, low_bits};
 use crate::error::check_len;
 use crate::simd::autovectorize;
 use crate::slice::Operand;
+use crate::writer::{Writer, collect_vec};
 use crate::{Error, Result};
 
 /// `function` of each value. It also meets whatever stands under a null.
-pub fn unary<T: Copy, R: Pod>(values: &[T], function: impl Fn(T) -> R) -> Vec<R> {
-    let mut results = bytemuck::zeroed_vec(values.len());
-    autovectorize(
-        #[inline(always)]
-        || {
-            for (result, &value) in results.iter_mut().zip(values) {
-                *result = function(value);
-            }
-        },
-    );
-    results
+pub fn unary<T: Copy, R: Pod>(values: &[T], function: impl Fn(T) -> R + Copy) -> Vec<R> {
+    collected(
+        values.len(),
+        values.iter().map(
+            #[inline(always)]
+            move |&value| function(value),
+        ),
+    )
+}
+
+/// The iterator is moved into the loop, so that what its closure captures stays in registers.
+#[inline(always)]
+fn collected<R: Pod>(rows: usize, results: impl Iterator<Item = R>) -> Vec<R> {
+    let fill = |out: &mut Writer<'_, R>| {
+        autovectorize(
+            #[inline(always)]
+            move || out.extend(results),
+        );
+        Ok(())
+    };
+    collect_vec(rows, fill).expect("the loop cannot fail")
 }
 
 /// `function` of each of `rows` pairs. It also meets whatever stands under a null.
@@ -40,26 +51,21 @@ pub fn binary<A: Pod, B: Pod, R: Pod>(
     left: Operand<A>,
     right: Operand<B>,
     rows: usize,
-    function: impl Fn(A, B) -> R,
+    function: impl Fn(A, B) -> R + Copy,
 ) -> Result<Vec<R>> {
     left.check(rows)?;
     right.check(rows)?;
     match (left, right) {
         (Operand::Scalar(left), Operand::Scalar(right)) => Ok(vec![function(left, right); rows]),
-        (Operand::Scalar(left), Operand::Array(right)) => Ok(unary(right, |right| function(left, right))),
-        (Operand::Array(left), Operand::Scalar(right)) => Ok(unary(left, |left| function(left, right))),
-        (Operand::Array(left), Operand::Array(right)) => {
-            let mut results = bytemuck::zeroed_vec(rows);
-            autovectorize(
+        (Operand::Scalar(left), Operand::Array(right)) => Ok(unary(right, move |right| function(left, right))),
+        (Operand::Array(left), Operand::Scalar(right)) => Ok(unary(left, move |left| function(left, right))),
+        (Operand::Array(left), Operand::Array(right)) => Ok(collected(
+            rows,
+            left.iter().zip(right).map(
                 #[inline(always)]
-                || {
-                    for ((result, &left), &right) in results.iter_mut().zip(left).zip(right) {
-                        *result = function(left, right);
-                    }
-                },
-            );
-            Ok(results)
-        }
+                move |(&left, &right)| function(left, right),
+            ),
+        )),
     }
 }
 
@@ -68,7 +74,7 @@ pub fn binary<A: Pod, B: Pod, R: Pod>(
 pub(crate) fn visit_valid<E: From<Error>>(
     rows: usize,
     nulls: Option<NullBuffer>,
-    mut visit: impl FnMut(usize) -> Result<bool, E>,
+    visit: impl FnMut(usize) -> Result<bool, E>,
 ) -> Result<Option<NullBuffer>, E> {
     let valid = nulls.as_ref().map(|nulls| Bitmap::from(nulls.inner()));
     check_len("the nulls", valid.map_or(rows, |valid| valid.len()), rows)?;
@@ -76,7 +82,8 @@ pub(crate) fn visit_valid<E: From<Error>>(
     let dropped = autovectorize(
         #[inline(always)]
         || -> Result<u64, E> {
-            let mut dropped = 0;
+            // As a local, what it captures can stay in registers.
+            let (mut visit, mut dropped) = (visit, 0);
             for (block, word) in words.iter_mut().enumerate() {
                 let given = valid.map_or(low_bits(rows - block * BLOCK), |valid| valid.word(block));
                 let mut kept = given;
@@ -106,11 +113,12 @@ pub fn values<R: Copy + Default, E: From<Error>>(
     mut function: impl FnMut(usize) -> Result<Option<R>, E>,
 ) -> Result<(Vec<R>, Option<NullBuffer>), E> {
     let mut results = vec![R::default(); rows];
+    let slots = &mut results[..];
     let nulls = visit_valid::<E>(
         rows,
         nulls,
         #[inline(always)]
-        |row| Ok(function(row)?.map(|value| results[row] = value).is_some()),
+        move |row| Ok(function(row)?.map(|value| slots[row] = value).is_some()),
     )?;
     Ok((results, nulls))
 }

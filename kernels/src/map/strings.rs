@@ -5,7 +5,7 @@ use std::hint::select_unpredictable;
 use std::ops::Range;
 use std::sync::Arc;
 
-use arrow_array::{ArrayRef, BinaryViewArray, Datum, StringViewArray};
+use arrow_array::{ArrayRef, BinaryViewArray, StringViewArray};
 use arrow_buffer::{Buffer, NullBuffer};
 use arrow_schema::ArrowError;
 
@@ -13,13 +13,13 @@ use super::visit_valid;
 use crate::error::check_len;
 use crate::simd::autovectorize;
 use crate::strings::INLINE;
-use crate::text::{TextColumn, TextWriter, chunk_at, continues};
+use crate::text::{Text, TextColumn, TextWriter, chunk_at, continues};
 use crate::{Error, Result};
 
 /// The view of the `len` bytes that `head` starts with. If they are too many to be inline, they lie at `location`: a
 /// buffer's index in the low half, and an offset in the high one.
 #[inline(always)]
-fn view(head: [u8; 16], len: usize, location: u64) -> u128 {
+fn view(head: u128, len: usize, location: u64) -> u128 {
     /// For each length, the bits of the view's first four bytes of text and of its last eight.
     const MASKS: [[u64; 2]; INLINE + 1] = {
         let (mut masks, mut len) = ([[0; 2]; INLINE + 1], 0);
@@ -30,11 +30,12 @@ fn view(head: [u8; 16], len: usize, location: u64) -> u128 {
         }
         masks
     };
-    let (shifted, [first, rest]) = (u128::from_le_bytes(head) << 32, MASKS[len.min(INLINE)]);
+    let (shifted, [first, rest]) = (head << 32, MASKS[len.min(INLINE)]);
     let high = select_unpredictable(len > INLINE, location, (shifted >> 64) as u64 & rest);
     u128::from(high) << 64 | u128::from(shifted as u64 & first | len as u64)
 }
 
+#[cold]
 fn not_utf8() -> Error {
     ArrowError::InvalidArgumentError("a function of strings made bytes that are not UTF-8".into()).into()
 }
@@ -51,50 +52,52 @@ unsafe fn array(views: Vec<u128>, buffers: Vec<Buffer>, nulls: Option<NullBuffer
     }
 }
 
-/// The range of bytes that `function` picks from each string of a `Utf8View` or `BinaryView` column that is not among `nulls`, or null if it picks
+/// The range of bytes that `function` picks from each string of `column` that is not among `nulls`, or null if it picks
 /// none. The result has the column's type and shares its buffers.
 ///
 /// Panics on a range that is not inside its string.
 ///
 /// ```
 /// use farro_kernels::arrow::array::{StringViewArray, cast::AsArray};
-/// use farro_kernels::{Error, map, text};
+/// use farro_kernels::text::{self, TextColumn};
+/// use farro_kernels::{Error, map};
 ///
 /// let grains = StringViewArray::from(vec!["épeautre", "oat"]);
-/// let starts = map::substrings(&grains, 2, None, |row| Ok::<_, Error>(Some(text::left(grains.value(row).into(), 2))))?;
+/// let starts = map::substrings(TextColumn::new(&grains)?, 2, None, |_, grain| Ok::<_, Error>(Some(text::left(grain, 2))))?;
 /// assert_eq!(starts.as_string_view().value(0), "ép");
 /// # Ok::<(), Error>(())
 /// ```
-pub fn substrings<E: From<Error>>(
-    strings: &dyn Datum,
+pub fn substrings<'a, E: From<Error>>(
+    column: TextColumn<'a>,
     rows: usize,
     nulls: Option<NullBuffer>,
-    mut function: impl FnMut(usize) -> Result<Option<Range<usize>>, E>,
+    mut function: impl FnMut(usize, Text<'a>) -> Result<Option<Range<usize>>, E>,
 ) -> Result<ArrayRef, E> {
-    let column = TextColumn::unscanned(strings)?;
     check_len("the strings", column.len().unwrap_or(rows), rows)?;
-    let (mut views, mut is_cut) = (vec![0; rows], false);
+    // Only a buffer of over 4 GiB has bytes that no view can start at.
+    if column.buffers().iter().any(|buffer| u32::try_from(buffer.len()).is_err()) {
+        return Err(Error::TooLong(u32::MAX as usize).into());
+    }
+    let (mut views, may_be_cut) = (vec![0; rows], column.is_utf8() && !column.is_ascii());
+    let slots = &mut views[..];
     let nulls = visit_valid::<E>(
         rows,
         nulls,
         #[inline(always)]
-        |row| {
-            let Some(Range { start, end }) = function(row)? else { return Ok(false) };
+        move |row| {
             let text = column.get(row);
+            let Some(Range { start, end }) = function(row, text)? else { return Ok(false) };
             let len = text.bytes()[start..end].len();
-            let head = text.chunk(start);
-            is_cut |= (start < text.len()) & continues(head[0]) | (end < text.len()) & continues(text.chunk(end)[0]);
-            let (buffer, offset) = column.location(row);
-            let moved = offset.checked_add(start as u32).filter(|_| len > INLINE);
-            // Only a buffer of over 4 GiB has bytes that no view can start at.
-            assert!(moved.is_some() || len <= INLINE, "the offset of a view overflows");
-            views[row] = view(head, len, u64::from(moved.unwrap_or(0)) << 32 | u64::from(buffer));
+            if len == text.len() {
+                slots[row] = column.view(row);
+                return Ok(true);
+            } else if may_be_cut && !(text.is_boundary(start) & text.is_boundary(end)) {
+                return Err(not_utf8().into());
+            }
+            slots[row] = view(text.chunk(start), len, column.location(row).wrapping_add((start as u64) << 32));
             Ok(true)
         },
     )?;
-    if is_cut && column.is_utf8() {
-        return Err(not_utf8().into());
-    }
     // SAFETY: each view is empty, or a part of one of the column's own with its true prefix. A part of over 12 bytes is
     // of a view that is not inline, whose location is real. A part of UTF-8 that is cut between characters is UTF-8.
     Ok(unsafe { array(views, column.buffers().to_vec(), nulls, column.is_utf8()) })
@@ -139,8 +142,8 @@ pub fn write_strings<E: From<Error>>(
             let (mut is_cut, mut longest) = (false, 0);
             for slot in &mut views {
                 let (start, end) = (*slot as u64 as usize, (*slot >> 64) as usize);
-                let (head, len) = (chunk_at(&bytes, start), bytes[start..end].len());
-                (is_cut, longest) = (is_cut | continues(head[0]), longest.max(len));
+                let (head, len) = (chunk_at::<u128>(&bytes, start), bytes[start..end].len());
+                (is_cut, longest) = (is_cut | continues(head as u8), longest.max(len));
                 *slot = view(head, len, (start as u64) << 32);
             }
             (is_cut, longest)

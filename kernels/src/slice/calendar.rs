@@ -42,6 +42,8 @@ pub enum DateField {
     Day,
     /// The day of the year.
     DayOfYear,
+    /// The day of the quarter.
+    DayOfQuarter,
     /// The day of the week.
     DayOfWeek(Weekday),
     /// The week, in the year that its first day lies in.
@@ -106,6 +108,7 @@ struct Civil {
     month: u32,
     day: u32,
     days_since_new_year: u32,
+    days_since_march: u32,
 }
 
 impl DayInEra {
@@ -130,6 +133,7 @@ impl DayInEra {
             year: 100 * century + year + u32::from(is_next_year),
             month: (scaled >> 16) - 12 * u32::from(is_next_year),
             day: (scaled & 0xFFFF) / 2141 + 1,
+            days_since_march: since_march,
             days_since_new_year: if is_next_year { since_march - 306 } else { since_march + 59 + u32::from(is_leap) },
         }
     }
@@ -147,6 +151,12 @@ impl DayInEra {
             DateField::Month => self.civil().month,
             DateField::Day => self.civil().day,
             DateField::DayOfYear => self.civil().days_since_new_year + 1,
+            DateField::DayOfQuarter => {
+                let Civil { month, days_since_new_year, days_since_march, .. } = self.civil();
+                // April, July and October begin 31, 122 and 214 days after March does.
+                let start = 31 + 91 * u32::from(month > 6) + 92 * u32::from(month > 9);
+                1 + if month <= 3 { days_since_new_year } else { days_since_march.wrapping_sub(start) }
+            }
             DateField::DayOfWeek(first) => self.days_since(first) + 1,
             DateField::FullWeek(first) => Self(self.0 - self.days_since(first)).civil().days_since_new_year / 7 + 1,
             DateField::Week(first) => Self(self.0 - self.days_since(first) + 3).civil().days_since_new_year / 7 + 1,
@@ -197,6 +207,7 @@ impl Kernel for Fields<'_> {
             Month => self.fill(Month),
             Day => self.fill(Day),
             DayOfYear => self.fill(DayOfYear),
+            DayOfQuarter => self.fill(DayOfQuarter),
             DayOfWeek(first) => self.fill(DayOfWeek(first)),
             FullWeek(first) => self.fill(FullWeek(first)),
             Week(first) => self.fill(Week(first)),

@@ -1,7 +1,9 @@
 //! Times as counts of a unit: their whole seconds, their fields, and the periods that they fall in.
 
-use super::calendar::{DateField, Day, Weekday};
+use super::calendar::{DateField, Day, Weekday, date_field};
 use super::round::floor_divide;
+use super::{Operand, aggregate};
+use crate::{Result, map};
 
 /// The nanoseconds in a second.
 pub const NANOS_PER_SECOND: i128 = 1_000_000_000;
@@ -9,6 +11,8 @@ pub const NANOS_PER_SECOND: i128 = 1_000_000_000;
 pub const SECONDS_PER_DAY: i64 = 86_400;
 /// The nanoseconds in a day.
 pub const NANOS_PER_DAY: i128 = SECONDS_PER_DAY as i128 * NANOS_PER_SECOND;
+const MINUTE: i128 = 60 * NANOS_PER_SECOND;
+const HOUR: i128 = 60 * MINUTE;
 
 /// What a date, a time, a timestamp or a duration counts.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -114,6 +118,30 @@ pub enum Period {
     Year,
 }
 
+enum Extent {
+    Nanos(i128),
+    /// A period of several days, by the field that counts them.
+    Days(DateField),
+}
+
+impl Period {
+    #[inline(always)]
+    fn extent(self) -> Extent {
+        match self {
+            Self::Microsecond => Extent::Nanos(1000),
+            Self::Millisecond => Extent::Nanos(1_000_000),
+            Self::Second => Extent::Nanos(NANOS_PER_SECOND),
+            Self::Minute => Extent::Nanos(MINUTE),
+            Self::Hour => Extent::Nanos(HOUR),
+            Self::Day => Extent::Nanos(NANOS_PER_DAY),
+            Self::Week => Extent::Days(DateField::DayOfWeek(Weekday::Monday)),
+            Self::Month => Extent::Days(DateField::Day),
+            Self::Quarter => Extent::Days(DateField::DayOfQuarter),
+            Self::Year => Extent::Days(DateField::DayOfYear),
+        }
+    }
+}
+
 /// A time since 1970-01-01 began.
 ///
 /// ```
@@ -160,20 +188,98 @@ impl Time {
     /// The start of the period that it lies in, unless that overflows.
     #[inline(always)]
     pub fn start_of(self, period: Period) -> Option<Self> {
-        let day = self.day();
-        let whole = |length: i64| Self { nanos: 0, ..self }.plus(-self.seconds.rem_euclid(length));
-        let first = match period {
-            Period::Microsecond => return Some(Self { nanos: self.nanos - self.nanos % 1000, ..self }),
-            Period::Millisecond => return Some(Self { nanos: self.nanos - self.nanos % 1_000_000, ..self }),
-            Period::Second => return whole(1),
-            Period::Minute => return whole(60),
-            Period::Hour => return whole(3600),
-            Period::Day => day.0,
-            Period::Week => day.0 + 1 - day.field(DateField::DayOfWeek(Weekday::Monday)),
-            Period::Month => day.0 + 1 - day.field(DateField::Day),
-            Period::Quarter => Day::first_of(day.civil().0, 3 * day.field(DateField::Quarter) - 2).0,
-            Period::Year => day.0 + 1 - day.field(DateField::DayOfYear),
-        };
-        Some(Self { seconds: first.checked_mul(SECONDS_PER_DAY)?, nanos: 0 })
+        match period.extent() {
+            Extent::Nanos(length @ ..NANOS_PER_SECOND) => {
+                Some(Self { nanos: self.nanos - self.nanos % length as u32, ..self })
+            }
+            Extent::Nanos(length) => {
+                Self { nanos: 0, ..self }.plus(-self.seconds.rem_euclid(length as i64 / NANOS_PER_SECOND as i64))
+            }
+            Extent::Days(place) => {
+                let first = self.day().0 + 1 - self.day().field(place);
+                Some(Self { seconds: first.checked_mul(SECONDS_PER_DAY)?, nanos: 0 })
+            }
+        }
+    }
+}
+
+/// Divides by a number that is known only at run time, with a multiplication.
+#[derive(Clone, Copy)]
+struct Divider {
+    divisor: u64,
+    reciprocal: u64,
+}
+
+impl Divider {
+    /// How many `unit`s there are in a length of up to a day, if that is a whole number.
+    fn new(nanos: i128, unit: Unit) -> Option<Self> {
+        let divisor = (nanos % unit.length() == 0).then(|| (nanos / unit.length()) as u64)?;
+        Some(Self { divisor, reciprocal: u64::MAX / divisor })
+    }
+
+    /// The quotient and the remainder. The product falls short of the quotient by one at most.
+    #[inline(always)]
+    fn divide(self, value: u64) -> (u64, u64) {
+        let quotient = ((u128::from(value) * u128::from(self.reciprocal)) >> 64) as u64;
+        let rest = value - quotient * self.divisor;
+        (quotient + u64::from(rest >= self.divisor), rest.min(rest.wrapping_sub(self.divisor)))
+    }
+
+    /// The same with the quotient rounded down. A value below zero is its complement, counted the other way.
+    #[inline(always)]
+    fn floor_divide(self, value: i64) -> (i64, u64) {
+        let sign = (value >> 63) as u64;
+        let (quotient, rest) = self.divide(value as u64 ^ sign);
+        ((quotient ^ sign) as i64, (rest ^ sign).wrapping_add(self.divisor & sign))
+    }
+}
+
+/// Not under `autovectorize`: vectors have no 128-bit product, and to move lanes to and from them for it takes twice as long.
+fn each<R>(counts: &[i64], compute: impl Fn(i64) -> R) -> Vec<R> {
+    counts.iter().map(move |&count| compute(count)).collect()
+}
+
+/// [`Time::field`] of each count on a clock that is `seconds_ahead`, or `None` if the field is finer than the unit or
+/// does not fit 32 bits.
+pub fn time_fields(field: TimeField, unit: Unit, counts: &[i64], seconds_ahead: i32) -> Option<Vec<i32>> {
+    let (cycle, step) = match field {
+        TimeField::Hour => (NANOS_PER_DAY, HOUR),
+        TimeField::Minute => (HOUR, MINUTE),
+        TimeField::OfMinute(Unit::Day | Unit::Nanosecond) => return None,
+        TimeField::OfMinute(step) => (MINUTE, step.length()),
+        TimeField::Microsecond => (NANOS_PER_SECOND, 1000),
+        TimeField::Nanosecond => (1000, 1),
+    };
+    let shift = unit.count_in((i128::from(seconds_ahead) * NANOS_PER_SECOND).rem_euclid(cycle)) as u64;
+    let (cycle, step) = (Divider::new(cycle, unit)?, Divider::new(step, unit)?);
+    Some(each(counts, move |count| {
+        let within = cycle.floor_divide(count).1 + shift;
+        step.divide(within.min(within.wrapping_sub(cycle.divisor))).0 as i32
+    }))
+}
+
+/// The day that each count lies in, or `None` for a unit whose days need not fit 32 bits.
+pub fn dates(unit: Unit, counts: &[i64]) -> Option<Vec<i32>> {
+    let day = Divider::new(NANOS_PER_DAY, unit).filter(|_| matches!(unit, Unit::Microsecond | Unit::Nanosecond))?;
+    Some(each(counts, move |count| day.floor_divide(count).0 as i32))
+}
+
+/// [`Time::start_of`] of each count, or `None` where that takes more care: for a period that is shorter than the unit,
+/// one of several days in a unit without [`dates`], and a count so low that a period's start could overflow.
+pub fn period_starts(period: Period, unit: Unit, counts: &[i64]) -> Result<Option<Vec<i64>>> {
+    let (day, least) = (unit.count_in(NANOS_PER_DAY) as i64, aggregate::min(counts, None)?);
+    if least.is_some_and(|least| least.checked_sub(366 * day).is_none()) {
+        return Ok(None);
+    }
+    match period.extent() {
+        Extent::Nanos(length) => Ok(Divider::new(length, unit)
+            .map(|length| each(counts, move |count| count - length.floor_divide(count).1 as i64))),
+        Extent::Days(place) => {
+            let Some(dates) = dates(unit, counts) else { return Ok(None) };
+            let mut places = vec![0; dates.len()];
+            date_field(place, &dates, &mut places)?;
+            let start = move |date: i32, place: i32| i64::from(date + 1 - place) * day;
+            map::binary(Operand::Array(&dates), Operand::Array(&places), dates.len(), start).map(Some)
+        }
     }
 }

@@ -12,6 +12,15 @@ use std::cmp::Ordering;
 use crate::map;
 use crate::simd::autovectorize;
 
+const POWERS: [i128; 39] = {
+    let (mut powers, mut exponent) = ([1; 39], 1);
+    while exponent < powers.len() {
+        powers[exponent] = 10 * powers[exponent - 1];
+        exponent += 1;
+    }
+    powers
+};
+
 /// The quotient, rounded down, and the remainder. Most operands fit 64 bits, where dividing is one instruction.
 #[inline(always)]
 pub fn floor_divide(value: i128, unit: i128) -> (i128, i128) {
@@ -59,11 +68,17 @@ impl Rounding {
     /// `value` without its last `digits` digits.
     #[inline(always)]
     pub fn drop_digits(self, value: i128, digits: u32) -> i128 {
-        match 10_i128.checked_pow(digits) {
-            Some(unit) => self.divide(value, unit),
+        match POWERS.get(digits as usize) {
+            Some(&unit) => self.divide(value, unit),
             // All that counts of a value so far below the unit is its sign.
             None => self.divide(value.signum(), 10),
         }
+    }
+
+    /// `value` with zeros for its last `digits` digits, or the nearest `i128` to that.
+    #[inline(always)]
+    pub fn to_power_of_ten(self, value: i128, digits: u32) -> i128 {
+        self.drop_digits(value, digits).saturating_mul(POWERS.get(digits as usize).copied().unwrap_or(i128::MAX))
     }
 
     /// Rounds the shortest decimal that reads as `value`, which is the number that a user sees.
@@ -97,12 +112,12 @@ impl Rounding {
 
     /// [`Self::scaled`] of each value, on vectors for the rules that the CPU has.
     pub fn scaled_all(self, values: &[f64], places: i64) -> Vec<f64> {
-        fn each(values: &[f64], places: i64, whole: impl Fn(f64) -> f64) -> Option<Vec<f64>> {
+        fn each(values: &[f64], places: i64, whole: impl Fn(f64) -> f64 + Copy) -> Option<Vec<f64>> {
             if places == 0 {
                 return Some(map::unary(values, whole));
             }
             let unit = power_of_ten(places);
-            let rounded = map::unary(values, |value| whole(value * unit) / unit);
+            let rounded = map::unary(values, move |value| whole(value * unit) / unit);
             let overflowed = autovectorize(
                 #[inline(always)]
                 || rounded.iter().zip(values).fold(false, |any, (to, from)| any | (to.is_finite() != from.is_finite())),

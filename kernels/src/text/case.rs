@@ -1,8 +1,9 @@
 //! Letter case. Bytes that are not UTF-8 become the replacement character, unless only ASCII is changed.
 
-use std::sync::LazyLock;
+use std::sync::{LazyLock, OnceLock};
 
 use regex_syntax::hir::{Class, ClassUnicode, HirKind};
+use wide::i8x16;
 
 use super::{Text, TextWriter};
 
@@ -40,33 +41,69 @@ impl Property {
     }
 }
 
-/// Calls `other` with the position of each character outside ASCII, and changes the runs between them by chunks.
-fn change(
+/// What each character of the basic plane maps to, as three bytes of UTF-8 and then their count; or zeros, if that is not
+/// one such character in every version of Unicode. A page is filled when it is first met. The
+/// standard library would search its table for every character.
+struct Table([OnceLock<[[u8; 4]; 256]>; 256]);
+
+static LOWER: Table = Table([const { OnceLock::new() }; 256]);
+static UPPER: Table = Table([const { OnceLock::new() }; 256]);
+static FOLDED: Table = Table([const { OnceLock::new() }; 256]);
+
+/// Appends the text with each character mapped. A capital sigma becomes what `sigma` gives for its position.
+#[inline(always)]
+fn change<M: Iterator<Item = char> + Clone>(
     text: &str,
+    (table, map): (&Table, impl Fn(char) -> M),
+    letters: Letters,
     out: &mut TextWriter,
-    ascii: impl Fn(u8) -> u8,
-    mut other: impl FnMut(usize, char, &mut TextWriter),
+    sigma: impl Fn(usize) -> char,
 ) {
-    let mut done = 0;
-    while done < text.len() {
-        let run = text.as_bytes()[done..].iter().take_while(|byte| byte.is_ascii()).count();
-        out.push_changed(Text::from(text).part(done..done + run), &ascii);
-        done += run;
-        if let Some(letter) = text[done..].chars().next() {
-            other(done, letter, out);
-            done += letter.len_utf8();
+    let simple = |code: usize| {
+        let letter = char::from_u32(code as u32)?;
+        let mapped = Some(map(letter)).filter(|mapped| mapped.clone().count() == 1)?.next()?;
+        let mut entry = [0; 4];
+        entry[3] = mapped.encode_utf8(&mut entry).len() as u8;
+        Some(entry).filter(|_| entry[3] < 4 && letter != 'Σ' && is_in_unicode_16(letter, mapped))
+    };
+    for (at, letter) in text.char_indices() {
+        let (page, place) = (letter as usize / 256, letter as usize % 256);
+        let fill = || std::array::from_fn(|place| simple(256 * page + place).unwrap_or_default());
+        match table.0.get(page).map(|entries| &entries.get_or_init(fill)[place]) {
+            Some(entry @ &[.., count @ 1..=3]) => {
+                let end = out.len() + usize::from(count);
+                out.bytes.extend_from_slice(entry);
+                out.bytes.truncate(end);
+            }
+            _ if letter == 'Σ' => out.push_char(sigma(at)),
+            _ => push_mapped(letter, map(letter), letters, out),
         }
     }
 }
 
 /// Unicode never makes or breaks a case pair of existing letters, so a later pair has a later letter in it.
+fn is_in_unicode_16(letter: char, mapped: char) -> bool {
+    mapped == letter || letter.is_ascii() || (ASSIGNED.has(mapped) && ASSIGNED.has(letter))
+}
+
 fn push_mapped(letter: char, mapped: impl Iterator<Item = char> + Clone, letters: Letters, out: &mut TextWriter) {
-    let is_known = |other: char| other == letter || (ASSIGNED.has(other) && ASSIGNED.has(letter));
-    if letters == Letters::Unicode || mapped.clone().all(is_known) {
+    if letters == Letters::Unicode || mapped.clone().all(|mapped| is_in_unicode_16(letter, mapped)) {
         mapped.for_each(|character| out.push_char(character));
     } else {
         out.push_char(letter);
     }
+}
+
+/// The mask of the bytes that are among the `count` from `first` on.
+#[inline(always)]
+fn within(chunk: i8x16, first: u8, count: i8) -> i8x16 {
+    i8x16::splat(i8::MIN + count).simd_gt(chunk + i8x16::splat(i8::MIN.wrapping_sub(first as i8)))
+}
+
+/// The chunk with the case of these ASCII letters changed.
+#[inline(always)]
+fn flipped(chunk: i8x16, letters: i8x16) -> i8x16 {
+    chunk ^ (letters & i8x16::splat(0x20))
 }
 
 fn leads_to_cased(mut characters: impl Iterator<Item = char>) -> bool {
@@ -74,7 +111,7 @@ fn leads_to_cased(mut characters: impl Iterator<Item = char>) -> bool {
 }
 
 fn decoded(text: Text<'_>) -> std::borrow::Cow<'_, str> {
-    str::from_utf8(text.bytes()).map_or_else(|_| String::from_utf8_lossy(text.bytes()), Into::into)
+    simdutf8::basic::from_utf8(text.bytes()).map_or_else(|_| String::from_utf8_lossy(text.bytes()), Into::into)
 }
 
 /// The string in lower case. A sigma that ends a word takes its final form.
@@ -87,18 +124,10 @@ pub fn lower(text: Text, letters: Letters, out: &mut TextWriter) {
         }
         let ends_word =
             |at: usize| leads_to_cased(text[..at].chars().rev()) && !leads_to_cased(text[at..].chars().skip(1));
-        change(
-            text,
-            out,
-            |byte| byte.to_ascii_lowercase(),
-            |at, letter, out| match letter {
-                'Σ' if ends_word(at) => out.push_char('ς'),
-                _ => push_mapped(letter, letter.to_lowercase(), letters, out),
-            },
-        );
+        change(text, (&LOWER, char::to_lowercase), letters, out, |at| if ends_word(at) { 'ς' } else { 'σ' });
     }
     if letters == Letters::Ascii || text.is_ascii() {
-        out.push_changed(text, |byte| byte.to_ascii_lowercase());
+        out.push_changed(text, |chunk| flipped(chunk, within(chunk, b'A', 26)));
     } else {
         beyond_ascii(&decoded(text), letters, out);
     }
@@ -109,11 +138,10 @@ pub fn lower(text: Text, letters: Letters, out: &mut TextWriter) {
 pub fn upper(text: Text, letters: Letters, out: &mut TextWriter) {
     #[inline(never)]
     fn beyond_ascii(text: &str, letters: Letters, out: &mut TextWriter) {
-        let other = |_, letter: char, out: &mut _| push_mapped(letter, letter.to_uppercase(), letters, out);
-        change(text, out, |byte| byte.to_ascii_uppercase(), other);
+        change(text, (&UPPER, char::to_uppercase), letters, out, |_| 'Σ');
     }
     if letters == Letters::Ascii || text.is_ascii() {
-        out.push_changed(text, |byte| byte.to_ascii_uppercase());
+        out.push_changed(text, |chunk| flipped(chunk, within(chunk, b'a', 26)));
     } else {
         beyond_ascii(&decoded(text), letters, out);
     }
@@ -124,20 +152,16 @@ pub fn upper(text: Text, letters: Letters, out: &mut TextWriter) {
 pub fn fold_case(text: Text, letters: Letters, out: &mut TextWriter) {
     #[inline(never)]
     fn beyond_ascii(text: &str, letters: Letters, out: &mut TextWriter) {
-        change(
-            text,
-            out,
-            |byte| byte.to_ascii_lowercase(),
-            |_, letter, out| {
-                let mut upper = letter.to_uppercase();
-                // By way of upper case, a final sigma meets the other one.
-                let upper = if upper.len() == 1 { upper.next() } else { None };
-                push_mapped(letter, upper.unwrap_or(letter).to_lowercase().take(1), letters, out);
-            },
-        );
+        let fold = |letter: char| {
+            let mut upper = letter.to_uppercase();
+            // By way of upper case, a final sigma meets the other one.
+            let upper = if upper.len() == 1 { upper.next() } else { None };
+            upper.unwrap_or(letter).to_lowercase().take(1)
+        };
+        change(text, (&FOLDED, fold), letters, out, |_| 'σ');
     }
     if letters == Letters::Ascii || text.is_ascii() {
-        out.push_changed(text, |byte| byte.to_ascii_lowercase());
+        out.push_changed(text, |chunk| flipped(chunk, within(chunk, b'A', 26)));
     } else {
         beyond_ascii(&decoded(text), letters, out);
     }
@@ -162,17 +186,11 @@ pub fn initcap(text: Text, out: &mut TextWriter) {
     if !text.is_ascii() {
         return beyond_ascii(&decoded(text), out);
     }
-    let (end, mut start, mut before) = (out.len() + text.len(), 0, 0);
-    while start < text.len() {
-        let mut chunk = text.chunk(start);
-        let previous = (u128::from_le_bytes(chunk) << 8 | u128::from(before)).to_le_bytes();
-        before = chunk[chunk.len() - 1];
-        for (byte, previous) in chunk.iter_mut().zip(previous) {
-            *byte =
-                if previous.is_ascii_alphanumeric() { byte.to_ascii_lowercase() } else { byte.to_ascii_uppercase() };
-        }
-        out.bytes.extend_from_slice(&chunk);
-        start += chunk.len();
-    }
-    out.bytes.truncate(end);
+    let mut ended_in_word = 0;
+    out.push_changed(text, |chunk| {
+        let (small, capital) = (within(chunk, b'a', 26), within(chunk, b'A', 26));
+        let in_word: u128 = bytemuck::cast(small | capital | within(chunk, b'0', 10));
+        let follows: i8x16 = bytemuck::cast(in_word << 8 | std::mem::replace(&mut ended_in_word, in_word >> 120));
+        flipped(chunk, (follows & capital) | (!follows & small))
+    });
 }

@@ -1,7 +1,7 @@
 //! One string: where its characters are, and where another string is in it.
 
-use bytemuck::cast;
-use wide::{i8x16, u8x16};
+use bytemuck::Pod;
+use wide::i8x16;
 
 use crate::bitmap::SetBits;
 
@@ -46,20 +46,23 @@ pub(crate) fn continues(byte: u8) -> bool {
     (byte as i8) < -64
 }
 
-/// The bytes from `start` on, with zeros past the end.
+/// The 16 bytes from `start` on, with zeros past the end. `T` is a vector or an integer: the optimizer would take an
+/// array apart into its bytes.
 #[inline(always)]
-pub(crate) fn chunk_at(bytes: &[u8], start: usize) -> [u8; CHUNK] {
+pub(crate) fn chunk_at<T: Pod>(bytes: &[u8], start: usize) -> T {
     #[cold]
-    fn padded(rest: &[u8]) -> [u8; CHUNK] {
-        let mut chunk = [0; CHUNK];
+    fn pad(rest: &[u8], chunk: &mut [u8; CHUNK]) {
         chunk[..rest.len()].copy_from_slice(rest);
-        chunk
     }
-    let rest = &bytes[start..];
-    match rest.first_chunk() {
-        Some(chunk) => *chunk,
-        None => padded(rest),
-    }
+    let mut padded;
+    bytemuck::pod_read_unaligned(match bytes.get(start..start.wrapping_add(CHUNK)) {
+        Some(chunk) => chunk,
+        None => {
+            padded = [0; CHUNK];
+            pad(&bytes[start..], &mut padded);
+            &padded
+        }
+    })
 }
 
 /// A bit for each of the first `count` bytes of a chunk.
@@ -94,8 +97,47 @@ impl<'a> Text<'a> {
     }
 
     #[inline(always)]
-    pub(crate) fn chunk(self, start: usize) -> [u8; CHUNK] {
+    pub(crate) fn chunk<T: Pod>(self, start: usize) -> T {
         chunk_at(self.tail, start)
+    }
+
+    /// For UTF-8, whether a character starts at this byte or the string ends there.
+    #[inline(always)]
+    pub(crate) fn is_boundary(self, at: usize) -> bool {
+        (at >= self.len) | !self.tail.get(at).is_some_and(|&byte| continues(byte))
+    }
+
+    /// A bit for each byte of the string, in the chunk at `start`, that is not `byte`.
+    #[inline(always)]
+    fn others_in_chunk(self, byte: u8, start: usize) -> u32 {
+        let same = self.chunk::<i8x16>(start).simd_eq(i8x16::splat(byte as i8));
+        !same.to_bitmask() & first(self.len - start)
+    }
+
+    /// How often `byte` stands at its start.
+    #[inline(always)]
+    pub(super) fn leading(self, byte: u8) -> usize {
+        let mut start = 0;
+        loop {
+            let others = self.others_in_chunk(byte, start);
+            if (others != 0) | (start + CHUNK >= self.len) {
+                return (start + others.trailing_zeros() as usize).min(self.len);
+            }
+            start += CHUNK;
+        }
+    }
+
+    /// Its length without the `byte`s at its end.
+    #[inline(always)]
+    pub(super) fn len_without_trailing(mut self, byte: u8) -> usize {
+        loop {
+            let start = self.len.saturating_sub(CHUNK);
+            let others = self.others_in_chunk(byte, start);
+            if (others != 0) | (start == 0) {
+                return start + (u32::BITS - others.leading_zeros()) as usize;
+            }
+            self.len = start;
+        }
     }
 
     /// Whether every byte is ASCII.
@@ -103,7 +145,7 @@ impl<'a> Text<'a> {
     pub fn is_ascii(self) -> bool {
         let (mut high, mut start) = (0, 0);
         while self.encoding != Encoding::Ascii && start < self.len {
-            high |= cast::<_, i8x16>(self.chunk(start)).to_bitmask() & first(self.len - start);
+            high |= self.chunk::<i8x16>(start).to_bitmask() & first(self.len - start);
             start += CHUNK;
         }
         high == 0
@@ -112,7 +154,7 @@ impl<'a> Text<'a> {
     /// For UTF-8, a bit for each byte of a chunk that starts a character.
     #[inline(always)]
     fn starts_in_chunk(self, start: usize) -> u32 {
-        cast::<_, i8x16>(self.chunk(start)).simd_gt(i8x16::splat(-65)).to_bitmask() & first(self.len - start)
+        self.chunk::<i8x16>(start).simd_gt(i8x16::splat(-65)).to_bitmask() & first(self.len - start)
     }
 
     /// Its characters.
@@ -150,7 +192,7 @@ impl<'a> Text<'a> {
     #[inline(always)]
     pub fn offset(self, count: i64) -> usize {
         let count = (count.max(0) as u64).min(self.len as u64) as usize;
-        if count == self.len || self.part(0..count).is_ascii() {
+        if self.encoding == Encoding::Ascii || count == self.len || self.part(0..count).is_ascii() {
             return count;
         } else if self.encoding == Encoding::Unknown {
             return self.characters().take(count).map(<[u8]>::len).sum();
@@ -177,9 +219,9 @@ impl<'a> Text<'a> {
             if start - from >= SHORT {
                 return memchr::memmem::find(&self.bytes()[start..], part).map(|found| start + found);
             }
-            let heads = u8x16::from_array(self.chunk(start)).simd_eq(u8x16::splat(head));
-            let lasts = u8x16::from_array(self.chunk(start + part.len() - 1)).simd_eq(u8x16::splat(last));
-            let candidates = cast::<_, i8x16>(heads & lasts).to_bitmask() & first(places - start);
+            let heads = self.chunk::<i8x16>(start).simd_eq(i8x16::splat(head as i8));
+            let lasts = self.chunk::<i8x16>(start + part.len() - 1).simd_eq(i8x16::splat(last as i8));
+            let candidates = (heads & lasts).to_bitmask() & first(places - start);
             for place in SetBits(candidates.into()) {
                 if part.len() <= 2 || self.tail[start + place..].iter().zip(part).all(|(a, b)| a == b) {
                     return Some(start + place);

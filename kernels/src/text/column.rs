@@ -14,8 +14,8 @@ use crate::{Error, Result};
 #[derive(Clone, Copy, Debug)]
 pub struct TextColumn<'a> {
     pub(super) views: Views<'a>,
-    /// All ones, or zero for a scalar.
-    row_mask: usize,
+    /// The tail and the length of the string, if there is one for all rows.
+    scalar: Option<(&'a [u8], usize)>,
     is_utf8: bool,
     encoding: Encoding,
 }
@@ -40,13 +40,20 @@ impl<'a> TextColumn<'a> {
             _ => return Err(Error::unsupported("a function of strings", array.data_type())),
         };
         let encoding = if is_utf8 { Encoding::Utf8 } else { Encoding::Unknown };
-        Ok(Self { views, row_mask: if is_scalar { 0 } else { usize::MAX }, is_utf8, encoding })
+        Ok(Self { views, scalar: (is_scalar && views.len() > 0).then(|| views.tail(0)), is_utf8, encoding })
     }
 
     /// The string of a row, which is any string if the row is null. Panics past the end.
     #[inline(always)]
     pub fn get(&self, row: usize) -> Text<'a> {
-        let (tail, len) = self.views.tail(row & self.row_mask);
+        let (tail, len) = match self.scalar {
+            Some(scalar) => scalar,
+            None if self.views.buffers.is_empty() => {
+                let views = &self.views.views[row..];
+                (&bytemuck::cast_slice(views)[4..], views[0] as u32 as usize)
+            }
+            None => self.views.tail(row),
+        };
         Text { tail, len, encoding: self.encoding }
     }
 
@@ -57,18 +64,27 @@ impl<'a> TextColumn<'a> {
 
     /// The number of rows, unless it is a scalar.
     pub(crate) fn len(&self) -> Option<usize> {
-        (self.row_mask != 0).then(|| self.views.len())
+        self.scalar.is_none().then(|| self.views.len())
+    }
+
+    /// Whether every string is known to be ASCII.
+    pub(crate) fn is_ascii(&self) -> bool {
+        self.encoding == Encoding::Ascii
+    }
+
+    /// For a row that is not inline, its buffer's index in the low half and its offset in the high one.
+    #[inline(always)]
+    pub(crate) fn location(&self, row: usize) -> u64 {
+        (self.view(row) >> 64) as u64
+    }
+
+    #[inline(always)]
+    pub(crate) fn view(&self, row: usize) -> u128 {
+        self.views.views[if self.scalar.is_some() { 0 } else { row }]
     }
 
     pub(crate) fn buffers(&self) -> &'a [Buffer] {
         self.views.buffers
-    }
-
-    /// The buffer and the offset of a row that is not inline.
-    #[inline(always)]
-    pub(crate) fn location(&self, row: usize) -> (u32, u32) {
-        let [_, _, buffer, offset] = bytemuck::cast(self.views.views[row & self.row_mask]);
-        (buffer, offset)
     }
 }
 

@@ -56,7 +56,7 @@ pub fn reverse(text: Text, out: &mut TextWriter) {
         let mut end = text.len();
         while end > 0 {
             let taken = end.min(CHUNK);
-            let reversed = u128::from_be_bytes(text.chunk(end - taken)) >> (8 * (CHUNK - taken));
+            let reversed = text.chunk::<u128>(end - taken).swap_bytes() >> (8 * (CHUNK - taken));
             out.bytes.extend_from_slice(&reversed.to_le_bytes());
             end -= taken;
         }

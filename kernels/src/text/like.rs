@@ -170,7 +170,7 @@ impl Pattern {
             |row| {
                 let text = column.get(row);
                 if let Some(needle) = needle.as_ref().filter(|_| text.len() > INLINE) {
-                    let (buffer, offset) = column.location(row);
+                    let (buffer, offset) = (column.location(row) as u32, column.location(row) >> 32);
                     let (start, end) = (offset as usize, offset as usize + text.len());
                     if buffer != searched || start < clear.start || clear.end <= end {
                         let ahead = &text.tail[..text.tail.len().min(text.len() + LOOKAHEAD)];

@@ -17,8 +17,8 @@ pub enum Side {
 /// The `count` characters after the first `skipped`. If that is negative, so many of them lie before the string.
 #[inline(always)]
 pub fn substring(text: Text, skipped: i64, count: i64) -> Range<usize> {
-    let start = text.offset(skipped);
-    start..start + text.part(start..text.len()).offset(count.saturating_add(skipped.min(0)))
+    let (start, count) = (text.offset(skipped), count.saturating_add(skipped.min(0)));
+    start..start + text.part(start..text.len()).offset(count)
 }
 
 /// The first `count` characters; if it is negative, all but so many of the last.
@@ -33,24 +33,20 @@ pub fn right(text: Text, count: i64) -> Range<usize> {
     text.offset(if count < 0 { count.saturating_neg() } else { text.count() as i64 - count })..text.len()
 }
 
-/// The string without any of the `unwanted` characters at these ends.
+/// The string without any of the `unwanted` characters at one end, or with no `side` at both.
 #[inline(always)]
-pub fn trim(text: Text, unwanted: Text, sides: &[Side]) -> Range<usize> {
-    let (mut rest, mut start) = (text.bytes(), 0);
-    if sides.contains(&Side::Start) {
-        rest = match *unwanted.bytes() {
-            [only] => &rest[rest.iter().take_while(|&&byte| byte == only).count()..],
-            _ => strip_all(rest, unwanted, <[u8]>::strip_prefix),
-        };
-        start = text.len() - rest.len();
-    }
-    if sides.contains(&Side::End) {
-        rest = match *unwanted.bytes() {
-            [only] => &rest[..rest.len() - rest.iter().rev().take_while(|&&byte| byte == only).count()],
-            _ => strip_all(rest, unwanted, <[u8]>::strip_suffix),
-        };
-    }
-    start..start + rest.len()
+pub fn trim(text: Text, unwanted: Text, side: Option<Side>) -> Range<usize> {
+    let (at_start, at_end) = (side != Some(Side::End), side != Some(Side::Start));
+    let &[only] = unwanted.bytes() else { return trim_any(text.bytes(), unwanted, at_start, at_end) };
+    let end = if at_end && text.bytes().last() == Some(&only) { text.len_without_trailing(only) } else { text.len() };
+    (if at_start && text.bytes().first() == Some(&only) { text.leading(only).min(end) } else { 0 })..end
+}
+
+#[inline(never)]
+fn trim_any(text: &[u8], unwanted: Text, at_start: bool, at_end: bool) -> Range<usize> {
+    let rest = if at_start { strip_all(text, unwanted, <[u8]>::strip_prefix) } else { text };
+    let kept = if at_end { strip_all(rest, unwanted, <[u8]>::strip_suffix) } else { rest };
+    text.len() - rest.len()..text.len() - rest.len() + kept.len()
 }
 
 fn strip_all<'a>(mut text: &'a [u8], unwanted: Text, strip: impl Fn(&'a [u8], &[u8]) -> Option<&'a [u8]>) -> &'a [u8] {

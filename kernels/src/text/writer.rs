@@ -2,6 +2,8 @@
 
 use std::fmt;
 
+use wide::i8x16;
+
 use super::Text;
 use super::characters::CHUNK;
 use crate::{Error, Result};
@@ -51,16 +53,12 @@ impl TextWriter {
         }
     }
 
-    /// Appends a string with `change` applied to each byte.
+    /// Appends a string with `change` applied to each chunk of it, in order.
     #[inline(always)]
-    pub(super) fn push_changed(&mut self, text: Text, change: impl Fn(u8) -> u8) {
+    pub(super) fn push_changed(&mut self, text: Text, mut change: impl FnMut(i8x16) -> i8x16) {
         let (end, mut start) = (self.len() + text.len, 0);
         while start < text.len {
-            let mut chunk = text.chunk(start);
-            for byte in &mut chunk {
-                *byte = change(*byte);
-            }
-            self.bytes.extend_from_slice(&chunk);
+            self.bytes.extend_from_slice(bytemuck::bytes_of(&change(text.chunk(start))));
             start += CHUNK;
         }
         self.bytes.truncate(end);

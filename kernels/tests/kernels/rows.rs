@@ -8,7 +8,7 @@ use farro_kernels::slice::Operand;
 use farro_kernels::slice::calendar::DateField::*;
 use farro_kernels::slice::calendar::Weekday::{Monday, Sunday};
 use farro_kernels::slice::calendar::{self, date_field};
-use farro_kernels::slice::clock::{Period, TimeField, Unit};
+use farro_kernels::slice::clock::{self, Period, TimeField, Unit};
 use farro_kernels::slice::round::Rounding;
 use farro_kernels::{Error, map};
 use rand::Rng;
@@ -23,6 +23,7 @@ properties! {
     fields_of_dates_are_arrows = 40,
     fields_of_any_date_are_the_scalar_twins = 40,
     fields_and_periods_of_times_are_arrows = 30,
+    columns_of_times_give_what_each_time_does = 30,
     floats_round_on_vectors_as_one_by_one = 60,
 }
 
@@ -141,6 +142,40 @@ fn fields_and_periods_of_times_are_arrows(rows: usize, rng: &mut Random) {
                 .all(|(start, time)| (0..366 * 86_400_000_000).contains(&(time - start)))
         );
     }
+}
+
+fn columns_of_times_give_what_each_time_does(rows: usize, rng: &mut Random) {
+    use Period::*;
+    let mut counts = Vec::from_iter((0..rows.min(200)).map(|_| rng.random::<i64>() >> rng.random_range(1..64)));
+    counts.extend([0, -1, 86_400_000_000, -86_400_000_000, i64::MAX - 86_400]);
+    let ahead = rng.random_range(-86_399..86_400);
+    at_every_level(|_| {
+        for unit in [Unit::Second, Unit::Millisecond, Unit::Microsecond, Unit::Nanosecond] {
+            let times = || counts.iter().map(|&count| unit.to_time(count));
+            let is_fine = matches!(unit, Unit::Microsecond | Unit::Nanosecond);
+            assert_eq!(clock::dates(unit, &counts), is_fine.then(|| times().map(|time| time.day().0 as i32).collect()));
+            for field in [
+                TimeField::Hour,
+                TimeField::Minute,
+                TimeField::OfMinute(unit),
+                TimeField::Microsecond,
+                TimeField::Nanosecond,
+            ] {
+                let expected = Vec::from_iter(times().map(|time| time.plus(ahead.into()).unwrap().field(field) as i32));
+                let actual = clock::time_fields(field, unit, &counts, ahead);
+                assert!(
+                    actual.map_or(field != TimeField::Minute, |actual| actual == expected),
+                    "{field:?} of {unit:?}"
+                );
+            }
+            for period in [Microsecond, Millisecond, Second, Minute, Hour, Day, Week, Month, Quarter, Year] {
+                let expected = Vec::from_iter(times().map(|time| unit.count_at(time.start_of(period).unwrap()) as i64));
+                let actual = clock::period_starts(period, unit, &counts).unwrap();
+                assert!(actual.map_or(!is_fine, |actual| actual == expected), "{period:?} of {unit:?}");
+            }
+        }
+        assert_eq!(clock::period_starts(Second, Unit::Nanosecond, &[i64::MIN]).unwrap(), None);
+    });
 }
 
 fn floats_round_on_vectors_as_one_by_one(rows: usize, rng: &mut Random) {

@@ -24,6 +24,11 @@ properties! {
 }
 
 fn any_string(alphabet: &[char], rng: &mut Random) -> String {
+    if rng.random_ratio(1, 20) {
+        return "a".repeat(rng.random_range(0..40))
+            + ["", "B"][rng.random_range(0..2)]
+            + &"a".repeat(rng.random_range(0..40));
+    }
     let longest = *[3, 14, 14, 40, 90, 400].choose(rng).unwrap();
     (0..rng.random_range(0..longest)).map(|_| alphabet.choose(rng).unwrap()).collect()
 }
@@ -52,8 +57,7 @@ fn parts_of_strings_are_the_standard_librarys(rows: usize, rng: &mut Random) {
     let ((strings, part), skipped, count) = (any_strings(rows, rng), rng.random_range(0..20), rng.random_range(0..40));
     let cut = |pick: &dyn Fn(Text) -> Range<usize>, expected: &dyn Fn(&str) -> String| {
         let column = TextColumn::new(&strings).unwrap();
-        let parts =
-            map::substrings(&strings, strings.len(), strings.nulls().cloned(), |row| Ok(Some(pick(column.get(row)))));
+        let parts = map::substrings(column, strings.len(), strings.nulls().cloned(), |_, text| Ok(Some(pick(text))));
         assert_strings(parts, &strings, expected);
     };
     let (is_listed, len) = (|letter| part.contains(letter), |text: &str| text.chars().count());
@@ -70,10 +74,11 @@ fn parts_of_strings_are_the_standard_librarys(rows: usize, rng: &mut Random) {
         cut(&|text| text::right(text, count as i64), &|text| {
             text.chars().skip(len(text).saturating_sub(count)).collect()
         });
-        cut(&|text| text::trim(text, part.as_str().into(), &[Start]), &|text| {
+        cut(&|text| text::trim(text, part.as_str().into(), Some(Start)), &|text| {
             text.trim_start_matches(is_listed).into()
         });
-        cut(&|text| text::trim(text, part.as_str().into(), &[Start, End]), &|text| text.trim_matches(is_listed).into());
+        cut(&|text| text::trim(text, part.as_str().into(), None), &|text| text.trim_matches(is_listed).into());
+        cut(&|text| text::trim(text, "a".into(), Some(End)), &|text| text.trim_end_matches('a').into());
         if !part.is_empty() {
             let (bytes, field) = (part.as_bytes(), skipped % 4);
             cut(&|text| text::split_part(text, bytes, Start, field as u64), &|text| {
@@ -178,7 +183,12 @@ fn a_function_cannot_make_a_string_that_is_not_utf8() {
     for cut in [|_| 0..1, |len| len - 1..len] {
         for row in 0..2 {
             let one = strings.slice(row, 1);
-            assert!(map::substrings::<Error>(&one, 1, None, |_| Ok(Some(cut(one.value(0).len())))).is_err());
+            assert!(
+                map::substrings::<Error>(TextColumn::new(&one).unwrap(), 1, None, |_, _| Ok(Some(cut(one
+                    .value(0)
+                    .len()))))
+                .is_err()
+            );
         }
     }
     // Together the two rows are one character.

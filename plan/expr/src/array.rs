@@ -3,13 +3,15 @@
 use std::sync::Arc;
 
 use farro_kernels::arrow::array::cast::AsArray;
-use farro_kernels::arrow::array::{ArrayRef, RecordBatch, RecordBatchOptions, make_array};
-use farro_kernels::arrow::buffer::{BooleanBuffer, Buffer, NullBuffer};
+use farro_kernels::arrow::array::{
+    ArrayRef, ArrowPrimitiveType, PrimitiveArray, RecordBatch, RecordBatchOptions, downcast_primitive, make_array,
+};
+use farro_kernels::arrow::buffer::{BooleanBuffer, Buffer, NullBuffer, ScalarBuffer};
 use farro_kernels::arrow::data::ArrayData;
 use farro_kernels::arrow::schema::{DataType, Field, Schema, SchemaRef};
 use farro_kernels::compat::take::take;
 
-use crate::Result;
+use crate::{Error, Result};
 
 /// A batch of `rows` rows from columns in any layout.
 pub fn batch(columns: Vec<ArrayRef>, rows: usize) -> RecordBatch {
@@ -40,8 +42,36 @@ pub fn flatten(column: &ArrayRef) -> Result<ArrayRef> {
 
 /// A column of a fixed-width type from the bytes of its values.
 pub fn primitive(data_type: &DataType, values: Buffer, nulls: Option<NullBuffer>, rows: usize) -> Result<ArrayRef> {
-    let data = ArrayData::builder(data_type.clone()).len(rows).add_buffer(values).nulls(nulls);
-    Ok(make_array(data.align_buffers(true).build()?))
+    fn typed<T: ArrowPrimitiveType>(
+        data_type: &DataType,
+        mut values: Buffer,
+        nulls: Option<NullBuffer>,
+        rows: usize,
+    ) -> Result<ArrayRef> {
+        if values.len() / size_of::<T::Native>() < rows {
+            return Err(Error::Internal(format!(
+                "{} bytes are too few for {rows} values of {data_type}",
+                values.len()
+            )));
+        } else if !values.as_ptr().cast::<T::Native>().is_aligned() {
+            values = Buffer::from_slice_ref(values.as_slice());
+        }
+        Ok(Arc::new(
+            PrimitiveArray::<T>::try_new(ScalarBuffer::new(values, 0, rows), nulls)?.with_data_type(data_type.clone()),
+        ))
+    }
+    macro_rules! typed {
+        ($type:ty) => {
+            typed::<$type>(data_type, values, nulls, rows)
+        };
+    }
+    downcast_primitive! {
+        data_type => (typed),
+        _ => {
+            let data = ArrayData::builder(data_type.clone()).len(rows).add_buffer(values).nulls(nulls);
+            Ok(make_array(data.align_buffers(true).build()?))
+        }
+    }
 }
 
 /// The rows in which none of the columns is null, or `None` if that is all of them.

@@ -18,6 +18,7 @@ mod order;
 mod search;
 mod text;
 mod values;
+mod views;
 
 use std::cmp::Ordering;
 

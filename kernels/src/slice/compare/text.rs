@@ -3,6 +3,7 @@
 
 use super::heads::{Constant, Heads, leading};
 use super::search::Search;
+use super::views::{self, Other};
 use super::{Comparison, Text, row_by_row};
 use crate::Result;
 use crate::bitmap::{BLOCK, SetBits};
@@ -53,6 +54,11 @@ pub(crate) fn test_text(test: TextTest, left: Text, right: Text, rows: usize, ou
     match (test, left, right) {
         (TextTest::Compare(comparison), Text::Scalar(_), Text::Array(_)) => {
             return test_text(TextTest::Compare(comparison.mirrored()), right, left, rows, out);
+        }
+        (TextTest::Compare(comparison), Text::Array(Strings(Layout::Views(left))), _)
+            if let Some(right) = Other::of(right, comparison) =>
+        {
+            views::compare(comparison, left, right, out)?;
         }
         (TextTest::Contains, Text::Array(strings), Text::Scalar(part)) => {
             with_layout!(strings, rows => Search::run(rows, part, out))?;

@@ -3,6 +3,7 @@
 use farro_kernels::arrow::array::cast::AsArray;
 use farro_kernels::arrow::array::{Array, ArrayRef, BooleanArray, Datum, UInt32Array, new_null_array};
 use farro_kernels::arrow::buffer::BooleanBuffer;
+use farro_kernels::arrow::schema::DataType;
 use farro_kernels::compat::take::take;
 
 use crate::{Result, array};
@@ -42,7 +43,8 @@ impl Value {
 
     /// The same values with no dictionary.
     pub fn flat(self) -> Result<Self> {
-        Ok(Self { array: array::flatten(&self.array)?, ..self })
+        let is_flat = !matches!(self.array.data_type(), DataType::Dictionary(..));
+        Ok(if is_flat { self } else { Self { array: array::flatten(&self.array)?, ..self } })
     }
 
     /// One value for each of `rows` rows.
@@ -52,6 +54,11 @@ impl Value {
             true if self.array.is_null(0) => new_null_array(self.array.data_type(), rows),
             true => take(&self.array, &UInt32Array::from(vec![0; rows]), None)?,
         })
+    }
+
+    /// Like [`Self::to_array`], without sharing the array.
+    pub fn into_array(self, rows: usize) -> Result<ArrayRef> {
+        if self.scalar { self.to_array(rows) } else { Ok(self.array) }
     }
 
     /// The rows where this boolean is `wanted`, and so not null.

@@ -8,10 +8,11 @@ use std::sync::Arc;
 use farro_kernels::arrow::array::cast::AsArray;
 use farro_kernels::arrow::array::types::*;
 use farro_kernels::arrow::array::{Array, ArrayRef, BooleanArray, PrimitiveArray, StringViewArray};
-use farro_kernels::arrow::buffer::{ArrowNativeType, Buffer, NullBuffer, ScalarBuffer};
+use farro_kernels::arrow::buffer::{ArrowNativeType, Buffer, NullBuffer};
 use farro_kernels::arrow::schema::DataType;
 use farro_kernels::slice::Operand;
 use farro_kernels::slice::calendar::Day;
+use farro_kernels::spark::values::value_bytes;
 use farro_kernels::text::{Text, TextColumn, TextWriter};
 use farro_kernels::{Pod, map};
 
@@ -31,10 +32,12 @@ pub(super) trait Argument {
     fn reader<'a>(value: &'a Value) -> Outcome<impl Fn(usize) -> Self::Item<'a>>;
 }
 
-/// The values of a column of any fixed-width type, as they are stored.
-pub(super) fn native<T: ArrowNativeType>(array: &ArrayRef) -> ScalarBuffer<T> {
-    let data = array.to_data();
-    ScalarBuffer::new(data.buffers()[0].clone(), data.offset(), data.len())
+/// The values of a column of any fixed-width type as they are stored, or the views of its strings.
+pub(super) fn native<T: Pod>(array: &ArrayRef) -> &[T] {
+    bytemuck::cast_slice(match array.as_string_view_opt() {
+        Some(strings) => strings.views().inner(),
+        None => value_bytes(array).expect("the signature takes only such types"),
+    })
 }
 
 fn row_mask(value: &Value) -> usize {
@@ -70,16 +73,15 @@ impl Argument for i128 {
 
     fn reader<'a>(value: &'a Value) -> Outcome<impl Fn(usize) -> Self::Item<'a>> {
         let width = value.array().data_type().primitive_width().ok_or("the value is not stored as an integer")?;
-        let (data, mask) = (value.array().to_data(), row_mask(value));
-        let bytes = data.buffers()[0].slice(width * data.offset());
+        let (bytes, mask) = (value_bytes(value.array())?, row_mask(value));
         Ok(inlined(
             #[inline(always)]
             move |row: usize| match width {
-                1 => load::<i8>(&bytes, row & mask),
-                2 => load::<i16>(&bytes, row & mask),
-                4 => load::<i32>(&bytes, row & mask),
-                8 => load::<i64>(&bytes, row & mask),
-                _ => load::<i128>(&bytes, row & mask),
+                1 => load::<i8>(bytes, row & mask),
+                2 => load::<i16>(bytes, row & mask),
+                4 => load::<i32>(bytes, row & mask),
+                8 => load::<i64>(bytes, row & mask),
+                _ => load::<i128>(bytes, row & mask),
             },
         ))
     }
@@ -128,27 +130,40 @@ pub(super) trait Arguments {
     fn reader<'a>(args: &'a [Value]) -> Outcome<impl Fn(usize) -> Self::Row<'a>>;
 }
 
+/// Arguments whose first is a string, which the caller reads.
+pub(super) trait TextFirst: Arguments {
+    fn reader_of_others<'a>(args: &'a [Value]) -> Outcome<impl Fn(usize, Text<'a>) -> Self::Row<'a>>;
+}
+
 macro_rules! tuples {
     ($($count:literal: $($type:ident $at:tt)*;)*) => {$(
-        impl<$($type: Argument),*> Arguments for ($($type,)*) {
-            const TYPES: &[Type] = &[$($type::TYPE),*];
+        impl<A: Argument, $($type: Argument),*> Arguments for (A, $($type,)*) {
+            const TYPES: &[Type] = &[A::TYPE, $($type::TYPE),*];
             type Names = [&'static str; $count];
-            type Row<'a> = ($($type::Item<'a>,)*);
+            type Row<'a> = (A::Item<'a>, $($type::Item<'a>,)*);
 
             fn reader<'a>(args: &'a [Value]) -> Outcome<impl Fn(usize) -> Self::Row<'a>> {
-                let readers = ($($type::reader(&args[$at])?,)*);
-                Ok(inlined(#[inline(always)] move |row| ($(readers.$at(row),)*)))
+                let readers = (A::reader(&args[0])?, $($type::reader(&args[$at])?,)*);
+                Ok(inlined(#[inline(always)] move |row| (readers.0(row), $(readers.$at(row),)*)))
+            }
+        }
+
+        impl<$($type: Argument),*> TextFirst for (Text<'_>, $($type,)*) {
+            #[allow(unused_variables, reason = "a tuple of one has no others")]
+            fn reader_of_others<'a>(args: &'a [Value]) -> Outcome<impl Fn(usize, Text<'a>) -> Self::Row<'a>> {
+                let readers = ((), $($type::reader(&args[$at])?,)*);
+                Ok(inlined(#[inline(always)] move |row, text| (text, $(readers.$at(row),)*)))
             }
         }
     )*};
 }
 
 tuples! {
-    1: A 0;
-    2: A 0 B 1;
-    3: A 0 B 1 C 2;
-    4: A 0 B 1 C 2 D 3;
-    5: A 0 B 1 C 2 D 3 E 4;
+    1:;
+    2: B 1;
+    3: B 1 C 2;
+    4: B 1 C 2 D 3;
+    5: B 1 C 2 D 3 E 4;
 }
 
 /// A type in which a function of one row gives a value that is not a string.
@@ -170,7 +185,7 @@ macro_rules! primitive_outputs {
             const TYPE: Type = Type::$type;
 
             fn collect(rows: usize, nulls: Option<NullBuffer>, mut compute: impl FnMut(usize) -> Outcome<Option<Self>>) -> Outcome {
-                let (values, nulls) = map::values::<_, BoxError>(rows, nulls, #[inline(always)] |row| Ok(compute(row)?.map($convert)))?;
+                let (values, nulls) = map::values::<_, BoxError>(rows, nulls, #[inline(always)] move |row| Ok(compute(row)?.map($convert)))?;
                 Ok(Arc::new(PrimitiveArray::<$arrow>::new(values.into(), nulls)))
             }
         }
@@ -216,23 +231,23 @@ pub(super) fn values<'a, A: Arguments, R: Output>(
         rows,
         nulls(args, rows),
         #[inline(always)]
-        |row| compute(read(row)),
+        move |row| compute(read(row)),
     )
 }
 
 /// Like [`values`], for views of the bytes that `pick` chooses from the first argument.
-pub(super) fn substrings<'a, A: Arguments>(
+pub(super) fn substrings<'a, A: TextFirst>(
     args: &'a [Value],
     rows: usize,
     mut pick: impl FnMut(A::Row<'a>) -> Outcome<Option<Range<usize>>>,
 ) -> Outcome {
-    let read = A::reader(args)?;
+    let read = A::reader_of_others(args)?;
     map::substrings(
-        &args[0],
+        TextColumn::new(&args[0])?,
         rows,
         nulls(args, rows),
         #[inline(always)]
-        |row| pick(read(row)),
+        move |row, text| pick(read(row, text)),
     )
 }
 
@@ -249,7 +264,7 @@ pub(super) fn written<'a, A: Arguments>(
         nulls(args, rows),
         result.is_string(),
         #[inline(always)]
-        |row, out| write(read(row), out),
+        move |row, out| write(read(row), out),
     )
 }
 
@@ -281,28 +296,28 @@ pub(super) fn checked<A: Arguments>(
 }
 
 /// A kernel for a function of one fixed-width value that cannot fail. It runs on null rows too, so that it vectorizes.
-pub(super) fn unary<T: ArrowNativeType, R: ArrowNativeType + Pod>(
+pub(super) fn unary<T: Pod, R: ArrowNativeType + Pod>(
     result: DataType,
-    compute: impl Fn(T) -> R + Send + Sync + 'static,
+    compute: impl Fn(T) -> R + Copy + Send + Sync + 'static,
 ) -> impl Kernel {
     move |args: &[Value], _| {
         let values = args[0].array();
-        let results = Buffer::from_vec(map::unary(&native(values), &compute));
+        let results = Buffer::from_vec(map::unary(native(values), compute));
         Ok(array::primitive(&result, results, values.nulls().cloned(), values.len())?)
     }
 }
 
 /// The same for two values.
-pub(super) fn binary<A: ArrowNativeType + Pod, B: ArrowNativeType + Pod, R: ArrowNativeType + Pod>(
+pub(super) fn binary<A: Pod, B: Pod, R: ArrowNativeType + Pod>(
     result: DataType,
-    compute: impl Fn(A, B) -> R + Send + Sync + 'static,
+    compute: impl Fn(A, B) -> R + Copy + Send + Sync + 'static,
 ) -> impl Kernel {
     fn operand<'a, T: Copy>(values: &'a [T], of: &Value) -> Operand<'a, T> {
         if of.is_scalar() { Operand::Scalar(values[0]) } else { Operand::Array(values) }
     }
     move |args: &[Value], rows| {
         let (left, right) = (native(args[0].array()), native(args[1].array()));
-        let results = map::binary(operand(&left, &args[0]), operand(&right, &args[1]), rows, &compute)?;
+        let results = map::binary(operand(left, &args[0]), operand(right, &args[1]), rows, compute)?;
         Ok(array::primitive(&result, Buffer::from_vec(results), nulls(args, rows), rows)?)
     }
 }

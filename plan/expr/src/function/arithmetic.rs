@@ -267,7 +267,9 @@ fn unary(context: &BindContext, abs: bool) -> Bound {
     let (result, overflow) = (arg.data_type().clone(), overflow(context));
     let call = match overflow {
         // Spark's kernels round a decimal to 34 digits here.
-        _ if result.is_decimal() && abs => context.call(adapter::unary(result.clone(), i128::wrapping_abs)),
+        _ if result.is_decimal() && abs => {
+            context.call(adapter::unary(result.clone(), |x: i128| (x ^ (x >> 127)).wrapping_sub(x >> 127)))
+        }
         _ if result.is_decimal() => context.call(adapter::unary(result.clone(), i128::wrapping_neg)),
         Overflow::Saturate if result.is_integer() => {
             context.call(checked::<(i128,)>(&result, overflow, move |(x,)| Ok(Some(if abs { x.abs() } else { -x }))))

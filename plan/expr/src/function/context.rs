@@ -115,9 +115,9 @@ impl BindContext<'_> {
         call
     }
 
-    /// An `Int64` as a [`Type::Count`](crate::signature::Type::Count).
-    pub fn as_count(&self, count: Expr) -> Expr {
+    /// The type that [`Type::Count`](crate::signature::Type::Count) is in this call.
+    pub fn count_type(&self) -> DataType {
         let is_narrow = self.dialect == Dialect::Spark || self.declared == Some(&DataType::Int32);
-        if is_narrow { count.wrapped_to(&DataType::Int32) } else { count }
+        if is_narrow { DataType::Int32 } else { DataType::Int64 }
     }
 }

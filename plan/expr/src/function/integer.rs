@@ -55,7 +55,7 @@ fn is_whole(value: &Expr) -> bool {
 fn on_integers(
     context: &BindContext,
     args: [Expr; 2],
-    compute: impl Fn(i64, i64, u32) -> i64 + Send + Sync + 'static,
+    compute: impl Fn(i64, i64, u32) -> i64 + Copy + Send + Sync + 'static,
 ) -> Expr {
     let result = args[0].data_type().clone();
     let call = match result.clone() {

@@ -12,7 +12,7 @@ use super::directed::{self, Directed};
 use super::integer;
 use super::options::{DomainError, Overflow, choice};
 use super::registry::Function;
-use crate::expr::{Expr, Nulls};
+use crate::expr::{Call, Expr, Kernel, Nulls, Value};
 use crate::signature::{Declaration, Signature, Type};
 
 choice!(enum ComplexResult = "complex_number_result" { Nan = "NAN", Error = "ERROR" });
@@ -119,7 +119,7 @@ fn undefined(context: &BindContext, by_default: Option<Undefined>) -> [Option<Un
 fn apply(
     context: &BindContext,
     by_default: Option<Undefined>,
-    plain: impl crate::Kernel,
+    plain: impl Kernel,
     compute: impl Fn(f64, f64) -> f64 + Send + Sync + 'static,
 ) -> Bound {
     let call = match undefined(context, by_default) {
@@ -136,7 +136,7 @@ fn checked(
     context: &BindContext,
     choices @ [on_domain, on_zero]: [Option<Undefined>; 2],
     compute: Box<dyn Fn(f64, f64) -> f64 + Send + Sync>,
-) -> crate::Call {
+) -> Call {
     let call = context.call(move |args, rows| {
         let pair = [args[0].clone(), args[args.len() - 1].clone()];
         adapter::values::<(f64, f64), _>(&pair, rows, |(x, y)| {
@@ -159,7 +159,9 @@ fn checked(
 }
 
 fn of_one(declaration: Declaration, compute: fn(f64) -> f64) -> Function {
-    declaration.takes([X], Type::Float).bind(move |context| unary(context, None, compute))
+    // A call of the maths library costs more than to skip a null.
+    let plain = move |args: &[Value], rows| adapter::values::<(f64,), _>(args, rows, |(x,)| Ok(Some(compute(x))));
+    declaration.takes([X], Type::Float).bind(move |context| apply(context, None, plain, move |x, _| compute(x)))
 }
 
 fn unary(
@@ -171,7 +173,9 @@ fn unary(
 }
 
 fn binary(context: &BindContext, compute: fn(f64, f64) -> f64) -> Bound {
-    apply(context, None, adapter::binary(DataType::Float64, compute), compute)
+    let plain =
+        move |args: &[Value], rows| adapter::values::<(f64, f64), _>(args, rows, |(x, y)| Ok(Some(compute(x, y))));
+    apply(context, None, plain, compute)
 }
 
 /// The specification has a negative decimal raise, and its cases have a negative integer give null where NaN is asked.

@@ -46,7 +46,7 @@ fn to_places(context: &BindContext, [value, places]: [Expr; 2], rule: Rounding) 
     };
     let kernel = checked::<(i128, i64)>(&result, Overflow::Error, move |(value, places)| {
         let digits = i64::from(scale).saturating_sub(places).clamp(0, 39) as u32;
-        Ok(Some(rule.drop_digits(value, digits).saturating_mul(10_i128.saturating_pow(digits))))
+        Ok(Some(rule.to_power_of_ten(value, digits)))
     });
     let kept = places.as_literal().and_then(|places| places.as_i64());
     let rounded = context.call(kernel).can_fail(true).apply([value, places], result);
@@ -68,7 +68,7 @@ fn float_to_places(context: &BindContext, [value, places]: [Expr; 2], rule: Roun
         // To a whole, to scale the value and to go by its digits are the same.
         Some(places) if !is_narrow && (is_scaled || places == 0) => context.call(move |args, _| {
             let values = args[0].array();
-            Ok(Arc::new(Float64Array::new(rule.scaled_all(&native(values), places).into(), values.nulls().cloned())))
+            Ok(Arc::new(Float64Array::new(rule.scaled_all(native(values), places).into(), values.nulls().cloned())))
         }),
         _ => context.call(move |args, rows| {
             adapter::values::<(f64, i64), f64>(args, rows, |(value, places)| {

@@ -30,7 +30,10 @@ pub(super) fn functions() -> Vec<Function> {
         standard(&["char_length", "character_length", "length"], "The number of characters.")
             .and_spark("length")
             .parameters::<(Text,)>(["text"])
-            .map(|(text,)| Count(text.count())),
+            .map(
+                #[inline(always)]
+                |(text,)| Count(text.count()),
+            ),
         size(standard(&["octet_length"], "The number of bytes."), 1),
         size(standard(&["bit_length"], "The number of bits."), 8),
         cased(standard(&["lower"], "`text` in lower case. Under Spark that is by Unicode 16."))
@@ -92,22 +95,25 @@ pub(super) fn functions() -> Vec<Function> {
         substring(standard(&["substr"], "The characters from `start`. One below 1 lies to the left of the string.")),
         standard(&["left"], "The first `count` characters; if it is negative, all but so many of the last.")
             .parameters::<(Text, i64)>(["text", "count"])
-            .substring(|(text, count)| text::left(text, count)),
+            .substring(
+                #[inline(always)]
+                |(text, count)| text::left(text, count),
+            ),
         standard(&["right"], "The last `count` characters; if it is negative, all but so many of the first.")
             .parameters::<(Text, i64)>(["text", "count"])
-            .substring(|(text, count)| text::right(text, count)),
+            .substring(
+                #[inline(always)]
+                |(text, count)| text::right(text, count),
+            ),
         standard(&["repeat"], "`count` copies of `text`.").parameters::<(Text, i64)>(["text", "count"]).write(
             |(text, count), out| -> Outcome<()> { Ok(out.repeat(text.bytes(), count.try_into().unwrap_or(0))?) },
         ),
-        trim(
-            standard(&["trim", "btrim"], "`text` without spaces, or any of `characters`, at either end."),
-            &[Start, End],
-        ),
-        trim(standard(&["ltrim"], "`text` without spaces, or any of `characters`, at its start."), &[Start]),
-        trim(standard(&["rtrim"], "`text` without spaces, or any of `characters`, at its end."), &[End]),
-        trim_spaces(spark("trim", "`text` without spaces at either end."), &[Start, End]),
-        trim_spaces(spark("ltrim", "`text` without spaces at its start."), &[Start]),
-        trim_spaces(spark("rtrim", "`text` without spaces at its end."), &[End]),
+        trim(standard(&["trim", "btrim"], "`text` without spaces, or any of `characters`, at either end."), None),
+        trim(standard(&["ltrim"], "`text` without spaces, or any of `characters`, at its start."), Some(Start)),
+        trim(standard(&["rtrim"], "`text` without spaces, or any of `characters`, at its end."), Some(End)),
+        trim_spaces(spark("trim", "`text` without spaces at either end."), None),
+        trim_spaces(spark("ltrim", "`text` without spaces at its start."), Some(Start)),
+        trim_spaces(spark("rtrim", "`text` without spaces at its end."), Some(End)),
         pad(standard(&["lpad"], "`text` cut to `length`, or with spaces or `filler` before it up to that."), Start),
         pad(standard(&["rpad"], "`text` cut to `length`, or with spaces or `filler` after it up to that."), End),
         spark("pad", "`text` with spaces after it up to `length`, as a `CHAR` column is read. It is never cut.")
@@ -154,9 +160,15 @@ pub(super) fn functions() -> Vec<Function> {
 /// A view starts with its string's length.
 fn size(declaration: Declaration, per_byte: u32) -> Function {
     declaration.takes([("text", Type::String)], Type::Count).bind(move |context| {
-        let call = context
-            .call(adapter::unary(DataType::Int64, move |view: u128| i64::from(view as u32) * i64::from(per_byte)));
-        Ok(context.as_count(call.apply(context.args.clone(), DataType::Int64)))
+        let result = context.count_type();
+        let call = match result {
+            DataType::Int32 => {
+                context.call(adapter::unary(DataType::Int32, move |view: u128| (view as u32).wrapping_mul(per_byte)))
+            }
+            _ => context
+                .call(adapter::unary(DataType::Int64, move |view: u128| u64::from(view as u32) * u64::from(per_byte))),
+        };
+        Ok(call.apply(context.args.clone(), result))
     })
 }
 
@@ -199,6 +211,11 @@ fn search(declaration: Declaration, find: impl Fn(Text, &[u8]) -> usize + Copy +
     })
 }
 
+#[cold]
+fn negative(name: &str, value: i64) -> BoxError {
+    format!("the {name} {value} is negative").into()
+}
+
 fn substring(declaration: Declaration) -> Function {
     let function = declaration.parameters::<(Text, i64, i64)>(["text", "start", "length"]).bind(|context| {
         let is_sql = context.dialect == Dialect::Bare || context.name == "substr";
@@ -207,17 +224,20 @@ fn substring(declaration: Declaration) -> Function {
         } else {
             NegativeStart::WrapFromEnd
         });
-        let body = context.substring(move |(text, start, length)| -> Outcome<_> {
-            let skipped = match (start, rule) {
-                _ if length < 0 && is_sql => return Err(format!("the length {length} is negative").into()),
-                (..0, NegativeStart::Error) => return Err(format!("the start {start} is negative").into()),
-                (..0, NegativeStart::WrapFromEnd) => text.count() as i64 + start,
-                // As in Spark, whose rule this is.
-                (0, NegativeStart::WrapFromEnd) => 0,
-                _ => start.saturating_sub(1),
-            };
-            Ok(text::substring(text, skipped, length))
-        });
+        let body = context.substring(
+            #[inline(always)]
+            move |(text, start, length)| -> Outcome<_> {
+                let skipped = match (start, rule) {
+                    _ if length < 0 && is_sql => return Err(negative("length", length)),
+                    (..0, NegativeStart::Error) => return Err(negative("start", start)),
+                    (..0, NegativeStart::WrapFromEnd) => text.count() as i64 + start,
+                    // As in Spark, whose rule this is.
+                    (0, NegativeStart::WrapFromEnd) => 0,
+                    _ => start.saturating_sub(1),
+                };
+                Ok(text::substring(text, skipped, length))
+            },
+        );
         let may_be_negative = |at| context.integer(at).is_none_or(|value| value < 0);
         Ok(body.can_fail((is_sql && may_be_negative(2)) || (rule == NegativeStart::Error && may_be_negative(1))))
     });
@@ -232,11 +252,11 @@ pub fn truncated(text: Expr, count: i64) -> Expr {
     call.apply([text, Expr::int64(count)], DataType::Utf8View)
 }
 
-fn trim(declaration: Declaration, sides: &'static [Side]) -> Function {
-    let function = declaration
-        .option::<SpacesOnly>()
-        .parameters::<(Text, Text)>(["text", "characters"])
-        .substring(move |(text, characters)| text::trim(text, characters, sides));
+fn trim(declaration: Declaration, side: Option<Side>) -> Function {
+    let function = declaration.option::<SpacesOnly>().parameters::<(Text, Text)>(["text", "characters"]).substring(
+        #[inline(always)]
+        move |(text, characters)| text::trim(text, characters, side),
+    );
     function.defaults([Expr::string(" ")]).adjusted(|context| {
         if context.option() == Some(SpacesOnly::True) {
             context.args[1] = Expr::string(" ");
@@ -244,8 +264,11 @@ fn trim(declaration: Declaration, sides: &'static [Side]) -> Function {
     })
 }
 
-fn trim_spaces(declaration: Declaration, sides: &'static [Side]) -> Function {
-    declaration.parameters::<(Text,)>(["text"]).substring(move |(text,)| text::trim(text, " ".into(), sides))
+fn trim_spaces(declaration: Declaration, side: Option<Side>) -> Function {
+    declaration.parameters::<(Text,)>(["text"]).substring(
+        #[inline(always)]
+        move |(text,)| text::trim(text, " ".into(), side),
+    )
 }
 
 fn pad(declaration: Declaration, side: Side) -> Function {

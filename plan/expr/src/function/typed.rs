@@ -13,7 +13,7 @@ use std::ops::{Deref, Range};
 
 use farro_kernels::text::{Text, TextWriter};
 
-use super::adapter::{self, Arguments, Output};
+use super::adapter::{self, Arguments, Output, TextFirst};
 use super::context::{BindContext, Bound};
 use super::registry::Function;
 use crate::expr::{Call, Nulls, Outcome};
@@ -119,14 +119,14 @@ impl<A: Arguments> TypedContext<'_, A> {
     /// A body whose result is not a string.
     pub fn map<R: RowResult<Value: Output>>(
         &self,
-        body: impl Fn(A::Row<'_>) -> R + Send + Sync + 'static,
+        body: impl Fn(A::Row<'_>) -> R + Copy + Send + Sync + 'static,
     ) -> Body<R::Value, R> {
         Body::new(self.call(move |args, rows| {
             adapter::values::<A, _>(
                 args,
                 rows,
                 #[inline(always)]
-                |row| body(row).outcome(),
+                move |row| body(row).outcome(),
             )
         }))
     }
@@ -134,14 +134,17 @@ impl<A: Arguments> TypedContext<'_, A> {
     /// A body that picks a range of the first argument's bytes.
     pub fn substring<R: RowResult<Value = Range<usize>>>(
         &self,
-        body: impl Fn(A::Row<'_>) -> R + Send + Sync + 'static,
-    ) -> Body<Text<'static>, R> {
+        body: impl Fn(A::Row<'_>) -> R + Copy + Send + Sync + 'static,
+    ) -> Body<Text<'static>, R>
+    where
+        A: TextFirst,
+    {
         Body::new(self.call(move |args, rows| {
             adapter::substrings::<A>(
                 args,
                 rows,
                 #[inline(always)]
-                |row| body(row).outcome(),
+                move |row| body(row).outcome(),
             )
         }))
     }
@@ -149,7 +152,7 @@ impl<A: Arguments> TypedContext<'_, A> {
     /// A body that writes a new string.
     pub fn write<R: RowResult<Value = ()>>(
         &self,
-        body: impl Fn(A::Row<'_>, &mut TextWriter) -> R + Send + Sync + 'static,
+        body: impl Fn(A::Row<'_>, &mut TextWriter) -> R + Copy + Send + Sync + 'static,
     ) -> Body<Text<'static>, R> {
         const { assert!(!R::ADDS_NULLS, "a written string cannot be null") };
         let result = Type::Text.data_type(self.dialect).expect("a dialect has one type of strings");
@@ -159,7 +162,7 @@ impl<A: Arguments> TypedContext<'_, A> {
                 rows,
                 &result,
                 #[inline(always)]
-                |row, out| body(row, out).outcome().map(drop),
+                move |row, out| body(row, out).outcome().map(drop),
             )
         }))
     }
@@ -177,7 +180,7 @@ impl<A: Arguments + 'static> Typed<A> {
             let wide = if K::TYPE == Type::Count { Type::Int64 } else { K::TYPE };
             let value =
                 call.apply(context.args.clone(), wide.data_type(context.dialect).expect("a body yields one type"));
-            Ok(if K::TYPE == Type::Count { context.as_count(value) } else { value })
+            Ok(if K::TYPE == Type::Count { value.wrapped_to(&context.count_type()) } else { value })
         })
     }
 
@@ -193,7 +196,10 @@ impl<A: Arguments + 'static> Typed<A> {
     pub fn substring<R: RowResult<Value = Range<usize>>>(
         self,
         body: impl Fn(A::Row<'_>) -> R + Copy + Send + Sync + 'static,
-    ) -> Function {
+    ) -> Function
+    where
+        A: TextFirst,
+    {
         self.bind(move |context| Ok(context.substring(body)))
     }
 

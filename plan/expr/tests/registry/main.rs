@@ -2,6 +2,7 @@
 
 mod extension;
 mod manual;
+mod patterns;
 mod signatures;
 mod zones;
 

@@ -138,10 +138,16 @@ impl EvalContext<'_> {
     }
 
     pub fn coalesce(&self, args: &[Expr]) -> Result<Value> {
-        let mut remaining = Remaining::new(self);
-        let mut branches = Vec::new();
+        let first = self.flat(&args[0])?;
+        if first.array().logical_null_count() == 0 {
+            return Ok(first);
+        }
+        let (mut remaining, mut branches, mut first) = (Remaining::new(self), Vec::new(), Some(first));
         for arg in args {
-            let ((value, rows), is_filtered) = remaining.run(arg, |context| Ok((context.flat(arg)?, context.rows)))?;
+            let ((value, rows), is_filtered) = match first.take() {
+                Some(value) => ((value, self.rows), false),
+                None => remaining.run(arg, |context| Ok((context.flat(arg)?, context.rows)))?,
+            };
             let valid = remaining.among(&value.valid_rows(rows), is_filtered)?;
             // The branch claims its null rows too, and the next one takes them over.
             branches.push(Branch { rows: remaining.rows.clone(), value, is_filtered });

@@ -109,7 +109,10 @@ impl<'a> EvalContext<'a> {
 
     /// The value of `expr` in its logical type.
     pub fn flat(&self, expr: &Expr) -> Result<Value> {
-        self.value(expr)?.flat()
+        match (&self.source, expr.op()) {
+            (Source::Batch(batch), &Op::Column(index)) => Value::new(batch.column(index).clone(), false).flat(),
+            _ => self.value(expr)?.flat(),
+        }
     }
 
     /// Evaluates an expression of one dictionary column once for each of the dictionary's values, where that pays.

@@ -74,7 +74,13 @@ impl Program {
         if rows == 0 {
             return Ok(self.exprs.iter().map(|expr| new_empty_array(expr.data_type())).collect());
         }
-        self.run(batch, |context| self.exprs.iter().map(|expr| context.value(expr)?.to_array(rows)).collect())
+        self.run(batch, |context| {
+            let mut arrays = Vec::with_capacity(self.exprs.len());
+            for expr in &self.exprs {
+                arrays.push(context.value(expr)?.into_array(rows)?);
+            }
+            Ok(arrays)
+        })
     }
 
     /// Whether it may be evaluated again on some of the same rows.

@@ -7,10 +7,11 @@ use farro_kernels::arrow::schema::DataType;
 use farro_kernels::slice::calendar::DateField::{self, *};
 use farro_kernels::slice::calendar::Weekday::{Monday, Sunday};
 use farro_kernels::slice::calendar::date_field;
-use farro_kernels::slice::clock::{Period, TimeField, Unit};
+use farro_kernels::slice::clock::{self, Period, TimeField, Unit};
 
 use super::unit_of;
 use super::zone::{OUT_OF_RANGE, Zone};
+use crate::array;
 use crate::expr::{Expr, Kernel, Value};
 use crate::function::adapter::{self, checked, native};
 use crate::function::context::{BindContext, Bound, Unbound};
@@ -84,9 +85,24 @@ pub(in crate::function) fn of_dates(field: DateField) -> impl Kernel {
     move |args: &[Value], _| {
         let dates = args[0].array();
         let mut fields = vec![0; dates.len()];
-        date_field(field, &native(dates), &mut fields)?;
+        date_field(field, native(dates), &mut fields)?;
         Ok(Arc::new(Int32Array::new(fields.into(), dates.nulls().cloned())))
     }
+}
+
+/// A kernel from 64-bit counts to an `Int32`, by a function that is known to take them.
+pub(in crate::function) fn of_counts(
+    compute: impl Fn(&[i64]) -> Option<Vec<i32>> + Send + Sync + 'static,
+) -> impl Kernel {
+    move |args: &[Value], _| {
+        let counts = args[0].array();
+        let results = compute(native(counts)).expect("the binder has checked the unit");
+        Ok(Arc::new(Int32Array::new(results.into(), counts.nulls().cloned())))
+    }
+}
+
+fn is_wide(value: &Expr) -> bool {
+    value.data_type().primitive_width() == Some(size_of::<i64>())
 }
 
 fn find(context: &BindContext, value: &Expr, part: Part, zone: Zone, result: &DataType) -> Bound {
@@ -102,19 +118,17 @@ fn find(context: &BindContext, value: &Expr, part: Part, zone: Zone, result: &Da
         (Unit::Day, Part::Date(field, 0)) if !is_zoned => {
             return finish(context.call(of_dates(field)), DataType::Int32);
         }
-        // The days of these units fit a date, whose fields take vectors.
         (Unit::Microsecond | Unit::Nanosecond, Part::Date(field, 0)) if !is_zoned => {
-            let (days, of_dates) =
-                (adapter::unary(DataType::Date32, move |count| unit.to_time(count).day().0 as i32), of_dates(field));
+            let (dates, of_dates) = (of_counts(move |counts| clock::dates(unit, counts)), of_dates(field));
             return finish(
-                context.call(move |args, rows| of_dates(&[Value::new(days(args, rows)?, false)], rows)),
+                context.call(move |args, rows| of_dates(&[Value::new(dates(args, rows)?, false)], rows)),
                 DataType::Int32,
             );
         }
-        (Unit::Microsecond | Unit::Nanosecond, Part::Time(field)) if !is_zoned => {
+        (_, Part::Time(field)) if !is_zoned && is_wide(value) && clock::time_fields(field, unit, &[], 0).is_some() => {
             return finish(
-                context.call(adapter::unary(DataType::Int64, move |count| unit.to_time(count).field(field))),
-                DataType::Int64,
+                context.call(of_counts(move |counts| clock::time_fields(field, unit, counts, 0))),
+                DataType::Int32,
             );
         }
         _ => {}
@@ -216,7 +230,8 @@ pub(super) fn date_trunc(context: &BindContext) -> Bound {
         _ => None,
     };
     let (unit, zone) = (unit.ok_or("such a value has no such part")?, Zone::of(&result)?);
-    let kernel = checked::<(i128,)>(&result, Overflow::Error, move |(count,)| {
+    let is_plain = zone == Zone::None && is_wide(&value);
+    let by_row = checked::<(i128,)>(&result, Overflow::Error, move |(count,)| {
         let utc = unit.to_time(count as i64);
         let offset = zone.seconds_ahead(utc.seconds);
         let start = utc.plus(offset).and_then(|local| local.start_of(period)).ok_or(OUT_OF_RANGE)?;
@@ -225,5 +240,12 @@ pub(super) fn date_trunc(context: &BindContext) -> Bound {
         let offset = if keeps_offset { offset } else { zone.seconds_ahead_at_local(start.seconds) };
         Ok(Some(unit.count_at(start.plus(-offset).ok_or(OUT_OF_RANGE)?)))
     });
+    let kernel = move |args: &[Value], rows| {
+        let counts = args[0].array();
+        match if is_plain { clock::period_starts(period, unit, native(counts))? } else { None } {
+            Some(starts) => Ok(array::primitive(counts.data_type(), starts.into(), counts.nulls().cloned(), rows)?),
+            None => by_row(args, rows),
+        }
+    };
     Ok(context.call(kernel).with(name).can_fail(true).apply([value], result))
 }

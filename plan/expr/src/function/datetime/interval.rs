@@ -117,7 +117,11 @@ fn nanos(interval: &IntervalMonthDayNano) -> i128 {
 
 fn part(interval: &Expr, name: &str, pick: fn(&IntervalMonthDayNano) -> i128) -> Expr {
     const RESULT: DataType = DataType::Decimal128(38, 0);
-    Call::new(name, adapter::unary(RESULT, move |interval| pick(&interval))).apply([interval.clone()], RESULT)
+    Call::new(
+        name,
+        checked::<(IntervalMonthDayNano,)>(&RESULT, Overflow::Error, move |(interval,)| Ok(Some(pick(&interval)))),
+    )
+    .apply([interval.clone()], RESULT)
 }
 
 /// A number that orders compound intervals by their months and then by the rest, whether that is in days or in hours.

@@ -2,14 +2,14 @@
 
 use farro_kernels::arrow::schema::{DataType, TimeUnit};
 use farro_kernels::slice::calendar::{DateField, Day, Weekday};
-use farro_kernels::slice::clock::{TimeField, Unit};
+use farro_kernels::slice::clock::{self, TimeField, Unit};
 use farro_kernels::spark::Mode;
 
 use super::{mode, with_mode};
 use crate::expr::Outcome;
 use crate::function::adapter::{self, Date, checked};
 use crate::function::context::{BindContext, Bound};
-use crate::function::datetime::extract::of_dates;
+use crate::function::datetime::extract::{of_counts, of_dates};
 use crate::function::options::Overflow;
 use crate::function::registry::Function;
 use crate::signature::{Declaration, Returns, Type};
@@ -75,8 +75,8 @@ fn to_wall_clock(context: &BindContext, data_type: &DataType) -> Bound<i64> {
 fn time_field(declaration: Declaration, field: TimeField) -> Function {
     declaration.takes([("time", Type::Timestamp), OFFSET], Type::Int32).bind(move |context| {
         let shift = to_wall_clock(context, context.args[0].data_type())?;
-        let of = move |micros: i64| Unit::Microsecond.to_time(micros % DAY + shift * SECOND).field(field) as i32;
-        Ok(context.call(adapter::unary(DataType::Int32, of)).with(shift).apply(&context.args[..1], DataType::Int32))
+        let kernel = of_counts(move |micros| clock::time_fields(field, Unit::Microsecond, micros, shift as i32));
+        Ok(context.call(kernel).with(shift).apply(&context.args[..1], DataType::Int32))
     })
 }
 

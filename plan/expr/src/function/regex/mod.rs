@@ -1,18 +1,18 @@
 //! Functions of regular expressions. A constant pattern is compiled once, and refused then if it is malformed.
 
-use std::sync::LazyLock;
+mod replace;
 
 use fancy_regex::Regex;
 use farro_kernels::arrow::schema::DataType;
 use farro_kernels::text::Text;
 
 use super::adapter::{self, Count, Last};
-use super::context::{BindContext, Bound, Unbound};
+use super::context::{BindContext, Bound};
 use super::options::{CaseSensitivity, choice};
 use super::registry::Function;
 use super::string::{lists, string_list};
 use crate::expr::{Call, Expr, Nulls, Outcome, Value};
-use crate::signature::{Declaration, Dialect, Signature, Type};
+use crate::signature::{Declaration, Signature, Type};
 
 choice!(enum Multiline = "multiline" { Disabled = "MULTILINE_DISABLED", Enabled = "MULTILINE_ENABLED" });
 choice!(enum DotAll = "dotall" { Disabled = "DOTALL_DISABLED", Enabled = "DOTALL_ENABLED" });
@@ -61,7 +61,7 @@ pub(super) fn functions() -> Vec<Function> {
         )
         .signature(Signature::new([TEXT, PATTERN, replacement, POSITION, OCCURRENCE], Type::String).optional(2))
         .takes([TEXT, PATTERN, replacement, FLAGS], Type::String)
-        .bind(replace),
+        .bind(replace::bind),
         with_options(&["regexp_string_split"], "The fields between matches.")
             .takes([TEXT, PATTERN], Type::List)
             .bind(split),
@@ -87,7 +87,11 @@ impl Patterns {
 }
 
 /// A call with DataFusion's `letters` among its flags. Backtracking has a budget, so any pattern may fail on some text.
-fn call(context: &BindContext, letters: &str, kernel: fn(&Patterns, &[Value], usize) -> Outcome) -> Bound<Call> {
+fn call(
+    context: &BindContext,
+    letters: &str,
+    kernel: impl Fn(&Patterns, &[Value], usize) -> Outcome + Send + Sync + 'static,
+) -> Bound<Call> {
     let options = [
         (context.option() == Some(CaseSensitivity::Insensitive)).then_some('i'),
         (context.option() == Some(Multiline::Enabled)).then_some('m'),
@@ -147,13 +151,13 @@ fn count(context: &BindContext) -> Bound {
             Ok(Some(Count(count)))
         })
     })?;
-    Ok(context.as_count(call.apply(context.args.clone(), DataType::Int64)))
+    Ok(call.apply(context.args.clone(), DataType::Int64).wrapped_to(&context.count_type()))
 }
 
 fn substring(context: &BindContext) -> Bound {
     let call = call(context, "", |patterns, args, rows| {
         let mut last = Last::new();
-        adapter::substrings::<(&str, &str, i64, i64, i64)>(
+        adapter::substrings::<(Text, &str, i64, i64, i64)>(
             args,
             rows,
             |(text, pattern, position, occurrence, group)| {
@@ -162,106 +166,13 @@ fn substring(context: &BindContext) -> Bound {
                     usize::try_from(occurrence.saturating_sub(1)).or(Err("the occurrence is not positive"))?;
                 let group = usize::try_from(group).ok().filter(|&group| group < regex.captures_len());
                 let (group, (before, text)) =
-                    (group.ok_or("the pattern has no such group")?, split_at(text, position)?);
+                    (group.ok_or("the pattern has no such group")?, split_at(str::from_utf8(text.bytes())?, position)?);
                 let found = regex.captures_iter(text).nth(skipped).transpose()?.and_then(|groups| groups.get(group));
                 Ok(found.map(|found| before.len() + found.start()..before.len() + found.end()))
             },
         )
     })?;
     Ok(call.adds_nulls(true).apply(context.args.clone(), DataType::Utf8View))
-}
-
-/// A replacement in the `regex` crate's syntax. In the specification's, `\1`, `$1` and `${name}` stand for a group, and
-/// a backslash escapes anything else.
-fn standard_replacement(replacement: &str) -> String {
-    let (mut characters, mut into) = (replacement.chars().peekable(), String::new());
-    while let Some(character) = characters.next() {
-        match (character, characters.peek().copied()) {
-            ('\\' | '$', Some('0'..='9')) => into.extend(['$', '{'].into_iter().chain(characters.next()).chain(['}'])),
-            ('$', Some('{')) => into.push('$'),
-            ('\\', Some('$')) | ('$', _) => {
-                characters.next_if(|_| character == '\\');
-                into.push_str("$$");
-            }
-            ('\\', Some(_)) => into.extend(characters.next()),
-            _ => into.push(character),
-        }
-    }
-    into
-}
-
-/// DataFusion's syntax is the crate's, with `\1` for `${1}`.
-fn bare_replacement(replacement: &str) -> String {
-    static NUMBERED: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"\\{1,2}(\d+)").expect("it is well formed"));
-    NUMBERED.replace_all(replacement, "$${$1}").into_owned()
-}
-
-fn respelled(replacement: &Expr, name: &str, respell: fn(&str) -> String) -> Expr {
-    let call = Call::new(name, move |args, rows| {
-        adapter::written::<(&str,)>(args, rows, &DataType::Utf8View, |(text,), out| {
-            out.push(respell(text).as_str());
-            Ok(())
-        })
-    });
-    call.apply([replacement.clone()], DataType::Utf8View)
-}
-
-/// The specification replaces every match by default; DataFusion only the first, unless a flag says `g`.
-fn replace(context: &BindContext) -> Bound {
-    let is_bare = context.dialect == Dialect::Bare && context.args.len() <= 4;
-    if context.args.get(3).is_some_and(|fourth| fourth.data_type().is_string() != is_bare) {
-        return Err(Unbound::Arguments);
-    }
-    let (mut args, letters) = (context.args.clone(), if is_bare { letters(context, 3)? } else { "" });
-    if is_bare {
-        args.splice(
-            2..,
-            [
-                respelled(&args[2], "bare_replacement", bare_replacement),
-                Expr::int64(1),
-                Expr::int64((!letters.contains('g')).into()),
-            ],
-        );
-    } else {
-        args[2] = respelled(&args[2], "replacement", standard_replacement);
-        args.extend([1, 0].map(Expr::int64).into_iter().skip(args.len() - 3));
-    }
-    let call = call(context, letters, |patterns, args, rows| {
-        let (mut last, mut expanded) = (Last::new(), String::new());
-        adapter::written::<(&str, &str, &str, i64, i64)>(
-            args,
-            rows,
-            &DataType::Utf8View,
-            |(text, pattern, replacement, position, occurrence), out| {
-                let (regex, (before, text)) = (patterns.get(pattern, &mut last)?, split_at(text, position)?);
-                let occurrence = usize::try_from(occurrence).or(Err("the occurrence is negative"))?;
-                let ((skipped, taken), mut copied) =
-                    (if occurrence == 0 { (0, usize::MAX) } else { (occurrence - 1, 1) }, 0);
-                out.push(before);
-                let mut put = |found: fancy_regex::Match, new: &str| {
-                    out.push(&text[std::mem::replace(&mut copied, found.end())..found.start()]);
-                    out.push(new);
-                    out.check_room(0)
-                };
-                // To find the groups costs several times as much as to find the match.
-                if replacement.contains('$') {
-                    for groups in regex.captures_iter(text).skip(skipped).take(taken) {
-                        let groups = groups?;
-                        expanded.clear();
-                        groups.expand(replacement, &mut expanded);
-                        put(groups.get(0).expect("group 0 is the match"), &expanded)?;
-                    }
-                } else {
-                    for found in regex.find_iter(text).skip(skipped).take(taken) {
-                        put(found?, replacement)?;
-                    }
-                }
-                out.push(&text[copied..]);
-                Ok(())
-            },
-        )
-    })?;
-    Ok(call.apply(args, DataType::Utf8View))
 }
 
 fn split(context: &BindContext) -> Bound {

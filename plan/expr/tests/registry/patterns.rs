@@ -1,0 +1,30 @@
+//! Regular expressions, against the `regex` crate.
+
+use std::sync::Arc;
+
+use farro_expr::arrow::array::cast::AsArray;
+use farro_expr::arrow::array::{ArrayRef, StringViewArray};
+use farro_expr::function::{Dialect, Functions, Invocation};
+use farro_expr::{Expr, Program, array};
+use proptest::prelude::*;
+use proptest::test_runner::RngSeed;
+
+proptest! {
+    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::with_cases(300) })]
+
+    #[test]
+    fn a_pattern_that_takes_the_rest_of_the_text_replaces_as_any_other(
+        texts in prop::collection::vec("[abé/\n]{0,9}", 1..20),
+        pattern in r"(\(\?[sm]\))?\^?(a|b\?|é|/|\(a\*\)|\(\[\^/\]\+\)|\(b\|ab\)|\(\.\*\?\)|\|){0,4}\.\*\??\$",
+        replacement in r"(x|\$\{[012]\}){0,3}",
+        flags in "g?",
+    ) {
+        let batch = array::batch(vec![Arc::new(StringViewArray::from_iter_values(&texts)) as ArrayRef], texts.len());
+        let args = &[Expr::column(0, batch.schema().field(0)), Expr::string(&pattern), Expr::string(&replacement), Expr::string(&flags)];
+        let call = Invocation { id: None, name: "regexp_replace", dialect: Dialect::Bare, args, enums: &[], options: &[], declared: None };
+        let actual = Program::new(&[Functions::default().bind(&call).unwrap()]).evaluate(&batch).unwrap();
+        let regex = regex::Regex::new(&pattern).unwrap();
+        let expected = texts.iter().map(|text| regex.replacen(text, flags.is_empty().into(), &replacement));
+        prop_assert_eq!(actual[0].as_string_view(), &StringViewArray::from_iter_values(expected));
+    }
+}
