@@ -7,8 +7,6 @@
 //! assert_eq!(Rounding::TieAwayFromZero.as_printed(2.675, 2), 2.68);
 //! ```
 
-use std::cmp::Ordering;
-
 use crate::map;
 use crate::simd::autovectorize;
 
@@ -52,15 +50,19 @@ impl Rounding {
     #[inline(always)]
     pub fn divide(self, value: i128, unit: i128) -> i128 {
         let (down, rest) = floor_divide(value, unit);
-        let up = match (self, rest.cmp(&(unit - rest))) {
-            _ if rest == 0 => false,
-            (Self::Floor, _) | (Self::TieDown, Ordering::Equal) => false,
-            (Self::Ceiling, _) | (Self::TieUp, Ordering::Equal) => true,
-            (Self::Truncate, _) | (Self::TieTowardsZero, Ordering::Equal) => value < 0,
-            (Self::AwayFromZero, _) | (Self::TieAwayFromZero, Ordering::Equal) => value > 0,
-            (Self::TieToEven, Ordering::Equal) => down % 2 != 0,
-            (Self::TieToOdd, Ordering::Equal) => down % 2 == 0,
-            (_, nearer) => nearer == Ordering::Greater,
+        // Which way a value goes is as good as random, so nothing branches on it.
+        let nearest = |tie_goes_up: bool| (rest > unit - rest) | ((rest == unit - rest) & tie_goes_up);
+        let up = match self {
+            Self::Floor => false,
+            Self::Ceiling => rest != 0,
+            Self::Truncate => (rest != 0) & (value < 0),
+            Self::AwayFromZero => (rest != 0) & (value > 0),
+            Self::TieDown => nearest(false),
+            Self::TieUp => nearest(true),
+            Self::TieTowardsZero => nearest(value < 0),
+            Self::TieAwayFromZero => nearest(value > 0),
+            Self::TieToEven => nearest(down & 1 != 0),
+            Self::TieToOdd => nearest(down & 1 == 0),
         };
         down + i128::from(up)
     }

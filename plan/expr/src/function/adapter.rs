@@ -235,7 +235,8 @@ pub(super) fn values<'a, A: Arguments, R: Output>(
     )
 }
 
-/// Like [`values`], for views of the bytes that `pick` chooses from the first argument.
+/// Like [`values`], for views of the bytes that `pick` chooses from the first argument. One that takes a count or a
+/// position counts characters, so it pays to find out first whether all are ASCII.
 pub(super) fn substrings<'a, A: TextFirst>(
     args: &'a [Value],
     rows: usize,
@@ -243,7 +244,7 @@ pub(super) fn substrings<'a, A: TextFirst>(
 ) -> Outcome {
     let read = A::reader_of_others(args)?;
     map::substrings(
-        TextColumn::new(&args[0])?,
+        if A::TYPES.contains(&Type::Int64) { TextColumn::new(&args[0]) } else { TextColumn::unscanned(&args[0]) }?,
         rows,
         nulls(args, rows),
         #[inline(always)]
