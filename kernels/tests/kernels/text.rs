@@ -36,7 +36,7 @@ fn any_string(alphabet: &[char], rng: &mut Random) -> String {
 /// Strings of few letters, so that parts recur, in buffers that end at a guard page. Only some columns are all ASCII.
 fn any_strings(rows: usize, rng: &mut Random) -> (StringViewArray, String) {
     const LETTERS: [char; 12] = ['a', 'a', 'B', ' ', ' ', '1', 'é', 'ß', 'Σ', '€', 'İ', '😀'];
-    let rows = rows.min(200);
+    let rows = rows.min(if cfg!(miri) { 6 } else { 200 });
     let odd_row = rng.random_range(0..=rows);
     let kind = rng.random_range(0..3);
     let mut string =
