@@ -22,6 +22,15 @@ class FallbackSuite extends FarroSuite {
     assert(reasons(plan) == Seq("Project: expression soundex(STRING)"))
   }
 
+  test("NOT IN on floats, which tells -0.0 from 0.0, stays on Spark") {
+    table("zeros", "SELECT col1 id, double(col2) d, float(col2) f FROM VALUES (0, '0.0'), (1, '-0.0'), (2, 'NaN')")
+    for (key <- Seq("d", "f", "array(d)"))
+      checkFallback(
+        s"SELECT id FROM zeros WHERE if(id < 9, $key, NULL) NOT IN (SELECT $key FROM zeros WHERE id = 0)",
+        "NOT IN"
+      )
+  }
+
   test("a function of the user's stays on Spark") {
     spark.udf.register("twice", (value: Long) => value * 2)
     assert(

@@ -37,6 +37,19 @@ class FuzzSuite extends FarroSuite {
     }
   }
 
+  /**
+   * Whether Spark gives our error too, once a stage that comes out empty can no longer cancel the one that fails. Which
+   * of them ends first is a race.
+   */
+  private def lostRace(query: String, expected: Answer, found: Answer): Boolean =
+    found.error.isDefined && expected.outcome.toOption.exists(_.isEmpty) && {
+      val adaptive = "spark.sql.adaptive.enabled"
+      val before = spark.conf.get(adaptive)
+      set(adaptive -> false)
+      try before.toBoolean && plain(new Answer(spark.sql(query))).error == found.error
+      finally set(adaptive -> before)
+    }
+
   /** The difference, if any, and whether any operator ran natively. Nothing if Spark finds no plan for the query. */
   private def run(seed: Long): Option[(Option[String], Boolean)] = {
     val random = new Random(seed * 0x9e3779b97f4a7c15L)
@@ -52,12 +65,12 @@ class FuzzSuite extends FarroSuite {
     for (expected <- Try(plain(new Answer(spark.sql(query)))).toOption) yield {
       val found = new Answer(spark.sql(query))
       // Where rows fail in different ways, Spark's own error depends on which task comes to its row first.
-      val bothRaise = Seq(expected, found).forall(_.error.exists(_.startsWith("Spark"))) && nodes(found.plan).exists(
-        _.contains("Exchange")
-      )
+      val hasSeveralTasks = nodes(found.plan).exists(name => name.contains("Exchange") || name.contains("Union"))
+      val bothRaise = hasSeveralTasks && Seq(expected, found).forall(_.error.exists(_.startsWith("Spark")))
       val difference = found
         .difference(expected, isOrdered)
         .filterNot(_ => bothRaise || (expected.error.isDefined && isSpared(query, found, isOrdered)))
+        .filterNot(_ => lostRace(query, expected, found))
       (difference.map(text => s"seed $seed, $chosen\n$query\n$text"), nodes(found.plan).exists(_.startsWith("Farro")))
     }
   }

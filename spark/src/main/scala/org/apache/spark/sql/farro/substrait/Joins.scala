@@ -8,7 +8,7 @@ import org.apache.spark.sql.catalyst.optimizer.{BuildLeft, BuildRight, BuildSide
 import org.apache.spark.sql.catalyst.plans._
 import org.apache.spark.sql.execution.joins._
 import org.apache.spark.sql.farro.substrait.Function.standard
-import org.apache.spark.sql.types.BooleanType
+import org.apache.spark.sql.types.{BooleanType, DoubleType, FloatType}
 
 /** Writes a join. However Spark would have run it, it becomes a hash join, or without keys a nested loop. */
 private[farro] object Joins extends PredicateHelper {
@@ -20,6 +20,8 @@ private[farro] object Joins extends PredicateHelper {
     val keys = join.leftKeys.zip(join.rightKeys).map { case (ours, theirs) =>
       join match {
         case hash: BroadcastHashJoinExec if hash.isNullAwareAntiJoin =>
+          // Spark normalizes the keys of every other join, and looks these up by their bits.
+          refuse(ours.dataType.existsRecursively(Set(FloatType, DoubleType)), "NOT IN on floats")
           test("is_not_true", test("not_equal:any_any", ours, theirs))
         case _ => test("equal:any_any", ours, theirs)
       }
