@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 pub use farro_expr::BoxError;
 use farro_kernels::arrow::array::ArrayRef;
-use farro_kernels::arrow::schema::ArrowError;
+use farro_kernels::arrow::schema::{ArrowError, DataType};
 
 /// The result of anything in this crate that can fail.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
@@ -69,6 +69,8 @@ pub enum Error {
         call: Option<u32>,
         /// If a function failed on one row, an array of one value for each of its arguments.
         arguments: Vec<ArrayRef>,
+        /// The type that the function was to give.
+        result: Option<DataType>,
         /// The underlying error, such as the one that the caller's own function returned.
         source: Option<BoxError>,
     },
@@ -101,8 +103,8 @@ pub enum Error {
 impl From<farro_expr::Error> for Error {
     fn from(error: farro_expr::Error) -> Self {
         match error {
-            farro_expr::Error::Evaluation { operation, reason, call, arguments, source } => {
-                Self::Evaluation { operation, reason, call, arguments, source }
+            farro_expr::Error::Evaluation { operation, reason, call, arguments, result, source } => {
+                Self::Evaluation { operation, reason, call, arguments, result, source }
             }
             farro_expr::Error::Kernel(error) => Self::Kernel(error),
             farro_expr::Error::Arrow(error) => Self::Arrow(error),
@@ -133,7 +135,14 @@ pub struct SeveralMatches;
 impl From<SeveralMatches> for Error {
     fn from(source: SeveralMatches) -> Self {
         let (operation, reason) = ("single join".into(), source.to_string());
-        Self::Evaluation { operation, reason, call: None, arguments: Vec::new(), source: Some(source.into()) }
+        Self::Evaluation {
+            operation,
+            reason,
+            call: None,
+            arguments: Vec::new(),
+            result: None,
+            source: Some(source.into()),
+        }
     }
 }
 

@@ -3,7 +3,7 @@
 use std::fmt;
 
 use farro_kernels::arrow::array::ArrayRef;
-use farro_kernels::arrow::schema::ArrowError;
+use farro_kernels::arrow::schema::{ArrowError, DataType};
 
 /// The result of an evaluation.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
@@ -25,6 +25,8 @@ pub enum Error {
         call: Option<u32>,
         /// If it failed on one row, an array of one value for each of its arguments.
         arguments: Vec<ArrayRef>,
+        /// The type that the function was to give.
+        result: Option<DataType>,
         /// The underlying error, such as the one that the caller's own function returned.
         source: Option<BoxError>,
     },
@@ -50,6 +52,6 @@ impl Error {
     /// An [`Error::Evaluation`] that no one row is to blame for.
     pub fn evaluation(operation: impl Into<String>, reason: impl fmt::Display) -> Self {
         let (operation, reason) = (operation.into(), reason.to_string());
-        Self::Evaluation { operation, reason, call: None, arguments: Vec::new(), source: None }
+        Self::Evaluation { operation, reason, call: None, arguments: Vec::new(), result: None, source: None }
     }
 }

@@ -189,7 +189,7 @@ impl<'a> EvalContext<'a> {
         let rows = if scalar { 1 } else { self.rows };
         let booleans = match (expr.op(), args) {
             (Op::Call(call), _) => {
-                let array = (call.kernel)(args, rows).map_err(|reason| failure(call, args, rows, reason))?;
+                let array = (call.kernel)(args, rows).map_err(|reason| failure(call, expr, args, rows, reason))?;
                 return Ok(Value::new(array, scalar));
             }
             (Op::Let(body), _) => {
@@ -210,7 +210,7 @@ impl<'a> EvalContext<'a> {
 }
 
 /// A kernel's error, with the values that it met in place of their row, whose number in some batch tells nobody much.
-fn failure(call: &Call, args: &[Value], rows: usize, error: BoxError) -> Error {
+fn failure(call: &Call, expr: &Expr, args: &[Value], rows: usize, error: BoxError) -> Error {
     let at = |row: usize| Vec::from_iter(args.iter().map(|arg| Value::new(arg.array().slice(arg.index(row), 1), true)));
     let (row, reason) = match error.downcast_ref() {
         Some(&farro_kernels::Error::Row { kind, row, .. }) if row < rows => {
@@ -220,7 +220,8 @@ fn failure(call: &Call, args: &[Value], rows: usize, error: BoxError) -> Error {
         _ => ((0..rows).filter(|_| !call.volatile).find(|&row| (call.kernel)(&at(row), 1).is_err()), error.to_string()),
     };
     let arguments = row.into_iter().flat_map(at).map(|arg| arg.array().clone()).collect();
-    Error::Evaluation { operation: call.name.clone(), reason, call: call.id, arguments, source: Some(error) }
+    let (operation, result) = (call.name.clone(), Some(expr.data_type().clone()));
+    Error::Evaluation { operation, reason, call: call.id, arguments, result, source: Some(error) }
 }
 
 fn filtered(value: Value, filter: &FilterPredicate) -> Result<Value> {
