@@ -53,7 +53,10 @@ fn the_rows_before_a_failing_one_come_out_and_the_error_has_its_arguments() {
     let plan = physical(project(named("t", "i32"), ["divide(12::i32, $0)"]));
     let mut results: Vec<_> =
         Runner::new().with_threads(1).run(&plan, &holding(numbers([1, 2, 3, 0, 4]))).unwrap().collect();
-    let Some(Err(Error::Evaluation { arguments, .. })) = results.pop() else { panic!("no error of evaluation") };
+    let Some(Err(Error::Evaluation { arguments, result, .. })) = results.pop() else {
+        panic!("no error of evaluation")
+    };
+    assert_eq!(result, Some(farro_plan::arrow::schema::DataType::Int32));
     assert_eq!(Vec::from_iter(arguments.iter().map(|value| value.as_primitive::<Int32Type>().value(0))), [12, 0]);
     assert_eq!(results.into_iter().map(|batch| batch.unwrap().num_rows()).sum::<usize>(), 3);
 }
