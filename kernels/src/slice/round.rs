@@ -7,17 +7,9 @@
 //! assert_eq!(Rounding::TieAwayFromZero.as_printed(2.675, 2), 2.68);
 //! ```
 
+use crate::decimal::TENS;
 use crate::map;
 use crate::simd::autovectorize;
-
-const POWERS: [i128; 39] = {
-    let (mut powers, mut exponent) = ([1; 39], 1);
-    while exponent < powers.len() {
-        powers[exponent] = 10 * powers[exponent - 1];
-        exponent += 1;
-    }
-    powers
-};
 
 /// The quotient, rounded down, and the remainder. Most operands fit 64 bits, where dividing is one instruction.
 #[inline(always)]
@@ -70,7 +62,7 @@ impl Rounding {
     /// `value` without its last `digits` digits.
     #[inline(always)]
     pub fn drop_digits(self, value: i128, digits: u32) -> i128 {
-        match POWERS.get(digits as usize) {
+        match TENS.get(digits as usize) {
             Some(&unit) => self.divide(value, unit),
             // All that counts of a value so far below the unit is its sign.
             None => self.divide(value.signum(), 10),
@@ -80,7 +72,7 @@ impl Rounding {
     /// `value` with zeros for its last `digits` digits, or the nearest `i128` to that.
     #[inline(always)]
     pub fn to_power_of_ten(self, value: i128, digits: u32) -> i128 {
-        self.drop_digits(value, digits).saturating_mul(POWERS.get(digits as usize).copied().unwrap_or(i128::MAX))
+        self.drop_digits(value, digits).saturating_mul(TENS.get(digits as usize).copied().unwrap_or(i128::MAX))
     }
 
     /// Rounds the shortest decimal that reads as `value`, which is the number that a user sees.
