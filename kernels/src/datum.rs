@@ -3,13 +3,14 @@
 use std::sync::Arc;
 
 use arrow_array::{
-    Array, ArrayRef, ArrowPrimitiveType, Datum, PrimitiveArray, downcast_primitive_array, new_null_array,
+    Array, ArrayRef, ArrowPrimitiveType, Datum, PrimitiveArray, downcast_primitive, downcast_primitive_array,
+    new_null_array,
 };
-use arrow_buffer::NullBuffer;
+use arrow_buffer::{Buffer, NullBuffer};
 use arrow_schema::DataType;
 use bytemuck::Pod;
 
-use crate::bitmap::{BLOCK, Bitmap};
+use crate::bitmap::Bitmap;
 use crate::error::check_len;
 use crate::formula::{Call, Checks, Mode, Operand};
 use crate::masks::{either_null, gate_nulls};
@@ -69,6 +70,19 @@ pub fn value_bytes(array: &dyn Array) -> Result<&[u8]> {
         array => Ok(array.values().inner().as_slice()),
         other => Err(Error::unsupported("a kernel on fixed-width values", other))
     )
+}
+
+/// An array of a primitive type.
+pub(crate) fn primitive(data_type: &DataType, values: Buffer, nulls: Option<NullBuffer>) -> ArrayRef {
+    fn typed<T: ArrowPrimitiveType>(data_type: &DataType, values: Buffer, nulls: Option<NullBuffer>) -> ArrayRef {
+        Arc::new(PrimitiveArray::<T>::new(values.into(), nulls).with_data_type(data_type.clone()))
+    }
+    macro_rules! typed {
+        ($t:ty) => {
+            typed::<$t>(data_type, values, nulls)
+        };
+    }
+    downcast_primitive!(data_type => (typed), _ => unreachable!("{data_type} is not primitive"))
 }
 
 /// Two operands whose lengths agree.
@@ -134,20 +148,10 @@ fn fill<O: ArrowPrimitiveType<Native: Pod>>(
     mode: Mode,
     kernel: impl FnOnce(&mut Writer<'_, O::Native>, Checks) -> Result<usize>,
 ) -> Result<ArrayRef> {
-    /// The words for a batch of the usual size, which need no allocation.
-    const SMALL: usize = 128;
-    let (mut small, mut large, mut count) = ([0; SMALL], Vec::new(), 0);
-    let nulled = match rows.div_ceil(BLOCK) {
-        words @ ..=SMALL => &mut small[..words],
-        words => {
-            large.resize(words, 0);
-            &mut large[..]
-        }
-    };
-    let valid = nulls.as_ref().map(Bitmap::from);
-    let values = collect(rows, |out| kernel(out, Checks::new(mode, nulled).on(valid)).map(|nulls| count = nulls))?;
-    if count > 0 {
-        nulls = gate_nulls(AndNot, [valid, Some(Bitmap::from_words(nulled, rows)?)], rows)?;
+    let (valid, mut nulled) = (nulls.as_ref().map(Bitmap::from), Vec::new());
+    let values = collect(rows, |out| kernel(out, Checks::lazy(mode, &mut nulled).on(valid)).map(drop))?;
+    if !nulled.is_empty() {
+        nulls = gate_nulls(AndNot, [valid, Some(Bitmap::from_words(&nulled, rows)?)], rows)?;
     }
     Ok(Arc::new(PrimitiveArray::<O>::new(values.into(), nulls).with_data_type(data_type)))
 }

@@ -80,14 +80,40 @@ impl<'a, T> Blocks<'a, T> {
 pub struct Checks<'a> {
     pub(crate) mode: Mode,
     active: Option<Bitmap<'a>>,
-    nulled: &'a mut [u64],
+    nulled: Nulled<'a>,
+}
+
+/// A bit for each row that a kernel makes null.
+#[derive(Debug)]
+enum Nulled<'a> {
+    Given(&'a mut [u64]),
+    /// Empty until there is such a row, which most batches lack.
+    Lazy(&'a mut Vec<u64>),
+}
+
+impl Nulled<'_> {
+    fn set(&mut self, row: usize, rows: usize) {
+        let words = match self {
+            Self::Given(words) => &mut **words,
+            Self::Lazy(words) => {
+                words.resize(rows.div_ceil(BLOCK), 0);
+                words
+            }
+        };
+        words[row / BLOCK] |= 1 << (row % BLOCK);
+    }
 }
 
 impl<'a> Checks<'a> {
     /// The kernel sets a bit of `nulled` for each row that it makes null, and clears the others. That takes a word
     /// for every 64 rows. In ANSI mode it may be empty, unless floats are cast to decimals.
     pub fn new(mode: Mode, nulled: &'a mut [u64]) -> Self {
-        Self { mode, active: None, nulled }
+        Self { mode, active: None, nulled: Nulled::Given(nulled) }
+    }
+
+    /// The same with an empty vector, which stays so unless a row becomes null.
+    pub(crate) fn lazy(mode: Mode, nulled: &'a mut Vec<u64>) -> Self {
+        Self { mode, active: None, nulled: Nulled::Lazy(nulled) }
     }
 
     /// ANSI mode: the first row without a result is an error.
@@ -101,11 +127,13 @@ impl<'a> Checks<'a> {
     }
 
     fn start(&mut self, rows: usize, nulls_in_ansi_mode: bool) -> Result<()> {
-        let words = rows.div_ceil(BLOCK);
-        if self.mode != Mode::Ansi || nulls_in_ansi_mode {
-            check_room("the bitmap of nulled rows", self.nulled.len(), words)?;
+        if let Nulled::Given(nulled) = &mut self.nulled {
+            let words = rows.div_ceil(BLOCK);
+            if self.mode != Mode::Ansi || nulls_in_ansi_mode {
+                check_room("the bitmap of nulled rows", nulled.len(), words)?;
+            }
+            nulled.iter_mut().take(words).for_each(|word| *word = 0);
         }
-        self.nulled.iter_mut().take(words).for_each(|word| *word = 0);
         check_mask(self.active, rows)
     }
 }
@@ -170,7 +198,7 @@ impl<L: Pod, R: Pod, O: Pod> Call<'_, '_, L, R, O> {
                         if kind.raises(checks.mode) && !F::NULL_IN_EVERY_MODE.is_some_and(|null| null(left.get(row))) {
                             return Err(Error::Row { kind, row });
                         }
-                        checks.nulled[row / BLOCK] |= 1 << (row % BLOCK);
+                        checks.nulled.set(row, rows);
                         (written[row], nulled) = (O::zeroed(), nulled + 1);
                     }
                 }

@@ -3,11 +3,8 @@
 use std::sync::Arc;
 
 use arrow_array::types::ByteArrayType;
-use arrow_array::{
-    Array, ArrayRef, ArrowPrimitiveType, GenericByteArray, PrimitiveArray, downcast_primitive, downcast_primitive_array,
-};
-use arrow_buffer::{BooleanBuffer, Buffer, NullBuffer, OffsetBuffer};
-use arrow_schema::DataType;
+use arrow_array::{Array, ArrayRef, GenericByteArray, downcast_primitive_array};
+use arrow_buffer::{BooleanBuffer, NullBuffer, OffsetBuffer};
 use bytemuck::Pod;
 
 use crate::Result;
@@ -19,19 +16,6 @@ use crate::writer::{Writer, collect_bytes, collect_vec};
 pub(super) fn primitive_bytes(array: &dyn Array) -> Option<(&[u8], usize)> {
     let bytes = downcast_primitive_array!(array => array.values().inner(), _ => return None);
     Some((bytes, array.data_type().primitive_width()?))
-}
-
-/// An array of a primitive type.
-pub(super) fn primitive(data_type: &DataType, values: Buffer, nulls: Option<NullBuffer>) -> ArrayRef {
-    fn typed<T: ArrowPrimitiveType>(data_type: &DataType, values: Buffer, nulls: Option<NullBuffer>) -> ArrayRef {
-        Arc::new(PrimitiveArray::<T>::new(values.into(), nulls).with_data_type(data_type.clone()))
-    }
-    macro_rules! typed {
-        ($t:ty) => {
-            typed::<$t>(data_type, values, nulls)
-        };
-    }
-    downcast_primitive!(data_type => (typed), _ => unreachable!("{data_type} is not primitive"))
 }
 
 /// Bits, and how many of them are set.

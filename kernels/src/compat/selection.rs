@@ -14,6 +14,7 @@ use super::assemble::{self, CountedBits, primitive_bytes};
 use super::filter::FilterPredicate;
 use crate::Result;
 use crate::bitmap::{BLOCK, Bitmap};
+use crate::datum::primitive;
 use crate::slice::concat::{Extent, push_range};
 use crate::slice::take::Indices;
 use crate::slice::{runs, zip};
@@ -34,7 +35,7 @@ pub(super) enum Selection<'a> {
 impl Selection<'_> {
     pub fn apply(self, array: &dyn Array) -> Result<ArrayRef> {
         if let Some((bytes, width)) = primitive_bytes(array) {
-            return Ok(assemble::primitive(array.data_type(), self.values(bytes, width)?, self.nulls(array.nulls())?));
+            return Ok(primitive(array.data_type(), self.values(bytes, width)?, self.nulls(array.nulls())?));
         }
         match array.data_type() {
             DataType::Null => Ok(Arc::new(NullArray::new(self.len()))),
@@ -249,7 +250,7 @@ impl Selection<'_> {
             return self.by_arrow(array);
         }
         let elements = if let Some((bytes, width)) = primitive_bytes(elements).filter(|_| elements.null_count() == 0) {
-            assemble::primitive(elements.data_type(), self.values(bytes, width * size)?, None)
+            primitive(elements.data_type(), self.values(bytes, width * size)?, None)
         } else {
             let indices = match self {
                 Self::Mask(predicate) => predicate.indices()?,
@@ -282,7 +283,7 @@ fn elements_in(elements: &dyn Array, ranges: impl Iterator<Item = (usize, usize)
         ranges.for_each(|(start, len)| push_range::<BLOCK>(bytes, start * width, len * width, out));
         Ok(())
     })?;
-    Ok(assemble::primitive(elements.data_type(), values, None))
+    Ok(primitive(elements.data_type(), values, None))
 }
 
 /// Each range as its buffer, its start and its length.

@@ -13,6 +13,7 @@ use bytemuck::Pod;
 use super::assemble::{self, CountedBits, primitive_bytes};
 use crate::Result;
 use crate::bitmap::Bitmap;
+use crate::datum::primitive;
 use crate::slice::concat::Extent;
 use crate::slice::zip;
 use crate::strings::INLINE;
@@ -46,7 +47,7 @@ fn pick(mask: Bitmap<'_>, operands: [&dyn Array; 2]) -> Result<Option<ArrayRef>>
     let data_type = operands[0].data_type();
     if let [Some((truthy, width)), Some((falsy, _))] = operands.map(primitive_bytes) {
         let values = collect(mask.len() * width, |out| zip::values(mask, [truthy, falsy], width, out))?;
-        return Ok(Some(assemble::primitive(data_type, values, nulls(mask, operands.map(Array::nulls))?)));
+        return Ok(Some(primitive(data_type, values, nulls(mask, operands.map(Array::nulls))?)));
     }
     Ok(Some(match data_type {
         DataType::Boolean => {

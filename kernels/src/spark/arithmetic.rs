@@ -78,10 +78,14 @@ pub fn result_type(op: Op, left: &DataType, right: &DataType) -> Result<DataType
 pub fn binary(op: Op, left: &dyn Datum, right: &dyn Datum, mode: Mode) -> Result<ArrayRef> {
     let pair = Pair::new(left, right)?;
     let (left, right) = (pair.left.data_type(), pair.right.data_type());
-    result_type(op, left, right)?;
-    let Some((left, right)) = DecimalType::of(left)?.zip(DecimalType::of(right)?) else {
-        return with_number!(left, T => numbers::<T>(op, pair, mode), _ => Err(pair.mismatch(op.name())));
-    };
+    let mismatch = || pair.mismatch(op.name());
+    if !left.is_decimal() {
+        return with_number!(left, T => {
+            let is_defined = *right == T::DATA_TYPE && !(op == Op::IntegralDivide && Native::<T>::FLOAT);
+            if is_defined { numbers::<T>(op, pair, mode) } else { Err(mismatch()) }
+        }, _ => Err(mismatch()));
+    }
+    let (left, right) = DecimalType::of(left)?.zip(DecimalType::of(right)?).ok_or_else(mismatch)?;
     let result = decimals(pair, Decimal::spark(op, left, right), mode)?;
     if op != Op::IntegralDivide {
         return Ok(result);

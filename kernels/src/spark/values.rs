@@ -1,16 +1,17 @@
-//! The values of an array in the forms that kernels on slices take.
+//! The values of an array in the forms that kernels on slices take and give.
 
 use std::borrow::Cow;
 
 use arrow_array::cast::AsArray;
-use arrow_array::{Array, ArrayRef, BinaryViewArray};
+use arrow_array::{Array, ArrayRef, BinaryViewArray, make_array};
+use arrow_buffer::{Buffer, NullBuffer};
+use arrow_data::ArrayData;
 use arrow_schema::DataType;
+use bytemuck::cast_slice;
 
 use crate::compat::take::take;
 pub use crate::datum::value_bytes;
-use crate::simd::autovectorize;
-use crate::writer::collect_vec;
-use crate::{Error, Pod, Result};
+use crate::{Error, Result, datum, map};
 
 /// Whether values of this type are signed integers of at most 64 bits, and order as those do.
 pub fn is_integer(data_type: &DataType) -> bool {
@@ -29,22 +30,33 @@ pub fn is_integer(data_type: &DataType) -> bool {
 pub fn integers(column: &dyn Array) -> Option<Cow<'_, [i64]>> {
     let bytes = value_bytes(is_integer(column.data_type()).then_some(column)?).ok()?;
     Some(match column.data_type().primitive_width()? {
-        1 => widen::<i8>(bytes).ok()?.into(),
-        2 => widen::<i16>(bytes).ok()?.into(),
-        4 => widen::<i32>(bytes).ok()?.into(),
-        _ => Cow::Borrowed(bytemuck::cast_slice(bytes)),
+        1 => map::unary::<i8, _>(cast_slice(bytes), i64::from).into(),
+        2 => map::unary::<i16, _>(cast_slice(bytes), i64::from).into(),
+        4 => map::unary::<i32, _>(cast_slice(bytes), i64::from).into(),
+        _ => Cow::Borrowed(cast_slice(bytes)),
     })
 }
 
-fn widen<T: Pod + Into<i64>>(bytes: &[u8]) -> Result<Vec<i64>> {
-    let values: &[T] = bytemuck::cast_slice(bytes);
-    collect_vec(values.len(), |out| {
-        autovectorize(
-            #[inline(always)]
-            move || out.extend(values.iter().map(|&value| value.into())),
-        );
-        Ok(())
-    })
+/// An array of a fixed-width type from the bytes of its `rows` values, which are copied only if they are misaligned.
+///
+/// ```
+/// use farro_kernels::arrow::{array::Date32Array, schema::DataType};
+/// use farro_kernels::spark::values::primitive;
+///
+/// let dates = primitive(&DataType::Date32, vec![-1, 7].into(), None, 2)?;
+/// assert_eq!(dates.as_ref(), &Date32Array::from(vec![-1, 7]));
+/// assert!(primitive(&DataType::Date32, vec![-1, 7].into(), None, 3).is_err());
+/// # Ok::<(), farro_kernels::Error>(())
+/// ```
+pub fn primitive(data_type: &DataType, values: Buffer, nulls: Option<NullBuffer>, rows: usize) -> Result<ArrayRef> {
+    let is_exact = |width: usize| {
+        rows.checked_mul(width) == Some(values.len()) && values.as_ptr().addr().is_multiple_of(width.min(16))
+    };
+    if data_type.primitive_width().is_some_and(is_exact) && nulls.as_ref().is_none_or(|nulls| nulls.len() == rows) {
+        return Ok(datum::primitive(data_type, values, nulls));
+    }
+    let data = ArrayData::builder(data_type.clone()).len(rows).add_buffer(values).nulls(nulls);
+    Ok(make_array(data.align_buffers(true).build()?))
 }
 
 /// Views of strings or of bytes, as the latter.
@@ -62,8 +74,8 @@ pub(super) fn value_type(data_type: &DataType) -> &DataType {
     }
 }
 
-/// The same values in their [`value_type`].
-pub(super) fn flatten(column: &ArrayRef) -> Result<ArrayRef> {
+/// The same values with no dictionary around them.
+pub fn flatten(column: &ArrayRef) -> Result<ArrayRef> {
     match column.as_any_dictionary_opt() {
         Some(dictionary) => flatten(&take(dictionary.values(), dictionary.keys(), None)?),
         None => Ok(column.clone()),

@@ -2,16 +2,12 @@
 
 use std::sync::Arc;
 
-use farro_kernels::arrow::array::cast::AsArray;
-use farro_kernels::arrow::array::{
-    ArrayRef, ArrowPrimitiveType, PrimitiveArray, RecordBatch, RecordBatchOptions, downcast_primitive, make_array,
-};
-use farro_kernels::arrow::buffer::{BooleanBuffer, Buffer, NullBuffer, ScalarBuffer};
-use farro_kernels::arrow::data::ArrayData;
-use farro_kernels::arrow::schema::{DataType, Field, Schema, SchemaRef};
-use farro_kernels::compat::take::take;
+use farro_kernels::arrow::array::{ArrayRef, RecordBatch, RecordBatchOptions};
+use farro_kernels::arrow::buffer::{BooleanBuffer, NullBuffer};
+use farro_kernels::arrow::schema::{Field, Schema, SchemaRef};
+pub use farro_kernels::spark::values::{flatten, primitive};
 
-use crate::{Error, Result};
+use crate::Result;
 
 /// A batch of `rows` rows from columns in any layout.
 pub fn batch(columns: Vec<ArrayRef>, rows: usize) -> RecordBatch {
@@ -30,48 +26,6 @@ pub fn positions(mask: &BooleanBuffer) -> Result<Vec<u32>> {
     let mut positions = vec![0; mask.count_set_bits()];
     farro_kernels::slice::filter::indices(mask.into(), &mut positions)?;
     Ok(positions)
-}
-
-/// The column in its logical type, with no dictionary.
-pub fn flatten(column: &ArrayRef) -> Result<ArrayRef> {
-    match column.as_any_dictionary_opt() {
-        Some(dictionary) => Ok(take(dictionary.values(), dictionary.keys(), None)?),
-        None => Ok(column.clone()),
-    }
-}
-
-/// A column of a fixed-width type from the bytes of its values.
-pub fn primitive(data_type: &DataType, values: Buffer, nulls: Option<NullBuffer>, rows: usize) -> Result<ArrayRef> {
-    fn typed<T: ArrowPrimitiveType>(
-        data_type: &DataType,
-        mut values: Buffer,
-        nulls: Option<NullBuffer>,
-        rows: usize,
-    ) -> Result<ArrayRef> {
-        if values.len() / size_of::<T::Native>() < rows {
-            return Err(Error::Internal(format!(
-                "{} bytes are too few for {rows} values of {data_type}",
-                values.len()
-            )));
-        } else if !values.as_ptr().cast::<T::Native>().is_aligned() {
-            values = Buffer::from_slice_ref(values.as_slice());
-        }
-        Ok(Arc::new(
-            PrimitiveArray::<T>::try_new(ScalarBuffer::new(values, 0, rows), nulls)?.with_data_type(data_type.clone()),
-        ))
-    }
-    macro_rules! typed {
-        ($type:ty) => {
-            typed::<$type>(data_type, values, nulls, rows)
-        };
-    }
-    downcast_primitive! {
-        data_type => (typed),
-        _ => {
-            let data = ArrayData::builder(data_type.clone()).len(rows).add_buffer(values).nulls(nulls);
-            Ok(make_array(data.align_buffers(true).build()?))
-        }
-    }
 }
 
 /// The rows in which none of the columns is null, or `None` if that is all of them.

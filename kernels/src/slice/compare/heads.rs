@@ -73,13 +73,10 @@ impl<'a, O: OffsetSizeTrait> Heads<'a> for Offsets<'a, O> {
     }
 }
 
-impl Views<'_> {
-    /// Each view's length in the low half of a lane, and its first four bytes in the high half.
-    #[inline(always)]
-    fn prefixes<S: Simd>(&self, simd: S, row: usize) -> Vector<S, u64> {
-        let views = &self.views[row..];
-        Vector::<S, u64>::load(simd, views).deinterleave(Vector::load(simd, &views[S::BYTES / 16..])).0
-    }
+/// The first halves of a vector's worth of views, which hold the length and the prefix, and their second halves.
+#[inline(always)]
+pub(super) fn halves<S: Simd>(simd: S, views: &[u128]) -> (Longs<S>, Longs<S>) {
+    Vector::load(simd, views).deinterleave(Vector::load(simd, &views[S::BYTES / 16..]))
 }
 
 impl<'a> Heads<'a> for Views<'a> {
@@ -87,7 +84,7 @@ impl<'a> Heads<'a> for Views<'a> {
 
     #[inline(always)]
     fn lens<S: Simd>(&self, simd: S, row: usize) -> Longs<S> {
-        self.prefixes(simd, row).cast() & Longs::splat(simd, 0xFFFF_FFFF)
+        halves(simd, &self.views[row..]).0 & Longs::splat(simd, 0xFFFF_FFFF)
     }
 
     #[inline(always)]
@@ -104,7 +101,7 @@ impl<'a> Heads<'a> for Views<'a> {
         if backwards {
             return Vector::load(simd, &staged[row % BLOCK..]);
         }
-        let prefixes = self.prefixes(simd, row).cast::<u32>();
+        let prefixes = halves(simd, &self.views[row..]).0.cast::<u32>();
         Vector::<S, u32>::from_fn(simd, |lane| prefixes.lane(lane).swap_bytes()).cast()
     }
 }

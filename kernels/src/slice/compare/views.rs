@@ -2,6 +2,7 @@
 
 use std::hint::select_unpredictable;
 
+use super::heads::halves;
 use super::{Comparison, Text};
 use crate::Result;
 use crate::bitmap::{BLOCK, SetBits};
@@ -51,12 +52,6 @@ struct EqualViews<'a, 'o, 'w> {
     /// All ones to test for inequality.
     flip: u64,
     out: &'o mut Writer<'w, u64>,
-}
-
-/// The first halves of a vector's worth of views, which hold the length and the prefix, and their second halves.
-#[inline(always)]
-fn halves<S: Simd>(simd: S, views: &[u128]) -> (Vector<S, i64>, Vector<S, i64>) {
-    Vector::load(simd, views).deinterleave(Vector::load(simd, &views[S::BYTES / 16..]))
 }
 
 impl Kernel for EqualViews<'_, '_, '_> {

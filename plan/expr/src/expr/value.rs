@@ -43,7 +43,7 @@ impl Value {
 
     /// The same values with no dictionary.
     pub fn flat(self) -> Result<Self> {
-        let is_flat = !matches!(self.array.data_type(), DataType::Dictionary(..));
+        let is_flat = !matches!(self.array.as_ref().data_type(), DataType::Dictionary(..));
         Ok(if is_flat { self } else { Self { array: array::flatten(&self.array)?, ..self } })
     }
 

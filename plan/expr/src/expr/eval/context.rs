@@ -167,6 +167,7 @@ impl<'a> EvalContext<'a> {
             }
             Op::Fails => Ok(Value::new(Arc::new(BooleanArray::new(self.failing(&expr.args()[0])?, None)), false)),
             _ if self.is_exact && expr.can_fail() && expr.stops_at_null() => self.until_null(expr),
+            _ if let [left, right] = expr.args() => self.apply(expr, &[self.flat(left)?, self.flat(right)?]),
             _ => {
                 let mut args = Vec::with_capacity(expr.args().len());
                 for arg in expr.args() {
