@@ -1,6 +1,7 @@
 //! Times as counts of a unit: their whole seconds, their fields, and the periods that they fall in.
 
 use super::calendar::{DateField, Day, Weekday, date_field};
+use super::cycles::{Wanted, cycles};
 use super::round::floor_divide;
 use super::{Operand, aggregate};
 use crate::{Result, map};
@@ -203,65 +204,31 @@ impl Time {
     }
 }
 
-/// Divides by a number that is known only at run time, with a multiplication.
-#[derive(Clone, Copy)]
-struct Divider {
-    divisor: u64,
-    reciprocal: u64,
-}
-
-impl Divider {
-    /// How many `unit`s there are in a length of up to a day, if that is a whole number.
-    fn new(nanos: i128, unit: Unit) -> Option<Self> {
-        let divisor = (nanos % unit.length() == 0).then(|| (nanos / unit.length()) as u64)?;
-        Some(Self { divisor, reciprocal: u64::MAX / divisor })
-    }
-
-    /// The quotient and the remainder. The product falls short of the quotient by one at most.
-    #[inline(always)]
-    fn divide(self, value: u64) -> (u64, u64) {
-        let quotient = ((u128::from(value) * u128::from(self.reciprocal)) >> 64) as u64;
-        let rest = value - quotient * self.divisor;
-        (quotient + u64::from(rest >= self.divisor), rest.min(rest.wrapping_sub(self.divisor)))
-    }
-
-    /// The same with the quotient rounded down. A value below zero is its complement, counted the other way.
-    #[inline(always)]
-    fn floor_divide(self, value: i64) -> (i64, u64) {
-        let sign = (value >> 63) as u64;
-        let (quotient, rest) = self.divide(value as u64 ^ sign);
-        ((quotient ^ sign) as i64, (rest ^ sign).wrapping_add(self.divisor & sign))
-    }
-}
-
-/// Not under `autovectorize`: vectors have no 128-bit product, and to move lanes to and from them for it takes twice as long.
-fn each<R>(counts: &[i64], compute: impl Fn(i64) -> R) -> Vec<R> {
-    counts.iter().map(move |&count| compute(count)).collect()
+/// How many `unit`s there are in a length of up to a day, if that is a whole number.
+fn count_of(nanos: i128, unit: Unit) -> Option<i64> {
+    (nanos % unit.length() == 0).then(|| (nanos / unit.length()) as i64)
 }
 
 /// [`Time::field`] of each count on a clock that is `seconds_ahead`, or `None` if the field is finer than the unit or
 /// does not fit 32 bits.
-pub fn time_fields(field: TimeField, unit: Unit, counts: &[i64], seconds_ahead: i32) -> Option<Vec<i32>> {
+pub fn time_fields(field: TimeField, unit: Unit, counts: &[i64], seconds_ahead: i32) -> Result<Option<Vec<i32>>> {
     let (cycle, step) = match field {
         TimeField::Hour => (NANOS_PER_DAY, HOUR),
         TimeField::Minute => (HOUR, MINUTE),
-        TimeField::OfMinute(Unit::Day | Unit::Nanosecond) => return None,
+        TimeField::OfMinute(Unit::Day | Unit::Nanosecond) => return Ok(None),
         TimeField::OfMinute(step) => (MINUTE, step.length()),
         TimeField::Microsecond => (NANOS_PER_SECOND, 1000),
         TimeField::Nanosecond => (1000, 1),
     };
-    let shift = unit.count_in((i128::from(seconds_ahead) * NANOS_PER_SECOND).rem_euclid(cycle)) as u64;
-    let (cycle, step) = (Divider::new(cycle, unit)?, Divider::new(step, unit)?);
-    Some(each(counts, move |count| {
-        let within = cycle.floor_divide(count).1 + shift;
-        step.divide(within.min(within.wrapping_sub(cycle.divisor))).0 as i32
-    }))
+    let shift = unit.count_in((i128::from(seconds_ahead) * NANOS_PER_SECOND).rem_euclid(cycle)) as i64;
+    let lengths = count_of(cycle, unit).zip(count_of(step, unit));
+    lengths.map(|(cycle, step)| cycles(counts, cycle, Wanted::Step { shift, step })).transpose()
 }
 
 /// The day that each count lies in, or `None` for a unit whose days need not fit 32 bits.
-pub fn dates(unit: Unit, counts: &[i64]) -> Option<Vec<i32>> {
-    let day = Divider::new(NANOS_PER_DAY, unit).filter(|_| matches!(unit, Unit::Microsecond | Unit::Nanosecond))?;
-    Some(each(counts, move |count| day.floor_divide(count).0 as i32))
+pub fn dates(unit: Unit, counts: &[i64]) -> Result<Option<Vec<i32>>> {
+    let day = count_of(NANOS_PER_DAY, unit).filter(|_| matches!(unit, Unit::Microsecond | Unit::Nanosecond));
+    day.map(|day| cycles(counts, day, Wanted::Number)).transpose()
 }
 
 /// [`Time::start_of`] of each count, or `None` where that takes more care: for a period that is shorter than the unit,
@@ -272,10 +239,9 @@ pub fn period_starts(period: Period, unit: Unit, counts: &[i64]) -> Result<Optio
         return Ok(None);
     }
     match period.extent() {
-        Extent::Nanos(length) => Ok(Divider::new(length, unit)
-            .map(|length| each(counts, move |count| count - length.floor_divide(count).1 as i64))),
+        Extent::Nanos(length) => count_of(length, unit).map(|length| cycles(counts, length, Wanted::Start)).transpose(),
         Extent::Days(place) => {
-            let Some(dates) = dates(unit, counts) else { return Ok(None) };
+            let Some(dates) = dates(unit, counts)? else { return Ok(None) };
             let mut places = vec![0; dates.len()];
             date_field(place, &dates, &mut places)?;
             let start = move |date: i32, place: i32| i64::from(date + 1 - place) * day;

@@ -11,6 +11,7 @@ pub mod cast;
 pub mod clock;
 pub mod compare;
 pub(crate) mod concat;
+mod cycles;
 pub mod filter;
 pub mod hash;
 pub mod join;

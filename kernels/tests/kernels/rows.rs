@@ -147,13 +147,18 @@ fn fields_and_periods_of_times_are_arrows(rows: usize, rng: &mut Random) {
 fn columns_of_times_give_what_each_time_does(rows: usize, rng: &mut Random) {
     use Period::*;
     let mut counts = Vec::from_iter((0..rows.min(200)).map(|_| rng.random::<i64>() >> rng.random_range(1..64)));
+    // Most fields change at the edge of an hour.
+    counts.iter_mut().step_by(3).for_each(|count| *count -= *count % 3_600_000_000_000 + (*count & 1));
     counts.extend([0, -1, 86_400_000_000, -86_400_000_000, i64::MAX - 86_400]);
     let ahead = rng.random_range(-86_399..86_400);
     at_every_level(|_| {
         for unit in [Unit::Second, Unit::Millisecond, Unit::Microsecond, Unit::Nanosecond] {
             let times = || counts.iter().map(|&count| unit.to_time(count));
             let is_fine = matches!(unit, Unit::Microsecond | Unit::Nanosecond);
-            assert_eq!(clock::dates(unit, &counts), is_fine.then(|| times().map(|time| time.day().0 as i32).collect()));
+            assert_eq!(
+                clock::dates(unit, &counts).unwrap(),
+                is_fine.then(|| times().map(|time| time.day().0 as i32).collect())
+            );
             for field in [
                 TimeField::Hour,
                 TimeField::Minute,
@@ -162,7 +167,7 @@ fn columns_of_times_give_what_each_time_does(rows: usize, rng: &mut Random) {
                 TimeField::Nanosecond,
             ] {
                 let expected = Vec::from_iter(times().map(|time| time.plus(ahead.into()).unwrap().field(field) as i32));
-                let actual = clock::time_fields(field, unit, &counts, ahead);
+                let actual = clock::time_fields(field, unit, &counts, ahead).unwrap();
                 assert!(
                     actual.map_or(field != TimeField::Minute, |actual| actual == expected),
                     "{field:?} of {unit:?}"

@@ -92,11 +92,11 @@ pub(in crate::function) fn of_dates(field: DateField) -> impl Kernel {
 
 /// A kernel from 64-bit counts to an `Int32`, by a function that is known to take them.
 pub(in crate::function) fn of_counts(
-    compute: impl Fn(&[i64]) -> Option<Vec<i32>> + Send + Sync + 'static,
+    compute: impl Fn(&[i64]) -> farro_kernels::Result<Option<Vec<i32>>> + Send + Sync + 'static,
 ) -> impl Kernel {
     move |args: &[Value], _| {
         let counts = args[0].array();
-        let results = compute(native(counts)).expect("the binder has checked the unit");
+        let results = compute(native(counts))?.expect("the binder has checked the unit");
         Ok(Arc::new(Int32Array::new(results.into(), counts.nulls().cloned())))
     }
 }
@@ -125,7 +125,11 @@ fn find(context: &BindContext, value: &Expr, part: Part, zone: Zone, result: &Da
                 DataType::Int32,
             );
         }
-        (_, Part::Time(field)) if !is_zoned && is_wide(value) && clock::time_fields(field, unit, &[], 0).is_some() => {
+        (_, Part::Time(field))
+            if !is_zoned
+                && is_wide(value)
+                && clock::time_fields(field, unit, &[], 0).is_ok_and(|none| none.is_some()) =>
+        {
             return finish(
                 context.call(of_counts(move |counts| clock::time_fields(field, unit, counts, 0))),
                 DataType::Int32,
