@@ -23,6 +23,7 @@ properties! {
     decimals_equal_their_twins_in_sparks_type_and_in_any_other = 250,
     results_and_errors_are_arrows = 50,
     a_slice_fails_at_its_first_active_row_without_a_result = 200,
+    whole_powers_are_the_maths_librarys = 200,
 }
 
 pub const OPS: [Op; 7] = [Op::Add, Op::Subtract, Op::Multiply, Op::Divide, Op::IntegralDivide, Op::Remainder, Op::Pmod];
@@ -53,6 +54,24 @@ fn decimals_equal_their_twins_in_sparks_type_and_in_any_other(rows: usize, rng: 
     }
     assert_twin(|| negate(left.get().0, mode), ("negate", mode));
     assert_twin(|| abs(left.get().0, mode), ("abs", mode));
+}
+
+fn whole_powers_are_the_maths_librarys(rows: usize, rng: &mut Random) {
+    let exponent = if rng.random_ratio(1, 10) { rng.random_range(1..=u8::MAX) } else { rng.random_range(1..=8) };
+    let bases = Vec::from_iter((0..rows).map(|_| match rng.random_range(0..8) {
+        0 => *[0.0, -0.0, 1.0, -1.0, f64::INFINITY, f64::NAN, f64::MAX, 5e-324].choose(rng).unwrap(),
+        1 => f64::from_bits(rng.random()),
+        // The powers of numbers with few bits can lie exactly halfway.
+        2 => f64::from(rng.random::<i32>() >> rng.random_range(0..28)),
+        _ => rng.random_range(-2.0..2.0) * 2_f64.powi(rng.random_range(-300..300) / i32::from(exponent)),
+    }));
+    let bits = |value: f64| (!value.is_nan()).then_some(value.to_bits());
+    let expected = Vec::from_iter(bases.iter().map(|base| bits(base.powf(exponent.into()))));
+    at_every_level(|level| {
+        let mut powers = vec![0.0; rows];
+        arithmetic::power(&bases, exponent.try_into().unwrap(), &mut powers).unwrap();
+        assert_eq!(Vec::from_iter(powers.into_iter().map(bits)), expected, "to the power {exponent} at {level}");
+    });
 }
 
 /// A twin shares the choice of operation and the rules of the mode with its kernel. Wider arithmetic shares nothing.

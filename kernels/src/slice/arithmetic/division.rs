@@ -75,11 +75,37 @@ impl<T: Number, O: Number> Formula for Division<T, O> {
 
     #[inline(always)]
     fn block<S: Simd>(&self, simd: S, a: &[T; BLOCK], b: &[T; BLOCK], out: &mut Writer<'_, O>) -> u64 {
+        if const { T::WIDTH < 8 } || fit_words(simd, a, b) {
+            self.divide::<S, true>(simd, a, b, out)
+        } else {
+            self.divide::<S, false>(simd, a, b, out)
+        }
+    }
+}
+
+/// Whether all of two blocks of longs fit 32 bits, as those of most columns do.
+#[inline(always)]
+fn fit_words<S: Simd, T: Number>(simd: S, a: &[T; BLOCK], b: &[T; BLOCK]) -> bool {
+    let (bias, mut bits) = (Longs::splat(simd, 1 << 31), Longs::zero(simd));
+    for row in vectors::<S, i64>() {
+        bits |= (Longs::convert(simd, &a[row..]) + bias) | (Longs::convert(simd, &b[row..]) + bias);
+    }
+    !(bits.cast::<u64>() >> 32).any()
+}
+
+impl<T: Number, O: Number> Division<T, O> {
+    #[inline(always)]
+    fn divide<S: Simd, const SMALL: bool>(
+        &self,
+        simd: S,
+        a: &[T; BLOCK],
+        b: &[T; BLOCK],
+        out: &mut Writer<'_, O>,
+    ) -> u64 {
         let (mut staged, mut doubtful_rows) = (Staged::new(), 0);
         for row in vectors::<S, i64>() {
             let (a, b) = (Longs::convert(simd, &a[row..]), Longs::convert(simd, &b[row..]));
-            let (result, mut doubtful) =
-                if const { T::WIDTH < 8 } { self.part.of::<S, true>(a, b) } else { self.part.of::<S, false>(a, b) };
+            let (result, mut doubtful) = self.part.of::<S, SMALL>(a, b);
             if const { O::WIDTH < 8 } {
                 doubtful |= a.constant(O::GREATEST as i64) - result;
             } else if !T::SIGNED {

@@ -19,8 +19,11 @@
 mod decimal;
 mod decimal_lanes;
 mod division;
+mod power;
 mod ring;
 mod sign;
+
+use std::num::NonZeroU8;
 
 pub use decimal::Decimal;
 pub(crate) use division::{Division, Modulus, Part, Ratio};
@@ -146,6 +149,19 @@ pub fn remainder<T: Number>(left: Operand<T>, right: Operand<T>, out: &mut [T], 
 /// ```
 pub fn pmod<T: Number>(left: Operand<T>, right: Operand<T>, out: &mut [T], checks: Checks) -> Result<usize> {
     modulus(Part::Pmod, Call { left, right, out: &mut Writer::over(out), checks })
+}
+
+/// Each value to a whole power, with the bits of [`f64::powf`].
+///
+/// ```
+/// # use farro_kernels::slice::arithmetic::power;
+/// let mut out = [0.0; 2];
+/// power(&[1.5, -2.0], 3.try_into().unwrap(), &mut out)?;
+/// assert_eq!(out, [3.375, -8.0]);
+/// # Ok::<(), farro_kernels::Error>(())
+/// ```
+pub fn power(values: &[f64], exponent: NonZeroU8, out: &mut [f64]) -> Result<()> {
+    Call::unary(values, &mut Writer::over(out), Checks::ansi()).run(power::Power::new(exponent)).map(drop)
 }
 
 /// `-value`.

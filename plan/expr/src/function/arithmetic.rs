@@ -266,7 +266,8 @@ fn unary(context: &BindContext, abs: bool) -> Bound {
     let [arg] = context.args();
     let (result, overflow) = (arg.data_type().clone(), overflow(context));
     let call = match overflow {
-        // Spark's kernels round a decimal to 34 digits here.
+        _ if matches!(result, DataType::Decimal128(..=34, _)) => context.call(vectorized_unary(abs, Mode::Ansi)),
+        // Spark's kernels round a wider decimal to 34 digits.
         _ if result.is_decimal() && abs => {
             context.call(adapter::unary(result.clone(), |x: i128| (x ^ (x >> 127)).wrapping_sub(x >> 127)))
         }

@@ -1,18 +1,20 @@
 //! Functions of real numbers. They are computed in 64 bits, and rounded once more if every argument has 32.
 
+use std::num::NonZeroU8;
 use std::sync::Arc;
 
 use farro_kernels::arrow::array::Float64Array;
 use farro_kernels::arrow::schema::DataType;
+use farro_kernels::slice::arithmetic;
 use farro_kernels::slice::round::Rounding;
 
-use super::adapter;
+use super::adapter::{self, native};
 use super::context::{BindContext, Bound};
 use super::directed::{self, Directed};
 use super::integer;
 use super::options::{DomainError, Overflow, choice};
 use super::registry::Function;
-use crate::expr::{Call, Expr, Kernel, Nulls, Value};
+use crate::expr::{Call, Expr, Kernel, Nulls, Outcome, Value};
 use crate::signature::{Declaration, Signature, Type};
 
 choice!(enum ComplexResult = "complex_number_result" { Nan = "NAN", Error = "ERROR" });
@@ -48,7 +50,7 @@ pub(super) fn functions() -> Vec<Function> {
             if is_whole && context.declared != Some(&DataType::Float64) {
                 integer::power(context)
             } else {
-                binary(context, f64::powf)
+                power(context)
             }
         }),
         of_one(real(&["cbrt"], "The cube root."), f64::cbrt),
@@ -176,6 +178,22 @@ fn binary(context: &BindContext, compute: fn(f64, f64) -> f64) -> Bound {
     let plain =
         move |args: &[Value], rows| adapter::values::<(f64, f64), _>(args, rows, |(x, y)| Ok(Some(compute(x, y))));
     apply(context, None, plain, compute)
+}
+
+fn power(context: &BindContext) -> Bound {
+    /// Each step costs a multiplication, and so many take about as long as the maths library.
+    const GREATEST: u8 = 8;
+    let exponent = context.args[1].clone().cast(&DataType::Float64)?;
+    let constant = exponent.as_literal().filter(|value| !value.has_null()).map(|value| native::<f64>(value.array())[0]);
+    let Some(whole) = (1..=GREATEST).find(|&whole| constant == Some(whole.into())).and_then(NonZeroU8::new) else {
+        return binary(context, f64::powf);
+    };
+    let plain = move |args: &[Value], rows| -> Outcome {
+        let (bases, mut powers) = (args[0].array(), vec![0.0; rows]);
+        arithmetic::power(native(bases), whole, &mut powers)?;
+        Ok(Arc::new(Float64Array::new(powers.into(), bases.nulls().cloned())))
+    };
+    apply(context, None, plain, f64::powf)
 }
 
 /// The specification has a negative decimal raise, and its cases have a negative integer give null where NaN is asked.

@@ -5,6 +5,8 @@ use std::sync::Arc;
 use farro_kernels::arrow::array::Float64Array;
 use farro_kernels::arrow::schema::DataType;
 use farro_kernels::slice::round::Rounding;
+use farro_kernels::spark::Mode;
+use farro_kernels::spark::cast::cast;
 
 use super::adapter::{self, checked, native};
 use super::context::{BindContext, Bound};
@@ -44,12 +46,22 @@ fn to_places(context: &BindContext, [value, places]: [Expr; 2], rule: Rounding) 
         ref integer if integer.is_integer() => (integer.clone(), 0),
         _ => return float_to_places(context, [value, places], rule),
     };
-    let kernel = checked::<(i128, i64)>(&result, Overflow::Error, move |(value, places)| {
-        let digits = i64::from(scale).saturating_sub(places).clamp(0, 39) as u32;
-        Ok(Some(rule.to_power_of_ten(value, digits)))
-    });
     let kept = places.as_literal().and_then(|places| places.as_i64());
-    let rounded = context.call(kernel).can_fail(true).apply([value, places], result);
+    let call = match (value.data_type(), kept) {
+        // A cast to fewer places rounds so, and on vectors.
+        (&DataType::Decimal128(precision, _), Some(kept @ 0..))
+            if rule == Rounding::TieAwayFromZero && kept < scale.into() =>
+        {
+            let shorter = DataType::Decimal128(precision + 1 - (scale - kept as i8) as u8, kept as i8);
+            let result = result.clone();
+            context.call(move |args, _| Ok(cast(&cast(args[0].array(), &shorter, Mode::Ansi)?, &result, Mode::Ansi)?))
+        }
+        _ => context.call(checked::<(i128, i64)>(&result, Overflow::Error, move |(value, places)| {
+            let digits = i64::from(scale).saturating_sub(places).clamp(0, 39) as u32;
+            Ok(Some(rule.to_power_of_ten(value, digits)))
+        })),
+    };
+    let rounded = call.can_fail(true).apply([value, places], result);
     // SQL engines drop the zeros that rounding leaves, which shows in a cast to text.
     Ok(match (rounded.data_type(), context.declared, kept) {
         (&DataType::Decimal128(precision, _), Some(&DataType::Decimal128(_, declared)), Some(kept))
