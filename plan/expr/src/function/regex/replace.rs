@@ -1,5 +1,6 @@
 //! `regexp_replace`.
 
+use std::mem::take;
 use std::sync::{LazyLock, OnceLock};
 
 use fancy_regex::{Assertion, Expr as Syntax, Regex};
@@ -7,6 +8,7 @@ use farro_kernels::arrow::schema::DataType;
 use farro_kernels::text::TextWriter;
 use regex_automata::meta;
 use regex_automata::util::captures::Captures;
+use regex_automata::util::interpolate;
 
 use super::{call, letters, split_at};
 use crate::expr::{Call, Expr, Outcome};
@@ -71,18 +73,17 @@ pub(super) fn bind(context: &BindContext) -> Bound {
     }
     // A replacement that has the whole match in it needs the true end of that.
     let constant = args[2].as_literal().and_then(|replacement| replacement.as_str());
-    let only_groups = constant.is_some_and(|text| !["$0", "{0", "{+0"].iter().any(|whole| text.contains(whole)));
-    let opening = OnceLock::new();
+    let (template, opening) = (constant.map(Template::new).filter(Template::lacks_whole_match), OnceLock::new());
     let call = call(context, letters, move |patterns, args, rows| {
-        let opening = opening.get_or_init(|| Opening::of(patterns.constant.as_ref().filter(|_| only_groups)?));
-        let mut opening = opening.as_ref().map(|opening| (opening, opening.0.create_captures()));
+        let opening = opening.get_or_init(|| Opening::of(patterns.constant.as_ref()?, template.clone()?));
+        let mut opening = opening.as_ref().map(|opening| (opening, opening.regex.create_captures()));
         let (mut last, mut expanded) = (Last::new(), String::new());
         let replace = |(text, pattern, replacement, position, occurrence), out: &mut TextWriter| {
             let (before, text) = split_at(text, position)?;
             let occurrence = usize::try_from(occurrence).or(Err("the occurrence is negative"))?;
             out.push(before);
             if let Some((opening, groups)) = opening.as_mut().filter(|_| occurrence <= 1)
-                && opening.replace(text, replacement, groups, &mut expanded, out)
+                && opening.replace(text, groups, out)
             {
                 return Ok(());
             }
@@ -125,12 +126,43 @@ fn replace(
     Ok(())
 }
 
+/// A replacement, cut at its references to numbered groups.
+#[derive(Clone)]
+struct Template {
+    /// Each group, after the text that comes before it.
+    pieces: Vec<(String, usize)>,
+    rest: String,
+}
+
+impl Template {
+    fn new(replacement: &str) -> Self {
+        let (mut pieces, mut rest) = (Vec::new(), String::new());
+        interpolate::string(replacement, |group, before| pieces.push((take(before), group)), |_| None, &mut rest);
+        Self { pieces, rest }
+    }
+
+    fn lacks_whole_match(&self) -> bool {
+        self.pieces.iter().all(|&(_, group)| group != 0)
+    }
+
+    fn write(&self, text: &str, groups: &Captures, out: &mut TextWriter) {
+        for (before, group) in &self.pieces {
+            out.push(before.as_str());
+            out.push(groups.get_group(*group).map_or("", |span| &text[span]));
+        }
+        out.push(self.rest.as_str());
+    }
+}
+
 /// A pattern without the `.*$` that it ends in, which is SQL's usual way to keep only a group. To find groups takes long
 /// for each character, so the rest of a text is better just searched for a line break.
-struct Opening(meta::Regex);
+struct Opening {
+    regex: meta::Regex,
+    template: Template,
+}
 
 impl Opening {
-    fn of(regex: &Regex) -> Option<Self> {
+    fn of(regex: &Regex, template: Template) -> Option<Self> {
         let Syntax::Concat(parts) = Syntax::parse_tree(regex.as_str()).ok()?.expr else { return None };
         let [start @ .., Syntax::Repeat { child, lo: 0, hi: usize::MAX, .. }, Syntax::Assertion(Assertion::EndText)] =
             &parts[..]
@@ -161,27 +193,18 @@ impl Opening {
             return None;
         }
         start.to_str(&mut pattern, 0);
-        meta::Regex::new(&pattern).ok().map(Self)
+        Some(Self { regex: meta::Regex::new(&pattern).ok()?, template })
     }
 
     /// Writes the text with its one match replaced, or says that it takes the whole pattern to tell.
-    fn replace(
-        &self,
-        text: &str,
-        replacement: &str,
-        groups: &mut Captures,
-        expanded: &mut String,
-        out: &mut TextWriter,
-    ) -> bool {
-        self.0.captures(text, groups);
+    fn replace(&self, text: &str, groups: &mut Captures, out: &mut TextWriter) -> bool {
+        self.regex.captures(text, groups);
         match groups.get_match() {
             None => out.push(text),
             Some(found) if memchr::memchr(b'\n', &text.as_bytes()[found.end()..]).is_some() => return false,
             Some(found) => {
-                expanded.clear();
-                groups.interpolate_string_into(text, replacement, expanded);
                 out.push(&text[..found.start()]);
-                out.push(expanded.as_str());
+                self.template.write(text, groups, out);
             }
         }
         true
