@@ -14,7 +14,7 @@ mod strings;
 use arrow_buffer::{BooleanBuffer, Buffer, NullBuffer};
 use bytemuck::Pod;
 
-pub use self::strings::{substrings, write_strings};
+pub use self::strings::{substring, substrings, trim, write_strings};
 use crate::bitmap::{BLOCK, Bitmap, SetBits, low_bits};
 use crate::error::check_len;
 use crate::simd::autovectorize;

@@ -5,15 +5,16 @@ use std::hint::select_unpredictable;
 use std::ops::Range;
 use std::sync::Arc;
 
-use arrow_array::{ArrayRef, BinaryViewArray, StringViewArray};
+use arrow_array::{Array, ArrayRef, BinaryViewArray, StringViewArray};
 use arrow_buffer::{Buffer, NullBuffer};
 use arrow_schema::ArrowError;
 
 use super::visit_valid;
 use crate::error::check_len;
+use crate::masks::bits;
 use crate::simd::autovectorize;
 use crate::strings::INLINE;
-use crate::text::{Text, TextColumn, TextWriter, chunk_at, continues};
+use crate::text::{self, Side, Text, TextColumn, TextWriter, chunk_at, continues};
 use crate::{Error, Result};
 
 /// The view of the `len` bytes that `head` starts with. If they are too many to be inline, they lie at `location`: a
@@ -71,18 +72,34 @@ pub fn substrings<'a, E: From<Error>>(
     column: TextColumn<'a>,
     rows: usize,
     nulls: Option<NullBuffer>,
-    mut function: impl FnMut(usize, Text<'a>) -> Result<Option<Range<usize>>, E>,
+    function: impl FnMut(usize, Text<'a>) -> Result<Option<Range<usize>>, E>,
 ) -> Result<ArrayRef, E> {
     check_len("the strings", column.len().unwrap_or(rows), rows)?;
+    let mut views = vec![0; rows];
+    let nulls = narrow(column, &mut views, nulls, function)?;
+    // SAFETY: each view is empty, or one that `narrow` made.
+    Ok(unsafe { array(views, column.buffers().to_vec(), nulls, column.is_utf8()) })
+}
+
+/// Gives the `rows` whose bit is set a view of what `function` picks, and clears the bits of those where it picks nothing.
+///
+/// Each view is a part of one of the column's own, with its true prefix. A part of over 12 bytes is of a view that is not
+/// inline, whose location is real. A part of UTF-8 is cut between characters, and so is UTF-8.
+#[inline(always)]
+fn narrow<'a, E: From<Error>>(
+    column: TextColumn<'a>,
+    slots: &mut [u128],
+    rows: Option<NullBuffer>,
+    mut function: impl FnMut(usize, Text<'a>) -> Result<Option<Range<usize>>, E>,
+) -> Result<Option<NullBuffer>, E> {
     // Only a buffer of over 4 GiB has bytes that no view can start at.
     if column.buffers().iter().any(|buffer| u32::try_from(buffer.len()).is_err()) {
         return Err(Error::TooLong(u32::MAX as usize).into());
     }
-    let (mut views, may_be_cut) = (vec![0; rows], column.is_utf8() && !column.is_ascii());
-    let slots = &mut views[..];
-    let nulls = visit_valid::<E>(
+    let may_be_cut = column.is_utf8() && !column.is_ascii();
+    visit_valid::<E>(
+        slots.len(),
         rows,
-        nulls,
         #[inline(always)]
         move |row| {
             let text = column.get(row);
@@ -97,10 +114,66 @@ pub fn substrings<'a, E: From<Error>>(
             slots[row] = view(text.chunk(start), len, column.location(row).wrapping_add((start as u64) << 32));
             Ok(true)
         },
+    )
+}
+
+/// [`text::substring`] of each string of an array of views.
+///
+/// ```
+/// use farro_kernels::arrow::array::{StringViewArray, cast::AsArray};
+///
+/// let grains = StringViewArray::from(vec!["épeautre", "oat"]);
+/// assert_eq!(farro_kernels::map::substring(&grains, 1, 3)?.as_string_view().value(0), "pea");
+/// # Ok::<(), farro_kernels::Error>(())
+/// ```
+pub fn substring(strings: &dyn Array, skipped: i64, count: i64) -> Result<ArrayRef> {
+    let (column, rows, nulls) = (TextColumn::new(&strings)?, strings.len(), strings.nulls().cloned());
+    let (start, count) = (skipped.max(0), count.saturating_add(skipped.min(0)).max(0));
+    if !column.is_ascii() {
+        return substrings(
+            column,
+            rows,
+            nulls,
+            #[inline(always)]
+            move |_, string| Ok(Some(text::substring(string, start, count))),
+        );
+    }
+    let [start, end] = [start, start.saturating_add(count)].map(|at| usize::try_from(at).unwrap_or(usize::MAX));
+    substrings(
+        column,
+        rows,
+        nulls,
+        #[inline(always)]
+        move |_, string| Ok(Some(start.min(string.len())..end.min(string.len()))),
+    )
+}
+
+/// Each string of an array of views without the byte `unwanted` at one end, or with no `side` at both. Most strings have
+/// none there, so this finds the others first, and returns `strings` itself if there are none.
+///
+/// ```
+/// use farro_kernels::arrow::array::{ArrayRef, StringViewArray, cast::AsArray};
+///
+/// let grains: ArrayRef = std::sync::Arc::new(StringViewArray::from(vec![" rye  ", "oat"]));
+/// assert_eq!(farro_kernels::map::trim(&grains, b' ', None)?.as_string_view().value(0), "rye");
+/// # Ok::<(), farro_kernels::Error>(())
+/// ```
+pub fn trim(strings: &ArrayRef, unwanted: u8, side: Option<Side>) -> Result<ArrayRef> {
+    let (column, rows) = (TextColumn::unscanned(strings)?, strings.len());
+    let padded = NullBuffer::new(bits(rows, |out| column.find_padded(unwanted, side, out))?);
+    if padded.null_count() == rows {
+        return Ok(strings.clone());
+    }
+    let (mut views, unwanted) = (column.views().to_vec(), Text::from(std::slice::from_ref(&unwanted)));
+    narrow::<Error>(
+        column,
+        &mut views,
+        Some(padded),
+        #[inline(always)]
+        move |_, string| Ok(Some(text::trim(string, unwanted, side))),
     )?;
-    // SAFETY: each view is empty, or a part of one of the column's own with its true prefix. A part of over 12 bytes is
-    // of a view that is not inline, whose location is real. A part of UTF-8 that is cut between characters is UTF-8.
-    Ok(unsafe { array(views, column.buffers().to_vec(), nulls, column.is_utf8()) })
+    // SAFETY: each view is the column's own, or one that `narrow` made.
+    Ok(unsafe { array(views, column.buffers().to_vec(), strings.nulls().cloned(), column.is_utf8()) })
 }
 
 /// What `function` writes for each of `rows` rows that is not among `nulls`: as strings if `is_utf8`, and otherwise as

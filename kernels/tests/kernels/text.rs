@@ -1,6 +1,7 @@
 //! Functions of strings, against the standard library's and arrow-rs's.
 
 use std::ops::Range;
+use std::sync::Arc;
 
 use farro_kernels::arrow::array::cast::AsArray;
 use farro_kernels::arrow::array::{Array, ArrayRef, BinaryViewArray, StringViewArray};
@@ -68,6 +69,11 @@ fn parts_of_strings_are_the_standard_librarys(rows: usize, rng: &mut Random) {
         cut(&|text| text::substring(text, -(skipped as i64), count as i64), &|text| {
             text.chars().take(count.saturating_sub(skipped)).collect()
         });
+        assert_strings(map::substring(&strings, skipped as i64, count as i64), &strings, |text| {
+            text.chars().skip(skipped).take(count).collect()
+        });
+        assert_strings(map::substring(&strings, -(skipped as i64), i64::MAX), &strings, str::to_owned);
+        assert_strings(map::substring(&strings, i64::MAX, i64::MAX), &strings, |_| String::new());
         cut(&|text| text::left(text, -1 - count as i64), &|text| {
             text.chars().take(len(text).saturating_sub(count + 1)).collect()
         });
@@ -79,6 +85,13 @@ fn parts_of_strings_are_the_standard_librarys(rows: usize, rng: &mut Random) {
         });
         cut(&|text| text::trim(text, part.as_str().into(), None), &|text| text.trim_matches(is_listed).into());
         cut(&|text| text::trim(text, "a".into(), Some(End)), &|text| text.trim_end_matches('a').into());
+        let trimmed = |byte, side| map::trim(&(Arc::new(strings.clone()) as ArrayRef), byte, side);
+        // No string has the last two: one is a length of some, and the other pads inline views.
+        for letter in [' ', 'a', '\u{3}', '\0'] {
+            assert_strings(trimmed(letter as u8, None), &strings, |text| text.trim_matches(letter).into());
+            assert_strings(trimmed(letter as u8, Some(Start)), &strings, |text| text.trim_start_matches(letter).into());
+            assert_strings(trimmed(letter as u8, Some(End)), &strings, |text| text.trim_end_matches(letter).into());
+        }
         if !part.is_empty() {
             let (bytes, field) = (part.as_bytes(), skipped % 4);
             cut(&|text| text::split_part(text, bytes, Start, field as u64), &|text| {
@@ -191,6 +204,7 @@ fn a_function_cannot_make_a_string_that_is_not_utf8() {
             );
         }
     }
+    assert!(map::trim(&(Arc::new(strings) as ArrayRef), "é".as_bytes()[1], None).is_err());
     // Together the two rows are one character.
     let halves = |is_utf8| map::write_strings(2, None, is_utf8, |row, out| out.repeat(&"é".as_bytes()[row..=row], 1));
     assert!(halves(true).is_err() && halves(false).is_ok());

@@ -100,16 +100,6 @@ impl Function {
         self
     }
 
-    /// Changes a call before its binder sees it.
-    pub fn adjusted(self, adjust: fn(&mut BindContext)) -> Self {
-        let binder = move |context: &BindContext| {
-            let mut context = context.clone();
-            adjust(&mut context);
-            (self.binder)(&context)
-        };
-        Self { binder: Box::new(binder), ..self }
-    }
-
     /// Lets a call have enumeration arguments, which the binder checks.
     pub fn takes_enums(self) -> Self {
         Self { takes_enums: true, ..self }

@@ -238,6 +238,10 @@ fn substring(declaration: Declaration) -> Function {
                 Ok(text::substring(text, skipped, length))
             },
         );
+        let constants = context.integer(1).zip(context.integer(2)).filter(|&(start, length)| start > 0 && length >= 0);
+        let body = body.or_kernel(constants.map(|(start, length)| {
+            move |args: &[Value], _| Ok(map::substring(args[0].array().as_ref(), start - 1, length)?)
+        }));
         let may_be_negative = |at| context.integer(at).is_none_or(|value| value < 0);
         Ok(body.can_fail((is_sql && may_be_negative(2)) || (rule == NegativeStart::Error && may_be_negative(1))))
     });
@@ -253,22 +257,28 @@ pub fn truncated(text: Expr, count: i64) -> Expr {
 }
 
 fn trim(declaration: Declaration, side: Option<Side>) -> Function {
-    let function = declaration.option::<SpacesOnly>().parameters::<(Text, Text)>(["text", "characters"]).substring(
-        #[inline(always)]
-        move |(text, characters)| text::trim(text, characters, side),
-    );
-    function.defaults([Expr::string(" ")]).adjusted(|context| {
-        if context.option() == Some(SpacesOnly::True) {
-            context.args[1] = Expr::string(" ");
-        }
-    })
+    let declaration = declaration.takes([("text", Type::Text), ("characters", Type::Text)], Type::Text);
+    let function = declaration.option::<SpacesOnly>().bind(move |context| {
+        let [text, characters] = context.args();
+        let characters = if context.option() == Some(SpacesOnly::True) { Expr::string(" ") } else { characters };
+        let call = match characters.as_literal().and_then(|characters| characters.as_str()).map(str::as_bytes) {
+            Some(&[byte]) => context.call(move |args, _| Ok(map::trim(args[0].array(), byte, side)?)),
+            _ => context.call(move |args, rows| {
+                adapter::substrings::<(Text, Text)>(args, rows, |(text, characters)| {
+                    Ok(Some(text::trim(text, characters, side)))
+                })
+            }),
+        };
+        Ok(call.apply([text, characters], DataType::Utf8View))
+    });
+    function.defaults([Expr::string(" ")])
 }
 
 fn trim_spaces(declaration: Declaration, side: Option<Side>) -> Function {
-    declaration.parameters::<(Text,)>(["text"]).substring(
-        #[inline(always)]
-        move |(text,)| text::trim(text, " ".into(), side),
-    )
+    declaration.takes([("text", Type::Text)], Type::Text).bind(move |context| {
+        let call = context.call(move |args, _| Ok(map::trim(args[0].array(), b' ', side)?));
+        Ok(call.apply(context.args.clone(), DataType::BinaryView))
+    })
 }
 
 fn pad(declaration: Declaration, side: Side) -> Function {

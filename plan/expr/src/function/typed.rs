@@ -10,13 +10,14 @@
 
 use std::marker::PhantomData;
 use std::ops::{Deref, Range};
+use std::sync::Arc;
 
 use farro_kernels::text::{Text, TextWriter};
 
 use super::adapter::{self, Arguments, Output, TextFirst};
 use super::context::{BindContext, Bound};
 use super::registry::Function;
-use crate::expr::{Call, Nulls, Outcome};
+use crate::expr::{Call, Kernel, Nulls, Outcome};
 use crate::signature::{Declaration, Type};
 
 /// What a body returns for one row: a value, maybe in an `Option`, maybe in an [`Outcome`].
@@ -98,6 +99,14 @@ impl<K, R: RowResult> Body<K, R> {
     /// For a body whose errors the call's constants or options may rule out.
     pub fn can_fail(self, can_fail: bool) -> Self {
         Self(self.0.can_fail(can_fail), PhantomData)
+    }
+
+    /// For a body that a kernel on whole columns can stand in for, given the call's constants.
+    pub fn or_kernel(mut self, kernel: Option<impl Kernel>) -> Self {
+        if let Some(kernel) = kernel {
+            self.0.kernel = Arc::new(kernel);
+        }
+        self
     }
 }
 

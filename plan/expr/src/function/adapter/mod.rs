@@ -19,7 +19,6 @@ use super::Overflow;
 use crate::array;
 use crate::error::BoxError;
 use crate::expr::{Kernel, Outcome, Value};
-use crate::signature::Type;
 use crate::types::{range, type_name};
 
 /// The rows on which some argument is null.
@@ -46,8 +45,7 @@ pub(super) fn values<'a, A: Arguments, R: Output>(
     )
 }
 
-/// Like [`values`], for views of the bytes that `pick` chooses from the first argument. One that takes a count or a
-/// position counts characters, so it pays to find out first whether all are ASCII.
+/// Like [`values`], for views of the bytes that `pick` chooses from the first argument.
 pub(super) fn substrings<'a, A: TextFirst>(
     args: &'a [Value],
     rows: usize,
@@ -55,7 +53,7 @@ pub(super) fn substrings<'a, A: TextFirst>(
 ) -> Outcome {
     let read = A::reader_of_others(args)?;
     map::substrings(
-        if A::TYPES.contains(&Type::Int64) { TextColumn::new(&args[0]) } else { TextColumn::unscanned(&args[0]) }?,
+        TextColumn::new(&args[0])?,
         rows,
         nulls(args, rows),
         #[inline(always)]
