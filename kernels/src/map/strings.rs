@@ -149,7 +149,8 @@ pub fn substring(strings: &dyn Array, skipped: i64, count: i64) -> Result<ArrayR
 }
 
 /// Each string of an array of views without the byte `unwanted` at one end, or with no `side` at both. Most strings have
-/// none there, so this finds the others first, and returns `strings` itself if there are none.
+/// none there, so this finds the others first, and returns `strings` itself if there are none. Fails rather
+/// than cut a character of UTF-8.
 ///
 /// ```
 /// use farro_kernels::arrow::array::{ArrayRef, StringViewArray, cast::AsArray};
@@ -161,14 +162,15 @@ pub fn substring(strings: &dyn Array, skipped: i64, count: i64) -> Result<ArrayR
 pub fn trim(strings: &ArrayRef, unwanted: u8, side: Option<Side>) -> Result<ArrayRef> {
     let (column, rows) = (TextColumn::unscanned(strings)?, strings.len());
     let padded = NullBuffer::new(bits(rows, |out| column.find_padded(unwanted, side, out))?);
-    if padded.null_count() == rows {
+    let padded = NullBuffer::union(Some(&padded), strings.nulls());
+    if padded.as_ref().is_some_and(|padded| padded.null_count() == rows) {
         return Ok(strings.clone());
     }
     let (mut views, unwanted) = (column.views().to_vec(), Text::from(std::slice::from_ref(&unwanted)));
     narrow::<Error>(
         column,
         &mut views,
-        Some(padded),
+        padded,
         #[inline(always)]
         move |_, string| Ok(Some(text::trim(string, unwanted, side))),
     )?;

@@ -204,7 +204,9 @@ fn a_function_cannot_make_a_string_that_is_not_utf8() {
             );
         }
     }
-    assert!(map::trim(&(Arc::new(strings) as ArrayRef), "é".as_bytes()[1], None).is_err());
+    let trim = |strings: StringViewArray| map::trim(&(Arc::new(strings) as ArrayRef), "é".as_bytes()[1], None);
+    let (views, buffers, _) = strings.clone().into_parts();
+    assert!(trim(strings).is_err() && trim(StringViewArray::new(views, buffers, Some(vec![false; 2].into()))).is_ok());
     // Together the two rows are one character.
     let halves = |is_utf8| map::write_strings(2, None, is_utf8, |row, out| out.repeat(&"é".as_bytes()[row..=row], 1));
     assert!(halves(true).is_err() && halves(false).is_ok());

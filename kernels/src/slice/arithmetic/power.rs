@@ -1,8 +1,8 @@
 //! Whole powers of doubles, with the bits that the maths library gives.
 //!
-//! The vector body keeps each product as the sum of two doubles, and so knows the correctly rounded power. `pow` in glibc
-//! and in musl is off by under 0.52 of the last place for results in this range, so it rounds the same way unless the
-//! power is almost halfway between two doubles. Those rows, one in 17, go to the library.
+//! The vector body keeps each product as the sum of two doubles, and so knows the correctly rounded power. `pow` in glibc,
+//! and in musl since 1.2, is off by under 0.52 of the last place for results within 2^±256, so it rounds the same way
+//! unless the power is almost halfway between two doubles. Those rows, one in 17, go to the library.
 
 use std::num::NonZeroU8;
 

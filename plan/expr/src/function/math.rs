@@ -181,7 +181,7 @@ fn binary(context: &BindContext, compute: fn(f64, f64) -> f64) -> Bound {
 }
 
 fn power(context: &BindContext) -> Bound {
-    /// Each step costs a multiplication, and so many take about as long as the maths library.
+    /// The kernel's time grows with the exponent, and the maths library's does not.
     const GREATEST: u8 = 8;
     let exponent = context.args[1].clone().cast(&DataType::Float64)?;
     let constant = exponent.as_literal().filter(|value| !value.has_null()).map(|value| native::<f64>(value.array())[0]);
