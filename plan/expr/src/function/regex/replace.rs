@@ -114,7 +114,12 @@ fn replace(
         for groups in regex.captures_iter(text).skip(skipped).take(taken) {
             let groups = groups?;
             expanded.clear();
-            groups.expand(replacement, expanded);
+            // `Captures::expand` has another syntax, in which any letter continues a group's name.
+            let append = |group, into: &mut String| {
+                into.extend((group < groups.len()).then(|| groups.get(group)).flatten().map(|found| found.as_str()));
+            };
+            let number = |name: &str| regex.capture_names().position(|other| other == Some(name));
+            interpolate::string(replacement, append, number, expanded);
             put(groups.get(0).expect("group 0 is the match"), expanded)?;
         }
     } else {
