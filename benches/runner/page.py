@@ -94,9 +94,12 @@ def headline(saved: dict[str, Saved]) -> str:
     text += f" with {LEVEL_NAMES[next(iter(saved['kernels'].figures))]}" if "kernels" in saved else ""
     text += ", with the answers compared. The leads are those of default builds."
     if "native" in saved:
-        value = geometric_mean(leads(tables.default(saved["native"].figures)["compare"]))
-        verdict = "ahead" if value < 0.85 else "level" if value < 1.15 else "still behind"
-        text += f" With both sides built for the native CPU, arrow-rs is {verdict} on comparisons."
+        values = leads(tables.default(saved["native"].figures)["compare"])
+        mean = geometric_mean(values)
+        # Other load moves a case by up to 20%.
+        verdict = "ahead" if mean < 1 / 1.2 else "about level" if mean < 1.2 else "still behind"
+        text += f" With both sides built for the native CPU, arrow-rs is {verdict} on comparisons:"
+        text += f" the leads there run from {min(values):.2f}x to {max(values):.2f}x."
     return f"{textwrap.fill(text, 120)}\n\n{table(headline_rows(saved), labels=2)}\n\n"
 
 

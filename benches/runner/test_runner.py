@@ -71,9 +71,10 @@ class Pages(unittest.TestCase):
         self.assertIn("| DuckDB | 5.0x | **0.50x** |", page.headline({"tpch": saved(seconds)}))
 
     def test_the_headline_says_what_the_native_build_measured(self):
-        for cost, verdict in [(0.5, "ahead"), (0.93, "level"), (2, "still behind")]:
+        for cost, verdict in [(0.5, "ahead"), (0.93, "about level"), (2, "still behind")]:
             text = page.headline({"kernels": kernels(5), "native": kernels(cost, KERNELS)})
-            self.assertIn(f"arrow-rs is {verdict} on comparisons", " ".join(text.split()))
+            claim = f"arrow-rs is {verdict} on comparisons: the leads there run from {cost:.2f}x"
+            self.assertIn(claim, " ".join(text.split()))
 
     def test_a_part_without_results_is_named_as_not_measured(self):
         text = page.render({"kernels": kernels(5)}, ROOT)[ROOT / "docs/benchmarks.md"]
