@@ -25,6 +25,9 @@ NARROW = [
     "^filter::Values<(16> at avx2|32> at avx512)",  # Each value is moved by itself.
     "Converted<i64, f32>> at avx2",  # AVX2 cannot round longs to floats.
 ]
+CALLING = [
+    "^compare::views::LessViews",  # The loop within a block is unrolled, and memcmp settles some ties.
+]
 
 
 class Instruction(NamedTuple):
@@ -66,7 +69,8 @@ def fault(level: str, name: str, code: list[Instruction]) -> str | None:
     if any(re.search(pattern, f"{name} at {level}") for pattern in NARROW):
         return None
     wide = [loop for loop in loops(code) if any(re.search(WIDE[level], text) for text in loop)]
-    if any(not any(text.startswith("call") for text in loop) for loop in wide):
+    may_call = any(re.search(pattern, name) for pattern in CALLING)
+    if any(may_call or not any(text.startswith("call") for text in loop) for loop in wide):
         return None
     return "has a call in each of its wide loops" if wide else "has no loop on wide registers"
 
