@@ -1,7 +1,8 @@
 #!/usr/bin/env python3
-"""Checks that the kernels' loops compile to wide registers with no calls inside, on x86-64. Needs objdump.
+"""Checks the kernels' machine code on x86-64. Needs objdump.
 
 A lost `#[inline(always)]` still gives the right answer, through a call for each instruction, so no test would see it.
+No kernel may make such a call. Those that the scoreboard races must also have a loop on wide registers with no calls.
 """
 
 import os
@@ -35,13 +36,13 @@ class Instruction(NamedTuple):
     text: str
 
 
-def build() -> Path:
-    """The scoreboard, which uses every kernel, with symbols that spell out their generic arguments."""
-    command = ["cargo", "build", "--release", "-p", "farro-benches", "--bin", "scoreboard", "--target-dir", str(TARGET)]
+def build() -> None:
+    """Builds the scoreboard and the command, with symbols that spell out their generic arguments."""
+    command = ["cargo", "build", "--release", "--target-dir", str(TARGET)]
+    command += ["-p", "farro-benches", "--bin", "scoreboard", "-p", "farro-plan", "--bin", "farro"]
     # Only our own code is read, and what it inlines from other crates is optimized along with it.
     command += ["--config", 'profile.release.package."*".opt-level=0']
     subprocess.run(command, cwd=ROOT, env=os.environ | {"RUSTFLAGS": "-Csymbol-mangling-version=v0"}, check=True)
-    return TARGET / "release" / "scoreboard"
 
 
 def kernels(program: Path) -> Iterator[tuple[str, str, list[Instruction]]]:
@@ -62,11 +63,11 @@ def loops(code: list[Instruction]) -> Iterator[list[str]]:
             yield [line.text for line in code if int(jump[1], 16) <= line.address <= end]
 
 
-def fault(level: str, name: str, code: list[Instruction]) -> str | None:
+def fault(level: str, name: str, code: list[Instruction], raced: bool) -> str | None:
     for line in code:
         if call := re.match(r"call\s+\w+ <(<?(core::core_arch|farro_kernels::simd)::.*)>", line.text):
             return f"calls {call[1]}"
-    if any(re.search(pattern, f"{name} at {level}") for pattern in NARROW):
+    if not raced or any(re.search(pattern, f"{name} at {level}") for pattern in NARROW):
         return None
     wide = [loop for loop in loops(code) if any(re.search(WIDE[level], text) for text in loop)]
     may_call = any(re.search(pattern, name) for pattern in CALLING)
@@ -76,8 +77,12 @@ def fault(level: str, name: str, code: list[Instruction]) -> str | None:
 
 
 def main() -> int:
-    program = Path(sys.argv[1]) if sys.argv[1:] else build()
-    verdicts = [(level, name, fault(level, name, code)) for level, name, code in kernels(program)]
+    build()
+    verdicts = [
+        (level, name, fault(level, name, code, raced=program == "scoreboard"))
+        for program in ["scoreboard", "farro"]
+        for level, name, code in kernels(TARGET / "release" / program)
+    ]
     faults = [f"{name} at {level} {problem}" for level, name, problem in verdicts if problem]
     print(*faults, f"{len(verdicts) - len(faults)} passed, {len(faults)} failed", sep="\n")
     return 1 if faults or not verdicts else 0
