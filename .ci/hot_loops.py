@@ -78,14 +78,15 @@ def fault(level: str, name: str, code: list[Instruction], raced: bool) -> str | 
 
 def main() -> int:
     build()
-    verdicts = [
-        (level, name, fault(level, name, code, raced=program == "scoreboard"))
-        for program in ["scoreboard", "farro"]
-        for level, name, code in kernels(TARGET / "release" / program)
-    ]
+    verdicts = []
+    for program, raced in [("scoreboard", True), ("farro", False)]:
+        found = list(kernels(TARGET / "release" / program))
+        if not found:
+            raise SystemExit(f"found no kernels in {program}")
+        verdicts += [(level, name, fault(level, name, code, raced)) for level, name, code in found]
     faults = [f"{name} at {level} {problem}" for level, name, problem in verdicts if problem]
     print(*faults, f"{len(verdicts) - len(faults)} passed, {len(faults)} failed", sep="\n")
-    return 1 if faults or not verdicts else 0
+    return 1 if faults else 0
 
 
 if __name__ == "__main__":
