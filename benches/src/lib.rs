@@ -28,6 +28,10 @@ pub const GROUPS: &[Group] = &[
     ("hash-extra", kernels::hash::extra),
     ("partition", kernels::partition::standard),
     ("partition-extra", kernels::partition::extra),
+    ("sort", kernels::sort::cases),
+    ("tables", kernels::tables::cases),
+    ("strings", kernels::strings::cases),
+    ("parquet", kernels::parquet::cases),
     ("pack-extra", kernels::pack::cases),
     #[cfg(feature = "datafusion")]
     ("functions", functions::cases),

@@ -6,7 +6,11 @@ pub mod filter;
 pub mod hash;
 mod operands;
 pub mod pack;
+pub mod parquet;
 pub mod partition;
+pub mod sort;
+pub mod strings;
+pub mod tables;
 
 /// The rows in a batch of the standard groups.
 pub const ROWS: usize = 8192;

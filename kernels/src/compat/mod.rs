@@ -3,12 +3,17 @@
 pub mod aggregate;
 mod assemble;
 pub mod boolean;
+pub mod cast;
 pub mod cmp;
 pub mod filter;
+pub mod length;
 pub mod like;
 pub mod numeric;
 mod selection;
+pub mod sort;
+pub mod substring;
 pub mod take;
+pub mod temporal;
 pub mod zip;
 
 use arrow_schema::ArrowError;

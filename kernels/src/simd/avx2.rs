@@ -59,6 +59,8 @@ impl Avx2 {
 impl Simd for Avx2 {
     type Register = __m256i;
 
+    const LEVEL: crate::Level = crate::Level::Avx2;
+
     #[inline(always)]
     fn splat<T: Lane>(self, value: T) -> __m256i {
         intrinsics!(match T::WIDTH {

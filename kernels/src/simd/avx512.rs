@@ -72,6 +72,8 @@ impl Avx512 {
 impl Simd for Avx512 {
     type Register = __m512i;
 
+    const LEVEL: crate::Level = crate::Level::Avx512;
+
     #[inline(always)]
     fn splat<T: Lane>(self, value: T) -> __m512i {
         intrinsics!(match T::WIDTH {

@@ -7,10 +7,13 @@
 mod avx2;
 #[cfg(target_arch = "x86_64")]
 mod avx512;
+mod bytes;
+mod gather;
 mod halves;
 mod lane;
 mod numeric;
 mod portable;
+mod sorting;
 mod tables;
 #[cfg(test)]
 mod tests;
@@ -106,6 +109,10 @@ type Pair<S> = (<S as Simd>::Register, <S as Simd>::Register);
 /// zeros. Kernels use these operations through [`Vector`], which documents them.
 pub(crate) trait Simd: Copy {
     type Register: Pod;
+
+    /// Which level this is. Code that matches on it may use that level's instructions.
+    #[allow(dead_code)]
+    const LEVEL: Level;
 
     /// The size of a register.
     const BYTES: usize = size_of::<Self::Register>();

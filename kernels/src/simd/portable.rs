@@ -55,6 +55,8 @@ fn shuffle<T: Lane>(a: u8x16, b: u8x16, source: impl Fn(usize) -> usize) -> u8x1
 impl Simd for Portable {
     type Register = u8x16;
 
+    const LEVEL: crate::Level = crate::Level::Portable;
+
     #[inline(always)]
     fn splat<T: Lane>(self, value: T) -> u8x16 {
         match T::WIDTH {

@@ -1,0 +1,5 @@
+//! The group `strings`.
+
+use crate::race::Track;
+
+pub fn cases(_: &mut dyn Track) {}

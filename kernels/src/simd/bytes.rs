@@ -1,0 +1,1 @@
+//! Operations on bytes that the string kernels need.

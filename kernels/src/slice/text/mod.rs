@@ -1,0 +1,1 @@
+//! Kernels on columns of strings.
