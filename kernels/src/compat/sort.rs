@@ -1,1 +1,0 @@
-//! `arrow_ord::sort`.
