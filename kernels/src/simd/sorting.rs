@@ -32,11 +32,29 @@ static PARTITIONS_OF_8: [[u8; 8]; 256] = partitions(1);
 static PARTITIONS_OF_4_PAIRS: [[u8; 8]; 16] = partitions(2);
 
 impl<S: Simd, T: Lane> Vector<S, T> {
-    /// Lane `i` is lane `i ^ flip`. A constant `flip` compiles to the cheapest shuffle that does it.
+    /// Lane `i` is lane `i ^ flip`, for a constant `flip`.
     #[inline(always)]
     pub fn swap_lanes(self, flip: usize) -> Self {
+        let flip = flip * T::WIDTH / 4;
+        // These have a fraction of a general permute's latency.
+        #[cfg(target_arch = "x86_64")]
+        // SAFETY: `self.simd` proves that the CPU has the level's instructions, and none of these touches memory.
+        unsafe {
+            let (simd, lanes) = (self.simd, self.register);
+            match (S::LEVEL, flip) {
+                (Level::Avx512, 1) => return Self::load(simd, &[_mm512_shuffle_epi32::<0xB1>(cast(lanes))]),
+                (Level::Avx512, 2) => return Self::load(simd, &[_mm512_shuffle_epi32::<0x4E>(cast(lanes))]),
+                (Level::Avx512, 3) => return Self::load(simd, &[_mm512_shuffle_epi32::<0x1B>(cast(lanes))]),
+                (Level::Avx2, 1) => return Self::load(simd, &[_mm256_shuffle_epi32::<0xB1>(cast(lanes))]),
+                (Level::Avx2, 2) => return Self::load(simd, &[_mm256_shuffle_epi32::<0x4E>(cast(lanes))]),
+                (Level::Avx2, 3) => return Self::load(simd, &[_mm256_shuffle_epi32::<0x1B>(cast(lanes))]),
+                (Level::Avx2, 4) => return Self::load(simd, &[_mm256_permute4x64_epi64::<0x4E>(cast(lanes))]),
+                (Level::Avx2, 6) => return Self::load(simd, &[_mm256_permute4x64_epi64::<0x1B>(cast(lanes))]),
+                _ => {}
+            }
+        }
         let words = Vector::<S, u32>::load(self.simd, &WORD_NUMBERS);
-        self.cast::<u32>().permute(words ^ words.constant((flip * T::WIDTH / 4) as u32)).cast()
+        self.cast::<u32>().permute(words ^ words.constant(flip as u32)).cast()
     }
 
     /// The lesser and the greater of each pair of lanes, but the other way round in the lanes that `reversed` sets.

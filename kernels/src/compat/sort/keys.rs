@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use arrow_array::cast::AsArray;
-use arrow_array::types::{Decimal256Type, Float16Type, IntervalDayTimeType, IntervalMonthDayNanoType};
 use arrow_array::types::{Decimal128Type, Int16Type, Int32Type, Int64Type};
+use arrow_array::types::{Decimal256Type, Float16Type, IntervalDayTimeType, IntervalMonthDayNanoType};
 use arrow_array::{Array, ArrayRef, ArrowPrimitiveType, UInt32Array};
 use arrow_schema::{DataType, IntervalUnit, SortOptions};
 

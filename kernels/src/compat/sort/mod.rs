@@ -7,12 +7,13 @@
 mod keys;
 mod values;
 
-use arrow_array::{Array, ArrayRef, UInt32Array};
+use arrow_array::{Array, ArrayRef, UInt32Array, make_array};
 use arrow_ord::sort as arrow;
 pub use arrow_ord::sort::{
-    FixedLexicographicalComparator, LexicographicalComparator, SortColumn, SortOptions, partial_sort, partition_validity,
+    FixedLexicographicalComparator, LexicographicalComparator, SortColumn, SortOptions, partial_sort,
+    partition_validity,
 };
-use arrow_schema::ArrowError;
+use arrow_schema::{ArrowError, DataType};
 
 use self::keys::sorted_indices;
 use super::or_arrow;
@@ -29,7 +30,7 @@ use super::take::{take, take_arrays};
 /// # Ok::<(), farro_kernels::arrow::schema::ArrowError>(())
 /// ```
 pub fn sort(values: &dyn Array, options: Option<SortOptions>) -> Result<ArrayRef, ArrowError> {
-    or_arrow(sorted(values, options, None), || arrow::sort(values, options))
+    or_arrow(sorted(values, options, None), || check_runs(values, None).and_then(|()| arrow::sort(values, options)))
 }
 
 /// The first `limit` values in order.
@@ -47,7 +48,17 @@ pub fn sort_limit(
     options: Option<SortOptions>,
     limit: Option<usize>,
 ) -> Result<ArrayRef, ArrowError> {
-    or_arrow(sorted(values, options, limit), || arrow::sort_limit(values, options, limit))
+    or_arrow(sorted(values, options, limit), || {
+        check_runs(values, limit).and_then(|()| arrow::sort_limit(values, options, limit))
+    })
+}
+
+/// Fails for runs of values that cannot be sorted, on which arrow-rs would panic.
+fn check_runs(array: &dyn Array, limit: Option<usize>) -> Result<(), ArrowError> {
+    if !matches!(array.data_type(), DataType::RunEndEncoded(..)) || array.is_empty() || limit == Some(0) {
+        return Ok(());
+    }
+    sort_to_indices(&make_array(array.to_data().child_data()[1].clone()).slice(0, 1), None, None).map(drop)
 }
 
 fn sorted(array: &dyn Array, options: Option<SortOptions>, limit: Option<usize>) -> crate::Result<Option<ArrayRef>> {
@@ -75,7 +86,9 @@ pub fn sort_to_indices(
     options: Option<SortOptions>,
     limit: Option<usize>,
 ) -> Result<UInt32Array, ArrowError> {
-    or_arrow(sorted_indices(&[(array, options)], limit), || arrow::sort_to_indices(array, options, limit))
+    or_arrow(sorted_indices(&[(array, options)], limit), || {
+        check_runs(array, limit).and_then(|()| arrow::sort_to_indices(array, options, limit))
+    })
 }
 
 /// The columns' first `limit` rows, in the order of the first column, then of the second, and so on.

@@ -1,18 +1,12 @@
 //! Reads a key as digits: 64-bit integers that order its rows, each settling some ties of those before it.
-//!
-//! A number is one digit. A string has one for each seven bytes, above a byte that counts how many are left.
+//! A number is one digit, and a string has one for each seven bytes.
 
 use super::key::{Sealed, SortKey, Values, match_values};
+use super::strings::{self, skip_common_prefix};
 use crate::simd::autovectorize;
-use crate::strings::{Rows, with_layout};
+use crate::strings::with_layout;
 
-/// The bytes of a string in one digit.
-pub(super) const DIGIT_BYTES: usize = 7;
-
-/// How far one search for a common prefix looks. The last row can void all its work, so it must be bounded.
-const LOOKAHEAD: usize = 128;
-
-/// Fewer numbers are read one by one.
+/// Fewer rows are read one by one.
 const VECTOR_ROWS: usize = 32;
 
 /// What orders the rows that tie in a digit.
@@ -40,9 +34,15 @@ impl SortKey<'_> {
     /// Writes the digit of each of `rows`, which ascend and are not null. Strings are read from the byte `depth`.
     pub(super) fn digits(&self, depth: usize, rows: &[u32], out: &mut [i64]) -> Next {
         let flip = -i64::from(self.options.descending);
+        if let Values::Strings(values) = self.values
+            && let Some(first) = contiguous(rows).filter(|_| rows.len() >= VECTOR_ROWS)
+            && let Some(next) = strings::adjacent_digits(values, depth, first, flip, out)
+        {
+            return next;
+        }
         match_values!(self.values,
             numbers => read(numbers, rows, out, #[inline(always)] |number| number.digit() ^ flip),
-            strings => return string_digits(strings, depth, rows, flip, out),
+            values => return strings::digits(values, depth, rows, flip, out),
             Values::Int128(numbers) => return wide_digits(numbers, rows, flip, out),
             Values::Boolean(bits) => {
                 out.iter_mut().zip(rows).for_each(|(out, &row)| *out = i64::from(bits.get(row as usize)) ^ flip);
@@ -95,68 +95,4 @@ fn wide_digits(numbers: &[i128], rows: &[u32], flip: i64, out: &mut [i64]) -> Ne
         *out = (numbers[row as usize].wrapping_sub(base) as u128 >> shift) as i64 ^ i64::MIN ^ flip;
     }
     if shift == 0 { Next::Key } else { Next::Again }
-}
-
-/// `N` bytes from `at` on, with zeros for those past the end.
-#[inline(always)]
-fn bytes_at<const N: usize>(bytes: &[u8], at: usize) -> [u8; N] {
-    #[cold]
-    fn padded<const N: usize>(bytes: &[u8], at: usize) -> [u8; N] {
-        std::array::from_fn(|index| bytes.get(at + index).copied().unwrap_or(0))
-    }
-    bytes.get(at..at.wrapping_add(N)).and_then(|bytes| bytes.try_into().ok()).unwrap_or_else(|| padded(bytes, at))
-}
-
-fn string_digits<'a>(strings: impl Rows<'a>, depth: usize, rows: &[u32], flip: i64, out: &mut [i64]) -> Next {
-    /// For each count of bytes that are left, the bits of a digit that hold them.
-    const MASKS: [u64; DIGIT_BYTES + 2] = {
-        let (mut masks, mut left) = ([!0xFF; DIGIT_BYTES + 2], 0);
-        while left < DIGIT_BYTES {
-            masks[left] = !(u64::MAX >> (8 * left));
-            left += 1;
-        }
-        masks
-    };
-    let mut counts = 0;
-    for (out, &row) in out.iter_mut().zip(rows) {
-        let (tail, len) = strings.tail(row as usize);
-        let left = len.saturating_sub(depth).min(DIGIT_BYTES + 1);
-        *out = (u64::from_be_bytes(bytes_at(tail, depth)) & MASKS[left] | left as u64) as i64 ^ i64::MIN ^ flip;
-        counts |= left;
-    }
-    if counts > DIGIT_BYTES { Next::Digit } else { Next::Key }
-}
-
-fn skip_common_prefix<'a>(strings: impl Rows<'a>, mut depth: usize, rows: &[u32]) -> Option<usize> {
-    /// A shorter prefix saves less than the rest of the search costs.
-    const WORTHWHILE: usize = 4;
-    let (first, first_len) = strings.tail(rows[0] as usize);
-    loop {
-        let left = first_len.saturating_sub(depth);
-        let (mut common, mut are_equal) = (left.min(LOOKAHEAD), true);
-        for &row in &rows[1..] {
-            let (tail, len) = strings.tail(row as usize);
-            let (len, mut at) = (len.saturating_sub(depth), 0);
-            let same = loop {
-                let [a, b] = [first, tail].map(|bytes| u128::from_le_bytes(bytes_at(bytes, depth + at)));
-                if at + 16 >= common || a != b {
-                    break (at + (a ^ b).trailing_zeros() as usize / 8).min(len);
-                }
-                at += 16;
-            };
-            if same < common || (are_equal && len != left) {
-                (common, are_equal) = (common.min(same), false);
-                if common < WORTHWHILE {
-                    return Some(depth);
-                }
-            }
-        }
-        if are_equal && common == left {
-            return None;
-        }
-        depth += common;
-        if common < LOOKAHEAD {
-            return Some(depth);
-        }
-    }
 }

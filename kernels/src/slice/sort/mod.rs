@@ -4,16 +4,18 @@
 //! quicksort orders. It takes O(n log n) time on any input, and linear time on up to 16 sorted runs. Floats are in
 //! IEEE 754's total order.
 
+mod counting;
 mod digits;
 mod key;
 mod pack;
 mod rows;
 mod select;
+mod strings;
 mod values;
 mod words;
 
-pub(crate) use self::key::{Values, compare};
 pub use self::key::{SortKey, Sortable};
+pub(crate) use self::key::{Values, compare};
 pub(crate) use self::rows::sorted_rows;
 use crate::Result;
 use crate::error::{check_len, check_room};

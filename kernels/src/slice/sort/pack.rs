@@ -135,32 +135,9 @@ fn sort_words<W: Word>(words: &mut [W], row_bits: u32, ties: Ties) -> Result<()>
     ties.map_or(Ok(()), |ties| dispatch(FindTies { words, key_mask: W::truncate(-1 << row_bits), ties }))
 }
 
-/// [`sort_rows`] by counting, for a field with far fewer values than there are rows.
-pub(super) fn count_rows(rows: &mut [u32], field: Field, digits: &mut [i64], ties: Ties) {
-    autovectorize(
-        #[inline(always)]
-        || {
-            for (digit, &row) in digits.iter_mut().zip(&*rows) {
-                *digit = field.get(*digit) << 32 | i64::from(row);
-            }
-        },
-    );
-    let mut next = vec![0u32; 1 << field.bits];
-    digits.iter().for_each(|&word| next[(word >> 32) as usize] += 1);
-    let (mut start, mut ties) = (0, ties);
-    for next in &mut next {
-        let count = std::mem::replace(next, start);
-        if let Some(ties) = ties.as_mut().filter(|_| count > 1) {
-            ties.push((start, start + count));
-        }
-        start += count;
-    }
-    for &word in &*digits {
-        let next = &mut next[(word >> 32) as usize];
-        let at = *next;
-        *next = at + 1;
-        rows[at as usize] = word as u32;
-    }
+/// Finds the ties among digits that are in order.
+pub(super) fn find_ties(digits: &[i64], ties: Ties) -> Result<()> {
+    ties.map_or(Ok(()), |ties| dispatch(FindTies { words: digits, key_mask: -1, ties }))
 }
 
 struct FindTies<'a, W> {

@@ -4,10 +4,11 @@
 //! that still tie then gets a pass of its own, which skips whatever they have in common. The rows of a group always
 //! ascend, so the sort is stable.
 
-use super::digits::{DIGIT_BYTES, Next, contiguous};
+use super::digits::{Next, contiguous};
 use super::key::{SortKey, compare};
 use super::pack::{self, Field, bit_width};
-use super::select;
+use super::strings::DIGIT_BYTES;
+use super::{counting, select, words};
 use crate::bitmap::Bitmap;
 use crate::error::{check_len, check_room, check_row_count};
 use crate::simd::autovectorize;
@@ -16,9 +17,6 @@ use crate::{Level, Result};
 
 /// A group of at most this many rows is ranked in place, with nothing packed.
 const SMALL: usize = 12;
-
-/// The most bits that are sorted by counting.
-const COUNTED_BITS: u32 = 8;
 
 /// The first `limit` rows in order, and if `with_ties` those that tie with the last of them.
 pub(crate) fn sorted_rows(keys: &[SortKey<'_>], limit: usize, with_ties: bool) -> Result<Vec<u32>> {
@@ -99,10 +97,6 @@ fn scratch(buffer: &mut Vec<i64>, len: usize) -> &mut [i64] {
     &mut buffer[..len]
 }
 
-fn field(key: &SortKey<'_>, digits: &mut [i64]) -> Field {
-    if key.is_bytes() { Field::of_bytes(digits) } else { Field::of_numbers(digits) }
-}
-
 impl Sort<'_> {
     #[inline]
     fn push(&mut self, start: usize, end: usize, cursor: Cursor) {
@@ -140,7 +134,12 @@ impl Sort<'_> {
             self.push(start, start + below, cursor);
             self.push(start + below, start + below + equal, cursor.advanced(next));
         } else {
-            self.pass(start, end, cursor, next)?;
+            let mut ties = std::mem::take(&mut self.ties);
+            let cursor = self.pass(start, end, cursor, next, &mut ties)?;
+            for (first, last) in ties.drain(..).rev() {
+                self.push(start + first as usize, start + last as usize, cursor);
+            }
+            self.ties = ties;
         }
         Ok(())
     }
@@ -193,16 +192,31 @@ impl Sort<'_> {
     }
 
     /// Sorts a group by the digits at `cursor`, which have been read, and by as many later ones as are worth packing.
-    fn pass(&mut self, start: usize, end: usize, mut cursor: Cursor, mut next: Next) -> Result<()> {
+    /// Gives the cursor at which the rows in `ties` go on.
+    fn pass(
+        &mut self,
+        start: usize,
+        end: usize,
+        mut cursor: Cursor,
+        mut next: Next,
+        ties: &mut Vec<(u32, u32)>,
+    ) -> Result<Cursor> {
         let (rows, packed) = (&mut self.order[start..end], &mut self.packed[..end - start]);
+        let is_open = |cursor: Cursor| cursor.key < self.keys.len();
+        let after = cursor.advanced(next);
+        if words::is_sorted(packed)? {
+            return pack::find_ties(packed, is_open(after).then_some(ties)).map(|()| after);
+        }
+        let range = (!self.keys[cursor.key].is_bytes()).then(|| Field::of_numbers(packed));
+        if range.is_none_or(|range| range.bits > counting::BITS)
+            && counting::by_value(rows, packed, is_open(after).then_some(ties))
+        {
+            return Ok(after);
+        }
+        let first = range.unwrap_or_else(|| Field::of_bytes(packed));
         let row_bits = bit_width((rows[rows.len() - 1] - rows[0]).into());
         // With this many bits, evenly spread keys seldom tie.
         let (room, enough) = (64 - row_bits, 2 * bit_width(rows.len() as u64));
-        let first = field(&self.keys[cursor.key], packed);
-        if first.bits == 0 {
-            self.push(start, end, cursor.advanced(next));
-            return Ok(());
-        }
         let (mut all, mut is_whole) = (first.truncated(room), first.bits <= room);
         while is_whole {
             cursor = cursor.advanced(next);
@@ -213,7 +227,7 @@ impl Sort<'_> {
             }
             let digits = scratch(&mut self.digits, rows.len());
             next = key.digits(cursor.depth.unwrap_or(0), rows, digits);
-            let lower = field(key, digits);
+            let lower = if key.is_bytes() { Field::of_bytes(digits) } else { Field::of_numbers(digits) };
             is_whole = all.bits + lower.bits <= room;
             if lower.bits == 0 && next == Next::Digit {
                 // The rest of a common prefix is quicker to skip than to pack.
@@ -221,15 +235,12 @@ impl Sort<'_> {
             }
             all = all.append(packed, lower.truncated(room - all.bits), digits);
         }
-        let mut ties = std::mem::take(&mut self.ties);
-        let wanted = (cursor.key < self.keys.len()).then_some(&mut ties);
-        if all.bits <= COUNTED_BITS && rows.len() >> all.bits >= 4 {
-            pack::count_rows(rows, all, packed, wanted);
+        let ties = is_open(cursor).then_some(ties);
+        if counting::fits(all, rows.len()) {
+            counting::by_field(rows, all, packed, ties);
         } else {
-            pack::sort_rows(rows, row_bits, all, packed, wanted)?;
+            pack::sort_rows(rows, row_bits, all, packed, ties)?;
         }
-        ties.drain(..).rev().for_each(|(first, last)| self.push(start + first as usize, start + last as usize, cursor));
-        self.ties = ties;
-        Ok(())
+        Ok(cursor)
     }
 }

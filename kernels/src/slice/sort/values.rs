@@ -23,7 +23,11 @@ pub(super) fn sort<T: Sortable>(values: &mut [T], descending: bool) -> Result<()
     let flip = -i64::from(descending) ^ if T::SIGNED { 0 } else { -1 << (8 * size_of::<T>().min(8) - 1) };
     match size_of::<T>() {
         1 => Ok(count_bytes(cast_slice_mut(values), flip as u8 ^ 0x80)),
-        2 => through(cast_slice_mut::<T, i16>(values), |value| (value ^ flip as i16).into(), |word: i32| word as i16 ^ flip as i16),
+        2 => through(
+            cast_slice_mut::<T, i16>(values),
+            |value| (value ^ flip as i16).into(),
+            |word: i32| word as i16 ^ flip as i16,
+        ),
         4 => in_place(cast_slice_mut(values), T::FLOAT, flip as i32, words::sort),
         _ => in_place(cast_slice_mut(values), T::FLOAT, flip, sort_longs),
     }

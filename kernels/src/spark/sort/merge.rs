@@ -5,7 +5,7 @@ use std::ops::Range;
 use arrow_select::concat::concat;
 
 use super::{SortKeys, TopN};
-use crate::error::check_room;
+use crate::error::{check_count, check_room};
 use crate::slice::sort::{SortKey, compare};
 use crate::spark::size::BatchLimits;
 use crate::{Error, Result};
@@ -38,10 +38,11 @@ const MIN_STEP: usize = 1024;
 /// ```
 #[derive(Debug)]
 pub struct Merger {
-    /// For each run that has rows left in its batch, their keys and the next of them.
-    runs: Vec<Option<(SortKeys, usize)>>,
-    /// The next rows in order, and how many of them have been picked.
-    window: Vec<(usize, usize)>,
+    /// For each run that has rows left in its batch, the batch's keys, and which rows those are.
+    runs: Vec<Option<SortKeys>>,
+    left: Vec<Range<usize>>,
+    /// The run of each of the next rows in order, and how many of them have been picked.
+    window: Vec<u32>,
     picked: usize,
     /// What is still wanted.
     top: TopN,
@@ -53,18 +54,20 @@ pub struct Merger {
 impl Merger {
     /// A merge of so many runs, which ends after the wanted rows.
     pub fn new(runs: usize, top: TopN) -> Self {
-        Self { runs: (0..runs).map(|_| None).collect(), window: Vec::new(), picked: 0, top, last: None, drained: None }
+        let (runs, left) = (0..runs).map(|_| (None, 0..0)).unzip();
+        Self { runs, left, window: Vec::new(), picked: 0, top, last: None, drained: None }
     }
 
     /// Gives a run the keys of its next batch, which is not empty. Fails if rows of its last one are left.
     pub fn feed(&mut self, run: usize, keys: SortKeys) -> Result<()> {
         check_room("the batch", keys.len(), 1)?;
-        let other = self.runs.iter().flatten().map(|(other, _)| other).chain(&self.last).next();
+        check_count("the run", run, u32::MAX as usize, "below 2^32")?;
+        let other = self.runs.iter().flatten().chain(&self.last).next();
         other.map(|other| keys.check_layout(&other.layout)).transpose()?;
         let Some(slot @ None) = self.runs.get_mut(run) else {
             return Err(Error::InvalidArgument { name: "the run", value: run as i128, allowed: "one without rows" });
         };
-        *slot = Some((keys, 0));
+        (self.left[run], *slot) = (0..keys.len(), Some(keys));
         self.picked = self.window.len();
         Ok(())
     }
@@ -74,19 +77,26 @@ impl Merger {
     pub fn pick(&mut self, limits: BatchLimits, size: impl Fn(usize, usize) -> usize) -> Vec<(usize, usize)> {
         self.drained = None;
         let (mut picks, mut bytes) = (Vec::new(), 0usize);
-        while self.picked < self.window.len() || self.refill() {
-            let window = &self.window[self.picked..];
-            let (wanted, mut count) = (self.wanted(window), 0);
-            for &(run, row) in &window[..wanted] {
+        while self.drained.is_none() && (self.picked < self.window.len() || self.refill()) {
+            let (window, before) = (&self.window[self.picked..], picks.len());
+            let wanted = if self.top.rows > 0 { window.len().min(self.top.rows) } else { self.next_ties().into() };
+            picks.reserve(wanted);
+            for run in window[..wanted].iter().map(|&run| run as usize) {
+                let Range { start: row, end } = self.left[run];
                 bytes = bytes.saturating_add(size(run, row));
-                if !limits.allow(picks.len() + count + 1, bytes) {
+                if !limits.allow(picks.len() + 1, bytes) {
                     break;
                 }
-                count += 1;
+                picks.push((run, row));
+                self.left[run].start = row + 1;
+                if row + 1 == end {
+                    self.drained = Some(run);
+                    break;
+                }
             }
-            picks.extend_from_slice(&window[..count]);
-            self.advance(count);
-            if count == 0 || count < wanted || self.drained.is_some() {
+            let count = picks.len() - before;
+            self.advance(&picks[before..]);
+            if count == 0 || count < wanted {
                 break;
             }
         }
@@ -98,59 +108,44 @@ impl Merger {
         self.drained
     }
 
-    fn keys(&self, run: usize) -> &SortKeys {
-        &self.runs[run].as_ref().expect("a run in the window has rows").0
+    /// Whether the next row ties with the last wanted one.
+    fn next_ties(&self) -> bool {
+        let run = self.window[self.picked] as usize;
+        let ties = |(keys, last): (&SortKeys, &SortKeys)| {
+            compare((&keys.borrowed(), self.left[run].start), (&last.borrowed(), 0)).is_eq()
+        };
+        self.runs[run].as_ref().zip(self.last.as_ref()).is_some_and(ties)
     }
 
-    /// How many of the next rows are wanted. Ties count only once the row that they tie with has been picked.
-    fn wanted(&self, window: &[(usize, usize)]) -> usize {
-        let Some(last) = self.last.as_ref().map(SortKeys::borrowed) else { return window.len().min(self.top.rows) };
-        window.partition_point(|&(run, row)| compare((&self.keys(run).borrowed(), row), (&last, 0)).is_eq())
-    }
-
-    /// Marks so many rows of the window as picked.
-    fn advance(&mut self, count: usize) {
-        let picks = &self.window[self.picked..][..count];
-        let Some(&(run, row)) = picks.last() else { return };
-        let keys = self.keys(run);
-        let is_drained = row + 1 == keys.len();
-        if self.top.with_ties && self.top.rows == count {
-            self.last = Some(SortKeys::new(&keys.layout, keys.columns.iter().map(|key| key.slice(row, 1)).collect()));
+    fn advance(&mut self, picks: &[(usize, usize)]) {
+        if let Some(&(run, row)) = picks.last().filter(|_| self.top.with_ties && self.top.rows == picks.len()) {
+            self.last = self.runs[run].as_ref().map(|keys| keys.slice(row..row + 1));
         }
-        for &(run, row) in picks {
-            if let Some((_, next)) = &mut self.runs[run] {
-                *next = row + 1;
-            }
-        }
-        (self.picked, self.top.rows) = (self.picked + count, self.top.rows.saturating_sub(count));
-        if is_drained {
-            (self.runs[run], self.drained) = (None, Some(run));
+        (self.picked, self.top.rows) = (self.picked + picks.len(), self.top.rows.saturating_sub(picks.len()));
+        if let Some(run) = self.drained {
+            (self.runs[run], self.picked) = (None, self.window.len());
         }
     }
 
     /// Puts the next rows in order, and says whether there are any.
     fn refill(&mut self) -> bool {
         let step = (WINDOW_ROWS / self.runs.iter().flatten().count().max(1)).max(MIN_STEP);
-        let mut parts = Vec::from_iter(self.runs.iter().enumerate().filter_map(|(run, slot)| {
-            let (keys, next) = slot.as_ref()?;
-            Some(Part { run, keys, borrowed: keys.borrowed(), rows: *next..keys.len().min(next + step) })
-        }));
+        let mut parts =
+            Vec::from_iter(self.runs.iter().zip(&self.left).enumerate().filter_map(|(run, (keys, left))| {
+                let rows = left.start..left.end.min(left.start + step);
+                keys.as_ref().map(|keys| Part { run, keys, borrowed: keys.borrowed(), rows })
+            }));
         trim(&mut parts);
-        let rows = parts.iter().map(|part| part.rows.len()).sum();
-        let mut window = Vec::with_capacity(rows);
-        parts.iter().for_each(|part| window.extend(part.rows.clone().map(|row| (part.run, row))));
-        if parts.len() > 1 {
-            match sort_together(&parts) {
-                Ok(order) => window = order.into_iter().map(|at| window[at as usize]).collect(),
-                // The strings of several batches may be too long for the offsets of one array.
-                Err(_) => {
-                    let keys = |run| &parts[parts.partition_point(|part| part.run < run)].borrowed[..];
-                    window.sort_by(|&(a, i), &(b, j)| compare((keys(a), i), (keys(b), j)));
-                }
-            }
-        }
-        (self.window, self.picked) = (window, 0);
-        rows > 0
+        let mut runs = Vec::with_capacity(parts.iter().map(|part| part.rows.len()).sum());
+        parts.iter().for_each(|part| runs.resize(runs.len() + part.rows.len(), part.run as u32));
+        self.window = match &parts[..] {
+            [] | [_] => runs,
+            // The strings of several batches may be too long for the offsets of one array.
+            _ => sort_together(&parts)
+                .map_or_else(|_| compare_each(&parts), |order| order.into_iter().map(|at| runs[at as usize]).collect()),
+        };
+        self.picked = 0;
+        !self.window.is_empty()
     }
 }
 
@@ -166,7 +161,9 @@ struct Part<'a> {
 /// That row is then the only one that can end a batch.
 fn trim(parts: &mut Vec<Part<'_>>) {
     let first = parts.iter().min_by(|a, b| compare((&a.borrowed, a.rows.end - 1), (&b.borrowed, b.rows.end - 1)));
-    let Some((run, keys, last)) = first.map(|part| (part.run, part.borrowed.clone(), part.rows.end - 1)) else { return };
+    let Some((run, keys, last)) = first.map(|part| (part.run, part.borrowed.clone(), part.rows.end - 1)) else {
+        return;
+    };
     for part in parts.iter_mut().filter(|part| part.run != run) {
         let Range { start: mut low, end: mut high } = part.rows;
         // The first row is tried first, since runs often do not overlap.
@@ -185,10 +182,15 @@ fn trim(parts: &mut Vec<Part<'_>>) {
 
 /// The order of the parts' rows, numbered one part after another.
 fn sort_together(parts: &[Part<'_>]) -> Result<Vec<u32>> {
-    let column = |index: usize| {
-        let slice = |part: &Part<'_>| part.keys.columns[index].slice(part.rows.start, part.rows.len());
-        concat(&Vec::from_iter(Vec::from_iter(parts.iter().map(slice)).iter().map(AsRef::as_ref)))
-    };
-    let first = parts[0].keys;
-    SortKeys::new(&first.layout, (0..first.columns.len()).map(column).collect::<Result<_, _>>()?).sort(TopN::ALL)
+    let slices = Vec::from_iter(parts.iter().map(|part| part.keys.slice(part.rows.clone())));
+    let column = |index: usize| concat(&Vec::from_iter(slices.iter().map(|keys| keys.columns[index].as_ref())));
+    let columns = (0..slices[0].columns.len()).map(column).collect::<Result<_, _>>()?;
+    SortKeys::new(&slices[0].layout, columns).sort(TopN::ALL)
+}
+
+/// The run of each of the parts' rows in order, with no copy of their keys.
+fn compare_each(parts: &[Part<'_>]) -> Vec<u32> {
+    let mut rows = Vec::from_iter(parts.iter().flat_map(|part| part.rows.clone().map(move |row| (part, row))));
+    rows.sort_by(|&(a, i), &(b, j)| compare((&a.borrowed, i), (&b.borrowed, j)));
+    rows.into_iter().map(|(part, _)| part.run as u32).collect()
 }

@@ -5,6 +5,7 @@
 
 mod merge;
 
+use std::ops::Range;
 use std::sync::{Arc, OnceLock};
 
 use arrow_array::{Array, ArrayRef, LargeBinaryArray, Scalar, new_empty_array};
@@ -177,6 +178,10 @@ impl SortKeys {
             before = &before | &(&tied & &precedes(false)?);
         }
         Ok(before)
+    }
+
+    fn slice(&self, rows: Range<usize>) -> Self {
+        Self::new(&self.layout, self.columns.iter().map(|column| column.slice(rows.start, rows.len())).collect())
     }
 
     fn borrowed(&self) -> Vec<SortKey<'_>> {

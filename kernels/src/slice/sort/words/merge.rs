@@ -61,7 +61,8 @@ impl<W: Word> Kernel for Merge<'_, W> {
         let (mut i, mut j, mut held) = (block, 0, load_padded(simd, left, 0));
         for out in out.chunks_mut(block) {
             let is_left = left.get(i).copied().unwrap_or(W::MAX) < right.get(j).copied().unwrap_or(W::MAX);
-            let next = load_padded(simd, select_unpredictable(is_left, left, right), select_unpredictable(is_left, i, j));
+            let next =
+                load_padded(simd, select_unpredictable(is_left, left, right), select_unpredictable(is_left, i, j));
             (i, j) = (i + block * usize::from(is_left), j + block * usize::from(!is_left));
             let lesser;
             (lesser, held) = network::merge(held, next);

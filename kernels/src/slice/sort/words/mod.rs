@@ -2,6 +2,7 @@
 
 mod merge;
 mod network;
+mod partition;
 mod quicksort;
 
 use std::ops::{Add, BitAnd, BitXor, Sub};
@@ -55,6 +56,26 @@ pub(super) fn sort<W: Word>(words: &mut [W]) -> Result<()> {
         }
     }
     dispatch(Quicksort(words))
+}
+
+/// Whether the words ascend. Random ones are found out at once.
+pub(super) fn is_sorted<W: Word>(words: &[W]) -> Result<bool> {
+    dispatch(IsSorted(words))
+}
+
+struct IsSorted<'a, W>(&'a [W]);
+
+impl<W: Word> Kernel for IsSorted<'_, W> {
+    type Output = bool;
+
+    fn scalar(self) -> bool {
+        self.0.is_sorted()
+    }
+
+    #[inline(always)]
+    fn vector<S: Simd>(self, simd: S) -> bool {
+        next_step::<S, W, true>(simd, self.0, 0) == self.0.len()
+    }
 }
 
 /// Whether the networks pay. 128-bit vectors hold too few words, and SSE2 lacks their comparisons and shuffles.

@@ -1,14 +1,9 @@
 //! A quicksort that partitions whole vectors in place, down to ranges that fit a sorting network.
 
-use std::hint::select_unpredictable;
-
 use super::Word;
 use super::network::{self, REGISTERS, unroll};
-use crate::bitmap::low_bits;
+use super::partition::partition;
 use crate::simd::{Simd, Vector};
-
-/// The vectors that a partition reads from one end at a time.
-const UNROLL: usize = 4;
 
 /// The words of the largest network at any level.
 const MAX_NETWORK: usize = REGISTERS * 16;
@@ -111,80 +106,4 @@ fn median<S: Simd, W: Word>(simd: S, words: &[W]) -> Option<W> {
 fn middle<S: Simd, W: Word>(a: Vector<S, W>, b: Vector<S, W>, c: Vector<S, W>) -> Vector<S, W> {
     let (least, greatest) = a.exchange(b, 0);
     least.max(greatest.min(c))
-}
-
-/// Moves the words below `pivot` to the front, and counts them. There are more than fit the largest network.
-///
-/// The vectors at both ends are held back to make room. Each other one is stored whole at both ends of the gap, with its
-/// lesser lanes first, and each end keeps its own lanes.
-#[inline(always)]
-fn partition<S: Simd, W: Word>(simd: S, words: &mut [W], pivot: W) -> usize {
-    let (lanes, block, len) = (Vector::<S, W>::LANES, UNROLL * Vector::<S, W>::LANES, words.len());
-    let first = network::load::<S, W, UNROLL>(simd, words);
-    let last = network::load::<S, W, UNROLL>(simd, &words[len - block..]);
-    let mut gap = Gap { words, start: 0, end: len, pivot: Vector::splat(simd, pivot) };
-    let (mut unread, mut unread_end) = (block, len - block);
-    gap.put_some(Vector::load(simd, &gap.words[unread..]), len % lanes);
-    unread += len % lanes;
-    while (unread_end - unread) % block != 0 {
-        gap.put(Vector::load(simd, &gap.words[unread..]));
-        unread += lanes;
-    }
-    // One block is always in hand, so that the choice of the next need not wait for its stores.
-    let mut held = network::load::<S, W, UNROLL>(simd, &gap.words[unread..]);
-    unread += block;
-    while unread < unread_end {
-        let from_front = unread - gap.start <= gap.end - unread_end;
-        let at = select_unpredictable(from_front, unread, unread_end - block);
-        unread += select_unpredictable(from_front, block, 0);
-        unread_end -= select_unpredictable(from_front, 0, block);
-        let next = network::load::<S, W, UNROLL>(simd, &gap.words[at..]);
-        gap.put_block(held);
-        held = next;
-    }
-    gap.put_block(held);
-    gap.put_block(first);
-    gap.put_block(last);
-    gap.start
-}
-
-/// The words that a partition has not yet written.
-struct Gap<'a, S: Simd, W> {
-    words: &'a mut [W],
-    start: usize,
-    end: usize,
-    pivot: Vector<S, W>,
-}
-
-impl<S: Simd, W: Word> Gap<'_, S, W> {
-    const LANES: usize = Vector::<S, W>::LANES;
-
-    #[inline(always)]
-    fn put_block(&mut self, block: [Vector<S, W>; UNROLL]) {
-        unroll::<UNROLL>(
-            #[inline(always)]
-            |index| self.put(block[index]),
-        );
-    }
-
-    #[inline(always)]
-    fn put(&mut self, vector: Vector<S, W>) {
-        let below = vector.lt(self.pivot).sign_bits();
-        let (moved, count) = (vector.partition(below), below.count_ones() as usize);
-        self.end -= Self::LANES;
-        moved.store(&mut self.words[self.start..]);
-        moved.store(&mut self.words[self.end..]);
-        self.start += count;
-        self.end += count;
-    }
-
-    /// Puts only the first `len` lanes.
-    #[inline(always)]
-    fn put_some(&mut self, vector: Vector<S, W>, len: usize) {
-        let below = vector.lt(self.pivot).sign_bits() & low_bits(len);
-        vector.partition(below).store(&mut self.words[self.start..]);
-        vector.partition(below | !low_bits(len)).store(&mut self.words[self.end - Self::LANES..]);
-        self.start += below.count_ones() as usize;
-        self.end -= len - below.count_ones() as usize;
-    }
 }

@@ -1,15 +1,22 @@
-//! Sorting, top-N and merging, against a stable sort in Spark's order.
+//! Sorting, top-N and merging, against a stable sort in Spark's order or in arrow-rs's.
+
+mod columns;
+mod compat;
+mod slices;
 
 use std::cmp::Ordering;
 use std::sync::Arc;
 
-use farro_kernels::Error;
-use farro_kernels::arrow::array::{ArrayRef, Int32Array};
+use farro_kernels::arrow::array::{ArrayRef, Int32Array, UInt32Array};
 use farro_kernels::arrow::schema::{DataType, SortOptions};
+use farro_kernels::arrow::select::take::take;
 use farro_kernels::spark::size::BatchLimits;
 use farro_kernels::spark::sort::{Merger, SortKeyEncoder, TopN};
+use farro_kernels::{Error, Level};
 use rand::Rng;
 
+use self::compat::*;
+use self::slices::*;
 use crate::Random;
 use crate::spark_values::{Column, column, keys, random_type, spark_order};
 use crate::support::{at_every_level, properties};
@@ -17,6 +24,11 @@ use crate::support::{at_every_level, properties};
 properties! {
     a_sort_is_stable_and_in_sparks_order = 250,
     a_merge_is_a_stable_sort_of_its_runs = 100,
+    a_merge_of_any_keys_is_their_stable_sort = 60,
+    every_type_sorts_or_fails_as_in_arrow = 30,
+    sorted_values_are_arrows = 150,
+    indices_are_those_of_a_stable_sort = 400,
+    numbers_sort_and_merge_as_in_the_standard_library = 100,
 }
 
 fn random_top(rows: usize, rng: &mut Random) -> TopN {
@@ -55,6 +67,8 @@ fn a_sort_is_stable_and_in_sparks_order(rows: usize, rng: &mut Random) {
             keys.before(keys.get(*last as usize), top.with_ties).iter().eq((0..rows as u32).map(enters)),
             "{level}"
         );
+        let before = keys.before_row(&keys, *last as usize, top.with_ties).unwrap();
+        assert!(before.iter().eq((0..rows as u32).map(enters)), "{level}");
     });
 }
 
@@ -98,6 +112,49 @@ fn a_merge_is_a_stable_sort_of_its_runs(rows: usize, rng: &mut Random) {
         }
         assert_eq!(merged, expected, "{level}");
     });
+}
+
+/// Each run is one batch, long enough for several windows. A run that is out of order still yields each row once.
+fn a_merge_of_any_keys_is_their_stable_sort(rows: usize, rng: &mut Random) {
+    let (rows, count, is_sorted) = (rows * rng.random_range(1..12), rng.random_range(1..20), rng.random_ratio(9, 10));
+    let keys = Vec::from_iter((0..rng.random_range(1..3)).map(|_| (columns::any(rows, rng), columns::options(rng))));
+    let encoder = SortKeyEncoder::new(keys.iter().map(|(key, options)| (key.data_type(), *options))).unwrap();
+    let encode = |rows: &[u32]| {
+        let taken = |(key, _): &(ArrayRef, _)| take(key, &UInt32Array::from(rows.to_vec()), None).unwrap();
+        encoder.encode(&Vec::from_iter(keys.iter().map(taken))).unwrap()
+    };
+    let stable_sort = |top| Level::Scalar.run(|| encode(&Vec::from_iter(0..rows as u32)).sort(top)).unwrap().unwrap();
+    let mut runs = vec![Vec::new(); count];
+    for row in if is_sorted { stable_sort(TopN::ALL) } else { (0..rows as u32).collect() } {
+        runs[row as usize * count / rows].push(row);
+    }
+    let top = if is_sorted { random_top(rows, rng) } else { TopN::ALL };
+    let expected = if is_sorted { stable_sort(top) } else { (0..rows as u32).collect() };
+    at_every_level(|level| {
+        let mut merger = Merger::new(count, top);
+        for (run, rows) in runs.iter().enumerate().filter(|(_, rows)| !rows.is_empty()) {
+            merger.feed(run, encode(rows)).unwrap();
+        }
+        let pick = || Some(merger.pick(BatchLimits::new(999, 999), |_, _| 0)).filter(|picks| !picks.is_empty());
+        let mut merged = Vec::from_iter(std::iter::from_fn(pick).flatten().map(|(run, row)| runs[run][row]));
+        if !is_sorted {
+            merged.sort_unstable();
+        }
+        assert!(merged == expected, "{level}: {encoder:?}");
+    });
+}
+
+#[test]
+fn keys_of_different_encoders_do_not_meet() {
+    let [up, down] = [false, true].map(|descending| {
+        let encoder = SortKeyEncoder::new([(&DataType::Int32, SortOptions::new(descending, true))]).unwrap();
+        encoder.encode(&ints(&[1])).unwrap()
+    });
+    assert!(matches!(up.before_row(&down, 0, true), Err(Error::Arrow(_))));
+    assert!(matches!(up.before_row(&up, 1, true), Err(Error::IndexOutOfRange { .. })));
+    let mut merger = Merger::new(2, TopN::ALL);
+    merger.feed(0, up).unwrap();
+    assert!(matches!(merger.feed(1, down), Err(Error::Arrow(_))));
 }
 
 #[test]
