@@ -1,5 +1,6 @@
 //! What operators and I/O are both built on: the pull interface, and a query's memory, spills and metrics.
 
+mod bound;
 mod memory;
 mod metrics;
 pub(crate) mod spill;
@@ -12,6 +13,7 @@ use farro_kernels::arrow::array::RecordBatch;
 use farro_kernels::spark::join::RuntimeFilter;
 use farro_shuffle::{OverflowFile, StreamWrapper};
 
+pub(crate) use self::bound::{ColumnBound, TopBound};
 pub(crate) use self::memory::{Memory, Reservation};
 pub use self::metrics::Metrics;
 pub(crate) use self::metrics::MetricsRecorder;

@@ -11,7 +11,7 @@ use farro_kernels::arrow::schema::Schema;
 use farro_kernels::compat::take::take;
 
 use super::mapping::{ColumnMapping, Overlay};
-use crate::exec::{ColumnFilter, Context};
+use crate::exec::{ColumnBound, ColumnFilter, Context};
 use crate::rel::Scan;
 use crate::{BoxError, Error, Result};
 
@@ -83,8 +83,9 @@ pub(super) fn select(values: &ArrayRef, selection: Option<&Selection>) -> Result
 pub(super) struct ScanContext {
     pub table: String,
     pub scan: Scan,
-    /// On declared columns.
+    /// These two are on declared columns.
     pub runtime_filters: Vec<ColumnFilter>,
+    pub bound: Option<ColumnBound>,
     pub query: Context,
     /// Counts the rows read or skipped.
     pub progress: Arc<AtomicU64>,

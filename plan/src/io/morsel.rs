@@ -16,7 +16,7 @@ use farro_kernels::spark::join::RuntimeFilter;
 
 use super::fragment::{MorselReader, ScanContext, Selection, select, table_error};
 use super::mapping::{ColumnMapping, ColumnSource};
-use crate::exec::Operator;
+use crate::exec::{Operator, TopBound};
 use crate::{Result, batch};
 
 /// A runtime filter is given up once it has seen this many rows and dropped less than this share of them.
@@ -38,9 +38,10 @@ pub(super) struct Conjunct {
 enum Test {
     Predicate(Box<Predicate>),
     Runtime(Arc<RuntimeFilter>),
+    Bound(Arc<TopBound>),
 }
 
-/// The scan's conjuncts, grouped by the columns that they read, and its runtime filters.
+/// The scan's conjuncts, grouped by the columns that they read, its runtime filters, and a top-N's bound.
 pub(super) fn conjuncts(context: &ScanContext) -> Arc<[Conjunct]> {
     let terms = context.scan.filter.as_ref().map_or(&[][..], Expr::conjuncts);
     let (fallible, safe): (Vec<_>, Vec<_>) = terms.iter().cloned().partition(Expr::can_fail);
@@ -62,7 +63,8 @@ pub(super) fn conjuncts(context: &ScanContext) -> Arc<[Conjunct]> {
         .runtime_filters
         .iter()
         .map(|(column, keys)| conjunct(vec![*column], Test::Runtime(keys.clone()), false));
-    predicates.chain(keys).collect()
+    let bound = context.bound.iter().map(|(column, bound)| conjunct(vec![*column], Test::Bound(bound.clone()), false));
+    predicates.chain(keys).chain(bound).collect()
 }
 
 /// Whether no row can pass, given the columns that have one value throughout.
@@ -97,6 +99,7 @@ impl Conjunct {
                 Ok(mask.finish())
             }
             Test::Runtime(keys) => Ok(keys.test(&columns[0])?),
+            Test::Bound(bound) => bound.test(&columns[0]),
         }
     }
 
@@ -215,8 +218,10 @@ impl ScanOperator {
             conjunct.nanos.fetch_add(start.elapsed().as_nanos() as u64, Relaxed);
             conjunct.seen.fetch_add(count as u64, Relaxed);
             conjunct.dropped.fetch_add(dropped as u64, Relaxed);
-            if let Test::Runtime(_) = conjunct.test {
-                self.context.query.metrics.count("rows dropped by join keys", dropped);
+            match conjunct.test {
+                Test::Predicate(_) => {}
+                Test::Runtime(_) => self.context.query.metrics.count("rows dropped by join keys", dropped),
+                Test::Bound(_) => self.context.query.metrics.count("rows dropped by top-N", dropped),
             }
             count -= dropped;
             if count == 0 {

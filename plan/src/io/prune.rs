@@ -8,6 +8,7 @@ use farro_kernels::spark::join::RuntimeFilter;
 use farro_kernels::spark::values::integers;
 
 use super::fragment::ScanContext;
+use crate::exec::TopBound;
 
 /// An in-list longer than this is not worth comparing with every zone.
 const MAX_LIST: usize = 256;
@@ -32,12 +33,21 @@ pub(super) fn candidates(context: &ScanContext, count: usize, lookup: Statistics
         .iter()
         .map(|(column, keys)| lookup(&FieldPath::of(*column), &|zones| zones.may_hold(keys)));
     let by_filter = context.scan.filter.iter().chain(&context.scan.hint).map(|filter| may_pass(filter, lookup));
-    by_filter.chain(by_keys).flatten().fold(BooleanBuffer::new_set(count), |all, some| &all & &some)
+    let each = by_filter.chain(by_keys).chain([within_bound(context, lookup)]);
+    each.flatten().fold(BooleanBuffer::new_set(count), |all, some| &all & &some)
+}
+
+/// Which units may have a row that a top-N can still use, if it has a bound by now.
+pub(super) fn within_bound(context: &ScanContext, lookup: StatisticsLookup) -> Option<BooleanBuffer> {
+    let (column, bound) = context.bound.as_ref()?;
+    let value = bound.value()?;
+    lookup(&FieldPath::of(*column), &|zones| zones.may_reach(bound, &value))
 }
 
 /// The columns and fields whose statistics [`candidates`] would lookup.
 pub(super) fn tested_paths(context: &ScanContext) -> Vec<FieldPath> {
     let mut paths: Vec<_> = context.runtime_filters.iter().map(|(column, _)| FieldPath::of(*column)).collect();
+    paths.extend(context.bound.iter().map(|(column, _)| FieldPath::of(*column)));
     for filter in context.scan.filter.iter().chain(&context.scan.hint) {
         filter.walk(&mut |expr| paths.extend(expr.as_field_test().map(|(path, _)| path)));
     }
@@ -87,6 +97,18 @@ impl ZoneMap {
             Comparison::Eq => &possible(&self.mins, Comparison::LtEq)? & &possible(&self.maxes, Comparison::GtEq)?,
             Comparison::NotEq => &possible(&self.mins, comparison)? | &possible(&self.maxes, comparison)?,
         })
+    }
+
+    /// The zones that may have a value that does not come after `value`.
+    fn may_reach(&self, bound: &TopBound, value: &ArrayRef) -> Option<BooleanBuffer> {
+        let comparison = if bound.options.descending { Comparison::GtEq } else { Comparison::LtEq };
+        let by_value = || self.may_pass(&Test::Compare(comparison, value));
+        match (value.logical_null_count() > 0, bound.options.nulls_first) {
+            (true, true) => self.may_pass(&Test::IsNull),
+            (true, false) => None,
+            (false, true) => Some(&by_value()? | &self.may_pass(&Test::IsNull)?),
+            (false, false) => by_value(),
+        }
     }
 
     fn may_hold(&self, keys: &RuntimeFilter) -> Option<BooleanBuffer> {

@@ -19,7 +19,7 @@ use super::fragment::{Fragment, Morsel, ScanContext};
 use super::mapping::{self, ColumnMapping};
 use super::morsel::{self, Conjunct, ScanOperator};
 use super::names;
-use crate::exec::{self, BoxOperator, ColumnFilter, Context};
+use crate::exec::{self, BoxOperator, ColumnBound, ColumnFilter, Context};
 use crate::rel::Scan;
 use crate::{Result, SharedTable};
 
@@ -74,12 +74,14 @@ impl Table {
         self.fragments().try_for_each(|fragment| ColumnMapping::new(&self.name, fragment, scan).map(drop))
     }
 
-    /// Operators that together yield the rows of `scan`, less some that `runtime_filters`, on its output, rule out.
+    /// Operators that together yield the rows of `scan`, less some that `runtime_filters` or a top-N's `bound`, on its
+    /// output, rule out.
     pub fn scan(
         &self,
         query: &Context,
         scan: &Scan,
         runtime_filters: &[ColumnFilter],
+        bound: Option<ColumnBound>,
         progress: &Arc<AtomicU64>,
         workers: usize,
     ) -> Result<Vec<BoxOperator>> {
@@ -88,6 +90,7 @@ impl Table {
             table: self.name.clone(),
             scan: scan.clone(),
             runtime_filters: declared.collect(),
+            bound: bound.map(|(column, bound)| (scan.projection[column], bound)),
             query: query.clone(),
             progress: progress.clone(),
         });

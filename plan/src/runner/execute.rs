@@ -11,7 +11,7 @@ use super::estimate::filters_for_input;
 use super::physical::{NodeKind, PhysicalNode, Scope};
 use super::workers::Workers;
 use crate::exec::spill::Blocks;
-use crate::exec::{self, BoxOperator, ColumnFilter, Context, lock};
+use crate::exec::{self, BoxOperator, ColumnBound, ColumnFilter, Context, lock};
 use crate::io::{Destination, Table, Tables, write};
 use crate::operator::sort::{self, Sorter};
 use crate::operator::window::window;
@@ -31,6 +31,8 @@ pub(super) struct Execution {
     destinations: Vec<(Arc<exec::MetricsRecorder>, Destination)>,
     /// The rows of each shared node that has run.
     shared: Mutex<BTreeMap<usize, Blocks>>,
+    /// What each top-N that has started has for the scans that have not.
+    pub bounds: Mutex<Vec<(Arc<exec::MetricsRecorder>, ColumnBound)>>,
     progress: Arc<AtomicU64>,
 }
 
@@ -43,8 +45,8 @@ impl Execution {
         context: Context,
         progress: Arc<AtomicU64>,
     ) -> Result<Self> {
-        let (destinations, shared) = Default::default();
-        let mut execution = Self { workers, context, tables: Vec::new(), destinations, shared, progress };
+        let (destinations, shared, bounds) = Default::default();
+        let mut execution = Self { workers, context, tables: Vec::new(), destinations, shared, bounds, progress };
         let nodes = root.all();
         for node in &nodes {
             match &node.kind {
@@ -105,7 +107,9 @@ impl Execution {
             Ok(input()?.into_iter().map(wrap).collect())
         };
         match &node.kind {
-            NodeKind::Scan(scan) => self.table(scan).scan(context, scan, filters, &self.progress, workers),
+            NodeKind::Scan(scan) => {
+                self.table(scan).scan(context, scan, filters, self.take_bound(node), &self.progress, workers)
+            }
             NodeKind::Values(rows) => Ok(vec![exec::from_iter(batch::slices(rows.clone()).map(Ok))]),
             NodeKind::Filter(predicate) => {
                 let predicate = Arc::new(Predicate::new(predicate));
@@ -145,7 +149,7 @@ impl Execution {
                 Ok(vec![window(context.clone(), exec::chain(input()?), node.inputs[0].schema.clone(), spec.clone())?])
             }
             NodeKind::Sort(keys, top) => {
-                let sorter = Sorter::new(&node.schema, keys, *top)?;
+                let sorter = self.sorter(node, keys, *top)?;
                 Ok(vec![self.sort(context, &sorter, input()?)?])
             }
             // One task reads for all, so that a table's first rows are always the same ones.

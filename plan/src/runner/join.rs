@@ -99,7 +99,7 @@ impl Execution {
         let ordered = OrderedJoin::new(spec, &node.schema, streamed);
         let (build, probe) = (join::number_rows(build.into_operators(1)), || probe().map(join::number_rows));
         let joined = self.grace_join(context, &ordered.spec, side, build, probe, count)?;
-        let sorter = Sorter::new(&ordered.schema, &ordered.keys, None)?;
+        let sorter = Sorter::new(&ordered.schema, &ordered.keys, None, None)?;
         let sorted = self.sort(context, &sorter, joined)?;
         let columns = Vec::from_iter(0..spec.projection.len());
         Ok(vec![exec::map(sorted, move |batch| Ok(batch.project(&columns)?))])

@@ -10,6 +10,7 @@ mod physical;
 mod query;
 #[cfg(test)]
 mod tests;
+mod top_n;
 mod workers;
 
 use std::fmt;

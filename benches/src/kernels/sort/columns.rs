@@ -64,7 +64,9 @@ pub fn sorted_timestamps(rows: usize, rng: &mut StdRng) -> ArrayRef {
 /// Events in order, of which one in fifty comes late.
 pub fn nearly_sorted(rows: usize, rng: &mut StdRng) -> ArrayRef {
     let mut delay = || if rng.random_ratio(1, 50) { rng.random_range(0..500_000) } else { 0 };
-    Arc::new(TimestampMicrosecondArray::from_iter_values((0..rows as i64).map(|row| EPOCH_MICROS + row * 997 - delay())))
+    Arc::new(TimestampMicrosecondArray::from_iter_values(
+        (0..rows as i64).map(|row| EPOCH_MICROS + row * 997 - delay()),
+    ))
 }
 
 pub fn nullable_int64(rows: usize, rng: &mut StdRng) -> ArrayRef {

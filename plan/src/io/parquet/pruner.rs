@@ -41,11 +41,21 @@ impl Pruner {
             prune::candidates(&self.context, all.len(), &|path, test| test(&self.leaf(path)?.row_groups(all)?));
         let kept: Vec<_> = candidates.set_indices().map(|at| all[at]).collect();
         (!&candidates).set_indices().for_each(|at| self.context.add_progress(file.group(all[at]).num_rows() as usize));
-        self.context.query.metrics.count("row groups read", kept.len());
         self.context.query.metrics.count("row groups skipped", all.len() - kept.len());
         // The rows can be read without an index, so one that is damaged fails nothing.
         self.indexed = catch(|| self.page_index(&kept)).ok().flatten();
         kept
+    }
+
+    /// Whether a row group whose turn has come is still to be read. A top-N's bound may have passed it by now.
+    pub fn admit(&self, group: usize) -> bool {
+        let within = prune::within_bound(&self.context, &|path, test| test(&self.leaf(path)?.row_groups(&[group])?));
+        let is_wanted = within.is_none_or(|groups| groups.value(0));
+        if !is_wanted {
+            self.context.add_progress(self.file.group(group).num_rows() as usize);
+        }
+        self.context.query.metrics.count(if is_wanted { "row groups read" } else { "row groups skipped" }, 1);
+        is_wanted
     }
 
     fn page_index(&self, groups: &[usize]) -> Result<Option<ParquetMetaData>, BoxError> {

@@ -103,8 +103,8 @@ impl RowGroup {
             let views = (group.column(leaf).num_values().max(0) as usize).saturating_mul(16);
             file.decoded_bytes(&storage, index, leaf).saturating_add(views)
         });
-        let step = batch::rows_that_fit(sizes.fold(0, usize::saturating_add) / rows);
-        let ranges = scan.pruner.row_ranges(index, rows, step);
+        let step = || batch::rows_that_fit(sizes.fold(0, usize::saturating_add) / rows);
+        let ranges = if scan.pruner.admit(index) { scan.pruner.row_ranges(index, rows, step()) } else { Vec::new() };
         let (chunks, decoders) = scan.leaves.iter().map(|_| (None, None)).unzip();
         Ok(Self { storage, scan, index, ranges, started: 0, chunks, decoders })
     }

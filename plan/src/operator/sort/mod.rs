@@ -15,7 +15,7 @@ use farro_shuffle::Partitioning;
 pub(crate) use self::merge::merge;
 use crate::batch::RowSizes;
 use crate::exec::spill::{BlockWriter, Blocks};
-use crate::exec::{BoxOperator, Context, Reservation, from_iter};
+use crate::exec::{BoxOperator, Context, Reservation, TopBound, from_iter};
 use crate::rel::SortKey;
 use crate::{Result, batch};
 
@@ -28,6 +28,8 @@ pub(crate) struct Sorter {
     keys: Program,
     encoder: SortKeyEncoder,
     top: TopN,
+    /// Where the scans below look for the first key of the best top so far.
+    bound: Option<Arc<TopBound>>,
 }
 
 /// Rows in order.
@@ -38,12 +40,18 @@ pub(crate) enum Run {
 
 impl Sorter {
     /// A sort by one or more keys.
-    pub fn new(schema: &SchemaRef, keys: &[SortKey], top: Option<TopN>) -> Result<Arc<Self>> {
+    pub fn new(
+        schema: &SchemaRef,
+        keys: &[SortKey],
+        top: Option<TopN>,
+        bound: Option<Arc<TopBound>>,
+    ) -> Result<Arc<Self>> {
         Ok(Arc::new(Self {
             schema: schema.clone(),
             keys: Program::new(&keys.iter().map(|key| key.expr.clone()).collect::<Vec<_>>()),
             encoder: SortKeyEncoder::new(keys.iter().map(|key| (key.expr.data_type(), key.options)))?,
             top: top.unwrap_or(TopN::ALL),
+            bound,
         }))
     }
 
@@ -51,27 +59,39 @@ impl Sorter {
         Ok(self.encoder.encode(&self.keys.evaluate(batch)?)?)
     }
 
+    /// The keys of the last row of a full top, which the scans are told of too.
+    fn cut_off(&self, last: &RecordBatch) -> Result<SortKeys> {
+        let keys = self.keys.evaluate(last)?;
+        self.bound.iter().try_for_each(|bound| bound.tighten(&keys[0]))?;
+        Ok(self.encoder.encode(&keys)?)
+    }
+
     /// Drains one task's input.
     pub fn runs(&self, context: &Context, mut input: BoxOperator) -> Result<Vec<Run>> {
         let (mut runs, mut memory) = (Vec::new(), context.working_memory());
         let (mut batches, mut rows, mut bytes) = (Vec::new(), 0, 0);
         // Once the top is full, no row after its last one can be wanted.
-        let (mut cutoff, mut trim_at) = (None::<Vec<u8>>, self.top.rows);
+        let (mut cutoff, mut trim_at) = (None::<SortKeys>, self.top.rows);
         while let Some(mut batch) = input.next()? {
             if let Some(cutoff) = &cutoff {
-                batch = batch::filter(&batch, self.encode(&batch)?.before(cutoff, self.top.with_ties))?;
+                batch = batch::filter(&batch, self.encode(&batch)?.before_row(cutoff, 0, self.top.with_ties)?)?;
+            }
+            // A batch's own top is all that is worth copying.
+            let fills_top = batch.num_rows() / 2 > self.top.rows;
+            if fills_top {
+                batch = batch::take_rows(&batch, self.encode(&batch)?.sort(self.top)?)?;
             }
             if batch.num_rows() > 0 {
                 let batch = batch::retain(&batch)?;
                 (rows, bytes) = (rows + batch.num_rows(), bytes + run_bytes(&batch));
                 batches.push(batch);
             }
-            if rows / 2 > trim_at {
+            if rows / 2 > trim_at || (fills_top && cutoff.is_none()) {
                 let (all, order) = self.sort(std::mem::take(&mut batches))?;
                 let top = batch::retain(&batch::take_rows(&all, order)?)?;
                 (rows, bytes, trim_at) = (top.num_rows(), run_bytes(&top), top.num_rows());
                 if let Some(last) = rows.checked_sub(1) {
-                    cutoff = Some(self.encode(&top.slice(last, 1))?.get(0).to_vec());
+                    cutoff = Some(self.cut_off(&batch::retain(&batch::take_rows(&top, vec![last as u32])?)?)?);
                 }
                 batches.push(top);
             }

@@ -13,6 +13,7 @@ mod parquet_splits;
 mod parquet_statistics;
 mod rowwise;
 mod tables;
+mod top_n;
 mod window;
 mod write;
 

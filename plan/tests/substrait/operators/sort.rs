@@ -117,3 +117,19 @@ fn nan_sorts_last_and_the_zeros_tie() {
         (sorted(read("t", &[Form::Float])), Tables::new().with_batches("t", batch.schema(), vec![batch]));
     assert_eq!(lines(&run(&runners()[0], &rel, &tables).unwrap().0), ["-1.0", "0.0", "-0.0", "inf", "NaN"]);
 }
+
+#[test]
+fn a_top_n_hides_no_error_in_a_row_that_it_does_not_want() {
+    let rows = Vec::from_iter((0..5000).map(|at| vec![Some(at), Some(at - 4999)]));
+    let (input, tables) = bind(&rows, &[Form::Int; 2]);
+    let quotient = expr("divide($0, $1)");
+    let projected = json!({"project": {"input": input, "expressions": [quotient]}});
+    let filtered = json!({"filter": {"input": input, "condition": expr("lte(divide($0, $1), 0::i64)")}});
+    let first = sort_keys(&[SortOptions::default()]).remove(0);
+    let second = json!({"expr": quotient, "direction": first["direction"]});
+    for (input, sorts) in [(projected, json!([first])), (filtered, json!([first])), (input, json!([first, second]))] {
+        let rel = json!({"fetch": {"input": {"sort": {"input": input, "sorts": sorts}}, "count": 1}});
+        let error = run(&runners()[0], &rel, &tables).unwrap_err().to_string();
+        assert!(error.starts_with("divide"), "{error}");
+    }
+}
