@@ -1,4 +1,5 @@
-//! The loops that apply a function of one row to a whole column.
+//! The loops that apply a function of one row to a whole column, and the kernels of
+//! [`slice::text`](crate::slice::text) and [`slice::clock`](crate::slice::clock) on arrays.
 //!
 //! Each loop is compiled once for every [`Level`](crate::Level) with the function inlined, so a plain closure gets the
 //! CPU's instructions, and vectors too where the optimizer can use them. The function is its own scalar twin.
@@ -9,12 +10,17 @@
 //! assert_eq!(map::unary(&[1.5, -0.5], f64::floor), [1.0, -1.0]);
 //! ```
 
+mod column;
 mod strings;
+mod time;
 
 use arrow_buffer::{BooleanBuffer, Buffer, NullBuffer};
 use bytemuck::Pod;
 
-pub use self::strings::{substring, substrings, trim, write_strings};
+pub use self::column::{change_case, char_length, like, parse, parts, position, print, substring, trim, validate_utf8};
+pub(crate) use self::column::{matches, narrowed};
+pub use self::strings::{substrings, write_strings};
+pub use self::time::date_trunc;
 use crate::bitmap::{BLOCK, Bitmap, SetBits, low_bits};
 use crate::error::check_len;
 use crate::simd::autovectorize;

@@ -5,22 +5,21 @@ use std::hint::select_unpredictable;
 use std::ops::Range;
 use std::sync::Arc;
 
-use arrow_array::{Array, ArrayRef, BinaryViewArray, StringViewArray};
+use arrow_array::{ArrayRef, BinaryViewArray, StringViewArray};
 use arrow_buffer::{Buffer, NullBuffer};
 use arrow_schema::ArrowError;
 
 use super::visit_valid;
 use crate::error::check_len;
-use crate::masks::bits;
 use crate::simd::autovectorize;
 use crate::strings::INLINE;
-use crate::text::{self, Side, Text, TextColumn, TextWriter, chunk_at, continues};
+use crate::text::{Text, TextColumn, TextWriter, chunk_at, continues};
 use crate::{Error, Result};
 
 /// The view of the `len` bytes that `head` starts with. If they are too many to be inline, they lie at `location`: a
 /// buffer's index in the low half, and an offset in the high one.
 #[inline(always)]
-fn view(head: u128, len: usize, location: u64) -> u128 {
+pub(super) fn view(head: u128, len: usize, location: u64) -> u128 {
     /// For each length, the bits of the view's first four bytes of text and of its last eight.
     const MASKS: [[u64; 2]; INLINE + 1] = {
         let (mut masks, mut len) = ([[0; 2]; INLINE + 1], 0);
@@ -37,13 +36,18 @@ fn view(head: u128, len: usize, location: u64) -> u128 {
 }
 
 #[cold]
-fn not_utf8() -> Error {
+pub(super) fn not_utf8() -> Error {
     ArrowError::InvalidArgumentError("a function of strings made bytes that are not UTF-8".into()).into()
 }
 
 /// # Safety
 /// The views are well formed for these buffers, `nulls` is as long as they are, and they are UTF-8 if `is_utf8`.
-unsafe fn array(views: Vec<u128>, buffers: Vec<Buffer>, nulls: Option<NullBuffer>, is_utf8: bool) -> ArrayRef {
+pub(super) unsafe fn array(
+    views: Vec<u128>,
+    buffers: Vec<Buffer>,
+    nulls: Option<NullBuffer>,
+    is_utf8: bool,
+) -> ArrayRef {
     // SAFETY: the caller vouches for all that the checked constructors check.
     unsafe {
         match is_utf8 {
@@ -115,67 +119,6 @@ fn narrow<'a, E: From<Error>>(
             Ok(true)
         },
     )
-}
-
-/// [`text::substring`] of each string of an array of views.
-///
-/// ```
-/// use farro_kernels::arrow::array::{StringViewArray, cast::AsArray};
-///
-/// let grains = StringViewArray::from(vec!["épeautre", "oat"]);
-/// assert_eq!(farro_kernels::map::substring(&grains, 1, 3)?.as_string_view().value(0), "pea");
-/// # Ok::<(), farro_kernels::Error>(())
-/// ```
-pub fn substring(strings: &dyn Array, skipped: i64, count: i64) -> Result<ArrayRef> {
-    let (column, rows, nulls) = (TextColumn::new(&strings)?, strings.len(), strings.nulls().cloned());
-    let (start, count) = (skipped.max(0), count.saturating_add(skipped.min(0)).max(0));
-    if !column.is_ascii() {
-        return substrings(
-            column,
-            rows,
-            nulls,
-            #[inline(always)]
-            move |_, string| Ok(Some(text::substring(string, start, count))),
-        );
-    }
-    let [start, end] = [start, start.saturating_add(count)].map(|at| usize::try_from(at).unwrap_or(usize::MAX));
-    substrings(
-        column,
-        rows,
-        nulls,
-        #[inline(always)]
-        move |_, string| Ok(Some(start.min(string.len())..end.min(string.len()))),
-    )
-}
-
-/// Each string of an array of views without the byte `unwanted` at one end, or with no `side` at both. Most strings have
-/// none there, so this finds the others first, and returns `strings` itself if there are none. Fails rather
-/// than cut a character of UTF-8.
-///
-/// ```
-/// use farro_kernels::arrow::array::{ArrayRef, StringViewArray, cast::AsArray};
-///
-/// let grains: ArrayRef = std::sync::Arc::new(StringViewArray::from(vec![" rye  ", "oat"]));
-/// assert_eq!(farro_kernels::map::trim(&grains, b' ', None)?.as_string_view().value(0), "rye");
-/// # Ok::<(), farro_kernels::Error>(())
-/// ```
-pub fn trim(strings: &ArrayRef, unwanted: u8, side: Option<Side>) -> Result<ArrayRef> {
-    let (column, rows) = (TextColumn::unscanned(strings)?, strings.len());
-    let padded = NullBuffer::new(bits(rows, |out| column.find_padded(unwanted, side, out))?);
-    let padded = NullBuffer::union(Some(&padded), strings.nulls());
-    if padded.as_ref().is_some_and(|padded| padded.null_count() == rows) {
-        return Ok(strings.clone());
-    }
-    let (mut views, unwanted) = (column.views().to_vec(), Text::from(std::slice::from_ref(&unwanted)));
-    narrow::<Error>(
-        column,
-        &mut views,
-        padded,
-        #[inline(always)]
-        move |_, string| Ok(Some(text::trim(string, unwanted, side))),
-    )?;
-    // SAFETY: each view is the column's own, or one that `narrow` made.
-    Ok(unsafe { array(views, column.buffers().to_vec(), strings.nulls().cloned(), column.is_utf8()) })
 }
 
 /// What `function` writes for each of `rows` rows that is not among `nulls`: as strings if `is_utf8`, and otherwise as

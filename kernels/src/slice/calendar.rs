@@ -165,6 +165,17 @@ impl DayInEra {
     }
 }
 
+/// The dates from 0000-01-01 to 9999-12-31.
+pub(crate) const FOUR_DIGIT_YEARS: std::ops::RangeInclusive<i32> = -719_528..=2_932_896;
+
+/// The number `yyyymmdd` for a date of [`FOUR_DIGIT_YEARS`], and any for another.
+#[inline(always)]
+pub(crate) fn as_number(date: i32) -> i32 {
+    let day = DayInEra((date.clamp(*FOUR_DIGIT_YEARS.start(), *FOUR_DIGIT_YEARS.end()) + (EPOCH + ERA) as i32) as u32);
+    let Civil { year, month, day, .. } = day.civil();
+    (10_000 * (year - 400) + 100 * month + day) as i32
+}
+
 /// A field of each date.
 pub fn date_field(field: DateField, dates: &[i32], out: &mut [i32]) -> Result<()> {
     check_len("the output", out.len(), dates.len())?;

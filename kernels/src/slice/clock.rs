@@ -143,6 +143,20 @@ impl Period {
     }
 }
 
+impl Period {
+    /// The first day of the period that each date lies in, or `None` if a date is so low that that could overflow.
+    pub(crate) fn first_days(self, dates: &[i32]) -> Result<Option<Vec<i32>>> {
+        let Extent::Days(place) = self.extent() else { return Ok(Some(dates.to_vec())) };
+        if aggregate::min(dates, None)?.is_some_and(|least| least.checked_sub(366).is_none()) {
+            return Ok(None);
+        }
+        let mut places = vec![0; dates.len()];
+        date_field(place, dates, &mut places)?;
+        let start = |date: i32, place: i32| date - (place - 1);
+        map::binary(Operand::Array(dates), Operand::Array(&places), dates.len(), start).map(Some)
+    }
+}
+
 /// A time since 1970-01-01 began.
 ///
 /// ```
@@ -229,6 +243,25 @@ pub fn time_fields(field: TimeField, unit: Unit, counts: &[i64], seconds_ahead: 
 pub fn dates(unit: Unit, counts: &[i64]) -> Result<Option<Vec<i32>>> {
     let day = count_of(NANOS_PER_DAY, unit).filter(|_| matches!(unit, Unit::Microsecond | Unit::Nanosecond));
     day.map(|day| cycles(counts, day, Wanted::Number)).transpose()
+}
+
+/// The day that each count lies in, on a clock that is `seconds_ahead`. The sums and the days must fit their types.
+pub(crate) fn local_dates(unit: Unit, counts: &[i64], seconds_ahead: i32) -> Result<Vec<i32>> {
+    let (day, shift) =
+        (unit.count_in(NANOS_PER_DAY) as i64, unit.count_in(NANOS_PER_SECOND) as i64 * i64::from(seconds_ahead));
+    let local = (shift != 0).then(|| map::unary(counts, move |count| count.wrapping_add(shift)));
+    cycles(local.as_deref().unwrap_or(counts), day, Wanted::Number)
+}
+
+/// The whole `step`s since each count's second began. Neither unit is over a second.
+pub(crate) fn fractions(step: Unit, unit: Unit, counts: &[i64]) -> Result<Vec<i32>> {
+    let (second, scale) = (unit.count_in(NANOS_PER_SECOND) as i64, step.count_in(unit.length()) as i32);
+    let mut fractions =
+        cycles(counts, second, Wanted::Step { shift: 0, step: count_of(step.length(), unit).unwrap_or(1) })?;
+    if scale > 1 {
+        fractions.iter_mut().for_each(|fraction| *fraction *= scale);
+    }
+    Ok(fractions)
 }
 
 /// [`Time::start_of`] of each count, or `None` where that takes more care: for a period that is shorter than the unit,

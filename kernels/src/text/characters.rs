@@ -8,11 +8,15 @@ use crate::bitmap::SetBits;
 /// The bytes in a chunk.
 pub(super) const CHUNK: usize = 16;
 
-/// What is known of a string's bytes. Only speed depends on it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Encoding {
+/// What is known of a string's bytes. Only speed depends on it, as long as it is true.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Encoding {
+    /// They are ASCII.
     Ascii,
+    /// They are UTF-8.
     Utf8,
+    /// They may be any.
     Unknown,
 }
 
@@ -72,6 +76,12 @@ fn first(count: usize) -> u32 {
 }
 
 impl<'a> Text<'a> {
+    /// The first `len` bytes of `tail`.
+    #[inline(always)]
+    pub(crate) fn within(tail: &'a [u8], len: usize, encoding: Encoding) -> Self {
+        Self { tail, len, encoding }
+    }
+
     /// Its bytes.
     #[inline(always)]
     pub fn bytes(self) -> &'a [u8] {

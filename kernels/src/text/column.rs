@@ -4,19 +4,16 @@ use arrow_array::Datum;
 use arrow_array::cast::AsArray;
 use arrow_buffer::Buffer;
 
+use super::Text;
 use super::characters::Encoding;
-use super::{Side, Text};
-use crate::bitmap::BLOCK;
-use crate::formula::vectors;
 use crate::simd::{Kernel, Simd, Vector, dispatch};
 use crate::strings::{INLINE, Rows, Views};
-use crate::writer::Writer;
 use crate::{Error, Result};
 
 /// The strings of a `Utf8View` or `BinaryView` array, or one such string for all rows.
 #[derive(Clone, Copy, Debug)]
 pub struct TextColumn<'a> {
-    pub(super) views: Views<'a>,
+    views: Views<'a>,
     /// The tail and the length of the string, if there is one for all rows.
     scalar: Option<(&'a [u8], usize)>,
     is_utf8: bool,
@@ -86,15 +83,6 @@ impl<'a> TextColumn<'a> {
         self.views.views[if self.scalar.is_some() { 0 } else { row }]
     }
 
-    pub(crate) fn views(&self) -> &'a [u128] {
-        self.views.views
-    }
-
-    /// Appends a bit for each row: whether it has `byte` at that side, or with no `side` at either.
-    pub(crate) fn find_padded(&self, byte: u8, side: Option<Side>, out: &mut Writer<'_, u64>) -> Result<()> {
-        dispatch(Padded { views: self.views, byte, side, out })
-    }
-
     pub(crate) fn buffers(&self) -> &'a [Buffer] {
         self.views.buffers
     }
@@ -139,65 +127,5 @@ impl Kernel for AllAscii<'_> {
             union |= (low | high) & is_inline;
         }
         union.cast::<u8>().sign_bits() == 0 && Self(Views { views: pairs.remainder(), buffers: &[] }).scalar()
-    }
-}
-
-struct Padded<'a, 'o, 'w> {
-    views: Views<'a>,
-    byte: u8,
-    side: Option<Side>,
-    out: &'o mut Writer<'w, u64>,
-}
-
-impl Kernel for Padded<'_, '_, '_> {
-    type Output = ();
-
-    fn scalar(self) {
-        let Self { views, byte, side, out } = self;
-        let is_padded = |text: &[u8]| {
-            (side != Some(Side::End) && text.first() == Some(&byte))
-                || (side != Some(Side::Start) && text.last() == Some(&byte))
-        };
-        for start in (out.len() * BLOCK..views.len()).step_by(BLOCK) {
-            let rows = start..views.len().min(start + BLOCK);
-            out.push(rows.rfold(0, |word, row| word << 1 | u64::from(is_padded(views.get(row)))));
-        }
-    }
-
-    #[inline(always)]
-    fn vector<S: Simd>(self, simd: S) {
-        let Self { views, byte, side, out } = self;
-        let (all, wanted) = (bytemuck::cast_slice::<_, u8>(views.views), Vector::<S, u8>::splat(simd, byte));
-        for (block, ours) in views.views.as_chunks::<BLOCK>().0.iter().enumerate() {
-            let (mut padded, mut empty) = (0, 0);
-            for row in vectors::<S, i64>() {
-                let (low, _) = Vector::<S, i64>::load(simd, &ours[row..])
-                    .deinterleave(Vector::load(simd, &ours[row + S::BYTES / 16..]));
-                empty |= (low << 32).eq(low.constant(0)).sign_bits() << row;
-                padded |= (low.cast::<u8>().eq(wanted).cast::<i64>() << 24).sign_bits() << row;
-            }
-            if side == Some(Side::End) {
-                padded = 0;
-            }
-            if side != Some(Side::Start) {
-                let mut lasts = [0_u8; BLOCK];
-                for (row, (last, &view)) in lasts.iter_mut().zip(ours).enumerate() {
-                    let len = view as u32 as usize;
-                    *last = match views.buffers {
-                        [] => all[16 * (block * BLOCK + row) + 3 + len],
-                        _ => views
-                            .tail(block * BLOCK + row)
-                            .0
-                            .get(len.wrapping_sub(usize::from(len > 0)))
-                            .map_or(0, |&last| last),
-                    };
-                }
-                for row in vectors::<S, u8>() {
-                    padded |= Vector::load(simd, &lasts[row..]).eq(wanted).sign_bits() << row;
-                }
-            }
-            out.push(padded & !empty);
-        }
-        Padded { views, byte, side, out }.scalar();
     }
 }

@@ -3,12 +3,11 @@
 use std::borrow::Cow;
 
 use arrow_array::{Array, BooleanArray};
-use memchr::memmem::Finder;
 
-use super::characters::Encoding;
-use super::{Letters, Text, TextColumn, TextWriter, continues, fold_case};
-use crate::strings::INLINE;
-use crate::{Error, Result, map};
+use super::{Encoding, Letters, Text, TextWriter, continues, fold_case};
+use crate::slice::text::Folding;
+use crate::slice::text::like::{Token, tokens};
+use crate::{Result, map};
 
 /// A stretch of a pattern without `%`: literal pieces, with one `_` between each two.
 #[derive(Clone, Debug)]
@@ -80,29 +79,26 @@ pub struct Pattern {
 impl Pattern {
     /// With `folded`, it is for strings that have been through [`fold_case`]. An escape at the end stands for itself.
     pub fn new(pattern: &str, escape: Option<char>, folded: Option<Letters>) -> Self {
-        let (mut runs, mut pieces, mut piece) = (Vec::new(), Vec::new(), String::new());
-        let mut characters = pattern.chars();
-        loop {
-            match characters.next() {
-                Some(character) if Some(character) == escape => piece.push(characters.next().unwrap_or(character)),
-                wildcard @ (Some('%' | '_') | None) => {
-                    let mut out = TextWriter::default();
-                    match folded {
-                        Some(letters) => fold_case(piece.as_str().into(), letters, &mut out),
-                        None => out.push(piece.as_str()),
-                    }
-                    piece.clear();
-                    pieces.push(out.into_bytes());
-                    if wildcard != Some('_') {
-                        runs.push(Run(std::mem::take(&mut pieces)));
-                    }
-                    if wildcard.is_none() {
-                        return Self { has_underscore: runs.iter().any(|run| run.0.len() > 1), runs };
-                    }
-                }
-                Some(character) => piece.push(character),
-            }
-        }
+        Self::of_tokens(&tokens(pattern, escape), folded)
+    }
+
+    pub(crate) fn of_tokens(tokens: &[Token], folded: Option<Letters>) -> Self {
+        let piece = |tokens: &[Token]| {
+            let (piece, mut out) =
+                (String::from_iter(tokens.iter().filter_map(|token| token.literal())), TextWriter::default());
+            let Some(letters) = folded else { return piece.into_bytes() };
+            fold_case(piece.as_str().into(), letters, &mut out);
+            out.into_bytes()
+        };
+        let run = |tokens: &[Token]| Run(tokens.split(|&token| token == Token::One).map(piece).collect());
+        let runs = tokens.split(|&token| token == Token::Many).map(run).collect();
+        Self { runs, has_underscore: tokens.contains(&Token::One) }
+    }
+
+    fn tokens(&self) -> Vec<Token> {
+        let piece = |piece: &Vec<u8>| Vec::from_iter(String::from_utf8_lossy(piece).chars().map(Token::Literal));
+        let run = |run: &Run| Vec::from_iter(run.0.iter().map(piece)).join(&Token::One);
+        Vec::from_iter(self.runs.iter().map(run)).join(&Token::Many)
     }
 
     /// The plainer test that this is, if any, and the piece that it looks for.
@@ -150,41 +146,9 @@ impl Pattern {
         Some(())
     }
 
-    /// Whether each string of a `Utf8View` or `BinaryView` array matches.
+    /// Whether each string of an array of strings or bytes matches.
     pub fn matches_all(&self, strings: &dyn Array) -> Result<BooleanArray> {
-        /// How far past a string's end one search may run. It bounds the waste when strings are not stored in row order.
-        const LOOKAHEAD: usize = 1024;
-        let column = if self.has_underscore { TextColumn::new(&strings) } else { TextColumn::unscanned(&strings) }?;
-        // Strings mostly lie one after another in their buffer. So one long search for a piece that every match must
-        // have rules out many rows, where a search of each short string would spend its time starting and stopping.
-        let middle = self.runs.get(1..self.runs.len() - 1).unwrap_or_default().iter().map(|run| &run.0[0]);
-        let is_telling =
-            |piece: &&Vec<u8>| piece.len() > 2 && memchr::memmem::find(piece, "\u{FFFD}".as_bytes()).is_none();
-        let needle = middle.filter(is_telling).max_by_key(|piece| piece.len()).map(Finder::new);
-        // No occurrence in this buffer starts at or after the range's start and ends before its end.
-        let (mut searched, mut clear) = (0, 0..0);
-        let (matches, nulls) = map::bits::<Error>(
-            strings.len(),
-            strings.nulls().cloned(),
-            #[inline(always)]
-            |row| {
-                let text = column.get(row);
-                if let Some(needle) = needle.as_ref().filter(|_| text.len() > INLINE) {
-                    let (buffer, offset) = (column.location(row) as u32, column.location(row) >> 32);
-                    let (start, end) = (offset as usize, offset as usize + text.len());
-                    if buffer != searched || start < clear.start || clear.end <= end {
-                        let ahead = &text.tail[..text.tail.len().min(text.len() + LOOKAHEAD)];
-                        let reach = needle.find(ahead).map_or(ahead.len() + 1, |found| found + needle.needle().len());
-                        (searched, clear) = (buffer, start..start + reach);
-                    }
-                    if end < clear.end {
-                        return Ok(Some(false));
-                    }
-                }
-                Ok(Some(self.matches(text)))
-            },
-        )?;
-        Ok(BooleanArray::new(matches, nulls))
+        map::matches(strings, self.tokens(), Folding::None, false)
     }
 }
 

@@ -19,7 +19,7 @@ mod substring;
 mod writer;
 
 pub use self::case::{Letters, fold_case, initcap, lower, upper};
-pub use self::characters::Text;
+pub use self::characters::{Encoding, Text};
 pub(crate) use self::characters::{chunk_at, continues};
 pub use self::column::TextColumn;
 pub use self::edit::{hex, pad, replace, reverse};

@@ -11,7 +11,7 @@ use crate::{Error, Result};
 /// The bytes of a column's new strings, one after another.
 #[derive(Debug, Default)]
 pub struct TextWriter {
-    pub(super) bytes: Vec<u8>,
+    pub(crate) bytes: Vec<u8>,
 }
 
 impl TextWriter {

@@ -1,5 +1,9 @@
 //! Functions of strings, against the standard library's and arrow-rs's.
 
+mod columns;
+mod compat;
+mod input;
+
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -12,6 +16,8 @@ use farro_kernels::{Error, map};
 use rand::Rng;
 use rand::seq::IndexedRandom;
 
+use self::columns::*;
+use self::compat::*;
 use crate::Random;
 use crate::guard::guarded_buffer;
 use crate::support::{at_every_level, nulls, properties};
@@ -22,6 +28,18 @@ properties! {
     counts_and_positions_are_the_standard_librarys = 30,
     patterns_match_as_in_arrow = 60,
     bytes_that_are_not_utf8_count_by_their_first_byte = 30,
+    columns_are_measured_and_searched_as_their_rows_are = 120,
+    columns_match_patterns_as_their_rows_do = 200,
+    columns_are_cut_as_their_rows_are = 150,
+    columns_change_case_as_their_rows_do = 100,
+    plain_numbers_and_dates_are_read_as_by_the_scalar_twin = 60,
+    numbers_and_dates_are_printed_as_in_spark = 40,
+    like_and_its_kin_are_arrows = 200,
+    lengths_and_substrings_are_arrows = 100,
+    casts_from_text_are_arrows = 60,
+    casts_to_text_are_arrows = 30,
+    date_parts_are_arrows = 25,
+    dates_and_times_are_truncated_as_one_by_one = 20,
 }
 
 fn any_string(alphabet: &[char], rng: &mut Random) -> String {
