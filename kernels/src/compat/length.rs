@@ -34,6 +34,7 @@ pub fn bit_length(array: &dyn Array) -> Result<ArrayRef, ArrowError> {
     or_arrow(lengths(array, 3), || arrow::bit_length(array))
 }
 
+#[inline]
 fn lengths(array: &dyn Array, shift: u32) -> Result<Option<ArrayRef>> {
     match Strings::of(array) {
         Some(strings) if !matches!(strings.0, Layout::Large(_)) => {

@@ -18,14 +18,11 @@ use arrow_string::like as arrow;
 pub use arrow_string::like::StringArrayType;
 
 use super::or_arrow;
-use super::take::take;
-use crate::bitmap::{BLOCK, low_bits};
 use crate::datum::{Pair, Side};
-use crate::masks::bits;
-use crate::slice::Strings;
 use crate::slice::compare::{Comparison, Text, TextTest, test_text};
 use crate::slice::text::Folding;
-use crate::slice::text::like::{Token, tokens};
+use crate::slice::text::like::tokens;
+use crate::slice::text::search::write_equal_ignoring_case;
 use crate::{Error, map};
 
 type Outcome = Result<Option<BooleanArray>, Error>;
@@ -53,9 +50,7 @@ pub fn nilike(left: &dyn Datum, right: &dyn Datum) -> Result<BooleanArray, Arrow
 /// Whether each string on the left is the one on the right, but for the case of ASCII's letters.
 pub fn eq_ignore_ascii_case(left: &dyn Datum, right: &dyn Datum) -> Result<BooleanArray, ArrowError> {
     let ours = constant(left, right).map(|(strings, other)| {
-        let mut letters = Vec::with_capacity(other.len());
-        letters.extend(other.chars().map(Token::Literal));
-        map::matches(strings, letters, Folding::Ascii, false)
+        map::tested(strings, false, |strings, _, out| write_equal_ignoring_case(strings, other.as_bytes(), out))
     });
     or_arrow(ours.transpose(), || arrow::eq_ignore_ascii_case(left, right))
 }
@@ -101,20 +96,10 @@ fn constant<'a>(left: &'a dyn Datum, right: &'a dyn Datum) -> Option<(&'a dyn Ar
 }
 
 fn test_constant(test: TextTest, array: &dyn Array, part: &str, negated: bool) -> Outcome {
-    if let DataType::Dictionary(..) = array.data_type() {
-        let dictionary = array.as_any_dictionary();
-        let Some(tested) = test_constant(test, dictionary.values(), part, negated)? else { return Ok(None) };
-        return Ok(Some(take(&tested, dictionary.keys(), None)?.as_boolean().clone()));
-    }
-    let (Some(strings), rows) = (Strings::of(array), array.len()) else { return Ok(None) };
-    let tested = bits(rows, |out| {
-        test_text(test, Text::Array(strings), Text::Scalar(part.as_bytes()), rows, out)?;
-        if negated {
-            out.written().iter_mut().enumerate().for_each(|(block, word)| *word ^= low_bits(rows - block * BLOCK));
-        }
-        Ok(())
-    })?;
-    Ok(Some(BooleanArray::new(tested, array.nulls().cloned())))
+    let tested = map::tested(array, negated, |strings, _, out| {
+        test_text(test, Text::Array(strings), Text::Scalar(part.as_bytes()), strings.len(), out)
+    });
+    tested.map(Some)
 }
 
 fn matches(left: &dyn Datum, right: &dyn Datum, folding: Folding, negated: bool) -> Outcome {

@@ -71,7 +71,12 @@ impl<S: Simd> Vector<S, u64> {
     /// Moves the eight bytes of each lane up by its own count of bytes. A count outside 0 to 7 gives 0.
     #[inline(always)]
     pub fn bytes_moved_up(self, counts: Self) -> Self {
-        let bits = counts << 3;
+        self.bits_moved_up(counts << 3)
+    }
+
+    /// Shifts each lane left by its own count. A count outside 0 to 63 gives 0.
+    #[inline(always)]
+    pub fn bits_moved_up(self, bits: Self) -> Self {
         match S::LEVEL {
             #[cfg(target_arch = "x86_64")]
             Level::Avx512 => {

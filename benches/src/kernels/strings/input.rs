@@ -1,6 +1,6 @@
 //! Columns of strings as engines meet them.
 
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
 use farro_kernels::arrow::array::{Array, ArrayRef, BooleanArray, DictionaryArray, Int32Array, StringArray};
 use farro_kernels::arrow::buffer::NullBuffer;
@@ -31,7 +31,7 @@ pub enum Content {
     /// Of 19 digits.
     Ids,
     Prices,
-    /// In their shortest form, which is mostly too long for the kernel.
+    /// In their shortest form, which mostly has 16 or 17 digits.
     Doubles,
     Dates,
 }
@@ -90,12 +90,11 @@ impl Content {
             products page order session request cache worker query special pending account Settings Report";
         const RUSSIAN: &str = "Купить новости погода Москва сегодня онлайн смотреть фильм цена отзывы авто квартира \
             работа игры для в на и бесплатно Россия скачать магазин фото карта";
-        let mut pick = |words: &'static str| *Vec::from_iter(words.split(' ')).choose(rng).expect("there are words");
-        let mut some = |words, count: usize, between| Vec::from_iter((0..count).map(|_| pick(words))).join(between);
-        let (first, last, accented, host) =
-            (some(FIRST, 1, ""), some(LAST, 1, ""), some(ACCENTED, 1, ""), some(HOSTS, 1, ""));
-        let words = if self == Self::Titles { RUSSIAN } else { WORDS };
-        let words: Vec<_> = (0..14).map(|_| some(words, 1, "")).collect();
+        static LISTS: LazyLock<[Vec<&str>; 6]> =
+            LazyLock::new(|| [FIRST, LAST, ACCENTED, HOSTS, WORDS, RUSSIAN].map(|list| list.split(' ').collect()));
+        let mut pick = |list: usize| *LISTS[list].choose(rng).expect("there are words");
+        let [first, last, accented, host] = [0, 1, 2, 3].map(&mut pick);
+        let words = [if self == Self::Titles { 5 } else { 4 }; 14].map(pick);
         let digits = rng.random_range(1..10);
         let number = rng.random_range(0..10_i64.pow(digits));
         match self {

@@ -121,7 +121,7 @@ impl Change<'_> {
             }
             let is_done = self.push_ascii(bytes)?;
             let is_inline_done = spans.inline == 0
-                || self.case.change_inline(spans.views, &mut block)?
+                || self.case.change_inline(spans.views(), &mut block)?
                 || self.letters == Letters::Ascii;
             let keeps_lengths = (is_done && is_inline_done)
                 || (self.finish(spans, start)?

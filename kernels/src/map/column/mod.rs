@@ -58,15 +58,24 @@ fn counts(
     })
 }
 
-/// The bits that `write` gives the strings of an array, or those of a dictionary's rows.
-fn tested(
+/// The bits that `write` gives the strings of an array, or those of a dictionary's rows; or their opposites.
+pub(crate) fn tested(
     array: &dyn Array,
+    negated: bool,
     write: impl FnOnce(Strings, Encoding, &mut Writer<'_, u64>) -> Result<()>,
 ) -> Result<BooleanArray> {
     let dictionary = matches!(array.data_type(), DataType::Dictionary(..)).then(|| array.as_any_dictionary());
     let values = dictionary.map_or(array, |dictionary| dictionary.values());
     let (strings, encoding) = strings_of(values)?;
-    let tested = BooleanArray::new(bits(strings.len(), |out| write(strings, encoding, out))?, values.nulls().cloned());
+    let tested = bits(strings.len(), |out| {
+        write(strings, encoding, out)?;
+        if negated {
+            let words = out.written().iter_mut().enumerate();
+            words.for_each(|(block, word)| *word ^= low_bits(strings.len() - block * BLOCK));
+        }
+        Ok(())
+    })?;
+    let tested = BooleanArray::new(tested, values.nulls().cloned());
     match dictionary {
         Some(dictionary) => Ok(crate::compat::take::take(&tested, dictionary.keys(), None)?.as_boolean().clone()),
         None => Ok(tested),
@@ -114,14 +123,7 @@ pub fn like(strings: &dyn Array, pattern: &str, escape: Option<char>, folding: F
 }
 
 pub(crate) fn matches(array: &dyn Array, tokens: Vec<Token>, folding: Folding, negated: bool) -> Result<BooleanArray> {
-    tested(array, |strings, encoding, out| {
-        write_matches(strings, encoding, tokens, folding, out)?;
-        if negated {
-            let words = out.written().iter_mut().enumerate();
-            words.for_each(|(block, word)| *word ^= low_bits(strings.len() - block * BLOCK));
-        }
-        Ok(())
-    })
+    tested(array, negated, |strings, encoding, out| write_matches(strings, encoding, tokens, folding, out))
 }
 
 /// Whether each string is UTF-8.
@@ -134,5 +136,5 @@ pub(crate) fn matches(array: &dyn Array, tokens: Vec<Token>, folding: Folding, n
 /// # Ok::<(), farro_kernels::Error>(())
 /// ```
 pub fn validate_utf8(strings: &dyn Array) -> Result<BooleanArray> {
-    tested(strings, |strings, _, out| write_validity(strings, out).map(drop))
+    tested(strings, false, |strings, _, out| write_validity(strings, out).map(drop))
 }

@@ -6,14 +6,13 @@ use arrow_buffer::NullBuffer;
 use super::builder::{self, Ends};
 use super::{strings_of, through_values};
 use crate::bitmap::{BLOCK, Bitmap, SetBits};
-use crate::map::strings::{self, not_utf8, view};
-use crate::simd::autovectorize;
+use crate::map::strings::{self, not_utf8};
 use crate::slice::text::pack::SLACK;
 use crate::slice::text::parts::{Cuts, for_each_cut};
 use crate::slice::text::spans::{Spans, contiguous};
 use crate::slice::text::{Encoding, Part};
 use crate::strings::Layout;
-use crate::text::{Side, chunk_at};
+use crate::text::Side;
 use crate::{Error, Result};
 
 /// A part of each string, in the array's type. Views share their buffers. Fails rather than cut a character of UTF-8.
@@ -82,9 +81,11 @@ pub(crate) fn narrowed(array: &dyn Array, part: Part, excused: Option<&NullBuffe
         for_each_cut(strings, encoding, part, &mut |spans, cuts| {
             if cuts.changed != 0 {
                 mend(spans, cuts)?;
-                views.reserve_exact(rows - views.len());
+                views.reserve_exact(rows.next_multiple_of(BLOCK) - views.len());
                 views.extend_from_slice(&given.views[views.len()..spans.first + spans.count]);
-                narrow_views(spans, cuts, &mut views[spans.first..]);
+                views.resize(spans.first + BLOCK, 0);
+                spans.narrow_views(&cuts.starts, &cuts.ends, &mut views.as_chunks_mut().0[spans.first / BLOCK])?;
+                views.truncate(rows);
             }
             Ok(())
         })?;
@@ -114,17 +115,4 @@ pub(crate) fn narrowed(array: &dyn Array, part: Part, excused: Option<&NullBuffe
     })?;
     // SAFETY: each row ends where its bytes were copied to, and is cut between characters if they are UTF-8.
     Ok(unsafe { builder::array(array.data_type(), offsets.into_buffer(), bytes, nulls) })
-}
-
-fn narrow_views(spans: &Spans, cuts: &Cuts, views: &mut [u128]) {
-    autovectorize(
-        #[inline(always)]
-        || {
-            for row in SetBits(cuts.changed) {
-                let (start, end) = (cuts.starts[row % BLOCK] as usize, cuts.ends[row % BLOCK] as usize);
-                let location = ((views[row] >> 64) as u64).wrapping_add((start as u64) << 32);
-                views[row] = view(chunk_at(spans.tail(row), start), end - start, location);
-            }
-        },
-    );
 }

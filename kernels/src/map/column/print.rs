@@ -11,11 +11,13 @@ use crate::datum::values;
 use crate::map::strings::{self, view};
 use crate::map::unary;
 use crate::simd::autovectorize;
-use crate::slice::text::pack::{SLACK, pack};
-use crate::slice::text::print::{Printed, Values};
+use crate::slice::text::print::{MAX_PRINTED, Printed, Values};
 use crate::strings::INLINE;
 use crate::writer::append;
 use crate::{Error, Result};
+
+/// The room that a block asks for, whatever its text.
+const SLACK: usize = (BLOCK + 2) * MAX_PRINTED;
 
 /// The values of an array of integers or decimals, if they all fit 64 bits.
 fn longs(array: &dyn Array) -> Result<Option<Cow<'_, [i64]>>> {
@@ -71,7 +73,7 @@ pub fn print(array: &dyn Array, to: &DataType) -> Result<Option<ArrayRef>> {
         let nulls = !mask_word(nulls.map(Bitmap::from), first / BLOCK, rows) & low_bits(count);
         SetBits(nulls).for_each(|row| printed.lens[row] = 0);
         let longest = printed.lens.iter().fold(0, |longest, &len| longest.max(len as i32)) as usize;
-        if longest >= least && bytes.capacity() - bytes.len() < longest * count + SLACK {
+        if longest >= least && bytes.capacity() - bytes.len() < SLACK {
             bytes.reserve(longest * (rows - first) + SLACK);
         }
         longest
@@ -89,18 +91,7 @@ pub fn print(array: &dyn Array, to: &DataType) -> Result<Option<ArrayRef>> {
     let mut offsets = Ends::new(to, rows);
     values.for_each_block(&mut |first, count, printed| {
         prepare(first, count, printed, 0, &mut bytes);
-        let ends = autovectorize(
-            #[inline(always)]
-            || {
-                pack(
-                    low_bits(count),
-                    &printed.lens,
-                    #[inline(always)]
-                    |row| printed.tail(row),
-                    &mut bytes,
-                )
-            },
-        )?;
+        let ends = printed.pack(count, &mut bytes)?;
         offsets.push(&ends, count, &bytes)
     })?;
     // SAFETY: each row is ASCII, and ends where its bytes were copied to.

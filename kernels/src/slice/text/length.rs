@@ -26,6 +26,7 @@ pub fn byte_length(strings: Strings<'_>, out: &mut [i32]) -> Result<()> {
 }
 
 /// Appends each length, shifted left by `shift` bits.
+#[inline]
 pub(crate) fn write_byte_lengths(strings: Strings<'_>, shift: u32, out: &mut Writer<'_, i32>) -> Result<()> {
     if let Layout::Large(rows) = strings.0
         && contiguous(strings).is_some_and(|bytes| bytes.len() > LONGEST)
@@ -43,61 +44,69 @@ struct ByteLengths<'s, 'a, 'w> {
 }
 
 impl ByteLengths<'_, '_, '_> {
-    /// Appends the lengths from this row on.
     #[inline(always)]
-    fn finish(self, first: usize) {
+    fn one_by_one(self) {
         let Self { strings, shift, out } = self;
         match strings.0 {
-            Layout::Small(rows) => out.extend(rows.offsets()[first..].windows(2).map(|at| (at[1] - at[0]) << shift)),
+            Layout::Small(rows) => out.extend(rows.offsets().windows(2).map(|at| (at[1] - at[0]) << shift)),
             Layout::Large(rows) => {
-                out.extend(rows.offsets()[first..].windows(2).map(|at| ((at[1] - at[0]) as i32) << shift));
+                out.extend(rows.offsets().windows(2).map(|at| ((at[1] - at[0]) as i32) << shift));
             }
-            Layout::Views(rows) => out.extend(rows.views[first..].iter().map(|&view| (view as i32) << shift)),
+            Layout::Views(rows) => out.extend(rows.views.iter().map(|&view| (view as i32) << shift)),
         }
     }
 }
 
-/// The first and the third word of each of two vectors of views.
 #[inline(always)]
-fn even_words<S: Simd>(simd: S, views: &[u128]) -> Vector<S, i32> {
-    Vector::load(simd, views).deinterleave(Vector::load(simd, &views[S::BYTES / 16..])).0
+fn of_offsets<S: Simd>(simd: S, starts: &[i32], ends: &[i32]) -> Vector<S, i32> {
+    Vector::load(simd, ends) - Vector::load(simd, starts)
+}
+
+/// The first word of each of four vectors of views.
+#[inline(always)]
+fn of_views<S: Simd>(simd: S, views: &[u128]) -> Vector<S, i32> {
+    let each = S::BYTES / 16;
+    let first = Vector::load(simd, views).deinterleave(Vector::load(simd, &views[each..])).0;
+    first.deinterleave(Vector::load(simd, &views[2 * each..]).deinterleave(Vector::load(simd, &views[3 * each..])).0).0
 }
 
 impl Kernel for ByteLengths<'_, '_, '_> {
     type Output = ();
 
     fn scalar(self) {
-        self.finish(0);
+        self.one_by_one();
     }
 
     #[inline(always)]
     fn vector<S: Simd>(self, simd: S) {
         let (lanes, shift, rows) = (Vector::<S, i32>::LANES, self.shift, self.strings.len());
-        let whole = if matches!(self.strings.0, Layout::Large(_)) { 0 } else { rows - rows % lanes };
-        let strings = self.strings.0;
+        if rows < lanes || matches!(self.strings.0, Layout::Large(_)) {
+            return self.one_by_one();
+        }
+        let (strings, last) = (self.strings.0, rows - lanes);
         self.out.window(
-            whole,
+            rows,
             #[inline(always)]
             |out| match strings {
+                // The last vector overlaps the one before it.
                 Layout::Small(rows) => {
                     let (starts, ends) = (rows.offsets(), &rows.offsets()[1..]);
                     for (starts, ends) in starts.chunks_exact(lanes).zip(ends.chunks_exact(lanes)) {
-                        out.push_all(
-                            ((Vector::<S, i32>::load(simd, ends) - Vector::load(simd, starts)) << shift).register,
-                        );
+                        out.push_all((of_offsets(simd, starts, ends) << shift).register);
                     }
+                    out.truncate(last);
+                    out.push_all((of_offsets(simd, &starts[last..], &ends[last..]) << shift).register);
                 }
                 Layout::Views(rows) => {
                     for views in rows.views.chunks_exact(lanes) {
-                        let (first, second) = views.split_at(lanes / 2);
-                        let lens = even_words(simd, first).deinterleave(even_words(simd, second)).0;
-                        out.push_all((lens << shift).register);
+                        out.push_all((of_views(simd, views) << shift).register);
                     }
+                    out.truncate(last);
+                    out.push_all((of_views(simd, &rows.views[last..]) << shift).register);
                 }
                 Layout::Large(_) => {}
             },
         );
-        self.finish(whole);
     }
 }
 

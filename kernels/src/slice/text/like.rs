@@ -89,8 +89,16 @@ pub(crate) fn write_matches(
 ) -> Result<()> {
     check_room("the output", out.room(), strings.len().div_ceil(BLOCK))?;
     let (matcher, mut folded) = (Matcher::new(tokens, folding, encoding)?, Vec::new());
+    let loose = OnceCell::new();
     for_each_block(strings, |spans| {
-        let Verdict { mut matches, mut undecided, may_be_wide } = dispatch(Match { matcher: &matcher, spans })?;
+        let test = |matcher, rows, minds_width| dispatch(Match { matcher, spans, rows, minds_width });
+        let Verdict { mut matches, mut undecided, may_be_wide } = test(&matcher, spans.rows(), matcher.minds_width())?;
+        if undecided != 0
+            && let Some(loose) = loose.get_or_init(|| matcher.loosened())
+        {
+            let verdict = test(loose, undecided, false)?;
+            undecided = verdict.matches | verdict.undecided;
+        }
         for rare in if may_be_wide { &matcher.rare[..] } else { &[] } {
             undecided |= Needle::new(rare).find(spans, &mut [0; BLOCK])?;
         }
@@ -149,26 +157,40 @@ impl Matcher {
         Ok(Self { tokens, ..matcher })
     }
 
+    /// Whether a row beyond ASCII may need the twin.
+    fn minds_width(&self) -> bool {
+        (self.has_underscore || !self.rare.is_empty()) && self.encoding != Encoding::Ascii
+    }
+
+    /// The pattern with `%` for each `_`, which rules out most of the rows that would be left to the twin. That would be
+    /// wrong for a replacement character, which there matches bytes that are not UTF-8.
+    fn loosened(&self) -> Option<Self> {
+        let is_sound = self.has_underscore && !self.tokens.contains(&Token::Literal(char::REPLACEMENT_CHARACTER));
+        let tokens = self.tokens.iter().map(|&token| if token == Token::One { Token::Many } else { token });
+        is_sound.then(|| Self::new(tokens.collect(), self.folding, self.encoding).ok())?
+    }
+
     /// A letter's two usual spellings, of one length. The first is the same for all of its spellings.
-    #[inline]
+    #[inline(always)]
     fn spell(&mut self, letter: char) -> Result<[char; 2]> {
         let ascii = [letter.to_ascii_lowercase(), letter.to_ascii_uppercase()];
         match (self.folding, ascii[0]) {
             (Folding::None, _) => Ok([letter; 2]),
             (Folding::Unicode, 'k') => Ok(self.with_variants(ascii, &['\u{212A}'])),
             (Folding::Unicode, 's') => Ok(self.with_variants(ascii, &['\u{17F}'])),
-            (Folding::Unicode, '\u{80}'..) => {
-                let mut class = ClassUnicode::new([ClassUnicodeRange::new(letter, letter)]);
-                class
-                    .try_case_fold_simple()
-                    .map_err(|_| Error::malformed("this build has no table of case folding"))?;
-                let all = Vec::from_iter(class.iter().flat_map(|range| range.start()..=range.end()));
-                let first = all[0].to_ascii_lowercase();
-                let second = all.iter().rfind(|other| **other != first && other.len_utf8() == first.len_utf8());
-                Ok(self.with_variants([first, *second.unwrap_or(&first)], &all))
-            }
+            (Folding::Unicode, '\u{80}'..) => self.spell_beyond_ascii(letter),
             _ => Ok(ascii),
         }
+    }
+
+    #[inline(never)]
+    fn spell_beyond_ascii(&mut self, letter: char) -> Result<[char; 2]> {
+        let mut class = ClassUnicode::new([ClassUnicodeRange::new(letter, letter)]);
+        class.try_case_fold_simple().map_err(|_| Error::malformed("this build has no table of case folding"))?;
+        let all = Vec::from_iter(class.iter().flat_map(|range| range.start()..=range.end()));
+        let first = all[0].to_ascii_lowercase();
+        let second = all.iter().rfind(|other| **other != first && other.len_utf8() == first.len_utf8());
+        Ok(self.with_variants([first, *second.unwrap_or(&first)], &all))
     }
 
     fn with_variants(&mut self, usual: [char; 2], variants: &[char]) -> [char; 2] {
@@ -219,25 +241,26 @@ struct Verdict {
 struct Match<'s, 'a> {
     matcher: &'s Matcher,
     spans: &'s Spans<'a>,
+    rows: u64,
+    minds_width: bool,
 }
 
 impl Kernel for Match<'_, '_> {
     type Output = Verdict;
 
     fn scalar(self) -> Verdict {
-        Verdict { matches: 0, undecided: self.spans.rows(), may_be_wide: false }
+        Verdict { matches: 0, undecided: self.rows, may_be_wide: false }
     }
 
     #[inline(always)]
     fn vector<S: Simd>(self, simd: S) -> Verdict {
-        let Self { matcher, spans } = self;
+        let Self { matcher, spans, rows, minds_width } = self;
         let Some((first, others)) = matcher.pieces.split_first() else { return self.scalar() };
-        let minds_width = (matcher.has_underscore || !matcher.rare.is_empty()) && matcher.encoding != Encoding::Ascii;
         let suspects = if minds_width { spans.maybe_wide(simd) } else { 0 };
         let least =
             matcher.pieces.iter().fold(0_u32, |sum, piece| sum.saturating_add(piece.len())).min(i32::MAX as u32);
         // No spelling is shorter than the usual ones, so a row that is too short is decided.
-        let mut rows = spans.rows() & exceeding(simd, &spans.lens, least.wrapping_sub(1));
+        let mut rows = rows & exceeding(simd, &spans.lens, least.wrapping_sub(1));
         let undecided = if matcher.has_underscore { spans.wide(simd, suspects & rows, &spans.lens) } else { 0 };
         rows &= !undecided;
         if others.is_empty() {

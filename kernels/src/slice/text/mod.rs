@@ -18,6 +18,7 @@
 //! ```
 
 pub(crate) mod case;
+mod find;
 pub(crate) mod length;
 pub(crate) mod like;
 pub(crate) mod pack;
@@ -29,6 +30,7 @@ pub(crate) mod search;
 pub(crate) mod spans;
 mod sweep;
 pub(crate) mod utf8;
+pub(crate) mod views;
 
 pub use self::case::{Case, change_case};
 pub use self::length::{byte_length, char_length};

@@ -9,76 +9,69 @@ use crate::writer::{Writer, append};
 /// The most that a copy writes past its end.
 pub(crate) const SLACK: usize = 128;
 
-/// Appends the first `lens` bytes of the `tail` of each of `rows`, whose other lanes are zero, and returns where each
-/// of those ends among the new bytes. They must be under 4 GiB in all for that to be right.
-#[inline(always)]
-pub(crate) fn pack<'a>(rows: u64, lens: &Lanes, tail: impl Fn(usize) -> &'a [u8], out: &mut Vec<u8>) -> Result<Lanes> {
-    let (mut total, mut longest, mut ends) = (0, 0, [0; BLOCK]);
-    for &len in lens {
-        (total, longest) = (total + len as usize, longest.max(len));
-    }
-    append(
-        out,
-        total + SLACK,
-        #[inline(always)]
-        |out| {
-            out.window(
-                total + SLACK,
+impl Spans<'_> {
+    /// Appends the bytes from `starts` to `ends` of each of `rows`, and returns where each of those ends among the new
+    /// bytes. They must be under 4 GiB in all for that to be right.
+    #[inline(never)]
+    pub fn pack(&self, rows: u64, starts: &Lanes, ends: &Lanes, out: &mut Vec<u8>) -> Result<Lanes> {
+        let (mut lens, mut packed) = ([0; BLOCK], [0; BLOCK]);
+        let (total, longest) = autovectorize(
+            #[inline(always)]
+            || {
+                let (mut total, mut longest) = (0, 0);
+                for (row, len) in lens.iter_mut().enumerate() {
+                    *len = ends[row].wrapping_sub(starts[row]) * (rows >> row & 1) as u32;
+                    (total, longest) = (total + *len as usize, longest.max(*len));
+                }
+                (total, longest)
+            },
+        );
+        append(out, total + SLACK, |out| {
+            autovectorize(
                 #[inline(always)]
-                |out| match longest {
-                    0..=16 => copy::<[u128; 1]>(rows, lens, tail, &mut ends, out),
-                    17..=32 => copy::<[u128; 2]>(rows, lens, tail, &mut ends, out),
-                    33..=64 => copy::<[u128; 4]>(rows, lens, tail, &mut ends, out),
-                    _ => copy::<[u128; 8]>(rows, lens, tail, &mut ends, out),
+                || {
+                    let copy = Packing { spans: self, rows, starts, lens: &lens, ends: &mut packed };
+                    out.window(
+                        total + SLACK,
+                        #[inline(always)]
+                        |out| match longest {
+                            0..=16 => copy.in_chunks::<16>(out),
+                            17..=32 => copy.in_chunks::<32>(out),
+                            33..=64 => copy.in_chunks::<64>(out),
+                            _ => copy.in_chunks::<SLACK>(out),
+                        },
+                    );
                 },
             );
             Ok(())
-        },
-    )?;
-    Ok(ends)
-}
-
-/// A copy of a fixed size is a few instructions, where one of the true size is a call that mispredicts.
-#[inline(always)]
-fn copy<'a, C: bytemuck::Pod>(
-    rows: u64,
-    lens: &Lanes,
-    tail: impl Fn(usize) -> &'a [u8],
-    ends: &mut Lanes,
-    out: &mut Writer<'_, u8>,
-) {
-    for row in SetBits(rows) {
-        let (tail, len) = (tail(row % BLOCK), lens[row % BLOCK] as usize);
-        match tail.get(..size_of::<C>()) {
-            Some(chunk) if len <= size_of::<C>() => out.push_prefix(bytemuck::pod_read_unaligned::<C>(chunk), len),
-            _ => {
-                std::hint::cold_path();
-                out.extend_from_slice(&tail[..len]);
-            }
-        }
-        ends[row % BLOCK] = out.len() as u32;
+        })?;
+        Ok(packed)
     }
 }
 
-impl Spans<'_> {
-    /// [`pack`] of the bytes from `starts` to `ends` of each of `rows`.
-    #[inline(never)]
-    pub fn pack(&self, rows: u64, starts: &Lanes, ends: &Lanes, out: &mut Vec<u8>) -> Result<Lanes> {
-        autovectorize(
-            #[inline(always)]
-            || {
-                let mut lens = [0; BLOCK];
-                for (row, len) in lens.iter_mut().enumerate() {
-                    *len = if rows >> row & 1 != 0 { ends[row] - starts[row] } else { 0 };
-                }
-                pack(
-                    rows,
-                    &lens,
-                    #[inline(always)]
-                    |row| &self.tail(row)[starts[row] as usize..],
-                    out,
-                )
-            },
-        )
+struct Packing<'s, 'a> {
+    spans: &'s Spans<'a>,
+    rows: u64,
+    starts: &'s Lanes,
+    lens: &'s Lanes,
+    ends: &'s mut Lanes,
+}
+
+impl Packing<'_, '_> {
+    /// A copy of a fixed size is a few instructions, where one of the true size is a call that mispredicts.
+    #[inline(always)]
+    fn in_chunks<const N: usize>(self, out: &mut Writer<'_, u8>) {
+        let Self { spans, rows, starts, lens, ends } = self;
+        let (windows, short) = spans.windows::<N>(starts);
+        for row in SetBits(rows) {
+            let (row, len) = (row % BLOCK, lens[row % BLOCK] as usize);
+            if len <= N && short >> row & 1 == 0 {
+                out.push_prefix(*windows[row], len);
+            } else {
+                std::hint::cold_path();
+                out.extend_from_slice(&spans.tail(row)[starts[row] as usize..][..len]);
+            }
+            ends[row] = out.len() as u32;
+        }
     }
 }

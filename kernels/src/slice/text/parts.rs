@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::spans::{Lanes, Spans, for_each_block};
-use super::sweep::{Bytes, exceeding, lanes};
+use super::sweep::{Bytes, above, exceeding, lanes};
 use super::utf8::Validator;
 use crate::Result;
 use crate::bitmap::{BLOCK, SetBits, low_bits};
@@ -123,14 +123,20 @@ impl Cuts {
         (self.starts[row], self.ends[row]) = (range.start as u32, range.end as u32);
     }
 
+    /// Those of `rows` whose range starts or ends before a continuation byte of theirs.
     #[inline(always)]
-    fn find_broken(&mut self, spans: &Spans, rows: u64) {
-        self.broken = 0;
-        for row in SetBits(rows) {
-            let (text, row) = (spans.text(row, Encoding::Utf8), row % BLOCK);
-            let is_whole = text.is_boundary(self.starts[row] as usize) & text.is_boundary(self.ends[row] as usize);
-            self.broken |= u64::from(!is_whole) << row;
+    fn find_broken<S: Simd>(&self, simd: S, spans: &Spans, rows: u64) -> u64 {
+        let mut broken = 0;
+        for places in [&self.starts, &self.ends] {
+            let inside = rows & exceeding(simd, places, 0) & above(simd, &spans.lens, places);
+            if inside != 0 {
+                let bytes = spans.fetch::<u8, 1>(places);
+                for row in vectors::<S, u8>() {
+                    broken |= Bytes::load(simd, &bytes[row..]).among(0x80, 0x40).sign_bits() << row & inside;
+                }
+            }
         }
+        broken
     }
 
     #[inline(always)]
@@ -146,11 +152,11 @@ impl Cuts {
     fn trim<S: Simd>(&mut self, simd: S, spans: &Spans, byte: u8, side: Option<Side>) {
         let (unwanted, filled) = (Bytes::splat(simd, byte), exceeding(simd, &spans.lens, 0));
         (self.starts, self.ends) = ([0; BLOCK], spans.lens);
-        let (mut edges, mut padded) = ([[0_u8; BLOCK]; 2], [0; 2]);
-        for row in SetBits(filled) {
-            let text = spans.get(row);
-            (edges[0][row % BLOCK], edges[1][row % BLOCK]) = (text[0], text[text.len() - 1]);
-        }
+        let lasts = lanes(
+            #[inline(always)]
+            |row| spans.lens[row].saturating_sub(1),
+        );
+        let (edges, mut padded) = ([spans.fetch::<u8, 1>(&[0; BLOCK]), spans.fetch::<u8, 1>(&lasts)], [0; 2]);
         for row in vectors::<S, u8>() {
             padded[0] |= Bytes::load(simd, &edges[0][row..]).eq(unwanted).sign_bits() << row;
             padded[1] |= Bytes::load(simd, &edges[1][row..]).eq(unwanted).sign_bits() << row;
@@ -205,19 +211,22 @@ impl Kernel for Cut<'_, '_> {
 
     fn scalar(self) {
         let Self { spans, part, validator, cuts } = self;
-        cuts.changed = 0;
+        (cuts.changed, cuts.broken) = (0, 0);
         for row in 0..BLOCK {
-            let range = part.of(spans.text(row, validator.encoding));
-            cuts.changed |= u64::from(range.len() < spans.get(row).len()) << row;
+            let text = spans.text(row, validator.encoding);
+            let range = part.of(text);
+            let is_whole =
+                !part.can_break(validator.encoding) || (text.is_boundary(range.start) && text.is_boundary(range.end));
+            cuts.changed |= u64::from(range.len() < text.len()) << row;
+            cuts.broken |= u64::from(!is_whole) << row;
             cuts.set(row, range);
         }
-        cuts.find_broken(spans, if part.can_break(validator.encoding) { cuts.changed } else { 0 });
     }
 
     #[inline(always)]
     fn vector<S: Simd>(self, simd: S) {
         /// In a block of more bytes than this, it is quicker to look where each row is cut than to sweep them all.
-        const WORTH_SWEEPING: usize = 48 * BLOCK;
+        const WORTH_SWEEPING: usize = 96 * BLOCK;
         let Self { spans, part, validator, cuts } = self;
         let can_break = part.can_break(validator.encoding);
         let counts_characters = matches!(part, Part::Characters { .. }) && validator.encoding != Encoding::Ascii;
@@ -250,6 +259,6 @@ impl Kernel for Cut<'_, '_> {
             |row| spans.lens[row] - (cuts.ends[row] - cuts.starts[row]),
         );
         cuts.changed = exceeding(simd, &dropped, 0);
-        cuts.find_broken(spans, if can_break { suspects & cuts.changed } else { 0 });
+        cuts.broken = if can_break { cuts.find_broken(simd, spans, suspects) } else { 0 };
     }
 }

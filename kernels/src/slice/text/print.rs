@@ -7,8 +7,9 @@ use crate::Result;
 use crate::bitmap::{BLOCK, SetBits};
 use crate::error::{check_count, check_len, check_room};
 use crate::formula::vectors;
-use crate::simd::{Kernel, Simd, Vector, dispatch};
+use crate::simd::{Divisor, Kernel, Simd, Vector, dispatch};
 use crate::slice::calendar::{self, Day};
+use crate::writer::append;
 
 /// The most bytes in the text of one value.
 pub const MAX_PRINTED: usize = 21;
@@ -113,6 +114,24 @@ impl Printed {
         &self.slots.as_flattened()[start..][..SLOT]
     }
 
+    /// Appends the text of the first `count` rows, and returns where each ends among the new bytes.
+    pub fn pack(&self, count: usize, out: &mut Vec<u8>) -> Result<Lanes> {
+        let mut ends = [0; BLOCK];
+        append(out, count * MAX_PRINTED + SLOT, |out| {
+            out.window(count * MAX_PRINTED + SLOT, |out| {
+                for (row, end) in ends[..count].iter_mut().enumerate() {
+                    out.push_prefix(
+                        bytemuck::pod_read_unaligned::<[u128; 2]>(self.tail(row)),
+                        self.lens[row] as usize % SLOT,
+                    );
+                    *end = out.len() as u32;
+                }
+            });
+            Ok(())
+        })?;
+        Ok(ends)
+    }
+
     fn set(&mut self, row: usize, text: std::fmt::Arguments) {
         let slot = &mut self.slots[row][..END];
         let mut rest = &mut *slot;
@@ -142,6 +161,21 @@ impl Printed {
         c.store(&mut bytes[2 * S::BYTES..]);
         d.store(&mut bytes[3 * S::BYTES..]);
     }
+}
+
+const GROUP: u64 = 100_000_000;
+
+/// The quotient and the remainder of each number by 10^8. `is_small` says that all are below 2^40.
+#[inline(always)]
+fn split<S: Simd>(numbers: Words<S>, is_small: bool) -> (Words<S>, Words<S>) {
+    // A shift divides by the twos in it, and leaves 5^8.
+    let (rest, fives) = (numbers >> 8, numbers.constant(GROUP >> 8));
+    if is_small {
+        let quotient = rest.mul_low_halves(rest.constant(1_441_151_881)) >> 49;
+        return (quotient, numbers - quotient.mul_low_halves(rest.constant(GROUP)));
+    }
+    let (quotient, remainder) = Divisor::new(fives.cast()).step(rest.cast(), rest.cast::<i64>().to_real());
+    (quotient.cast(), remainder.cast::<u64>() << 8 | numbers & rest.constant(0xFF))
 }
 
 /// The eight digits of each number below 10^8, the first in the lowest byte. Each step halves the lanes, and divides by
@@ -178,21 +212,16 @@ impl Kernel for Decimals<'_> {
 
     #[inline(always)]
     fn vector<S: Simd>(self, simd: S) {
-        const GROUP: u64 = 100_000_000;
-        let Self { values, scale, out } = self;
-        let (mut signed, mut groups, mut union) = ([0; BLOCK], [[0; BLOCK]; 3], 0);
-        signed[..values.len()].copy_from_slice(values);
-        for (group, value) in groups[2].iter_mut().zip(&signed) {
-            *group = value.unsigned_abs();
-            union = union.max(*group);
+        let (Self { values, scale, out }, mut signed, mut union) = (self, [0; BLOCK], 0);
+        match values.first_chunk() {
+            Some(whole) => signed = *whole,
+            None => signed[..values.len()].copy_from_slice(values),
         }
+        for value in &signed {
+            union |= value.unsigned_abs();
+        }
+        // The first of the three groups of eight digits that any row may have.
         let first = usize::from(union < GROUP) + usize::from(union < GROUP * GROUP);
-        for group in (first..2).rev() {
-            for row in 0..values.len().min(BLOCK) {
-                (groups[group][row], groups[group + 1][row]) =
-                    (groups[group + 1][row] / GROUP, groups[group + 1][row] % GROUP);
-            }
-        }
         // The digits before the point move down a byte to make room for it.
         let (point, mut masks) = (END - 1 - usize::from(scale), [[0_u8; END]; 3]);
         masks[0][..point].fill(0xFF);
@@ -201,10 +230,18 @@ impl Kernel for Decimals<'_> {
         let [moved, kept, points]: [[u64; 3]; 3] = bytemuck::cast(masks);
         let (zero, mut lens) = (Words::zero(simd), [0_u64; BLOCK]);
         for row in vectors::<S, u64>().take(values.len().div_ceil(Words::<S>::LANES)) {
-            let (mut words, mut is_leading, mut leading) = ([zero; 3], !zero, zero.constant(8 * first as u64));
+            let value = Vector::<S, i64>::load(simd, &signed[row..]);
+            let mut words = [zero, zero, value.with_sign(value.is_negative()).cast()];
+            if first < 2 {
+                (words[1], words[2]) = split(words[2], union >> 40 == 0);
+            }
+            if first < 1 {
+                (words[0], words[1]) = split(words[1], true);
+            }
+            let (mut is_leading, mut leading) = (!zero, zero.constant(8 * first as u64));
             for (group, word) in words.iter_mut().enumerate() {
                 if group >= first {
-                    *word = digits(Words::load(simd, &groups[group][row..]));
+                    *word = digits(*word);
                     // Below a word's lowest set bit, only the bytes that are zero have their top bit.
                     let below = (*word - zero.constant(1)) & !*word & is_leading;
                     leading = leading + ((below >> 7) & zero.constant(0x0101_0101_0101_0101));
@@ -221,7 +258,7 @@ impl Kernel for Decimals<'_> {
                 }
                 start = start - zero.constant(1);
             }
-            let negative = Vector::<S, i64>::load(simd, &signed[row..]).is_negative().cast::<u64>();
+            let negative = value.is_negative().cast::<u64>();
             let (start, minus) = (start + negative, negative & zero.constant((b'-' ^ b'0').into()));
             for (group, word) in words.iter_mut().enumerate() {
                 *word = *word ^ zero.constant(ZEROS) ^ minus.bytes_moved_up(start - zero.constant(8 * group as u64));

@@ -4,8 +4,9 @@ use std::hint::select_unpredictable;
 use std::ptr::NonNull;
 
 use arrow_array::OffsetSizeTrait;
+use bytemuck::Pod;
 
-use crate::bitmap::{BLOCK, low_bits};
+use crate::bitmap::{BLOCK, SetBits, low_bits};
 use crate::formula::vectors;
 use crate::simd::{Kernel, Simd, Vector, dispatch};
 use crate::strings::{INLINE, Layout, Offsets, Rows, Strings, Views, with_layout};
@@ -30,8 +31,8 @@ pub(crate) struct Spans<'a> {
     /// The number of the first row in the column.
     pub first: usize,
     pub count: usize,
-    /// The rows' views, or none for offsets.
-    pub views: &'a [u128],
+    /// The column's views from its first row on, or none for offsets.
+    pub views_onward: &'a [u128],
     /// The rows that lie in their views.
     pub inline: u64,
     /// The tail and the length of a run of bytes that holds every row that is not inline, and little else.
@@ -53,7 +54,7 @@ impl<'a> Spans<'a> {
     #[inline]
     pub fn empty() -> Self {
         let (starts, rooms, lens) = ([NonNull::<u8>::dangling().as_ptr().cast_const(); BLOCK], [0; BLOCK], [0; BLOCK]);
-        Self { starts, rooms, lens, places: lens, first: 0, count: 0, views: &[], inline: 0, extent: None }
+        Self { starts, rooms, lens, places: lens, first: 0, count: 0, views_onward: &[], inline: 0, extent: None }
     }
 
     /// Becomes the block that starts at the row `first`.
@@ -69,6 +70,12 @@ impl<'a> Spans<'a> {
         low_bits(self.count)
     }
 
+    /// The rows' views, or none for offsets.
+    #[inline(always)]
+    pub fn views(&self) -> &'a [u128] {
+        self.views_onward.get(..self.count).unwrap_or_default()
+    }
+
     /// Where each row ends in the extent, for those that have a place in it.
     #[inline(always)]
     pub fn ends(&self) -> Lanes {
@@ -78,8 +85,42 @@ impl<'a> Spans<'a> {
     /// The bytes from a row's start to the end of its buffer.
     #[inline(always)]
     pub fn tail(&self, row: usize) -> &'a [u8] {
+        let (start, room) = (self.starts[row % BLOCK], self.rooms[row % BLOCK]);
         // SAFETY: only this module sets the two, always to the parts of a slice that lives for `'a`.
-        unsafe { std::slice::from_raw_parts(self.starts[row % BLOCK], self.rooms[row % BLOCK]) }
+        unsafe {
+            std::hint::assert_unchecked(!start.is_null());
+            std::slice::from_raw_parts(start, room)
+        }
+    }
+
+    /// The `N` bytes at each row's place in its tail, and the rows whose tail is too short for that. Those get zeros.
+    /// The bounds are checked on vectors here, so that a loop over the rows only has to load.
+    #[inline(always)]
+    pub fn windows<const N: usize>(&self, places: &Lanes) -> ([&'a [u8; N]; BLOCK], u64) {
+        let zeros: &'static [u8; N] = const { &[0; N] };
+        let (mut windows, mut short) = ([zeros.as_ptr(); BLOCK], 0);
+        for (row, window) in windows.iter_mut().enumerate() {
+            let is_short = i64::from(places[row]) + N as i64 > self.rooms[row] as i64;
+            *window =
+                select_unpredictable(is_short, zeros.as_ptr(), self.starts[row].wrapping_add(places[row] as usize));
+            short |= u64::from(is_short) << row;
+        }
+        // SAFETY: each pointer is to `N` bytes that live for `'a`, which is all that a reference to them needs.
+        (unsafe { std::mem::transmute::<[*const u8; BLOCK], [&'a [u8; N]; BLOCK]>(windows) }, short & self.rows())
+    }
+
+    /// The `N` bytes at each row's place in its tail as a `T`, with zeros past the end of that.
+    #[inline(always)]
+    pub fn fetch<T: Pod, const N: usize>(&self, places: &Lanes) -> [T; BLOCK] {
+        let ((windows, short), mut fetched) = (self.windows::<N>(places), [T::zeroed(); BLOCK]);
+        for (fetched, window) in fetched.iter_mut().zip(&windows) {
+            *fetched = bytemuck::pod_read_unaligned(*window);
+        }
+        for row in SetBits(short) {
+            let rest = self.tail(row).get(places[row] as usize..).unwrap_or_default();
+            bytemuck::bytes_of_mut(&mut fetched[row]).iter_mut().zip(rest).for_each(|(to, from)| *to = *from);
+        }
+        fetched
     }
 
     #[inline(always)]
@@ -110,7 +151,7 @@ impl<'a> Spans<'a> {
     fn of_offsets<O: OffsetSizeTrait>(&mut self, rows: Offsets<'a, O>) -> bool {
         let (given, bytes) = (&rows.offsets()[self.first..][..=self.count], rows.bytes());
         let (start, end) = (given[0].as_usize(), given[self.count].as_usize());
-        (self.views, self.inline) = (&[], 0);
+        (self.views_onward, self.inline) = (&[], 0);
         if end - start > LONGEST {
             return self.scattered(rows);
         }
@@ -136,13 +177,13 @@ impl<'a> Spans<'a> {
 
     #[inline(always)]
     fn of_views<S: Simd>(&mut self, simd: S, rows: Views<'a>) -> bool {
-        self.views = &rows.views[self.first..][..self.count];
+        self.views_onward = &rows.views[self.first..];
         let mut padded;
-        let views = match self.views.first_chunk::<BLOCK>() {
+        let views = match self.views().first_chunk::<BLOCK>() {
             Some(whole) => whole,
             None => {
                 padded = [0; BLOCK];
-                padded[..self.count].copy_from_slice(self.views);
+                padded[..self.count].copy_from_slice(self.views());
                 &padded
             }
         };
@@ -173,7 +214,7 @@ impl<'a> Spans<'a> {
                 (buffer, least[1].fold(u32::MAX, u32::min), greatest[1].fold(0, u32::max))
             }
         };
-        let near = bytemuck::cast_slice::<_, u8>(&rows.views[self.first..]);
+        let near = bytemuck::cast_slice::<_, u8>(self.views_onward);
         for row in 0..BLOCK {
             // A view of an array lies inside its buffer, so these are the parts of a suffix of that or of `near`.
             let (is_long, offset) = (self.lens[row] as usize > INLINE, self.places[row] as usize);
@@ -200,11 +241,12 @@ impl Kernel for Gather<'_, '_> {
 
     fn scalar(self) -> bool {
         let spans = self.spans;
-        spans.views = match self.strings.0 {
-            Layout::Views(rows) => &rows.views[spans.first..][..spans.count],
+        spans.views_onward = match self.strings.0 {
+            Layout::Views(rows) => &rows.views[spans.first..],
             _ => &[],
         };
-        spans.inline = spans.views.iter().rfold(0, |bits, &view| bits << 1 | u64::from(view as u32 as usize <= INLINE));
+        spans.inline =
+            spans.views().iter().rfold(0, |bits, &view| bits << 1 | u64::from(view as u32 as usize <= INLINE));
         with_layout!(self.strings, rows => spans.scattered(rows))
     }
 

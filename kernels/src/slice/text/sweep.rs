@@ -63,30 +63,95 @@ pub(super) fn has_high_byte<S: Simd>(simd: S, bytes: &[u8]) -> bool {
     union.sign_bits() != 0
 }
 
-impl Spans<'_> {
-    /// The rows with a byte that `marks` gives the top bit, and some rows near those. It takes bytes, and the place in
-    /// them of the vector to mark.
+/// A bit for each of 64 bytes. It sees `REACH` more after those.
+pub(super) trait Marker: Copy {
+    const REACH: usize;
+
+    fn marks(&self, window: &[u8]) -> u64;
+
+    /// Calls `visit` with the number and the marks of each 64 of the first `len` bytes of `tail`.
     #[inline(always)]
-    pub(super) fn suspects<S: Simd>(&self, simd: S, marks: impl Fn(&[u8], usize) -> Bytes<S> + Copy) -> u64 {
-        let near = if self.inline == 0 { 0 } else { self.inline & self.marked_views(marks) };
-        let far = self.rows() & !self.inline;
-        let Some((tail, len)) = self.extent.filter(|_| far != 0) else { return near | far };
-        // The extent is cut into at most 64 cells of one size, which each get a bit.
-        let shift = len.div_ceil(BLOCK).max(S::BYTES).next_power_of_two().trailing_zeros();
-        let (mut cells, mut at) = (0_u64, 0);
-        for cell in 0..len.div_ceil(1 << shift) {
-            let mut union = marks(tail, at);
-            at += S::BYTES;
-            while at < (cell + 1) << shift {
-                union |= marks(tail, at);
-                at += S::BYTES;
+    fn sweep(self, tail: &[u8], len: usize, mut visit: impl FnMut(usize, u64)) {
+        let (count, mut word) = (len.div_ceil(BLOCK), 0);
+        let mut rest = &tail[..tail.len().min(count * BLOCK + Self::REACH)];
+        while rest.len() >= BLOCK + Self::REACH {
+            visit(word, self.marks(&rest[..BLOCK + Self::REACH]));
+            (rest, word) = (&rest[BLOCK..], word + 1);
+        }
+        if word < count {
+            let mut padded = [0; 3 * BLOCK];
+            padded[..rest.len()].copy_from_slice(rest);
+            for last in 0..(count - word).min(2) {
+                visit(word + last, self.marks(&padded[last * BLOCK..][..BLOCK + Self::REACH]));
             }
-            cells |= u64::from(union.sign_bits() != 0) << cell;
         }
+    }
+}
+
+/// Marks the bytes outside ASCII.
+#[derive(Clone, Copy)]
+struct High<S>(S);
+
+impl<S: Simd> Marker for High<S> {
+    const REACH: usize = 0;
+
+    #[inline(always)]
+    fn marks(&self, window: &[u8]) -> u64 {
+        let mut marks = 0;
+        for at in vectors::<S, u8>() {
+            marks |= Bytes::load(self.0, &window[at..]).sign_bits() << at;
+        }
+        marks
+    }
+}
+
+impl Spans<'_> {
+    /// The marks of each row's view, if any row is inline.
+    #[inline(always)]
+    pub(super) fn mark_views(&self, marker: impl Marker) -> [u16; BLOCK] {
+        let mut marks = [0_u64; BLOCK / 4];
+        if self.inline != 0 {
+            marker.sweep(
+                bytemuck::cast_slice(self.views_onward),
+                16 * self.count,
+                #[inline(always)]
+                |word, bits| marks[word % (BLOCK / 4)] = bits,
+            );
+        }
+        bytemuck::cast(marks)
+    }
+
+    /// The inline rows whose views have a mark.
+    #[inline(always)]
+    pub(super) fn marked_inline<S: Simd>(&self, simd: S, marks: &[u16; BLOCK]) -> u64 {
+        let mut clear = 0;
+        for row in vectors::<S, u16>() {
+            clear |= Vector::<S, u16>::load(simd, &marks[row..]).eq(Vector::zero(simd)).sign_bits() << row;
+        }
+        self.inline & !clear
+    }
+
+    /// The other rows that have a mark, and some rows near those. `visit` sees the sweep of the extent, if there is one.
+    #[inline(always)]
+    pub(super) fn marked_far<S: Simd>(&self, simd: S, marker: impl Marker, mut visit: impl FnMut(usize, u64)) -> u64 {
+        let far = self.rows() & !self.inline;
+        let Some((tail, len)) = self.extent.filter(|_| far != 0) else { return far };
+        // The extent is cut into at most 64 cells of one size, which each get a bit.
+        let (words, mut cells) = (len.div_ceil(BLOCK * BLOCK).next_power_of_two().trailing_zeros(), 0_u64);
+        marker.sweep(
+            tail,
+            len,
+            #[inline(always)]
+            |word, marks| {
+                cells |= u64::from(marks != 0).wrapping_shl((word >> words) as u32);
+                visit(word, marks);
+            },
+        );
         if cells == 0 {
-            return near;
+            return 0;
         }
-        let (low, high, mut clear) = (Vector::splat(simd, cells as u32), Vector::splat(simd, (cells >> 32) as u32), 0);
+        let (low, high) = (Vector::splat(simd, cells as u32), Vector::splat(simd, (cells >> 32) as u32));
+        let (shift, mut clear) = (words + BLOCK.ilog2(), 0);
         for row in vectors::<S, u32>() {
             let place = Vector::<S, u32>::load(simd, &self.places[row..]);
             let (first, last) = (place >> shift, (place + Vector::load(simd, &self.lens[row..])) >> shift);
@@ -95,28 +160,13 @@ impl Spans<'_> {
             let spare = low.constant(31) - (last - first);
             clear |= (onward.shl_each(spare).eq(low.constant(0)) & !spare).sign_bits() << row;
         }
-        near | far & !clear
-    }
-
-    #[inline(always)]
-    fn marked_views<S: Simd>(&self, marks: impl Fn(&[u8], usize) -> Bytes<S>) -> u64 {
-        let (bytes, mut clear) = (bytemuck::cast_slice(self.views), 0);
-        for vector in 0..self.count.div_ceil(Vector::<S, u64>::LANES) {
-            let (at, row) = (2 * vector * S::BYTES, vector * Vector::<S, u64>::LANES);
-            let (low, high) = marks(bytes, at).cast::<u64>().deinterleave(marks(bytes, at + S::BYTES).cast());
-            clear |= ((low | high) & low.constant(0x8080_8080_8080_8080)).eq(low.constant(0)).sign_bits() << row;
-        }
-        !clear
+        far & !clear
     }
 
     /// The rows that are not ASCII, and some rows near those.
     #[inline(always)]
     pub(super) fn maybe_wide<S: Simd>(&self, simd: S) -> u64 {
-        self.suspects(
-            simd,
-            #[inline(always)]
-            |bytes, at| Bytes::bytes_at(simd, bytes, at),
-        )
+        self.marked_inline(simd, &self.mark_views(High(simd))) | self.marked_far(simd, High(simd), |_, _| ())
     }
 
     /// Calls `visit` on each vector of these rows up to their `ends`, with the row and a bit for each of its own bytes.

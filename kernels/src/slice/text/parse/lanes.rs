@@ -1,25 +1,13 @@
 //! The vector bodies. A lane holds eight characters of a row, the first in its lowest byte.
 
-use super::{DIGITS, EXACT, Form, POWERS};
-use crate::bitmap::BLOCK;
+use super::{DIGITS, Form, POWERS};
+use crate::bitmap::{BLOCK, SetBits};
 use crate::formula::vectors;
-use crate::simd::{Simd, Vector};
+use crate::simd::{Longs, Simd, Vector};
 use crate::slice::text::spans::Spans;
+use crate::slice::text::sweep::lanes;
 
 type Words<S> = Vector<S, u64>;
-
-/// Eight of a row's bytes from `at` on, with anything past its end.
-#[inline(always)]
-fn word_at(tail: &[u8], at: usize) -> u64 {
-    #[cold]
-    fn padded(rest: &[u8]) -> u64 {
-        rest.iter().rfold(0, |word, &byte| word << 8 | u64::from(byte))
-    }
-    match tail.get(at..at + 8) {
-        Some(bytes) => bytemuck::pod_read_unaligned(bytes),
-        None => padded(tail.get(at..).unwrap_or_default()),
-    }
-}
 
 /// A word with `byte` in each of its bytes.
 const fn repeated(byte: u8) -> u64 {
@@ -50,13 +38,14 @@ fn number<S: Simd>(digits: Words<S>) -> Words<S> {
 #[inline(always)]
 pub(super) fn numbers<S: Simd, const WORDS: usize>(simd: S, form: Form, spans: &Spans, out: &mut [i64; BLOCK]) -> u64 {
     let (mut staged, mut parsed) = ([[0; BLOCK]; WORDS], 0);
-    for row in 0..spans.count.min(BLOCK) {
-        let (tail, len) = (spans.tail(row), spans.lens[row] as usize);
-        for (word, staged) in staged.iter_mut().enumerate() {
-            staged[row] = word_at(tail, if word == 0 { 0 } else { len.saturating_sub(8 * (WORDS - word)) });
-        }
+    for (word, staged) in staged.iter_mut().enumerate() {
+        let places = lanes(
+            #[inline(always)]
+            |row| if word == 0 { 0 } else { spans.lens[row].saturating_sub(8 * (WORDS - word) as u32) },
+        );
+        *staged = spans.fetch::<u64, 8>(&places);
     }
-    let (zero, one) = (Words::zero(simd), Words::splat(simd, 1));
+    let (zero, one, mut hard) = (Words::zero(simd), Words::splat(simd, 1), 0);
     for row in vectors::<S, u64>().take(spans.count.div_ceil(Words::<S>::LANES)) {
         let lens = Vector::<S, i64>::convert(simd, &spans.lens[row..]);
         let negative = (Words::load(simd, &staged[0][row..]) & one.constant(0xFF)).eq(one.constant(b'-'.into()));
@@ -108,14 +97,42 @@ pub(super) fn numbers<S: Simd, const WORDS: usize>(simd: S, form: Form, spans: &
                 (scaled.with_sign(negative), missing | (digits + missing).gt(lens.constant(precision.into())))
             }
             _ => {
-                let value = (magnitude.to_real() / powers(places).to_real()).cast() | negative << 63;
-                (value, magnitude.outside(0, EXACT as i64))
+                let (quotient, is_sure) = divided(magnitude, powers(places));
+                hard |= (is_plain & !is_sure).sign_bits() << row;
+                (quotient | negative << 63, zero.cast())
             }
         };
         value.store(&mut out[row..]);
         parsed |= (is_plain & !is_unfit).sign_bits() << row;
     }
+    for row in SetBits(hard) {
+        out[row] = form.of(spans.get(row)).expect("the row is plain");
+    }
     parsed
+}
+
+/// The bits of the float that is nearest to each quotient by a power of ten, and the mask of those that it is sure of.
+#[inline(always)]
+fn divided<S: Simd>(dividend: Longs<S>, divisor: Longs<S>) -> (Longs<S>, Longs<S>) {
+    const FRACTION: i64 = (1 << 52) - 1;
+    // Up to 2^53 both are floats, and one division rounds as it should.
+    let (mut bits, is_exact) = ((dividend.to_real() / divisor.to_real()).cast::<i64>(), !dividend.outside(0, 1 << 53));
+    if !(!is_exact).any() {
+        return (bits, is_exact);
+    }
+    // Otherwise it is off by under two units. The remainder at its own scale tells by how many, and fits 64 bits.
+    let (fraction, shift) = (bits & bits.constant(FRACTION), bits.constant(1075) - (bits.cast::<u64>() >> 52).cast());
+    let scaled = dividend.cast::<u64>().bits_moved_up(shift.cast()).cast::<i64>();
+    let mut remainder = (scaled - (fraction + bits.constant(FRACTION + 1)) * divisor) & !is_exact;
+    let half = (divisor.cast::<u64>() >> 1).cast::<i64>();
+    let below = half.constant(0) - half;
+    for _ in 0..2 {
+        let (up, down) = (remainder.gt(half), remainder.lt(below));
+        (bits, remainder) = (bits - up + down, remainder - (divisor & up) + (divisor & down));
+    }
+    // A tie is left to the twin, and so is a float whose neighbours have another scale.
+    let is_clear = remainder.lt(half) & remainder.gt(below) & !fraction.outside(4, FRACTION - 4);
+    (bits, is_exact | is_clear & !(dividend | shift).is_negative())
 }
 
 /// Ten to each exponent that is from 0 to 18.
@@ -139,10 +156,7 @@ pub(super) fn dates<S: Simd>(simd: S, spans: &Spans, out: &mut [i64; BLOCK]) -> 
     /// The days from the March before the year -400 to 1970.
     const EPOCH: i32 = 719_468 + 146_097;
     const DASHES: u64 = 0xFF << 32 | 0xFF << 56;
-    let (mut staged, mut parsed) = ([[0; BLOCK]; 2], 0);
-    for row in 0..spans.count.min(BLOCK) {
-        (staged[0][row], staged[1][row]) = (word_at(spans.tail(row), 0), word_at(spans.tail(row), 2));
-    }
+    let (staged, mut parsed) = ([spans.fetch::<u64, 8>(&[0; BLOCK]), spans.fetch::<u64, 8>(&[2; BLOCK])], 0);
     let (pattern, mut days) = (Words::splat(simd, u64::from_le_bytes(*b"0000-00-")), [0_i32; BLOCK]);
     for row in vectors::<S, i32>() {
         let (mut numbers, mut strays) = ([pattern; 2], [pattern; 2]);

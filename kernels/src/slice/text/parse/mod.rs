@@ -42,8 +42,7 @@ pub fn parse_decimals(strings: Strings<'_>, scale: u8, out: &mut [i64], parsed: 
     parse_into(strings, Form::Decimal { precision: DECIMAL_DIGITS, scale }, out, parsed, |value| value)
 }
 
-/// Reads the strings of 1 to 19 digits, perhaps after a `-` and with a point between two, as the nearest floats. It leaves
-/// the ones whose digits spell more than 2^53, for which one division is not exact.
+/// Reads the strings of 1 to 19 digits, perhaps after a `-` and with a point between two, as the nearest floats.
 ///
 /// ```
 /// # use farro_kernels::slice::{Strings, text::parse_floats};
@@ -90,8 +89,6 @@ fn parse_into<T>(
 pub(crate) const DECIMAL_DIGITS: u8 = 18;
 /// The digits that always fit a `u64`.
 const DIGITS: usize = 19;
-/// Up to here every integer is a float.
-const EXACT: u64 = 1 << 53;
 
 const POWERS: [u64; 32] = {
     let (mut powers, mut exponent) = ([1; 32], 1);
@@ -125,6 +122,7 @@ impl Form {
     }
 
     /// The scalar twin.
+    #[inline(never)]
     fn of(self, text: &[u8]) -> Option<i64> {
         let number = |digits: &[u8]| {
             let is_plain = (1..=DIGITS).contains(&digits.len()) && digits.iter().all(u8::is_ascii_digit);
@@ -147,8 +145,7 @@ impl Form {
             }
             Self::Decimal { precision, scale } => (places <= scale.into() && whole.len() <= (precision - scale).into())
                 .then(|| (sign * magnitude) as i64 * POWERS[usize::from(scale) - places] as i64),
-            _ => (magnitude <= EXACT.into())
-                .then(|| (sign as f64 * magnitude as f64 / POWERS[places] as f64).to_bits() as i64),
+            _ => Some((sign as f64 * str::from_utf8(text).ok()?.parse::<f64>().ok()?).to_bits() as i64),
         }
     }
 }
