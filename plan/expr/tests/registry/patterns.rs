@@ -19,12 +19,44 @@ proptest! {
         replacement in r"(x|\$\{[012]\}){0,3}",
         flags in "g?",
     ) {
-        let batch = array::batch(vec![Arc::new(StringViewArray::from_iter_values(&texts)) as ArrayRef], texts.len());
-        let args = &[Expr::column(0, batch.schema().field(0)), Expr::string(&pattern), Expr::string(&replacement), Expr::string(&flags)];
-        let call = Invocation { id: None, name: "regexp_replace", dialect: Dialect::Bare, args, enums: &[], options: &[], declared: None };
-        let actual = Program::new(&[Functions::default().bind(&call).unwrap()]).evaluate(&batch).unwrap();
-        let regex = regex::Regex::new(&pattern).unwrap();
-        let expected = texts.iter().map(|text| regex.replacen(text, flags.is_empty().into(), &replacement));
-        prop_assert_eq!(actual[0].as_string_view(), &StringViewArray::from_iter_values(expected));
+        assert_replaces_as_the_crate(&texts, &pattern, &replacement, &flags);
     }
+
+    #[test]
+    fn groups_are_those_of_the_crate(
+        texts in prop::collection::vec("[aaabé1/]{0,24}", 1..20),
+        pattern in r"(\(\?i\))?\^?((a|é|/|\.|\\w|\[ab\]|\[\^/\]|\(a\|ab\)|\(\.\*\)|\(\[\^b\]\+\)|\(\?:\(a\)\|\(b\)\)|\(\\d\?/\))(|||\?|\*|\+|\+\?|\{1,2\})){1,4}\$?",
+        replacement in r"(x|\$\{[0-3]\}){0,3}",
+        flags in "g?",
+    ) {
+        assert_replaces_as_the_crate(&texts, &pattern, &replacement, &flags);
+    }
+}
+
+#[test]
+fn a_pattern_that_backtracks_without_end_is_left_to_the_crate() {
+    assert_replaces_as_the_crate(&["a".repeat(5000), "a".repeat(5000) + "b"], "^(?:(a+)+c|(a|aa)*b)", "${2}", "");
+}
+
+fn assert_replaces_as_the_crate(texts: &[String], pattern: &str, replacement: &str, flags: &str) {
+    let batch = array::batch(vec![Arc::new(StringViewArray::from_iter_values(texts)) as ArrayRef], texts.len());
+    let args = &[
+        Expr::column(0, batch.schema().field(0)),
+        Expr::string(pattern),
+        Expr::string(replacement),
+        Expr::string(flags),
+    ];
+    let call = Invocation {
+        id: None,
+        name: "regexp_replace",
+        dialect: Dialect::Bare,
+        args,
+        enums: &[],
+        options: &[],
+        declared: None,
+    };
+    let actual = Program::new(&[Functions::default().bind(&call).unwrap()]).evaluate(&batch).unwrap();
+    let regex = regex::Regex::new(pattern).unwrap();
+    let expected = texts.iter().map(|text| regex.replacen(text, flags.is_empty().into(), replacement));
+    assert_eq!(actual[0].as_string_view(), &StringViewArray::from_iter_values(expected));
 }

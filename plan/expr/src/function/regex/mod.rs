@@ -1,5 +1,6 @@
 //! Functions of regular expressions. A constant pattern is compiled once, and refused then if it is malformed.
 
+mod groups;
 mod replace;
 
 use fancy_regex::Regex;

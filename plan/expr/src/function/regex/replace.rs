@@ -1,15 +1,15 @@
 //! `regexp_replace`.
 
 use std::mem::take;
+use std::ops::Range;
 use std::sync::{LazyLock, OnceLock};
 
-use fancy_regex::{Assertion, Expr as Syntax, Regex};
+use fancy_regex::Regex;
 use farro_kernels::arrow::schema::DataType;
 use farro_kernels::text::TextWriter;
-use regex_automata::meta;
-use regex_automata::util::captures::Captures;
 use regex_automata::util::interpolate;
 
+use super::groups::{Backtracker, Groups, Undecided};
 use super::{call, letters, split_at};
 use crate::expr::{Call, Expr, Outcome};
 use crate::function::adapter::{self, Last};
@@ -71,27 +71,31 @@ pub(super) fn bind(context: &BindContext) -> Bound {
         args[2] = respelled(&args[2], "replacement", standard_replacement);
         args.extend([1, 0].map(Expr::int64).into_iter().skip(args.len() - 3));
     }
-    // A replacement that has the whole match in it needs the true end of that.
-    let constant = args[2].as_literal().and_then(|replacement| replacement.as_str());
-    let (template, opening) = (constant.map(Template::new).filter(Template::lacks_whole_match), OnceLock::new());
+    let constant = args[2].as_literal().and_then(|replacement| replacement.as_str()).map(str::to_owned);
+    let prepared = OnceLock::new();
     let call = call(context, letters, move |patterns, args, rows| {
-        let opening = opening.get_or_init(|| Opening::of(patterns.constant.as_ref()?, template.clone()?));
-        let mut opening = opening.as_ref().map(|opening| (opening, opening.regex.create_captures()));
-        let (mut last, mut expanded) = (Last::new(), String::new());
+        let prepared = prepared.get_or_init(|| Prepared::of(patterns.constant.as_ref()?, constant.as_ref()?));
+        let (mut last, mut expanded, mut groups) = (Last::new(), String::new(), Groups::default());
         let replace = |(text, pattern, replacement, position, occurrence), out: &mut TextWriter| {
-            let (before, text) = split_at(text, position)?;
+            let (before, text) = if position == 1 { ("", text) } else { split_at(text, position)? };
             let occurrence = usize::try_from(occurrence).or(Err("the occurrence is negative"))?;
-            out.push(before);
-            if let Some((opening, groups)) = opening.as_mut().filter(|_| occurrence <= 1)
-                && opening.replace(text, groups, out)
-            {
-                return Ok(());
+            if !before.is_empty() {
+                out.push(before);
             }
-            replace(patterns.get(pattern, &mut last)?, text, replacement, occurrence, &mut expanded, out)
+            let regex = patterns.get(pattern, &mut last)?;
+            match prepared {
+                Some(prepared) => prepared.replace(regex, text, occurrence, &mut groups, out),
+                None => replace(regex, text, replacement, occurrence, &mut expanded, out),
+            }
         };
         adapter::written::<(&str, &str, &str, i64, i64)>(args, rows, &DataType::Utf8View, replace)
     })?;
     Ok(call.apply(args, DataType::Utf8View))
+}
+
+/// How many matches to skip, and how many to replace after those.
+fn chosen(occurrence: usize) -> (usize, usize) {
+    if occurrence == 0 { (0, usize::MAX) } else { (occurrence - 1, 1) }
 }
 
 /// Writes the text with one match replaced, counted from 1, or for 0 all of them.
@@ -103,7 +107,7 @@ fn replace(
     expanded: &mut String,
     out: &mut TextWriter,
 ) -> Outcome<()> {
-    let ((skipped, taken), mut copied) = (if occurrence == 0 { (0, usize::MAX) } else { (occurrence - 1, 1) }, 0);
+    let ((skipped, taken), mut copied) = (chosen(occurrence), 0);
     let mut put = |found: fancy_regex::Match, new: &str| {
         out.push(&text[std::mem::replace(&mut copied, found.end())..found.start()]);
         out.push(new);
@@ -131,87 +135,78 @@ fn replace(
     Ok(())
 }
 
-/// A replacement, cut at its references to numbered groups.
-#[derive(Clone)]
-struct Template {
+/// A constant pattern, and a constant replacement that is cut at its references to groups.
+struct Prepared {
+    backtracker: Backtracker,
     /// Each group, after the text that comes before it.
     pieces: Vec<(String, usize)>,
     rest: String,
 }
 
-impl Template {
-    fn new(replacement: &str) -> Self {
+impl Prepared {
+    fn of(regex: &Regex, replacement: &str) -> Option<Self> {
         let (mut pieces, mut rest) = (Vec::new(), String::new());
-        interpolate::string(replacement, |group, before| pieces.push((take(before), group)), |_| None, &mut rest);
-        Self { pieces, rest }
+        let number = |name: &str| regex.capture_names().position(|other| other == Some(name));
+        interpolate::string(replacement, |group, before| pieces.push((take(before), group)), number, &mut rest);
+        let backtracker = Backtracker::of(regex).filter(|backtracker| backtracker.is_anchored || !pieces.is_empty())?;
+        Some(Self { backtracker, pieces, rest })
     }
 
-    fn lacks_whole_match(&self) -> bool {
-        self.pieces.iter().all(|&(_, group)| group != 0)
-    }
-
-    fn write(&self, text: &str, groups: &Captures, out: &mut TextWriter) {
-        for (before, group) in &self.pieces {
-            out.push(before.as_str());
-            out.push(groups.get_group(*group).map_or("", |span| &text[span]));
-        }
-        out.push(self.rest.as_str());
-    }
-}
-
-/// A pattern without the `.*$` that it ends in, which is SQL's usual way to keep only a group. To find groups takes long
-/// for each character, so the rest of a text is better just searched for a line break.
-struct Opening {
-    regex: meta::Regex,
-    template: Template,
-}
-
-impl Opening {
-    fn of(regex: &Regex, template: Template) -> Option<Self> {
-        let Syntax::Concat(parts) = Syntax::parse_tree(regex.as_str()).ok()?.expr else { return None };
-        let [start @ .., Syntax::Repeat { child, lo: 0, hi: usize::MAX, .. }, Syntax::Assertion(Assertion::EndText)] =
-            &parts[..]
-        else {
-            return None;
-        };
-        let needs_backtracking = |part: &Syntax| {
-            use Syntax::*;
-            !matches!(
-                part,
-                Empty
-                    | Any { .. }
-                    | Literal { .. }
-                    | Concat(_)
-                    | Alt(_)
-                    | Group(_)
-                    | Repeat { .. }
-                    | Delegate { .. }
-                    | Assertion(self::Assertion::StartText)
-            )
-        };
-        let (start, mut pattern) = (Syntax::Concat(start.to_vec()), String::new());
-        let has_names = regex.capture_names().flatten().next().is_some();
-        if !matches!(**child, Syntax::Any { crlf: false, .. })
-            || has_names
-            || start.has_descendant_or_self(needs_backtracking)
-        {
-            return None;
-        }
-        start.to_str(&mut pattern, 0);
-        Some(Self { regex: meta::Regex::new(&pattern).ok()?, template })
-    }
-
-    /// Writes the text with its one match replaced, or says that it takes the whole pattern to tell.
-    fn replace(&self, text: &str, groups: &mut Captures, out: &mut TextWriter) -> bool {
-        self.regex.captures(text, groups);
-        match groups.get_match() {
-            None => out.push(text),
-            Some(found) if memchr::memchr(b'\n', &text.as_bytes()[found.end()..]).is_some() => return false,
-            Some(found) => {
-                out.push(&text[..found.start()]);
-                self.template.write(text, groups, out);
+    /// Like [`replace`].
+    fn replace(
+        &self,
+        regex: &Regex,
+        text: &str,
+        occurrence: usize,
+        groups: &mut Groups,
+        out: &mut TextWriter,
+    ) -> Outcome<()> {
+        let ((skipped, taken), mut copied) = (chosen(occurrence), 0);
+        // Replaces the match that starts where the span does, if there is one.
+        let mut put = |span: Range<usize>| -> Outcome<()> {
+            match self.backtracker.find(text, span.clone(), groups) {
+                Ok(true) => self.write(text, |group| groups.get(group), &mut copied, out),
+                Ok(false) => {}
+                Err(Undecided) => {
+                    if let Some(all) = regex.captures_from_pos(text, span.start)? {
+                        let group = |group| Some((group < all.len()).then(|| all.get(group))??.range());
+                        self.write(text, group, &mut copied, out);
+                    }
+                }
             }
+            Ok(out.check_room(0)?)
+        };
+        if !self.backtracker.is_anchored {
+            regex.find_iter(text).skip(skipped).take(taken).try_for_each(|found| put(found?.range()))?;
+        } else if skipped == 0 {
+            put(0..text.len())?;
         }
-        true
+        push(text, copied..text.len(), out);
+        Ok(())
+    }
+
+    /// Writes the text from `copied` up to a match, and then the match's replacement.
+    fn write(
+        &self,
+        text: &str,
+        group: impl Fn(usize) -> Option<Range<usize>>,
+        copied: &mut usize,
+        out: &mut TextWriter,
+    ) {
+        let found = group(0).expect("group 0 is the match");
+        push(text, std::mem::replace(copied, found.end)..found.start, out);
+        for (before, number) in &self.pieces {
+            push(before, 0..before.len(), out);
+            push(text, group(*number).unwrap_or_default(), out);
+        }
+        push(&self.rest, 0..self.rest.len(), out);
+    }
+}
+
+/// Most of the pieces of a result are empty.
+#[inline(always)]
+fn push(text: &str, part: Range<usize>, out: &mut TextWriter) {
+    if !part.is_empty() {
+        out.push(&text.as_bytes()[part]);
     }
 }
