@@ -1,11 +1,12 @@
-//! Casts: farro's kernels between numbers, arrow-rs to and from text, and exact integer arithmetic between times.
+//! Casts: farro's kernels between numbers, arrow-rs's rules to and from text, and exact integer arithmetic between times.
 
 use std::fmt;
 
 use farro_kernels::arrow::array::{Array, ArrayRef, make_array};
 use farro_kernels::arrow::buffer::Buffer;
-use farro_kernels::arrow::cast::{CastOptions, cast, cast_with_options};
+use farro_kernels::arrow::cast::{CastOptions, cast};
 use farro_kernels::arrow::schema::{ArrowError, DataType, IntervalUnit};
+use farro_kernels::compat::cast::cast_with_options;
 use farro_kernels::slice::clock::NANOS_PER_DAY;
 use farro_kernels::slice::round::floor_divide;
 use farro_kernels::spark::{self, Mode};

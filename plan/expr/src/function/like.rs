@@ -4,8 +4,10 @@ use std::sync::Arc;
 
 use farro_kernels::arrow::array::BinaryViewArray;
 use farro_kernels::arrow::schema::DataType;
+use farro_kernels::map;
+use farro_kernels::slice::text::Case;
 use farro_kernels::spark::compare;
-use farro_kernels::text::{self, Letters, Pattern, Shape, Text};
+use farro_kernels::text::{Letters, Pattern, Shape, Text};
 
 use super::adapter::{self, Last};
 use super::context::{BindContext, Bound, Unbound};
@@ -75,11 +77,8 @@ fn shaped(text: Expr, shape: Shape, part: Expr) -> Expr {
 /// The text with the case of these letters folded.
 fn folded(text: Expr, letters: Option<Letters>) -> Expr {
     let Some(letters) = letters else { return text };
-    let call = Call::new(if letters == Letters::Ascii { "fold_ascii_case" } else { "fold_case" }, move |args, rows| {
-        adapter::written::<(Text,)>(args, rows, args[0].array().data_type(), |(text,), out| {
-            text::fold_case(text, letters, out);
-            Ok(())
-        })
+    let call = Call::new(if letters == Letters::Ascii { "fold_ascii_case" } else { "fold_case" }, move |args, _| {
+        Ok(map::change_case(args[0].array(), Case::Folded, letters)?)
     });
     let result = text.data_type().clone();
     call.apply([text], result)

@@ -3,8 +3,11 @@
 use std::sync::Arc;
 
 use farro_kernels::arrow::array::builder::{ListBuilder, StringViewBuilder};
+use farro_kernels::arrow::array::{Array, ArrayRef};
 use farro_kernels::arrow::schema::DataType;
 use farro_kernels::map;
+use farro_kernels::slice::text::{Case, Part};
+use farro_kernels::spark::{self, Mode};
 use farro_kernels::text::Side::{End, Start};
 use farro_kernels::text::{self, Letters, Side, Text, TextColumn, TextWriter};
 
@@ -13,7 +16,7 @@ use super::context::{BindContext, Bound};
 use super::options::{CaseSensitivity, choice};
 use super::registry::Function;
 use crate::error::BoxError;
-use crate::expr::{Call, Expr, Nulls, Outcome, Value};
+use crate::expr::{Call, Expr, Kernel, Nulls, Outcome, Value};
 use crate::signature::{Declaration, Dialect, Signature, Type};
 
 choice!(enum NegativeStart = "negative_start" { WrapFromEnd = "WRAP_FROM_END", LeftOfBeginning = "LEFT_OF_BEGINNING", Error = "ERROR" });
@@ -29,27 +32,22 @@ pub(super) fn functions() -> Vec<Function> {
     vec![
         standard(&["char_length", "character_length", "length"], "The number of characters.")
             .and_spark("length")
-            .parameters::<(Text,)>(["text"])
-            .map(
-                #[inline(always)]
-                |(text,)| Count(text.count()),
-            ),
+            .takes([("text", Type::Text)], Type::Count)
+            .bind(|context| {
+                let result = context.count_type();
+                let call = context.call(move |args, _| counted(map::char_length(args[0].array())?, &result));
+                Ok(call.apply(context.args.clone(), context.count_type()))
+            }),
         size(standard(&["octet_length"], "The number of bytes."), 1),
         size(standard(&["bit_length"], "The number of bits."), 8),
         cased(standard(&["lower"], "`text` in lower case. Under Spark that is by Unicode 16."))
             .and_spark("lower")
-            .parameters::<(Text,)>(["text"])
-            .bind(|context| {
-                let letters = letters(&context);
-                Ok(context.write(move |(text,), out| text::lower(text, letters, out)))
-            }),
+            .takes([("text", Type::Text)], Type::Text)
+            .bind(|context| change_case(context, Case::Lower)),
         cased(standard(&["upper"], "`text` in upper case. Under Spark that is by Unicode 16."))
             .and_spark("upper")
-            .parameters::<(Text,)>(["text"])
-            .bind(|context| {
-                let letters = letters(&context);
-                Ok(context.write(move |(text,), out| text::upper(text, letters, out)))
-            }),
+            .takes([("text", Type::Text)], Type::Text)
+            .bind(|context| change_case(context, Case::Upper)),
         standard(&["initcap"], "`text` with only the first of each run of letters and digits in upper case.")
             .parameters::<(Text,)>(["text"])
             .write(|(text,), out| text::initcap(text, out)),
@@ -95,16 +93,23 @@ pub(super) fn functions() -> Vec<Function> {
         substring(standard(&["substr"], "The characters from `start`. One below 1 lies to the left of the string.")),
         standard(&["left"], "The first `count` characters; if it is negative, all but so many of the last.")
             .parameters::<(Text, i64)>(["text", "count"])
-            .substring(
-                #[inline(always)]
-                |(text, count)| text::left(text, count),
-            ),
+            .bind(|context| {
+                let body = context.substring(
+                    #[inline(always)]
+                    |(text, count)| text::left(text, count),
+                );
+                Ok(body.or_kernel(context.integer(1).filter(|&count| count >= 0).map(|count| characters(0, count))))
+            }),
         standard(&["right"], "The last `count` characters; if it is negative, all but so many of the first.")
             .parameters::<(Text, i64)>(["text", "count"])
-            .substring(
-                #[inline(always)]
-                |(text, count)| text::right(text, count),
-            ),
+            .bind(|context| {
+                let body = context.substring(
+                    #[inline(always)]
+                    |(text, count)| text::right(text, count),
+                );
+                Ok(body
+                    .or_kernel(context.integer(1).filter(|&count| count >= 0).map(|count| characters(-count, count))))
+            }),
         standard(&["repeat"], "`count` copies of `text`.").parameters::<(Text, i64)>(["text", "count"]).write(
             |(text, count), out| -> Outcome<()> { Ok(out.repeat(text.bytes(), count.try_into().unwrap_or(0))?) },
         ),
@@ -136,10 +141,15 @@ pub(super) fn functions() -> Vec<Function> {
                 });
                 Ok(body.can_fail(false))
             }),
-        search(standard(&["strpos", "position"], "Where `part` first stands, or 0."), text::position),
+        search(
+            standard(&["strpos", "position"], "Where `part` first stands, or 0."),
+            text::position,
+            Some(map::position),
+        ),
         search(
             standard(&["count_substring"], "How often `part` stands in `text` without overlap."),
             text::count_matches,
+            None,
         ),
         standard(&["string_split"], "The fields between separators. A null or empty one separates nothing.")
             .takes([("text", Type::String), ("separator", Type::String)], Type::List)
@@ -204,11 +214,39 @@ fn folded<R>(text: Text, part: Text, fold: Option<Letters>, search: impl FnOnce(
     }
 }
 
-fn search(declaration: Declaration, find: impl Fn(Text, &[u8]) -> usize + Copy + Send + Sync + 'static) -> Function {
+/// A search of a whole column for a constant part.
+type ColumnSearch = fn(&dyn Array, &[u8]) -> farro_kernels::Result<ArrayRef>;
+
+fn search(
+    declaration: Declaration,
+    find: impl Fn(Text, &[u8]) -> usize + Copy + Send + Sync + 'static,
+    find_all: Option<ColumnSearch>,
+) -> Function {
     declaration.option::<CaseSensitivity>().parameters::<(Text, Text)>(["text", "part"]).bind(move |context| {
         let fold = case_fold(&context);
-        Ok(context.map(move |(text, part)| Count(folded(text, part, fold, |text, part| find(text, part.bytes())))))
+        let constant = find_all.zip(context.string(1).map(str::to_owned)).filter(|_| fold.is_none());
+        let body =
+            context.map(move |(text, part)| Count(folded(text, part, fold, |text, part| find(text, part.bytes()))));
+        Ok(body.or_kernel(constant.map(|(find_all, part)| {
+            move |args: &[Value], _| counted(find_all(args[0].array(), part.as_bytes())?, &DataType::Int64)
+        })))
     })
+}
+
+/// A kernel's `Int32` counts in the type `result`.
+fn counted(counts: ArrayRef, result: &DataType) -> Outcome {
+    Ok(if counts.data_type() == result { counts } else { spark::cast::cast(&counts, result, Mode::Legacy)? })
+}
+
+fn change_case(context: &BindContext, case: Case) -> Bound {
+    let letters = letters(context);
+    let call = context.call(move |args, _| Ok(map::change_case(args[0].array(), case, letters)?));
+    Ok(call.apply(context.args.clone(), context.args[0].data_type().clone()))
+}
+
+/// The kernel of `count` characters from `start`, which counts from 0, or back from the end if it is negative.
+fn characters(start: i64, count: i64) -> impl Kernel {
+    move |args: &[Value], _| Ok(map::parts(args[0].array(), Part::Characters { start, count: count as u64 })?)
 }
 
 #[cold]
@@ -238,10 +276,15 @@ fn substring(declaration: Declaration) -> Function {
                 Ok(text::substring(text, skipped, length))
             },
         );
-        let constants = context.integer(1).zip(context.integer(2)).filter(|&(start, length)| start > 0 && length >= 0);
-        let body = body.or_kernel(constants.map(|(start, length)| {
-            move |args: &[Value], _| Ok(map::substring(args[0].array().as_ref(), start - 1, length)?)
-        }));
+        let body = body.or_kernel(match (context.integer(1), context.integer(2), rule) {
+            (Some(start @ 1..), Some(length @ 0..), _) => Some(characters(start - 1, length)),
+            (Some(0), Some(length @ 0..), NegativeStart::WrapFromEnd) => Some(characters(0, length)),
+            // A part that starts before the string loses that much of its length, unless it reaches the end anyway.
+            (Some(start @ ..0), Some(length @ 0..), NegativeStart::WrapFromEnd) if start + length >= 0 => {
+                Some(characters(start, length))
+            }
+            _ => None,
+        });
         let may_be_negative = |at| context.integer(at).is_none_or(|value| value < 0);
         Ok(body.can_fail((is_sql && may_be_negative(2)) || (rule == NegativeStart::Error && may_be_negative(1))))
     });
@@ -250,9 +293,12 @@ fn substring(declaration: Declaration) -> Function {
 
 /// A string cut to at most `count` characters.
 pub fn truncated(text: Expr, count: i64) -> Expr {
-    let call = Call::new("left", |args, rows| {
-        adapter::substrings::<(Text, i64)>(args, rows, |(text, count)| Ok(Some(text::left(text, count))))
-    });
+    let call = match count {
+        0.. => Call::new("left", characters(0, count)),
+        _ => Call::new("left", |args, rows| {
+            adapter::substrings::<(Text, i64)>(args, rows, |(text, count)| Ok(Some(text::left(text, count))))
+        }),
+    };
     call.apply([text, Expr::int64(count)], DataType::Utf8View)
 }
 

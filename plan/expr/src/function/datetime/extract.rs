@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use farro_kernels::arrow::array::Int32Array;
 use farro_kernels::arrow::schema::DataType;
+use farro_kernels::map;
 use farro_kernels::slice::calendar::DateField::{self, *};
 use farro_kernels::slice::calendar::Weekday::{Monday, Sunday};
 use farro_kernels::slice::calendar::date_field;
@@ -246,6 +247,11 @@ pub(super) fn date_trunc(context: &BindContext) -> Bound {
     });
     let kernel = move |args: &[Value], rows| {
         let counts = args[0].array();
+        if unit == Unit::Day
+            && let Ok(starts) = map::date_trunc(counts, period)
+        {
+            return Ok(starts);
+        }
         match if is_plain { clock::period_starts(period, unit, native(counts))? } else { None } {
             Some(starts) => Ok(array::primitive(counts.data_type(), starts.into(), counts.nulls().cloned(), rows)?),
             None => by_row(args, rows),

@@ -3,6 +3,7 @@
 use farro_kernels::arrow;
 use farro_kernels::arrow::array::{ArrayRef, make_array};
 use farro_kernels::arrow::schema::{ArrowError, DataType};
+use farro_kernels::map;
 use farro_kernels::slice::calendar::Day;
 use farro_kernels::spark::{self, Mode, text};
 use farro_kernels::text::Text;
@@ -101,7 +102,12 @@ fn retyped(values: &ArrayRef, data_type: &DataType) -> Result<ArrayRef, ArrowErr
 }
 
 fn printing(from: DataType, mode: Mode) -> impl Kernel {
+    // Only a decimal of over 6 places can have an exponent.
+    let is_plain = mode != Mode::Legacy || !matches!(from, DataType::Decimal128(_, 7..));
     move |args: &[Value], rows| {
+        if is_plain && let Some(printed) = map::print(args[0].array(), &DataType::BinaryView)? {
+            return Ok(printed);
+        }
         adapter::written::<(i128,)>(args, rows, &DataType::BinaryView, |(value,), out| {
             match from {
                 DataType::Date32 => text::print_date(Day(value as i64), out),
@@ -115,7 +121,7 @@ fn printing(from: DataType, mode: Mode) -> impl Kernel {
 
 fn parsing(to: DataType, mode: Mode) -> impl Kernel {
     let ((least, greatest), is_date, name) = (range(&to), to == DataType::Date32, type_name(&to));
-    checked::<(Text,)>(&to, Overflow::Error, move |(text,)| {
+    let by_row = checked::<(Text,)>(&to, Overflow::Error, move |(text,)| {
         let value = if is_date {
             text::parse_date(text.bytes()).map(|day| day.0)
         } else {
@@ -125,5 +131,8 @@ fn parsing(to: DataType, mode: Mode) -> impl Kernel {
             None if mode == Mode::Ansi => Err(format!("the text is no {name}").into()),
             value => Ok(value),
         }
-    })
+    });
+    move |args: &[Value], _| {
+        map::parse(args[0].array(), &to, |rest| by_row(&[Value::new(rest.slice(0, rest.len()), false)], rest.len()))
+    }
 }
