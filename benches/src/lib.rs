@@ -6,6 +6,7 @@ pub mod kernels;
 pub mod race;
 pub mod shuffle;
 
+use kernels::compat;
 use race::Track;
 
 /// Both sides of every race allocate their output, so they get an allocator that keeps freed memory mapped, as
@@ -18,12 +19,15 @@ pub type Group = (&'static str, fn(&mut dyn Track));
 
 /// Every group. One whose name ends in `-extra` runs only when it is asked for.
 pub const GROUPS: &[Group] = &[
-    ("arithmetic", kernels::arithmetic::standard),
-    ("arithmetic-extra", kernels::arithmetic::extra),
-    ("compare", kernels::compare::standard),
-    ("compare-extra", kernels::compare::extra),
-    ("filter", kernels::filter::cases),
-    ("filter-extra", kernels::filter::extra),
+    ("arithmetic", compat::arithmetic::standard),
+    ("arithmetic-extra", compat::arithmetic::extra),
+    ("compare", compat::compare::standard),
+    ("compare-extra", compat::compare::extra),
+    ("filter", compat::filter::standard),
+    ("filter-extra", compat::filter::extra),
+    ("select", compat::select::cases),
+    ("cast", compat::cast::cases),
+    ("aggregate", compat::aggregate::cases),
     ("hash", kernels::hash::standard),
     ("hash-extra", kernels::hash::extra),
     ("partition", kernels::partition::standard),

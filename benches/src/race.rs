@@ -90,9 +90,8 @@ impl<'a, A: PartialEq> Race<'a, A> {
 
 impl Case<'_> {
     /// Each entrant's nanoseconds per row: the least of many samples, with the entrants taking turns.
-    pub fn measure(&mut self) -> Vec<f64> {
+    pub fn measure(&mut self, each: Duration) -> Vec<f64> {
         const SAMPLE: Duration = Duration::from_micros(300);
-        const BUDGET: Duration = Duration::from_millis(50);
         const LEAST_SAMPLES: usize = 5;
 
         let inputs = self.inputs;
@@ -104,7 +103,7 @@ impl Case<'_> {
         let calibrate = |entrant| SAMPLE.div_duration_f64(sample(entrant, 1)).ceil().min(1e4) as usize;
         let rounds: Vec<usize> = self.entrants.iter_mut().map(calibrate).collect();
         let mut best = vec![f64::INFINITY; rounds.len()];
-        let (end, mut samples) = (Instant::now() + BUDGET * rounds.len() as u32, 0);
+        let (end, mut samples) = (Instant::now() + each * rounds.len() as u32, 0);
         while samples < LEAST_SAMPLES || Instant::now() < end {
             for ((entrant, &rounds), best) in self.entrants.iter_mut().zip(&rounds).zip(&mut best) {
                 *best = best.min(sample(entrant, rounds).as_secs_f64() * 1e9 / (rounds * inputs * self.rows) as f64);

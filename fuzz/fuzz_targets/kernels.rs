@@ -16,6 +16,7 @@ mod tests {
     pub mod any_input;
     pub mod arithmetic;
     pub mod cast;
+    pub mod combine;
     pub mod compare;
     pub mod filter;
     pub mod grouped;
@@ -34,6 +35,7 @@ mod tests {
     pub mod table;
     pub mod take;
     pub mod text;
+    pub mod time;
     pub mod window;
     pub mod zip;
 }
@@ -45,6 +47,7 @@ const FAMILIES: &[&[Property]] = &[
     any_input::PROPERTIES,
     arithmetic::PROPERTIES,
     cast::PROPERTIES,
+    combine::PROPERTIES,
     compare::PROPERTIES,
     filter::PROPERTIES,
     grouped::PROPERTIES,
@@ -60,6 +63,7 @@ const FAMILIES: &[&[Property]] = &[
     window::PROPERTIES,
     rows::PROPERTIES,
     text::PROPERTIES,
+    time::PROPERTIES,
     zip::PROPERTIES,
 ];
 

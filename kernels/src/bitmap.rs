@@ -5,6 +5,7 @@ use arrow_buffer::{BooleanBuffer, NullBuffer};
 use crate::Result;
 use crate::error::{check_len, check_room};
 use crate::simd::{Simd, Vector};
+use crate::writer::Writer;
 
 /// The rows in one bitmap word. Kernels work in blocks of this many rows, so that one word describes a block.
 pub(crate) const BLOCK: usize = 64;
@@ -87,11 +88,20 @@ impl<'a> Bitmap<'a> {
                 bits & low_bits(self.len.saturating_sub(block * BLOCK))
             };
         }
-        let mut bits = 0u128;
-        for (position, &byte) in self.bytes.iter().skip(block * 8).take(9).enumerate() {
-            bits |= u128::from(byte) << (8 * position);
-        }
-        (bits >> self.shift) as u64 & low_bits(self.len.saturating_sub(block * BLOCK))
+        let ninth = u64::from(self.bytes.get(block * 8 + 8).copied().unwrap_or(0));
+        let bits = self.bytes_from(block * 8) >> (self.shift % 8) | ninth << 56 << (8 - self.shift % 8);
+        bits & low_bits(self.len.saturating_sub(block * BLOCK))
+    }
+
+    /// Eight bytes, with zeros past the last.
+    #[inline(always)]
+    fn bytes_from(&self, first: usize) -> u64 {
+        let Some(last) = self.bytes.len().checked_sub(8) else {
+            return self.bytes.iter().skip(first).rfold(0, |word, &byte| word << 8 | u64::from(byte));
+        };
+        let start = first.min(last);
+        let word = u64::from_le_bytes(*self.bytes[start..].first_chunk().expect("eight bytes are left"));
+        word.unbounded_shr(8 * (first - start).min(8) as u32)
     }
 
     /// The words of the whole blocks, which are quicker to read than [`Self::word`].
@@ -109,6 +119,7 @@ impl<'a> Bitmap<'a> {
     }
 
     /// The bits from row `start` on, `len` of them. The range must lie inside the bitmap.
+    #[inline(always)]
     pub(crate) fn slice(&self, start: usize, len: usize) -> Self {
         assert!(start + len <= self.len);
         let bit = start + self.shift;
@@ -117,12 +128,14 @@ impl<'a> Bitmap<'a> {
 }
 
 impl<'a> From<&'a BooleanBuffer> for Bitmap<'a> {
+    #[inline]
     fn from(bits: &'a BooleanBuffer) -> Self {
         Self { bytes: &bits.values()[bits.offset() / 8..], shift: bits.offset() % 8, len: bits.len() }
     }
 }
 
 impl<'a> From<&'a NullBuffer> for Bitmap<'a> {
+    #[inline]
     fn from(nulls: &'a NullBuffer) -> Self {
         nulls.inner().into()
     }
@@ -177,6 +190,31 @@ pub(crate) fn low_bits(count: usize) -> u64 {
     if count >= BLOCK { u64::MAX } else { (1 << count) - 1 }
 }
 
+/// Where the last block starts. It ends at the last row, and so overlaps the one before it, unless all rows are
+/// fewer than a block.
+#[inline(always)]
+pub(crate) fn last_block(rows: usize) -> usize {
+    rows.saturating_sub(BLOCK)
+}
+
+/// Appends a word for every 64 rows. `word` takes a block's first row and the bits of its rows that are wanted, which
+/// are all but those that the block before has covered, and gives their results.
+#[inline(always)]
+pub(crate) fn push_words(rows: usize, out: &mut Writer<'_, u64>, mut word: impl FnMut(usize, u64) -> u64) {
+    let (blocks, last) = (rows.div_ceil(BLOCK), last_block(rows));
+    out.window(
+        blocks,
+        #[inline(always)]
+        |out| {
+            for block in 0..blocks {
+                let start = last.min(block * BLOCK);
+                let covered = (block * BLOCK - start) % BLOCK;
+                out.push((word(start, u64::MAX << covered) & low_bits(rows)) >> covered);
+            }
+        },
+    );
+}
+
 /// The number of set bits in some words.
 #[inline(always)]
 pub(crate) fn count_ones(words: &[u64]) -> usize {
@@ -197,6 +235,7 @@ pub(crate) fn mask_word(mask: Option<Bitmap<'_>>, block: usize, rows: usize) -> 
 }
 
 /// Fails unless the mask, if any, has one bit per row.
+#[inline]
 pub(crate) fn check_mask(mask: Option<Bitmap<'_>>, rows: usize) -> Result<()> {
     mask.map_or(Ok(()), |mask| check_len("the mask", mask.len(), rows))
 }

@@ -26,6 +26,7 @@ pub(crate) struct Side<'a> {
 }
 
 impl<'a> Side<'a> {
+    #[inline(always)]
     pub fn new(datum: &'a dyn Datum) -> Result<Self> {
         let (array, scalar) = datum.get();
         if scalar {
@@ -34,19 +35,23 @@ impl<'a> Side<'a> {
         Ok(Self { array, scalar })
     }
 
+    #[inline(always)]
     pub fn data_type(self) -> &'a DataType {
         self.array.data_type()
     }
 
+    #[inline(always)]
     pub fn is_null_scalar(self) -> bool {
         self.scalar && self.array.logical_null_count() > 0
     }
 
     /// The nulls of an array that has some.
+    #[inline(always)]
     pub fn nulls(self) -> Option<&'a NullBuffer> {
         self.array.nulls().filter(|nulls| !self.scalar && nulls.null_count() > 0)
     }
 
+    #[inline(always)]
     pub fn operand<T: Pod>(self) -> Result<Operand<'a, T>> {
         let values = values(self.array)?;
         Ok(if self.scalar { Operand::Scalar(values[0]) } else { Operand::Array(values) })
@@ -60,6 +65,7 @@ impl Datum for Side<'_> {
 }
 
 /// The values of a primitive array as `T`s, which must have their width.
+#[inline(always)]
 pub(crate) fn values<T: Pod>(array: &dyn Array) -> Result<&[T]> {
     Ok(bytemuck::cast_slice(value_bytes(array)?))
 }
@@ -94,19 +100,23 @@ pub(crate) struct Pair<'a> {
 }
 
 impl<'a> Pair<'a> {
+    #[inline(always)]
     pub fn new(left: &'a dyn Datum, right: &'a dyn Datum) -> Result<Self> {
         let (left, right) = (Side::new(left)?, Side::new(right)?);
+        let rows = if left.scalar { right.array.len() } else { left.array.len() };
         if !left.scalar && !right.scalar {
-            check_len("the right operand", right.array.len(), left.array.len())?;
+            check_len("the right operand", right.array.len(), rows)?;
         }
-        Ok(Self { left, right, rows: if left.scalar { right.array.len() } else { left.array.len() } })
+        Ok(Self { left, right, rows })
     }
 
+    #[inline(always)]
     pub fn has_null_scalar(self) -> bool {
         self.left.is_null_scalar() || self.right.is_null_scalar()
     }
 
     /// The rows where either array is null.
+    #[inline(always)]
     pub fn nulls(self) -> Result<Option<NullBuffer>> {
         either_null(self.left.nulls(), self.right.nulls())
     }
@@ -141,6 +151,7 @@ pub(crate) fn compute<T: Pod, O: ArrowPrimitiveType<Native: Pod>>(
     fill::<O>(data_type, array.len(), nulls, mode, |out, checks| kernel(Call::unary(values, out, checks)))
 }
 
+#[inline(always)]
 fn fill<O: ArrowPrimitiveType<Native: Pod>>(
     data_type: DataType,
     rows: usize,
@@ -148,12 +159,37 @@ fn fill<O: ArrowPrimitiveType<Native: Pod>>(
     mode: Mode,
     kernel: impl FnOnce(&mut Writer<'_, O::Native>, Checks) -> Result<usize>,
 ) -> Result<ArrayRef> {
+    let values = fill_values(rows, &mut nulls, mode, kernel)?;
+    Ok(Arc::new(PrimitiveArray::<O>::new(values.into(), nulls).with_data_type(data_type)))
+}
+
+/// The output of a kernel as an array of any primitive type that is as wide as `O`.
+#[inline(always)]
+pub(crate) fn fill_any<O: Pod>(
+    data_type: &DataType,
+    rows: usize,
+    mut nulls: Option<NullBuffer>,
+    mode: Mode,
+    kernel: impl FnOnce(&mut Writer<'_, O>, Checks) -> Result<usize>,
+) -> Result<ArrayRef> {
+    let values = fill_values(rows, &mut nulls, mode, kernel)?;
+    Ok(primitive(data_type, values, nulls))
+}
+
+/// Adds the rows that the kernel makes null to `nulls`.
+#[inline(always)]
+fn fill_values<O: Pod>(
+    rows: usize,
+    nulls: &mut Option<NullBuffer>,
+    mode: Mode,
+    kernel: impl FnOnce(&mut Writer<'_, O>, Checks) -> Result<usize>,
+) -> Result<Buffer> {
     let (valid, mut nulled) = (nulls.as_ref().map(Bitmap::from), Vec::new());
     let values = collect(rows, |out| kernel(out, Checks::lazy(mode, &mut nulled).on(valid)).map(drop))?;
     if !nulled.is_empty() {
-        nulls = gate_nulls(AndNot, [valid, Some(Bitmap::from_words(&nulled, rows)?)], rows)?;
+        *nulls = gate_nulls(AndNot, [valid, Some(Bitmap::from_words(&nulled, rows)?)], rows)?;
     }
-    Ok(Arc::new(PrimitiveArray::<O>::new(values.into(), nulls).with_data_type(data_type)))
+    Ok(values)
 }
 
 /// Evaluates `$body` with `$number` as the Arrow type of a signed integer or a float, or else `$other`.

@@ -20,6 +20,16 @@ pub(crate) const TENS: [i128; MAX_DIGITS as usize + 1] = {
     powers
 };
 
+/// The nearest doubles.
+pub(crate) const REAL_TENS: [f64; TENS.len()] = {
+    let (mut powers, mut exponent) = ([0.0; TENS.len()], 0);
+    while exponent < powers.len() {
+        powers[exponent] = TENS[exponent] as f64;
+        exponent += 1;
+    }
+    powers
+};
+
 /// The type of a decimal: how many digits it has, and how many of them follow the point. Its values are unscaled
 /// `i128`s.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -30,12 +40,19 @@ pub struct DecimalType {
 
 impl DecimalType {
     /// Fails unless the precision is from 1 to 38, and the scale from 0 to the precision.
+    #[inline]
     pub fn new(precision: u8, scale: i8) -> Result<Self> {
         if !(1..=MAX_DIGITS).contains(&precision) {
             return Err(Error::InvalidArgument { name: "the precision", value: precision.into(), allowed: "1 to 38" });
         }
-        let invalid = Error::InvalidArgument { name: "the scale", value: scale.into(), allowed: "0 to the precision" };
-        Ok(Self { precision, scale: u8::try_from(scale).ok().filter(|&scale| scale <= precision).ok_or(invalid)? })
+        if !(0..=precision as i8).contains(&scale) {
+            return Err(Error::InvalidArgument {
+                name: "the scale",
+                value: scale.into(),
+                allowed: "0 to the precision",
+            });
+        }
+        Ok(Self { precision, scale: scale as u8 })
     }
 
     /// The number of digits.
@@ -79,7 +96,7 @@ pub(crate) fn within(value: Option<i128>, limit: i128) -> Result<i128, Failure> 
 
 /// Ten to the power, if that fits 64 bits.
 pub(crate) fn small_power(exponent: u32) -> Option<i64> {
-    10i64.checked_pow(exponent)
+    TENS[..=18].get(exponent as usize).map(|&power| power as i64)
 }
 
 /// `i128` or `i256`. An operation gives `None` where its result does not fit.

@@ -127,32 +127,51 @@ impl<T: Pod, Tail: ?Sized> Writer<'_, T, Tail> {
     }
 }
 
+/// Below this many bytes, aligning an output to a cache line costs more than its stores gain.
+const SMALL: usize = 2048;
+
 /// Allocates `capacity` slots, lets `fill` write some, and returns those as an Arrow buffer.
+#[inline]
 pub(crate) fn collect<T: Pod>(capacity: usize, fill: impl FnOnce(&mut Writer<'_, T>) -> Result<()>) -> Result<Buffer> {
-    const { assert!(align_of::<T>() <= 32) };
-    let mut buffer = MutableBuffer::with_capacity(capacity.saturating_mul(size_of::<T>()));
-    // SAFETY: the allocation holds `capacity` slots, and arrow-rs aligns it to at least 32 bytes.
-    let slots = unsafe { std::slice::from_raw_parts_mut(buffer.as_mut_ptr().cast(), capacity) };
-    let mut writer = Writer::new(slots);
-    fill(&mut writer)?;
-    let bytes = writer.len * size_of::<T>();
-    // SAFETY: the writer initialized this many bytes.
-    unsafe { buffer.set_len(bytes) };
+    let bytes = capacity.saturating_mul(size_of::<T>());
+    let mut buffer = if bytes <= SMALL { loosely_aligned(bytes) } else { MutableBuffer::with_capacity(bytes) };
+    extend(&mut buffer, capacity, fill)?;
     Ok(buffer.into())
 }
 
 /// Like [`collect`], but aligned only as Arrow's widest values need. That is quicker to allocate, and loses nothing
 /// where the stores fall at any offset anyway.
+#[inline]
 pub(crate) fn collect_bytes(capacity: usize, fill: impl FnOnce(&mut Writer<'_, u8>) -> Result<()>) -> Result<Buffer> {
-    let mut buffer = MutableBuffer::from(Vec::<u128>::with_capacity(capacity.div_ceil(16)));
-    // SAFETY: the allocation holds at least `capacity` bytes.
-    let slots = unsafe { std::slice::from_raw_parts_mut(buffer.as_mut_ptr().cast(), capacity) };
-    let mut writer = Writer::new(slots);
-    fill(&mut writer)?;
-    let bytes = writer.len;
-    // SAFETY: the writer initialized this many bytes.
-    unsafe { buffer.set_len(bytes) };
+    let mut buffer = loosely_aligned(capacity);
+    extend(&mut buffer, capacity, fill)?;
     Ok(buffer.into())
+}
+
+/// An empty buffer with room for `bytes`.
+#[inline]
+pub(crate) fn loosely_aligned(bytes: usize) -> MutableBuffer {
+    Vec::<u128>::with_capacity(bytes.div_ceil(16)).into()
+}
+
+/// Makes room for `slots` more values in a buffer of such, and lets `fill` append some. After an error it has none of
+/// them.
+#[inline(always)]
+pub(crate) fn extend<T: Pod>(
+    buffer: &mut MutableBuffer,
+    slots: usize,
+    fill: impl FnOnce(&mut Writer<'_, T>) -> Result<()>,
+) -> Result<()> {
+    buffer.reserve(slots.checked_mul(size_of::<T>()).expect("the output fits the address space"));
+    let start = buffer.as_mut_ptr().wrapping_add(buffer.len()).cast::<MaybeUninit<T>>();
+    assert!(start.is_aligned());
+    // SAFETY: the allocation has room for `slots` values from `start` on, which is aligned, and the buffer is borrowed.
+    let mut writer = Writer::new(unsafe { std::slice::from_raw_parts_mut(start, slots) });
+    fill(&mut writer)?;
+    let len = buffer.len() + writer.len * size_of::<T>();
+    // SAFETY: the writer initialized the bytes up to there.
+    unsafe { buffer.set_len(len) };
+    Ok(())
 }
 
 /// Like [`collect`], into a vector.

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::error::Error;
 use std::path::PathBuf;
 use std::process::ExitCode;
+use std::time::Duration;
 
 use clap::Parser;
 use clap::builder::PossibleValuesParser;
@@ -21,9 +22,12 @@ struct Arguments {
     /// Write every figure to this file
     #[arg(long, value_name = "FILE")]
     json: Option<PathBuf>,
-    /// Run only the cases whose name contains this text
-    #[arg(long, value_name = "TEXT", default_value = "")]
-    only: String,
+    /// Run only the cases whose name contains this text, and that of each other --only
+    #[arg(long, value_name = "TEXT")]
+    only: Vec<String>,
+    /// How long to sample each side of a case
+    #[arg(long, value_name = "MILLISECONDS", default_value_t = 50)]
+    time: u64,
 }
 
 /// Whether the whole program, peers included, was built for more than the baseline CPU.
@@ -39,7 +43,8 @@ struct Figure {
 }
 
 struct Scoreboard {
-    only: String,
+    only: Vec<String>,
+    time: Duration,
     group: String,
     figures: Vec<Figure>,
 }
@@ -47,18 +52,18 @@ struct Scoreboard {
 impl Scoreboard {
     fn record(&mut self, case: &str, peer: &str, unit: &'static str, farro: f64, other: f64) {
         let case = if NATIVE { format!("{case}, native build") } else { case.to_owned() };
-        println!("  {case:<52} {peer:<22} {farro:>10.3} {other:>10.3} {unit:<9} {:>7.2}x", other / farro);
+        println!("  {case:<68} {peer:<22} {farro:>10.3} {other:>10.3} {unit:<9} {:>7.2}x", other / farro);
         self.figures.push(Figure { group: self.group.clone(), case, peer: peer.to_owned(), unit, farro, other });
     }
 }
 
 impl Track for Scoreboard {
     fn wants(&self, case: &str) -> bool {
-        case.contains(&self.only)
+        self.only.iter().all(|text| case.contains(text))
     }
 
     fn time(&mut self, mut case: Case<'_>) {
-        let costs = case.measure();
+        let costs = case.measure(self.time);
         for (peer, &other) in case.entrants.iter().zip(&costs).skip(1) {
             self.record(&case.name, peer.name, "ns/row", costs[0], other);
         }
@@ -89,12 +94,13 @@ fn summarize(figures: &[Figure]) {
 
 fn run(arguments: Arguments) -> Result<(), Box<dyn Error>> {
     let level = Level::current()?;
-    let mut board = Scoreboard { only: arguments.only, group: String::new(), figures: Vec::new() };
+    let time = Duration::from_millis(arguments.time);
+    let mut board = Scoreboard { only: arguments.only, time, group: String::new(), figures: Vec::new() };
     for &(name, cases) in GROUPS {
         let extra = name.ends_with("-extra");
         if arguments.groups.iter().any(|group| group == name) || (arguments.groups.is_empty() && !extra) {
             board.group = if NATIVE && !extra { format!("{name}-extra") } else { name.to_owned() };
-            println!("{:<54} {:<22} {:>10} {:>10}", format!("{} at {level}", board.group), "peer", "farro", "other");
+            println!("{:<70} {:<22} {:>10} {:>10}", format!("{} at {level}", board.group), "peer", "farro", "other");
             let first = board.figures.len();
             cases(&mut board);
             summarize(&board.figures[first..]);

@@ -1,10 +1,7 @@
 //! The kernels' cases.
 
-pub mod arithmetic;
-pub mod compare;
-pub mod filter;
+pub mod compat;
 pub mod hash;
-mod operands;
 pub mod pack;
 pub mod parquet;
 pub mod partition;

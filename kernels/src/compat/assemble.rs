@@ -13,6 +13,7 @@ use crate::slice::concat::{Extent, concat};
 use crate::writer::{Writer, collect_bytes, collect_vec};
 
 /// The bytes of a primitive array's values, and the width of one.
+#[inline]
 pub(super) fn primitive_bytes(array: &dyn Array) -> Option<(&[u8], usize)> {
     let bytes = downcast_primitive_array!(array => array.values().inner(), _ => return None);
     Some((bytes, array.data_type().primitive_width()?))

@@ -1,5 +1,5 @@
-//! `arrow_ord::cmp`. Numbers, decimals to 128 bits, times, strings and binary run on vectors. Floats are in IEEE 754's
-//! total order.
+//! `arrow_ord::cmp`. Numbers, decimals to 128 bits, times, strings, binary and dictionaries of them run on vectors.
+//! Floats are in IEEE 754's total order.
 //!
 //! ```
 //! use farro_kernels::arrow::array::{BooleanArray, StringArray};
@@ -10,54 +10,112 @@
 //! # Ok::<(), farro_kernels::arrow::schema::ArrowError>(())
 //! ```
 
-use arrow_array::{BooleanArray, Datum};
-use arrow_buffer::BooleanBuffer;
+use arrow_array::cast::AsArray;
+use arrow_array::{Array, ArrayRef, BooleanArray, Datum};
 use arrow_ord::cmp as arrow;
 pub use arrow_ord::cmp::compare_byte_view;
-use arrow_schema::ArrowError;
+use arrow_schema::{ArrowError, DataType};
 
 use super::or_arrow;
-use crate::Error;
-use crate::datum::Pair;
+use super::take::take;
+use crate::Result;
+use crate::datum::{Pair, Side, values};
+use crate::masks::bits;
 use crate::slice::compare::{Comparison, FloatOrder};
+use crate::slice::lookup::look_up_bits;
 
 macro_rules! comparisons {
-    ($($(#[$doc:meta])* $name:ident: $comparison:ident, $finish:expr;)*) => {$(
+    ($($(#[$doc:meta])* $name:ident: $comparison:ident, $nulls:expr;)*) => {$(
         $(#[$doc])*
         pub fn $name(lhs: &dyn Datum, rhs: &dyn Datum) -> Result<BooleanArray, ArrowError> {
-            or_arrow(compare(Comparison::$comparison, lhs, rhs, $finish), || arrow::$name(lhs, rhs))
+            or_arrow(compare(Comparison::$comparison, lhs, rhs, $nulls), || arrow::$name(lhs, rhs))
         }
     )*};
 }
 
 comparisons! {
     /// `lhs = rhs`.
-    eq: Eq, Pair::with_nulls;
+    eq: Eq, Nulls::Propagate;
     /// `lhs <> rhs`.
-    neq: NotEq, Pair::with_nulls;
+    neq: NotEq, Nulls::Propagate;
     /// `lhs < rhs`.
-    lt: Lt, Pair::with_nulls;
+    lt: Lt, Nulls::Propagate;
     /// `lhs <= rhs`.
-    lt_eq: LtEq, Pair::with_nulls;
+    lt_eq: LtEq, Nulls::Propagate;
     /// `lhs > rhs`.
-    gt: Gt, Pair::with_nulls;
+    gt: Gt, Nulls::Propagate;
     /// `lhs >= rhs`.
-    gt_eq: GtEq, Pair::with_nulls;
+    gt_eq: GtEq, Nulls::Propagate;
     /// `lhs IS DISTINCT FROM rhs`, which is never null.
-    distinct: Eq, |pair, equal| Ok((!&pair.null_safe(equal)?).into());
+    distinct: Eq, Nulls::Distinct;
     /// `lhs IS NOT DISTINCT FROM rhs`, which is never null.
-    not_distinct: Eq, |pair, equal| Ok(pair.null_safe(equal)?.into());
+    not_distinct: Eq, Nulls::NotDistinct;
 }
 
-fn compare<'a>(
-    comparison: Comparison,
-    lhs: &'a dyn Datum,
-    rhs: &'a dyn Datum,
-    finish: fn(Pair<'a>, BooleanBuffer) -> Result<BooleanArray, Error>,
-) -> Result<Option<BooleanArray>, Error> {
+/// What a null operand gives.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Nulls {
+    Propagate,
+    Distinct,
+    NotDistinct,
+}
+
+fn compare(comparison: Comparison, lhs: &dyn Datum, rhs: &dyn Datum, nulls: Nulls) -> Result<Option<BooleanArray>> {
     let pair = Pair::new(lhs, rhs)?;
-    if pair.left.data_type() != pair.right.data_type() {
+    let (left, right) = (pair.left.data_type(), pair.right.data_type());
+    if matches!(left, DataType::Dictionary(..)) || matches!(right, DataType::Dictionary(..)) {
+        return dictionaries(comparison, pair, nulls);
+    } else if left != right {
         return Ok(None);
     }
-    pair.compare(comparison, FloatOrder::Total)?.map(|values| finish(pair, values)).transpose()
+    let Some(values) = pair.compare(comparison, FloatOrder::Total)? else { return Ok(None) };
+    Ok(Some(match nulls {
+        Nulls::Propagate => pair.with_nulls(values)?,
+        Nulls::Distinct => (!&pair.null_safe(values)?).into(),
+        Nulls::NotDistinct => pair.null_safe(values)?.into(),
+    }))
+}
+
+fn dictionaries(comparison: Comparison, pair: Pair, nulls: Nulls) -> Result<Option<BooleanArray>> {
+    let [of, other] = [pair.left, pair.right].map(|side| match side.data_type() {
+        DataType::Dictionary(_, values) => values,
+        plain => plain,
+    });
+    if of != other || !(of.is_primitive() || of.is_string() || of.is_binary()) || pair.rows == 0 {
+        return Ok(None);
+    } else if pair.left.scalar && !pair.right.scalar {
+        return dictionaries(comparison.mirrored(), Pair { left: pair.right, right: pair.left, ..pair }, nulls);
+    }
+    let right = Flat::new(pair.right)?;
+    // A test of each value and a look-up for each row, unless there are many more values than rows.
+    let keyed = pair.left.array.as_any_dictionary_opt().filter(|left| left.values().len() <= 2 * pair.rows);
+    let Some(left) = keyed.filter(|_| pair.right.scalar && nulls == Nulls::Propagate) else {
+        return compare(comparison, &Flat::new(pair.left)?, &right, nulls);
+    };
+    compare(comparison, left.values(), &right, nulls)?.map(|each| by_keys(&each, left.keys())).transpose()
+}
+
+/// An operand without its dictionary.
+struct Flat<'a>(Side<'a>, Option<ArrayRef>);
+
+impl<'a> Flat<'a> {
+    fn new(side: Side<'a>) -> Result<Self> {
+        let keyed = side.array.as_any_dictionary_opt();
+        Ok(Self(side, keyed.map(|keyed| take(keyed.values(), keyed.keys(), None)).transpose()?))
+    }
+}
+
+impl Datum for Flat<'_> {
+    fn get(&self) -> (&dyn Array, bool) {
+        (self.1.as_deref().unwrap_or(self.0.array), self.0.scalar)
+    }
+}
+
+/// The result of each row, from that of each value.
+fn by_keys(each: &BooleanArray, keys: &dyn Array) -> Result<BooleanArray> {
+    if keys.data_type().primitive_width() != Some(4) || each.null_count() > 0 {
+        return Ok(take(each, keys, None)?.as_boolean().clone());
+    }
+    let values = bits(keys.len(), |out| look_up_bits(each.values().into(), values(keys)?, None, out).map(drop))?;
+    Ok(BooleanArray::new(values, keys.nulls().cloned()))
 }

@@ -154,6 +154,10 @@ impl FilterPredicate {
         Selection::Mask(self).nulls(nulls).unwrap_or_else(by_arrow)
     }
 
+    pub(super) fn mask(&self) -> &BooleanBuffer {
+        &self.mask
+    }
+
     pub(super) fn to_array(&self) -> BooleanArray {
         BooleanArray::new(self.mask.clone(), None)
     }

@@ -3,11 +3,16 @@
 pub mod aggregate;
 mod assemble;
 pub mod boolean;
+mod builder;
 pub mod cast;
 pub mod cmp;
+pub mod coalesce;
+pub mod concat;
 pub mod filter;
+pub mod interleave;
 pub mod length;
 pub mod like;
+pub mod nullif;
 pub mod numeric;
 mod selection;
 pub mod sort;
@@ -15,6 +20,7 @@ pub mod substring;
 pub mod take;
 pub mod temporal;
 pub mod zip;
+mod zone;
 
 use arrow_schema::ArrowError;
 
@@ -22,6 +28,7 @@ use crate::Error;
 
 /// Our result if there is one. A type without a kernel goes to arrow-rs, and so does input that fails, which gives
 /// the error in arrow-rs's own words.
+#[inline(always)]
 fn or_arrow<T>(ours: Result<Option<T>, Error>, arrow: impl FnOnce() -> Result<T, ArrowError>) -> Result<T, ArrowError> {
     match ours {
         Ok(Some(result)) => Ok(result),

@@ -10,7 +10,8 @@ use arrow_buffer::{ArrowNativeType, BooleanBuffer, Buffer, NullBuffer, OffsetBuf
 use arrow_schema::{ArrowError, DataType};
 use bytemuck::{Pod, cast_slice};
 
-use super::assemble::{self, CountedBits, primitive_bytes};
+use super::assemble::{CountedBits, primitive_bytes};
+use super::builder::StringsBuilder;
 use super::filter::FilterPredicate;
 use crate::Result;
 use crate::bitmap::{BLOCK, Bitmap};
@@ -18,7 +19,8 @@ use crate::datum::primitive;
 use crate::slice::concat::{Extent, push_range};
 use crate::slice::take::Indices;
 use crate::slice::{runs, zip};
-use crate::writer::{collect_bytes, collect_vec};
+use crate::strings::Offsets;
+use crate::writer::{Writer, collect_bytes, collect_vec};
 
 /// Starting a run costs about as much as compressing this many bytes, or as copying this many strings one by one.
 const RUN_BYTES: usize = 1024;
@@ -80,7 +82,8 @@ impl Selection<'_> {
         }
     }
 
-    fn len(self) -> usize {
+    #[inline]
+    pub fn len(self) -> usize {
         match self {
             Self::Mask(predicate) => predicate.count(),
             Self::Indices(indices, _) => indices.rows().len(),
@@ -105,31 +108,36 @@ impl Selection<'_> {
         }
     }
 
+    #[inline]
     fn values(self, values: &[u8], width: usize) -> Result<Buffer> {
-        let indices = match self {
-            Self::Indices(indices, _) => indices,
+        collect_bytes(self.room(width), |out| self.write_values(values, width, out))
+    }
+
+    /// The bytes that [`Self::write_values`] wants, of which the spare ones let the last rows go as fast as the others.
+    #[inline]
+    pub fn room(self, width: usize) -> usize {
+        self.len() * width + if matches!(self, Self::Mask(_)) { BLOCK * width.min(32) } else { 0 }
+    }
+
+    pub fn write_values(self, values: &[u8], width: usize, out: &mut Writer<'_, u8>) -> Result<()> {
+        match self {
+            Self::Indices(indices, _) => indices.values(values, width, out),
             Self::Mask(predicate) if predicate.has_runs_every(RUN_BYTES / width.max(1)) => {
-                return collect_bytes(self.len() * width, |out| {
-                    predicate.for_each_run(|run| out.extend_from_slice(&values[run.start * width..run.end * width]));
-                    Ok(())
-                });
+                predicate.for_each_run(|run| out.extend_from_slice(&values[run.start * width..run.end * width]));
+                Ok(())
             }
             Self::Mask(predicate) => match predicate.indices_for(width)? {
-                Some(indices) => indices,
-                None => {
-                    let capacity = self.len() * width + BLOCK * width.min(32);
-                    return collect_bytes(capacity, |out| predicate.counted().values(values, width, out));
-                }
+                Some(indices) => indices.values(values, width, out),
+                None => predicate.counted().values(values, width, out),
             },
-        };
-        collect_bytes(self.len() * width, |out| indices.values(values, width, out))
+        }
     }
 
     fn scalars<T: ArrowNativeType + Pod>(self, values: &[T]) -> Result<ScalarBuffer<T>> {
         Ok(self.values(cast_slice(values), size_of::<T>())?.into())
     }
 
-    fn bits(self, values: &BooleanBuffer) -> Result<CountedBits> {
+    pub fn bits(self, values: &BooleanBuffer) -> Result<CountedBits> {
         CountedBits::collect(self.len(), |out| match self {
             Self::Mask(predicate) => match predicate.indices_for_bits() {
                 Some(indices) => indices.bits(values.into(), None, out),
@@ -163,26 +171,33 @@ impl Selection<'_> {
 
     /// The offsets of the picked rows, which lie in `runs`.
     fn offsets_of<O: OffsetSizeTrait + Pod>(self, runs: &[Range<usize>], offsets: &[O]) -> Result<OffsetBuffer<O>> {
-        let picked = collect_vec(self.len() + 1, |out| runs::offsets(runs, offsets, out))?;
+        let picked = collect_vec(self.len() + 1, |out| {
+            out.push(O::zero());
+            runs::offsets(runs, offsets, O::zero(), out)
+        })?;
         // SAFETY: they start at 0, and each adds a row's length.
         Ok(unsafe { OffsetBuffer::new_unchecked(picked.into()) })
     }
 
     fn strings<T: ByteArrayType<Offset: Pod>>(self, array: &GenericByteArray<T>) -> Result<ArrayRef> {
-        let nulls = self.nulls(array.nulls())?;
+        let (nulls, mut out) = (self.nulls(array.nulls())?, StringsBuilder::new(self.len(), 0));
+        self.append_strings(array.into(), nulls.as_ref(), &mut out)?;
+        // SAFETY: each row is a whole row of `array`, or empty.
+        Ok(unsafe { out.finish::<T>(nulls) })
+    }
+
+    /// `nulls` is the validity of the picked rows.
+    pub fn append_strings<O: OffsetSizeTrait + Pod>(
+        self,
+        strings: Offsets<O>,
+        nulls: Option<&NullBuffer>,
+        out: &mut StringsBuilder<O>,
+    ) -> Result<()> {
         if let Some(runs) = self.runs_for(RUN_STRINGS) {
-            let offsets = self.offsets_of(runs, array.value_offsets())?;
-            let bytes = collect_bytes(offsets.last().as_usize(), |out| {
-                spans(runs, array.value_offsets()).for_each(|span| out.extend_from_slice(&array.value_data()[span]));
-                Ok(())
-            })?;
-            // SAFETY: whole rows of `array` were copied, and their offsets moved with them.
-            return Ok(Arc::new(unsafe { GenericByteArray::<T>::new_unchecked(offsets, bytes, nulls) }));
+            return out.push_runs(strings, runs);
         }
-        let [starts, ends] = self.ranges(array.value_offsets(), nulls.as_ref())?;
-        let ranges = ranges_of(array.value_data(), &starts, &ends);
-        // SAFETY: each range is a whole row of `array`, or empty.
-        unsafe { assemble::strings::<T>(ranges, Extent::of(&starts, &ends)?, nulls) }
+        let [starts, ends] = self.ranges(strings.offsets(), nulls)?;
+        out.push_ranges(ranges_of(strings.bytes(), &starts, &ends), Extent::of(&starts, &ends)?)
     }
 
     fn views<T: ByteViewType>(self, array: &GenericByteViewArray<T>) -> Result<ArrayRef> {

@@ -4,16 +4,15 @@
 
 use std::borrow::Cow;
 
-use arrow_array::cast::AsArray;
-use arrow_array::types::{Int32Type, UInt32Type};
 use arrow_array::{Array, ArrayRef, RecordBatch, RecordBatchOptions, downcast_integer_array};
-use arrow_buffer::{ArrowNativeType, NullBuffer};
+use arrow_buffer::NullBuffer;
 use arrow_schema::{ArrowError, DataType};
 pub use arrow_select::take::{TakeOptions, take_arrays_unchecked};
-use bytemuck::cast_slice;
+use bytemuck::Pod;
 
 use super::selection::Selection;
 use crate::Result;
+use crate::datum::values;
 use crate::slice::take::Indices;
 use crate::slice::zip;
 use crate::writer::collect_vec;
@@ -65,7 +64,7 @@ pub fn take_record_batch(record_batch: &RecordBatch, indices: &dyn Array) -> Res
     RecordBatch::try_new_with_options(record_batch.schema(), columns, &options)
 }
 
-/// Indices as `u32`s, with 0 for a null, and 2^31 or more for any that is negative or does not fit.
+/// Indices as `u32`s, with 0 for a null. They are below no length under 2^31 if any is negative or does not fit.
 struct Narrowed<'a> {
     original: &'a dyn Array,
     indices: Indices<'a>,
@@ -74,24 +73,25 @@ struct Narrowed<'a> {
 
 impl<'a> Narrowed<'a> {
     fn new(original: &'a dyn Array) -> Result<Self, ArrowError> {
-        let mut rows: Cow<'_, [u32]> = match original.data_type() {
-            DataType::UInt32 => original.as_primitive::<UInt32Type>().values()[..].into(),
-            DataType::Int32 => cast_slice(original.as_primitive::<Int32Type>().values()).into(),
-            _ => downcast_integer_array!(
-                original => original.values().iter().map(|index| u32::try_from(index.as_usize()).unwrap_or(u32::MAX)).collect(),
-                other => return Err(ArrowError::InvalidArgumentError(format!("Take only supported for integers, got {other:?}")))
-            ),
-        };
-        let nulls = original.nulls().filter(|nulls| nulls.null_count() > 0);
-        if let Some(nulls) = nulls {
-            rows = collect_vec(rows.len(), |out| zip::scalars(nulls.into(), [&rows, &[0]], out))?.into();
+        if !original.data_type().is_integer() {
+            let other = original.data_type();
+            return Err(ArrowError::InvalidArgumentError(format!("Take only supported for integers, got {other:?}")));
         }
-        Ok(Self { original, indices: Indices::new(rows)?, nulls })
+        let nulls = original.nulls().filter(|nulls| nulls.null_count() > 0);
+        let indices = match original.data_type() {
+            DataType::UInt32 | DataType::Int32 => Indices::new(known(original, nulls)?)?,
+            DataType::UInt64 | DataType::Int64 => Indices::narrowed::<u64>(&known(original, nulls)?)?,
+            DataType::UInt16 => Indices::narrowed::<u16>(&known(original, nulls)?)?,
+            DataType::UInt8 => Indices::narrowed::<u8>(&known(original, nulls)?)?,
+            DataType::Int16 => Indices::new(known::<i16>(original, nulls)?.iter().map(|&row| row as u32).collect())?,
+            _ => Indices::new(known::<i8>(original, nulls)?.iter().map(|&row| row as u32).collect())?,
+        };
+        Ok(Self { original, indices, nulls })
     }
 
     fn take(&self, values: &dyn Array) -> Result<ArrayRef, ArrowError> {
         let len = values.len();
-        if i32::try_from(len).is_ok() && !self.original.is_empty() && self.indices.check(len).is_ok() {
+        if i32::try_from(len).is_ok() && !self.original.is_empty() && self.indices.are_below(len) {
             return Ok(Selection::Indices(&self.indices, self.nulls).apply(values)?);
         }
         // What is left is rare: an index out of range, no indices, only nulls from no rows, or 2^31 rows.
@@ -107,4 +107,12 @@ impl<'a> Narrowed<'a> {
             None => arrow_select::take::take(values, original, None),
         }
     }
+}
+
+/// The indices, with 0 for a null.
+#[inline]
+fn known<'a, T: Pod>(indices: &'a dyn Array, nulls: Option<&NullBuffer>) -> Result<Cow<'a, [T]>> {
+    let rows = values(indices)?;
+    let Some(nulls) = nulls else { return Ok(rows.into()) };
+    Ok(collect_vec(rows.len(), |out| zip::scalars(nulls.into(), [rows, &[T::zeroed()]], out))?.into())
 }

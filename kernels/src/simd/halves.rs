@@ -1,8 +1,8 @@
 //! Vectors of 128-bit integers, as one register of low halves and one of high halves.
 
-use std::ops::{Add, Sub};
+use std::ops::{Add, Mul, Sub};
 
-use super::{Longs, Simd, Vector};
+use super::{Divisor, Longs, Reals, Simd, Vector};
 use crate::writer::Writer;
 
 /// Arithmetic wraps.
@@ -93,6 +93,28 @@ impl<S: Simd> Halves<S> {
         Self { low, high: high - (a.is_negative() & b) - (b.is_negative() & a) }
     }
 
+    /// The products with factors that are not negative.
+    #[inline(always)]
+    pub fn times(self, factor: Longs<S>) -> Self {
+        let Self { low, high } = Self::unsigned_product(self.low, factor);
+        Self { low, high: high + self.high * factor }
+    }
+
+    /// The magnitudes, and the mask of the lanes that are negative. The least value stays negative.
+    #[inline(always)]
+    pub fn abs(self) -> (Self, Longs<S>) {
+        let sign = self.high.is_negative();
+        (self.with_sign(sign), sign)
+    }
+
+    /// Doubles within a few units in their last place, for values that are not negative.
+    #[inline(always)]
+    pub fn to_real(self) -> Reals<S> {
+        // The low half counts as signed, so a set top bit carries into the high one.
+        let high = (self.high - self.low.is_negative()).to_real();
+        high * high.constant(2f64.powi(64)) + self.low.to_real()
+    }
+
     #[inline(always)]
     pub fn eq(self, other: Self) -> Longs<S> {
         self.low.eq(other.low) & self.high.eq(other.high)
@@ -129,6 +151,37 @@ impl<S: Simd> Sub for Halves<S> {
     }
 }
 
+impl<S: Simd> Mul for Halves<S> {
+    type Output = Self;
+
+    #[inline(always)]
+    fn mul(self, other: Self) -> Self {
+        let Self { low, high } = self.times(other.low);
+        Self { low, high: high + self.low * other.high }
+    }
+}
+
+impl<S: Simd> Divisor<S> {
+    /// The quotient and remainder of dividends that are not negative: long division, by digits of 43 bits.
+    #[inline(always)]
+    pub fn divide_wide(self, dividend: Halves<S>) -> (Halves<S>, Longs<S>) {
+        const BITS: u32 = 43;
+        let (low, high) = (dividend.low.cast::<u64>(), dividend.high.cast::<u64>());
+        let (mask, base) = (low.constant((1 << BITS) - 1), self.reciprocal.constant((1u64 << BITS) as f64));
+        let digits = [high >> (2 * BITS - 64), (high << (64 - BITS) | low >> BITS) & mask, low & mask];
+        let (first, mut remainder) = self.step(digits[0].cast(), digits[0].cast::<i64>().small_to_real());
+        let mut parts = [first.cast::<u64>(); 3];
+        for (part, digit) in parts.iter_mut().zip(digits).skip(1) {
+            let digit = digit.cast::<i64>();
+            let real = remainder.to_real() * base + digit.small_to_real();
+            let (next, rest) = self.step((remainder << BITS) + digit, real);
+            (*part, remainder) = (next.cast(), rest);
+        }
+        let high = parts[0] << (2 * BITS - 64) | parts[1] >> (64 - BITS);
+        (Halves { low: (parts[1] << BITS | parts[2]).cast(), high: high.cast() }, remainder)
+    }
+}
+
 /// A bound on the magnitude of many values, from the union of their bits. One test covers a whole block.
 pub(crate) struct Magnitude<S: Simd>(Halves<S>);
 
@@ -143,6 +196,13 @@ impl<S: Simd> Magnitude<S> {
         let sign = values.high.is_negative();
         self.0.low.include(values.low ^ sign);
         self.0.high.include(values.high ^ sign);
+    }
+
+    /// No magnitude is above two to this power.
+    #[inline(always)]
+    pub fn bits(&self) -> u32 {
+        let (low, high) = (self.0.low.fold(0, |all, lane| all | lane), self.0.high.fold(0, |all, lane| all | lane));
+        128 - (u128::from(high as u64) << 64 | u128::from(low as u64)).leading_zeros()
     }
 
     /// Whether some value may exceed the positive `limit` in magnitude. Those below half of it never do.

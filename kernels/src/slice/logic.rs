@@ -14,7 +14,7 @@
 use std::ops::{BitAnd, BitOr, BitXor, Not};
 
 use crate::Result;
-use crate::bitmap::{BLOCK, Bitmap, check_mask, low_bits};
+use crate::bitmap::{BLOCK, Bitmap, check_mask, count_ones, low_bits};
 use crate::error::check_room;
 use crate::simd::{Kernel, Simd, Vector, dispatch};
 use crate::writer::Writer;
@@ -145,30 +145,46 @@ macro_rules! gates {
 }
 
 gates! {
+    Same<1>: [a] => a;
     And<2>: [a, b] => a & b;
     Or<2>: [a, b] => a | b;
     AndNot<2>: [a, b] => a & !b;
+    Unless<3>: [valid, condition, known] => valid & !(condition & known);
     AndKnown<4>: [a, a_known, b, b_known] => (a_known & (b_known | !a)) | (b_known & !b);
     OrKnown<4>: [a, a_known, b, b_known] => (a_known & (b_known | a)) | (b_known & b);
     NullSafeEqual<3>: [equal, a_known, b_known] => !(a_known ^ b_known) & (equal | !a_known);
 }
 
 /// Appends the gate's output for `rows` rows, and counts its set bits. An absent input is all ones.
+#[inline]
 pub(crate) fn evaluate<G: Gate<N>, const N: usize>(
     gate: G,
     inputs: [Option<Bitmap>; N],
     rows: usize,
     out: &mut Writer<'_, u64>,
 ) -> Result<usize> {
+    evaluate_and_count(gate, &inputs, rows, true, out)
+}
+
+/// [`evaluate`], which gives 0 unless it is to `count`.
+#[inline]
+pub(crate) fn evaluate_and_count<G: Gate<N>, const N: usize>(
+    gate: G,
+    inputs: &[Option<Bitmap>; N],
+    rows: usize,
+    count: bool,
+    out: &mut Writer<'_, u64>,
+) -> Result<usize> {
     inputs.iter().try_for_each(|&input| check_mask(input, rows))?;
     check_room("the output", out.room(), rows.div_ceil(BLOCK))?;
-    dispatch(Evaluate { _gate: gate, inputs, rows, out })
+    dispatch(Evaluate { _gate: gate, inputs, rows, count, out })
 }
 
 struct Evaluate<'a, 'w, G, const N: usize> {
     _gate: G,
-    inputs: [Option<Bitmap<'a>>; N],
+    inputs: &'a [Option<Bitmap<'a>>; N],
     rows: usize,
+    count: bool,
     out: &'a mut Writer<'w, u64>,
 }
 
@@ -180,36 +196,47 @@ impl<G: Gate<N>, const N: usize> Kernel for Evaluate<'_, '_, G, N> {
     fn scalar(self) -> usize {
         for block in self.out.len()..self.rows.div_ceil(BLOCK) {
             let mut words = [u64::MAX; N];
-            for (word, input) in words.iter_mut().zip(&self.inputs) {
+            for (word, input) in words.iter_mut().zip(self.inputs) {
                 if let Some(input) = input {
                     *word = input.word(block);
                 }
             }
             self.out.push(G::apply(words) & low_bits(self.rows - block * BLOCK));
         }
-        let mut count = 0;
-        for word in self.out.written() {
-            count += word.count_ones() as usize;
-        }
-        count
+        if self.count { count_ones(self.out.written()) } else { 0 }
     }
 
     #[inline(always)]
     fn vector<S: Simd>(self, simd: S) -> usize {
-        let (ones, vectors) = (!Vector::<S, u64>::zero(simd), self.rows / 8 / S::BYTES);
-        for start in (0..vectors).map(|vector| vector * S::BYTES) {
-            let mut words = [ones; N];
-            for (word, input) in words.iter_mut().zip(&self.inputs) {
-                if let Some((bytes, shift)) = input.map(|input| input.parts()) {
-                    *word = Vector::load(simd, &bytes[start..]);
-                    if shift != 0 {
-                        // The same bits from one byte on bring in the top of each word.
-                        let (next, shift) = (Vector::load(simd, &bytes[start + 1..]), shift as u32);
-                        *word = (*word >> shift) | (next << (8 - shift));
-                    }
-                }
+        let vectors = self.rows / 8 / S::BYTES;
+        if vectors > 0 {
+            // Without a branch in the loop: an absent input reads any other's bytes, and has them all set.
+            let any = self.inputs.iter().flatten().next().expect("a gate has an input").parts().0;
+            let mut inputs = [(any, any, 0, Vector::<S, u64>::zero(simd)); N];
+            for (to, input) in inputs.iter_mut().zip(self.inputs) {
+                let ((bytes, shift), len) = (input.map_or((any, 0), |input| input.parts()), vectors * S::BYTES);
+                // The same bits from one byte on bring in the top of each word.
+                let ones = Vector::splat(simd, if input.is_some() { 0 } else { u64::MAX });
+                *to = (&bytes[..len], &bytes[shift.min(1)..][..len], shift as u32, ones);
             }
-            self.out.push_all(G::apply(words).register);
+            let aligned = inputs.iter().all(|input| input.2 == 0);
+            self.out.window(
+                vectors * S::BYTES / 8,
+                #[inline(always)]
+                |out| {
+                    for start in (0..vectors).map(|vector| vector * S::BYTES) {
+                        let mut words = [Vector::<S, u64>::zero(simd); N];
+                        for (word, &(low, high, shift, ones)) in words.iter_mut().zip(&inputs) {
+                            *word = Vector::load(simd, &low[start..]);
+                            if !aligned {
+                                *word = (*word >> shift) | (Vector::load(simd, &high[start..]) << ((8 - shift) % 8));
+                            }
+                            *word |= ones;
+                        }
+                        out.push_all(G::apply(words).register);
+                    }
+                },
+            );
         }
         self.scalar()
     }

@@ -16,13 +16,14 @@ pub(crate) fn estimate(mask: Bitmap<'_>) -> Result<usize> {
     Ok(dispatch(Edges(mask))?.div_ceil(2))
 }
 
-/// Writes the offsets of the runs' rows as they lie end to end from 0. The runs do not overlap.
+/// Writes where the runs' rows end as they lie one after the other from `base`. That fits the offsets' type.
 pub(crate) fn offsets<O: OffsetSizeTrait + Pod>(
     runs: &[Range<usize>],
     offsets: &[O],
+    base: O,
     out: &mut Writer<'_, O>,
 ) -> Result<()> {
-    dispatch(Offsets { runs, offsets, out })
+    dispatch(Offsets { runs, offsets, base, out })
 }
 
 struct Edges<'a>(Bitmap<'a>);
@@ -50,6 +51,7 @@ impl Kernel for Edges<'_> {
 struct Offsets<'a, 'o, O> {
     runs: &'a [Range<usize>],
     offsets: &'a [O],
+    base: O,
     out: &'a mut Writer<'o, O>,
 }
 
@@ -58,8 +60,7 @@ impl<O: OffsetSizeTrait + Pod> Kernel for Offsets<'_, '_, O> {
 
     #[inline(always)]
     fn scalar(self) {
-        let mut total = O::zero();
-        self.out.push(total);
+        let mut total = self.base;
         for run in self.runs {
             let skipped = self.offsets[run.start] - total;
             self.out.extend(self.offsets[run.start + 1..run.end + 1].iter().map(|&end| end - skipped));

@@ -5,12 +5,14 @@ use std::borrow::Cow;
 use bytemuck::{Pod, cast_slice, cast_slice_mut};
 
 use super::aggregate::max;
-use super::concat::{concat_rows, push_range};
+use super::concat::concat_rows;
 use super::filter::Counted;
+use super::lookup::look_up_bits;
 use super::width::by_width;
 use crate::bitmap::{BLOCK, Bitmap, check_mask};
 use crate::error::{check_len, check_row_count};
-use crate::simd::{Kernel, Simd, Vector, autovectorize, dispatch};
+use crate::number::Number;
+use crate::simd::{Kernel, Simd, autovectorize, dispatch};
 use crate::strings::Strings;
 use crate::writer::{Writer, collect_vec};
 use crate::{Error, Result};
@@ -127,6 +129,36 @@ impl<'a> Indices<'a> {
         Ok(Self { greatest: max(&rows, None)?, rows })
     }
 
+    /// Unsigned indices of another width. If any does not fit, they are below no length but cannot be checked.
+    pub fn narrowed<I: Number>(rows: &[I]) -> Result<Self> {
+        let mut greatest = I::from_i64(0);
+        let rows = collect_vec(rows.len(), |out| {
+            autovectorize(
+                #[inline(always)]
+                || {
+                    let mut most = I::from_i64(0);
+                    out.extend(rows.iter().map(
+                        #[inline(always)]
+                        |&row| {
+                            most = if row > most { row } else { most };
+                            row.to::<u32>()
+                        },
+                    ));
+                    greatest = most;
+                },
+            );
+            Ok(())
+        })?;
+        let greatest = (!rows.is_empty()).then(|| u32::try_from(greatest.to::<u64>()).unwrap_or(u32::MAX));
+        Ok(Self { rows: rows.into(), greatest })
+    }
+
+    /// Whether all are below `len`.
+    #[inline]
+    pub fn are_below(&self, len: usize) -> bool {
+        self.greatest.is_none_or(|greatest| (greatest as usize) < len)
+    }
+
     /// The rows that a mask selects. They ascend, so the last is the greatest.
     pub fn selected(selection: Counted<'_>) -> Result<Self> {
         let rows = collect_vec(selection.count + BLOCK, |out| selection.indices(out))?;
@@ -138,8 +170,9 @@ impl<'a> Indices<'a> {
     }
 
     /// Fails, naming the first, if any index is `len` or more.
+    #[inline]
     pub fn check(&self, len: usize) -> Result<()> {
-        if self.greatest.is_none_or(|greatest| (greatest as usize) < len) {
+        if self.are_below(len) {
             return Ok(());
         }
         let row = self.rows.iter().position(|&index| index as usize >= len).expect("the greatest is out of range");
@@ -151,15 +184,14 @@ impl<'a> Indices<'a> {
         let Some(len) = values.len().checked_div(width) else { return Ok(()) };
         self.check(len)?;
         by_width!(width, N => dispatch(Values::<N> { values: values.as_chunks().0, rows: &self.rows, out }), _ => {
-            self.rows.iter().for_each(|&row| push_range::<32>(values, row as usize * width, width, out));
-            Ok(())
+            dispatch(Records { values, width, rows: &self.rows, out })
         })
     }
 
     /// Appends the bits at the indices, cleared where `valid` is, and returns how many of them are set.
     pub fn bits(&self, values: Bitmap<'_>, valid: Option<Bitmap<'_>>, out: &mut Writer<'_, u64>) -> Result<usize> {
         self.check(values.len())?;
-        dispatch(Bits { values, rows: &self.rows, valid, out })
+        look_up_bits(values, &self.rows, valid, out)
     }
 }
 
@@ -203,68 +235,60 @@ impl<const N: usize> Kernel for Values<'_, '_, N> {
     }
 }
 
-/// Every one of `rows` is an index of `values`.
-struct Bits<'a, 'o> {
-    values: Bitmap<'a>,
+/// Values of a width that is no small power of two. Every one of `rows` is an index of them.
+struct Records<'a, 'o> {
+    values: &'a [u8],
+    width: usize,
     rows: &'a [u32],
-    valid: Option<Bitmap<'a>>,
-    out: &'a mut Writer<'o, u64>,
+    out: &'a mut Writer<'o, u8>,
 }
 
-impl Bits<'_, '_> {
-    /// Appends `word` of each whole block's rows, and then the other rows' bits one by one.
+impl Records<'_, '_> {
+    /// Each is its first and its last `N` bytes, which overlap.
     #[inline(always)]
-    fn gather(self, word: impl Fn(&[u32; BLOCK]) -> u64) -> usize {
-        let mut ones = 0;
-        for (index, rows) in self.rows.chunks(BLOCK).enumerate() {
-            let bits = match rows.first_chunk() {
-                Some(rows) => word(rows),
-                None => one_by_one(self.values, rows),
-            };
-            let bits = bits & crate::bitmap::mask_word(self.valid, index, self.rows.len());
-            ones += bits.count_ones() as usize;
-            self.out.push(bits);
-        }
-        ones
-    }
-}
-
-#[inline(always)]
-fn one_by_one(values: Bitmap<'_>, rows: &[u32]) -> u64 {
-    rows.iter().rfold(0, |word, &row| word << 1 | u64::from(values.get(row as usize)))
-}
-
-impl Kernel for Bits<'_, '_> {
-    type Output = usize;
-
-    fn scalar(self) -> usize {
-        let values = self.values;
-        self.gather(|rows| one_by_one(values, rows))
-    }
-
-    /// Only the byte loads are scalar. Each lane then shifts its bit up to the sign.
-    #[inline(always)]
-    fn vector<S: Simd>(self, simd: S) -> usize {
-        let (bytes, shift) = self.values.parts();
-        self.gather(
+    fn in_two_moves<const N: usize>(self) {
+        let Self { values, width, rows, out } = self;
+        out.window(
+            rows.len() * width,
             #[inline(always)]
-            |rows| {
-                let mut word = 0;
-                for start in (0..BLOCK).step_by(Vector::<S, u32>::LANES) {
-                    let rows = &rows[start..];
-                    let held = Vector::<S, u32>::from_fn(
-                        simd,
+            |out| {
+                for &row in rows {
+                    let value = &values[row as usize * width..][..width];
+                    let (Some(first), Some(last)) = (value.first_chunk::<N>(), value.last_chunk::<N>()) else { return };
+                    out.window(
+                        width,
                         #[inline(always)]
-                        |lane| {
-                            // SAFETY: `Indices::bits` checked the rows against the bitmap, whose bytes hold all its bits.
-                            unsafe { *bytes.get_unchecked((rows[lane] as usize + shift) / 8) }.into()
+                        |out| {
+                            out.push_prefix(*first, width - N);
+                            out.push_all(*last);
                         },
                     );
-                    let bit = (Vector::load(simd, rows) + held.constant(shift as u32)) & held.constant(7);
-                    word |= held.shl_each(held.constant(31) - bit).sign_bits() << start;
                 }
-                word
             },
-        )
+        );
+    }
+}
+
+impl Kernel for Records<'_, '_> {
+    type Output = ();
+
+    #[inline(always)]
+    fn scalar(self) {
+        for &row in self.rows {
+            self.out.extend_from_slice(&self.values[row as usize * self.width..][..self.width]);
+        }
+    }
+
+    #[inline(always)]
+    fn vector<S: Simd>(self, _: S) {
+        match self.width {
+            2..4 => self.in_two_moves::<2>(),
+            4..8 => self.in_two_moves::<4>(),
+            8..16 => self.in_two_moves::<8>(),
+            16..32 => self.in_two_moves::<16>(),
+            32..64 => self.in_two_moves::<32>(),
+            64..=128 => self.in_two_moves::<64>(),
+            _ => self.scalar(),
+        }
     }
 }

@@ -116,7 +116,14 @@ fn results_and_errors_are_arrows(rows: usize, rng: &mut Random) {
         ("rem", compat::rem, arrow::rem),
     ];
     let others = [DataType::Duration(TimeUnit::Second), any_decimal_type(rng)];
-    let mixed = [(); 3].map(|()| [any_decimal_type(rng), any_decimal_type(rng)]);
+    let mut mixed = vec![];
+    for _ in 0..3 {
+        let mut narrow = |of: fn(u8, i8) -> DataType, most: u8| {
+            [(); 2].map(|()| of(most - rng.random_range(0..3), rng.random_range(0..=most as i8 / 2)))
+        };
+        mixed.extend([narrow(DataType::Decimal64, 18), narrow(DataType::Decimal32, 9)]);
+        mixed.push([any_decimal_type(rng), any_decimal_type(rng)]);
+    }
     let alike = SIGNED.iter().chain(&UNSIGNED).chain(&others).map(|data_type| [data_type; 2]);
     for types in alike.chain(mixed.iter().map(<[_; 2]>::each_ref)).chain([[&DataType::Int32, &DataType::Int64]]) {
         let [left, right] = operands(types, rows, rng);

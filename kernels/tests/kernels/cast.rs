@@ -1,20 +1,24 @@
 //! Casts. The scalar twins are themselves held to Spark's answers by the conformance test.
 
 use farro_kernels::arrow::array::Int32Array;
+use farro_kernels::arrow::cast::{CastOptions, cast_with_options};
 use farro_kernels::arrow::schema::DataType;
 use farro_kernels::slice::{self, Checks, DecimalType};
 use farro_kernels::spark::Mode;
 use farro_kernels::spark::cast::cast;
-use farro_kernels::{Error, Failure};
+use farro_kernels::{Error, Failure, compat};
+use rand::Rng;
 use rand::seq::IndexedRandom;
 
 use crate::Random;
+use crate::any_array::any_array;
 use crate::guard::Guarded;
-use crate::numbers::{MODES, SIGNED, any_decimal_type, assert_twin, numbers};
+use crate::numbers::{MODES, SIGNED, UNSIGNED, any_decimal_type, assert_gives, assert_twin, numbers};
 use crate::support::{at_every_level, properties};
 
 properties! {
     every_pair_of_types_equals_its_twin = 50,
+    casts_of_numbers_and_between_layouts_are_arrows = 40,
 }
 
 fn every_pair_of_types_equals_its_twin(rows: usize, rng: &mut Random) {
@@ -24,6 +28,27 @@ fn every_pair_of_types_equals_its_twin(rows: usize, rng: &mut Random) {
         for to in &types {
             let mode = *MODES.choose(rng).unwrap();
             assert_twin(|| cast(&values, to, mode), (from, to, mode));
+        }
+    }
+}
+
+fn casts_of_numbers_and_between_layouts_are_arrows(rows: usize, rng: &mut Random) {
+    use DataType::*;
+    let numeric = SIGNED.into_iter().chain(UNSIGNED).chain([(); 3].map(|()| any_decimal_type(rng))).chain([Boolean]);
+    let keyed = |values: DataType| Dictionary(Int16.into(), values.into());
+    let families = [(Vec::from_iter(numeric), keyed(Int32)), (vec![Utf8, Utf8View, Binary, BinaryView], keyed(Utf8))];
+    for (types, keyed) in &families {
+        for from in types.iter().chain([keyed]) {
+            let values = if from.is_primitive() { numbers(from, rows, rng) } else { any_array(from, rows, rng) };
+            for to in types {
+                let options = CastOptions { safe: rng.random(), ..CastOptions::default() };
+                let expected = cast_with_options(&values, to, &options);
+                assert_gives(
+                    || compat::cast::cast_with_options(&values, to, &options),
+                    expected,
+                    (from, to, options.safe),
+                );
+            }
         }
     }
 }

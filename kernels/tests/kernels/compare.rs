@@ -30,6 +30,7 @@ properties! {
     floats_compare_as_ieee_says_and_as_sparks_twin_does = 100,
     between_and_in_are_the_comparisons_that_they_stand_for = 30,
     prefixes_suffixes_and_parts_are_found_as_in_arrow = 60,
+    dictionaries_compare_as_in_arrow = 80,
     strings_compare_across_layouts = 60,
     logic_is_arrows = 200,
 }
@@ -102,6 +103,37 @@ fn comparisons_are_arrows_in_the_total_order(rows: usize, rng: &mut Random) {
         assert_gives(|| erased(compat::cmp::not_distinct(left, right)), same(), &data_type);
         assert_gives(|| arrow_error(spark::null_safe_eq(left, right, FloatOrder::Total)), same(), &data_type);
         assert_gives(|| erased(compat::cmp::distinct(left, right)), erased(cmp::distinct(left, right)), &data_type);
+    }
+}
+
+fn dictionaries_compare_as_in_arrow(rows: usize, rng: &mut Random) {
+    let data_type = [Utf8, Utf8View, Int8, Float64].choose(rng).unwrap();
+    let side = |rows, rng: &mut Random| -> ArrayRef {
+        let len = *[1, 9, 128, 129, 257, 513, 700].choose(rng).unwrap();
+        let (valid, values) = (nulls(rows, rng), values(data_type, len as usize, rng));
+        let is_null = |row| valid.as_ref().is_some_and(|valid| valid.is_null(row));
+        let keys =
+            Vec::from_iter((0..rows).map(|row| if is_null(row) { rng.random() } else { rng.random_range(0..len) }));
+        let short = Int16Array::new(keys.iter().map(|&key| key as i16).collect(), valid.clone());
+        match rng.random_range(0..5) {
+            0 => self::values(data_type, rows, rng),
+            1 => Arc::new(DictionaryArray::new(short, values)),
+            _ => Arc::new(DictionaryArray::new(Int32Array::new(guarded_buffer(&keys).into(), valid), values)),
+        }
+    };
+    let keyed = [rows, rows, 1].map(|rows| side(rows, rng));
+    // arrow-rs panics on the keys under nulls, so it gets the values themselves.
+    let plain = keyed.each_ref().map(|array| cast(array, data_type).unwrap());
+    let datums = |[array, other, one]: [ArrayRef; 3]| -> [Box<dyn Datum>; 3] {
+        [Box::new(array), Box::new(other), Box::new(Scalar::new(one))]
+    };
+    let (keyed, plain) = (datums(keyed), datums(plain));
+    let null_safe: [(Predicate, Predicate); 1] = [(compat::cmp::distinct, cmp::distinct)];
+    for (ours, theirs) in COMPARISONS.map(|(_, ours, theirs)| (ours, theirs)).into_iter().chain(null_safe) {
+        for (left, right) in [(0, 1), (0, 2), (2, 0), (2, 2)] {
+            let expected = erased(theirs(&*plain[left], &*plain[right]));
+            assert_gives(|| erased(ours(&*keyed[left], &*keyed[right])), expected, (left, right, data_type));
+        }
     }
 }
 

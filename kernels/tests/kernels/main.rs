@@ -5,6 +5,7 @@ mod any_array;
 mod any_input;
 mod arithmetic;
 mod cast;
+mod combine;
 mod compare;
 mod filter;
 mod grouped;
@@ -23,6 +24,7 @@ mod support;
 mod table;
 mod take;
 mod text;
+mod time;
 mod window;
 mod zip;
 

@@ -63,7 +63,9 @@ pub fn numbers(data_type: &DataType, rows: usize, rng: &mut Random) -> ArrayRef 
             _ if garbage && nulls.as_ref().is_some_and(|nulls| nulls.is_null(row)) => rng.random(),
             Float32 => (real(bits, rng) as f32).to_bits().into(),
             Float64 => real(bits, rng).to_bits().into(),
-            Decimal128(precision, _) => integer(bits, rng) % 10i128.pow((*precision).into()),
+            Decimal32(precision, _) | Decimal64(precision, _) | Decimal128(precision, _) => {
+                integer(bits, rng) % 10i128.pow((*precision).into())
+            }
             _ if data_type.is_unsigned_integer() && bits < most => integer(bits, rng).abs(),
             _ => integer(bits, rng),
         };

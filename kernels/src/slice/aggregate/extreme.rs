@@ -10,8 +10,10 @@ use bytemuck::{cast, cast_slice};
 use super::{for_each_block, selected};
 use crate::Result;
 use crate::bitmap::Bitmap;
-use crate::simd::{Kernel, Lane, Simd, Vector, dispatch};
+use crate::formula::vectors;
+use crate::simd::{Halves, Kernel, Lane, Simd, Vector, dispatch};
 use crate::slice::width::{GROUP, for_each_register, row_mask};
+use crate::writer::Writer;
 
 #[derive(Clone, Copy, PartialEq, Debug)]
 pub enum End {
@@ -201,32 +203,47 @@ impl Kernel for LeastDecimal<'_> {
     fn vector<S: Simd>(self, simd: S) -> i128 {
         let flip = Vector::splat(simd, self.flip as i64);
         let mut narrow = [Vector::splat(simd, i64::MAX); CHAINS];
-        let (mut wide, mut any_narrow) = (i128::MAX, false);
+        let (mut wide, mut any_narrow) = (Halves::splat(simd, i128::MAX), false);
+        let mut tries_narrow = self.values.first().is_some_and(|&first| i64::try_from(first).is_ok());
         for_each_block(
             self.values,
             self.mask,
             #[inline(always)]
             |block, word| {
                 let (mut lowered, mut spilled) = (narrow, Vector::<S, i64>::zero(simd));
-                lower(
-                    &mut lowered,
-                    word,
-                    #[inline(always)]
-                    |start| {
-                        let second = Vector::load(simd, &block[start + S::BYTES / 16..]);
-                        let (low, high) = Vector::<S, i64>::load(simd, &block[start..]).deinterleave(second);
-                        spilled |= high ^ low.is_negative();
-                        low ^ flip
-                    },
-                );
+                if tries_narrow {
+                    lower(
+                        &mut lowered,
+                        word,
+                        #[inline(always)]
+                        |start| {
+                            let second = Vector::load(simd, &block[start + S::BYTES / 16..]);
+                            let (low, high) = Vector::<S, i64>::load(simd, &block[start..]).deinterleave(second);
+                            spilled |= high ^ low.is_negative();
+                            low ^ flip
+                        },
+                    );
+                }
                 let word = word.unwrap_or(u64::MAX);
-                if spilled.any() {
-                    wide = crate::bitmap::SetBits(word).fold(wide, |least, row| least.min(block[row] ^ self.flip));
+                if !tries_narrow || spilled.any() {
+                    for row in vectors::<S, i64>() {
+                        let values = Halves::load(simd, &block[row..]);
+                        let (values, least) = (Halves { low: values.low ^ flip, high: values.high ^ flip }, wide);
+                        let lower = values.lt(least) & Vector::from_bits(simd, word >> row);
+                        wide = Halves {
+                            low: lower.select(values.low, least.low),
+                            high: lower.select(values.high, least.high),
+                        };
+                    }
+                    tries_narrow = false;
                 } else {
                     (narrow, any_narrow) = (lowered, any_narrow || word != 0);
                 }
             },
         );
+        let mut lanes = [i128::MAX; 8];
+        wide.push(&mut Writer::over(&mut lanes));
+        let wide = lanes.into_iter().fold(i128::MAX, i128::min);
         if any_narrow { wide.min(lowest(narrow).into()) } else { wide }
     }
 }

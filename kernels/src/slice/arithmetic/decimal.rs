@@ -2,7 +2,8 @@
 
 use arrow_buffer::i256;
 
-use super::decimal_lanes::{Narrow, Product, Quotient, Sum};
+use super::decimal_lanes::{Narrow, Product, Sum};
+use super::decimal_wide::{Quotient, ScaledSum};
 use super::{Op, Part};
 use crate::decimal::{DecimalType, Exact, MAX_DIGITS, within};
 use crate::formula::{Call, Checks, Operand};
@@ -32,8 +33,8 @@ pub struct Decimal {
     pub(super) shift: i32,
     /// The greatest magnitude of a result.
     pub(super) limit: i128,
-    /// Whether a step on the way may pass 128 bits.
-    wide: bool,
+    /// Whether a step on the way may pass 128 bits, and `/` rounds half up.
+    pub(super) wide: bool,
     /// Whether a whole quotient of too many digits fails, as in Spark.
     short_quotient: bool,
 }
@@ -74,9 +75,14 @@ impl Decimal {
         self.result
     }
 
-    /// With arrow-rs's checks: the precision does not bind, but every step must fit 128 bits.
+    /// As in arrow-rs: the precision does not bind, but every step must fit 128 bits, and `/` rounds towards zero.
     pub(crate) fn unbounded(self) -> Self {
         Self { limit: i128::MAX, wide: false, ..self }
+    }
+
+    /// The powers of ten that multiply the two operands.
+    pub(crate) fn shifts(&self) -> [u32; 2] {
+        [self.left_shift, self.right_shift]
     }
 
     /// Fills `out` with unscaled results, and returns how many rows became null.
@@ -97,7 +103,8 @@ impl Decimal {
         match (self.op, self.left_shift, self.right_shift, self.shift) {
             (Op::Add, 0, 0, 0) => call.run(Sum::<false>(self)),
             (Op::Subtract, 0, 0, 0) => call.run(Sum::<true>(self)),
-            (Op::Multiply, _, _, 0) => call.run(Product(self)),
+            (Op::Add | Op::Subtract, ..=18, ..=18, 0) => call.run(ScaledSum::new(self)),
+            (Op::Multiply, _, _, 0) => call.run(Product::new(self)),
             (Op::Divide, ..) => call.run(Quotient::new(self)),
             _ => call.run(Narrow::new(self)),
         }
@@ -155,8 +162,8 @@ impl Decimal {
             Op::Add => a.plus(b)?,
             Op::Subtract => a.minus(b)?,
             Op::Multiply => a.times(b)?,
-            Op::Divide => a.rounded_quotient(b)?,
-            Op::IntegralDivide => a.quotient(b)?,
+            Op::Divide if self.wide => a.rounded_quotient(b)?,
+            Op::Divide | Op::IntegralDivide => a.quotient(b)?,
             Op::Remainder | Op::Pmod => match a.divided(b)?.1 {
                 remainder if remainder < E::of(0) && self.op == Op::Pmod => remainder.plus(b)?.divided(b)?.1,
                 remainder => remainder,

@@ -1,16 +1,17 @@
-//! The vector bodies of decimal arithmetic. Sums take all 128 bits. The others take operands that fit 64 bits, as most
-//! do whatever their declared precision, and leave wider ones to the scalar twin.
+//! The vector bodies of decimal arithmetic that start with operands of 64 bits, which most fit whatever their declared
+//! precision. A block with wider ones goes on to 128-bit lanes.
 
+use super::decimal_wide::any_operation;
 use super::ring::{product_may_overflow, whole_block};
 use super::{Decimal, Op};
 use crate::Failure;
 use crate::bitmap::BLOCK;
-use crate::decimal::{TENS, small_power};
+use crate::decimal::small_power;
 use crate::formula::{Formula, vectors};
 use crate::simd::{Divisor, Halves, Longs, Magnitude, Reals, Simd};
 use crate::writer::Writer;
 
-type Block = [i128; BLOCK];
+pub(super) type Block = [i128; BLOCK];
 
 /// The parts of a [`Formula`] that all bodies share.
 macro_rules! on_decimals {
@@ -25,6 +26,7 @@ macro_rules! on_decimals {
         }
     };
 }
+pub(super) use on_decimals;
 
 /// A sum or difference at one scale.
 #[derive(Clone, Copy)]
@@ -48,9 +50,20 @@ impl<const SUBTRACT: bool> Formula for Sum<SUBTRACT> {
     }
 }
 
-/// A product at the sum of the scales.
+/// A product at the sum of the scales, and its limit as a double.
 #[derive(Clone, Copy)]
-pub(super) struct Product(pub Decimal);
+pub(super) struct Product(Decimal, f64);
+
+impl Product {
+    pub fn new(decimal: Decimal) -> Self {
+        Self(decimal, to_real(decimal.limit))
+    }
+}
+
+/// A limit as a double, a little off. `as` on an `i128` is a call that takes longer than a block.
+pub(super) fn to_real(limit: i128) -> f64 {
+    (limit >> 64) as i64 as f64 * 2f64.powi(64) + limit as u64 as f64
+}
 
 impl Formula for Product {
     on_decimals!(0);
@@ -72,28 +85,56 @@ impl Formula for Product {
             }
             out.truncate(0);
         }
-        let (mut magnitude, mut excess) = (Magnitude::new(simd), Longs::zero(simd));
+        if starts_narrow(a, b) {
+            let (mut magnitude, mut excess) = (Magnitude::new(simd), Longs::zero(simd));
+            for row in vectors::<S, i64>() {
+                let (a, b) = (Halves::load_shuffled(simd, &a[row..]), Halves::load_shuffled(simd, &b[row..]));
+                let product = Halves::product(a.low, b.low);
+                excess.include(a.excess() | b.excess());
+                magnitude.include(product);
+                product.push_shuffled(out);
+            }
+            if !excess.any() {
+                return whole_block(magnitude.may_exceed(limit));
+            }
+            out.truncate(0);
+        }
+        let (mut left, mut right) = (Magnitude::new(simd), Magnitude::new(simd));
         for row in vectors::<S, i64>() {
             let (a, b) = (Halves::load_shuffled(simd, &a[row..]), Halves::load_shuffled(simd, &b[row..]));
-            let product = Halves::product(a.low, b.low);
-            excess.include(a.excess() | b.excess());
-            magnitude.include(product);
-            product.push_shuffled(out);
+            left.include(a);
+            right.include(b);
+            (a * b).push_shuffled(out);
         }
-        whole_block(excess.any() | magnitude.may_exceed(limit))
+        if left.bits() + right.bits() <= limit.ilog2() {
+            return 0;
+        }
+        // The greatest operands of the two sides may be in different rows, or under nulls.
+        let (bound, mut doubtful) = (Reals::splat(simd, 0.999 * self.1), 0);
+        for row in vectors::<S, i64>() {
+            let (a, b) = (Halves::load(simd, &a[row..]).abs().0, Halves::load(simd, &b[row..]).abs().0);
+            doubtful |= ((a.to_real() * b.to_real()).abs().gt(bound).cast() | a.high | b.high).sign_bits() << row;
+        }
+        doubtful
     }
+}
+
+/// Whether the first row fits 64 bits, which says whether to try that for its block.
+#[inline(always)]
+fn starts_narrow(a: &Block, b: &Block) -> bool {
+    i64::try_from(a[0]).is_ok() && i64::try_from(b[0]).is_ok()
 }
 
 /// Brings decimals to a greater scale in 64-bit lanes.
 #[derive(Clone, Copy)]
-struct Upscale {
+pub(super) struct Upscale {
     factor: i64,
     /// The greatest magnitude whose product is below 2^62, which leaves room for a sum.
     greatest: i64,
 }
 
 impl Upscale {
-    fn new(shift: u32) -> Self {
+    pub fn new(shift: u32) -> Self {
         let factor = small_power(shift);
         Self { factor: factor.unwrap_or(0), greatest: factor.map_or(0, |factor| i64::MAX / 2 / factor) }
     }
@@ -106,14 +147,14 @@ impl Upscale {
     }
 
     #[inline(always)]
-    fn load<S: Simd>(self, simd: S, values: &[i128]) -> (Longs<S>, Longs<S>) {
+    pub fn load<S: Simd>(self, simd: S, values: &[i128]) -> (Longs<S>, Longs<S>) {
         let values = Halves::load(simd, values);
         let (product, doubtful) = self.apply(values.low);
         (product, doubtful | values.is_wide())
     }
 }
 
-/// Any operation but `/` whose steps all fit 64 bits.
+/// Any operation but `/`, in 64 bits where its steps all fit.
 #[derive(Clone, Copy)]
 pub(super) struct Narrow {
     decimal: Decimal,
@@ -137,6 +178,22 @@ impl Formula for Narrow {
 
     #[inline(always)]
     fn block<S: Simd>(&self, simd: S, a: &Block, b: &Block, out: &mut Writer<'_, i128>) -> u64 {
+        /// The scalar twin is quicker for this many rows than 128-bit lanes are for a block.
+        const FEW: u32 = 4;
+        if starts_narrow(a, b) {
+            let doubtful = self.narrow(simd, a, b, out);
+            if doubtful.count_ones() <= FEW {
+                return doubtful;
+            }
+            out.truncate(0);
+        }
+        any_operation(&self.decimal, simd, a, b, out)
+    }
+}
+
+impl Narrow {
+    #[inline(always)]
+    fn narrow<S: Simd>(&self, simd: S, a: &Block, b: &Block, out: &mut Writer<'_, i128>) -> u64 {
         let limit = self.decimal.limit.min(i64::MAX.into()) as i64;
         let divisor = Divisor::new(Longs::splat(simd, self.divisor.unwrap_or(1)));
         let mut doubtful_rows = whole_block(self.divisor.is_none());
@@ -159,55 +216,6 @@ impl Formula for Narrow {
             }
             doubtful_rows |= (doubtful | a_doubtful | b_doubtful | result.outside(-limit, limit)).sign_bits() << row;
             Halves::widen(result).push(out);
-        }
-        doubtful_rows
-    }
-}
-
-/// `/`, whose result has so many more digits than its operands that it needs 128 bits: long division.
-#[derive(Clone, Copy)]
-pub(super) struct Quotient {
-    decimal: Decimal,
-    right: Upscale,
-    /// A ratio of operands below this gives a result in range.
-    safe_ratio: f64,
-}
-
-/// The decimal digits that one step of a [`Divisor`] yields.
-const DIGITS_PER_STEP: u32 = 14;
-
-impl Quotient {
-    pub fn new(decimal: Decimal) -> Self {
-        let safe_ratio = 0.9 * decimal.limit as f64 / 10f64.powi(decimal.left_shift as i32);
-        Self { decimal, right: Upscale::new(decimal.right_shift), safe_ratio }
-    }
-}
-
-impl Formula for Quotient {
-    on_decimals!(decimal);
-
-    #[inline(always)]
-    fn block<S: Simd>(&self, simd: S, a: &Block, b: &Block, out: &mut Writer<'_, i128>) -> u64 {
-        let (zero, mut doubtful_rows) = (Longs::zero(simd), 0);
-        for row in vectors::<S, i64>() {
-            let (a, (b, b_doubtful)) = (Halves::load(simd, &a[row..]), self.right.load(simd, &b[row..]));
-            let (a_sign, b_sign) = (a.low.is_negative(), b.is_negative());
-            let (dividend, divisor) = (a.low.with_sign(a_sign), Divisor::new(b.with_sign(b_sign)));
-            // A divisor of zero makes the ratio infinite or NaN.
-            let safe = (dividend.to_real() * divisor.reciprocal).lt(Reals::splat(simd, self.safe_ratio));
-            doubtful_rows |= (a.is_wide() | dividend | b_doubtful | !safe.cast()).sign_bits() << row;
-
-            let (low, mut remainder) = divisor.divide(dividend);
-            let (mut quotient, mut digits) = (Halves { low, high: zero }, self.decimal.left_shift);
-            while digits > 0 {
-                let step = digits.min(DIGITS_PER_STEP);
-                let (factor, low);
-                factor = zero.constant(TENS[step as usize] as i64);
-                (low, remainder) = divisor.step(remainder * factor, remainder.to_real() * factor.small_to_real());
-                let carried = Halves { low, high: quotient.high * factor };
-                (quotient, digits) = (Halves::unsigned_product(quotient.low, factor) + carried, digits - step);
-            }
-            (quotient - Halves::widen(divisor.rounds_up(remainder))).with_sign(a_sign ^ b_sign).push(out);
         }
         doubtful_rows
     }

@@ -16,18 +16,25 @@
 //! # Ok::<(), Error>(())
 //! ```
 
+mod by_constant;
 mod decimal;
 mod decimal_lanes;
+mod decimal_wide;
 mod division;
 mod power;
+mod rescaled;
 mod ring;
 mod sign;
+pub(crate) mod time;
 
 use std::num::NonZeroU8;
 
+pub(crate) use by_constant::ByConstant;
 pub use decimal::Decimal;
+pub(crate) use decimal_wide::Signed;
 pub(crate) use division::{Division, Modulus, Part, Ratio};
-pub(crate) use ring::{ADD, DIVIDE, MULTIPLY, Plain, SUBTRACT, ring};
+pub(crate) use rescaled::Rescaled;
+pub(crate) use ring::{ADD, Checked, DIVIDE, MULTIPLY, Plain, SUBTRACT, ring};
 pub(crate) use sign::{DecimalSign, Sign};
 
 use super::{Checks, DecimalType, Integer, Number, Operand};
@@ -224,5 +231,16 @@ pub(crate) fn quotient<T: Number, O: Number>(call: Call<T, T, O>) -> Result<usiz
 }
 
 pub(crate) fn modulus<T: Number>(part: Part, call: Call<T, T, T>) -> Result<usize> {
-    if T::FLOAT { call.run(Modulus::spark(part)) } else { call.run(Division::new(part, true)) }
+    if T::FLOAT { call.run(Modulus::spark(part)) } else { divide_integers(part, true, call) }
+}
+
+/// A part of a division whose result has its operands' type. `wraps` is for the least value divided by -1.
+pub(crate) fn divide_integers<T: Number>(part: Part, wraps: bool, call: Call<T, T, T>) -> Result<usize> {
+    if const { T::WIDTH >= 4 && !T::FLOAT }
+        && let Call { left, right: Operand::Scalar(divisor), .. } = call
+        && let Some(formula) = ByConstant::new(part, divisor)
+    {
+        return Call { left, right: Operand::Scalar(()), out: call.out, checks: call.checks }.run(formula);
+    }
+    call.run(Division::new(part, wraps))
 }

@@ -89,7 +89,7 @@ impl<T: Number, const OP: u8> Formula for Plain<T, OP> {
 
 /// Integers whose result must fit their type.
 #[derive(Clone, Copy)]
-struct Checked<T, const OP: u8>(PhantomData<T>);
+pub(crate) struct Checked<T, const OP: u8>(pub PhantomData<T>);
 
 impl<T: Number, const OP: u8> Formula for Checked<T, OP> {
     type Left = T;

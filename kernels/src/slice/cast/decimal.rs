@@ -10,10 +10,11 @@ use super::java;
 use super::number::checked_integer;
 use crate::Failure;
 use crate::bitmap::BLOCK;
-use crate::decimal::{DecimalType, Exact, TENS, small_power, within};
+use crate::decimal::{DecimalType, Exact, REAL_TENS, TENS, small_power, within};
 use crate::formula::{Formula, Staged, vectors};
 use crate::number::Number;
 use crate::simd::{Divisor, Halves, Longs, Reals, Simd};
+use crate::slice::arithmetic::Signed;
 use crate::writer::Writer;
 
 /// The greatest power of ten that a double holds exactly.
@@ -25,6 +26,12 @@ pub(super) trait Unscaled: Pod {
 
     /// The low 64 bits, and a top bit in the lanes where those are not the value.
     fn lanes<S: Simd>(simd: S, values: &[Self]) -> (Longs<S>, Longs<S>);
+
+    /// The block, if any of its values is a decimal beyond 64 bits.
+    #[inline(always)]
+    fn wide<S: Simd>(_: S, _: &[Self; BLOCK]) -> Option<&[i128; BLOCK]> {
+        None
+    }
 }
 
 impl Unscaled for i128 {
@@ -36,6 +43,15 @@ impl Unscaled for i128 {
     fn lanes<S: Simd>(simd: S, values: &[Self]) -> (Longs<S>, Longs<S>) {
         let values = Halves::load(simd, values);
         (values.low, values.is_wide())
+    }
+
+    #[inline(always)]
+    fn wide<S: Simd>(simd: S, values: &[Self; BLOCK]) -> Option<&[i128; BLOCK]> {
+        let mut excess = Longs::zero(simd);
+        for row in vectors::<S, i64>() {
+            excess |= Halves::load_shuffled(simd, &values[row..]).excess();
+        }
+        excess.any().then_some(values)
     }
 }
 
@@ -66,8 +82,9 @@ impl<F> Rescale<F> {
     pub fn new(scale: u8, to: DecimalType) -> Self {
         let (shift, limit) = (i32::from(to.scale) - i32::from(scale), to.limit());
         let power = small_power(shift.unsigned_abs());
+        let digits = (i32::from(to.precision) - shift.max(0)).max(0) as usize;
         let greatest =
-            power.map(i128::from).map_or(0, |by| if shift < 0 { limit.saturating_mul(by) } else { limit / by });
+            power.map_or(0, |by| if shift < 0 { limit.min(1 << 63) * i128::from(by) } else { TENS[digits] - 1 });
         Self {
             shift,
             limit,
@@ -90,6 +107,15 @@ impl<F: Unscaled> Formula for Rescale<F> {
     #[inline(always)]
     fn block<S: Simd>(&self, simd: S, values: &[F; BLOCK], _: &[(); BLOCK], out: &mut Writer<'_, i128>) -> u64 {
         let (power, mut doubtful) = (Divisor::new(Longs::splat(simd, self.power)), 0);
+        if self.shift.abs() <= 18
+            && let Some(values) = F::wide(simd, values)
+        {
+            for row in vectors::<S, i64>() {
+                doubtful |=
+                    Signed::new(Halves::load(simd, &values[row..])).rescaled(self.shift).push(self.limit, out) << row;
+            }
+            return doubtful;
+        }
         for row in vectors::<S, i64>() {
             let (value, wide) = F::lanes(simd, &values[row..]);
             doubtful |= (wide | value.outside(-self.greatest, self.greatest)).sign_bits() << row;
@@ -110,7 +136,7 @@ impl<F: Unscaled> Formula for Rescale<F> {
 
 /// The cast of a float to a decimal.
 #[derive(Clone, Copy)]
-pub(super) struct Printed<F> {
+pub(crate) struct Printed<F> {
     to: DecimalType,
     /// Ten to the scale, and the greatest unscaled value.
     factor: f64,
@@ -120,7 +146,12 @@ pub(super) struct Printed<F> {
 
 impl<F> Printed<F> {
     pub fn new(to: DecimalType) -> Self {
-        Self { to, factor: TENS[usize::from(to.scale)] as f64, limit: to.limit() as f64, from: PhantomData }
+        Self {
+            to,
+            factor: REAL_TENS[usize::from(to.scale)],
+            limit: REAL_TENS[usize::from(to.precision)] - 1.0,
+            from: PhantomData,
+        }
     }
 }
 
@@ -162,7 +193,7 @@ impl<F: Number> Formula for Printed<F> {
 
 /// The cast of a decimal to an integer or a float.
 #[derive(Clone, Copy)]
-pub(super) struct FromDecimal<T> {
+pub(crate) struct FromDecimal<T> {
     from: DecimalType,
     wraps: bool,
     /// Ten to the scale.
@@ -172,7 +203,7 @@ pub(super) struct FromDecimal<T> {
 
 impl<T: Number> FromDecimal<T> {
     pub fn new(from: DecimalType, wraps: bool) -> Self {
-        Self { from, wraps, power: TENS[usize::from(from.scale)] as f64, to: PhantomData }
+        Self { from, wraps, power: REAL_TENS[usize::from(from.scale)], to: PhantomData }
     }
 
     /// The nearest float, by way of text, since the standard parser rounds correctly.

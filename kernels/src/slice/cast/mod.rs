@@ -15,8 +15,10 @@ mod decimal;
 mod java;
 mod number;
 
-use decimal::{FromDecimal, Printed, Rescale};
-use number::{Converted, Truncated};
+use decimal::Rescale;
+pub(crate) use decimal::{FromDecimal, Printed};
+use number::Converted;
+pub(crate) use number::Truncated;
 
 use super::{Checks, DecimalType, Number};
 use crate::Result;

@@ -56,7 +56,7 @@ impl<F: Number, T: Number> Formula for Converted<F, T> {
 
 /// The cast of a float to an integer.
 #[derive(Clone, Copy)]
-pub(super) struct Truncated<F, T> {
+pub(crate) struct Truncated<F, T> {
     wraps: bool,
     types: PhantomData<(F, T)>,
 }

@@ -2,9 +2,10 @@
 
 use arrow_array::OffsetSizeTrait;
 
-use crate::bitmap::BLOCK;
+use crate::bitmap::{BLOCK, SetBits};
+use crate::formula::vectors;
 use crate::simd::{Longs, Simd, Vector};
-use crate::strings::{Offsets, Rows, Views};
+use crate::strings::{INLINE, Offsets, Rows, Views};
 
 /// The first eight bytes, with zeros past the end, as a number that orders as they do.
 #[inline(always)]
@@ -31,19 +32,16 @@ pub(super) fn leading<S: Simd>(lens: Longs<S>) -> Vector<S, u64> {
 }
 
 pub(super) trait Heads<'a>: Rows<'a> {
-    /// Whether a head is eight bytes that take a load of their own, and not four that stand beside the length.
-    const HEADS_ARE_APART: bool = true;
-
     /// The lengths of a vector of rows.
     fn lens<S: Simd>(&self, simd: S, row: usize) -> Longs<S>;
 
-    /// Fetches what [`Self::words`] needs for a block.
-    fn stage(&self, start: usize, backwards: bool, staged: &mut [u64; BLOCK]);
+    /// Fetches the [`head`], or backwards the [`end`], of a block's rows. Past a row's length it is garbage.
+    fn stage<S: Simd>(&self, simd: S, start: usize, backwards: bool, staged: &mut [u64; BLOCK]);
 
-    /// The [`head`], or backwards the [`end`], of a vector of rows. Past a row's length it is garbage.
+    /// What was fetched for a vector of the block's rows.
     #[inline(always)]
-    fn words<S: Simd>(&self, simd: S, row: usize, _backwards: bool, staged: &[u64; BLOCK]) -> Vector<S, u64> {
-        Vector::load(simd, &staged[row % BLOCK..])
+    fn words<S: Simd>(&self, simd: S, row: usize, staged: &[u64; BLOCK]) -> Vector<S, u64> {
+        Vector::load(simd, &staged[row..])
     }
 }
 
@@ -56,7 +54,7 @@ impl<'a, O: OffsetSizeTrait> Heads<'a> for Offsets<'a, O> {
     }
 
     #[inline(always)]
-    fn stage(&self, start: usize, backwards: bool, staged: &mut [u64; BLOCK]) {
+    fn stage<S: Simd>(&self, _: S, start: usize, backwards: bool, staged: &mut [u64; BLOCK]) {
         let (bytes, offsets) = (self.bytes(), &self.offsets()[start + usize::from(backwards)..][..BLOCK]);
         let places = staged.iter_mut().zip(offsets);
         if backwards {
@@ -79,53 +77,55 @@ pub(super) fn halves<S: Simd>(simd: S, views: &[u128]) -> (Longs<S>, Longs<S>) {
     Vector::load(simd, views).deinterleave(Vector::load(simd, &views[S::BYTES / 16..]))
 }
 
+/// Only for suffixes, since a view has the other tests' bytes in itself.
 impl<'a> Heads<'a> for Views<'a> {
-    const HEADS_ARE_APART: bool = false;
-
     #[inline(always)]
     fn lens<S: Simd>(&self, simd: S, row: usize) -> Longs<S> {
         halves(simd, &self.views[row..]).0 & Longs::splat(simd, 0xFFFF_FFFF)
     }
 
     #[inline(always)]
-    fn stage(&self, start: usize, backwards: bool, staged: &mut [u64; BLOCK]) {
-        if backwards {
-            for (row, word) in staged.iter_mut().enumerate() {
-                *word = end(self.tail(start + row));
-            }
+    fn stage<S: Simd>(&self, simd: S, start: usize, _: bool, staged: &mut [u64; BLOCK]) {
+        let (views, mut long) = (&self.views[start..][..BLOCK], 0);
+        // An inline string ends four bytes after its length says.
+        let (zeros, steps) = (Vector::zero(simd), Vector::splat(simd, 0x0302_0100_FFFE_FDFCu64).cast::<u8>());
+        for row in vectors::<S, u64>() {
+            let (first, second) =
+                (Vector::load(simd, &views[row..]), Vector::load(simd, &views[row + S::BYTES / 16..]));
+            let (first, second) =
+                (first.lookup(first.lookup(zeros) + steps), second.lookup(second.lookup(zeros) + steps));
+            first.cast::<u64>().deinterleave(second.cast()).0.store(&mut staged[row..]);
+            long |= is_long(halves(simd, &views[row..]).0).sign_bits() << row;
+        }
+        for row in SetBits(long) {
+            let [len, _, buffer, offset] = bytemuck::cast::<_, [u32; 4]>(views[row % BLOCK]).map(|word| word as usize);
+            let last = self.buffers[buffer][..offset + len].last_chunk().expect("the string is not inline");
+            staged[row % BLOCK] = u64::from_le_bytes(*last);
         }
     }
+}
 
-    #[inline(always)]
-    fn words<S: Simd>(&self, simd: S, row: usize, backwards: bool, staged: &[u64; BLOCK]) -> Vector<S, u64> {
-        if backwards {
-            return Vector::load(simd, &staged[row % BLOCK..]);
-        }
-        let prefixes = halves(simd, &self.views[row..]).0.cast::<u32>();
-        Vector::<S, u32>::from_fn(simd, |lane| prefixes.lane(lane).swap_bytes()).cast()
-    }
+/// The mask of the views that are not inline, from their first halves.
+#[inline(always)]
+pub(super) fn is_long<S: Simd>(halves: Longs<S>) -> Longs<S> {
+    (halves & halves.constant(u32::MAX.into())).gt(halves.constant(INLINE as i64))
 }
 
 /// The same string in every row.
 #[derive(Clone, Copy)]
 pub(super) struct Constant<'a> {
-    tail: &'a [u8],
-    len: usize,
-    head: u64,
-    end: u64,
+    pub tail: &'a [u8],
+    pub len: usize,
 }
 
 impl<'a> Constant<'a> {
     /// A short string is copied to `spare`, so that it too can be loaded in one step.
-    pub fn new(bytes: &'a [u8], spare: &'a mut [u8; 16]) -> Self {
+    #[inline]
+    pub fn new(bytes: &'a [u8], spare: &'a mut [u8; BLOCK]) -> Self {
         let len = bytes.len();
-        let tail = if len < spare.len() {
-            spare[..len].copy_from_slice(bytes);
-            spare
-        } else {
-            bytes
-        };
-        Self { tail, len, head: head(tail), end: end((tail, len)) }
+        let Some(start) = spare.get_mut(..len) else { return Self { tail: bytes, len } };
+        start.copy_from_slice(bytes);
+        Self { tail: spare, len }
     }
 }
 
@@ -147,10 +147,12 @@ impl<'a> Heads<'a> for Constant<'a> {
     }
 
     #[inline(always)]
-    fn stage(&self, _: usize, _: bool, _: &mut [u64; BLOCK]) {}
+    fn stage<S: Simd>(&self, _: S, _: usize, backwards: bool, staged: &mut [u64; BLOCK]) {
+        staged[0] = if backwards { end((self.tail, self.len)) } else { head(self.tail) };
+    }
 
     #[inline(always)]
-    fn words<S: Simd>(&self, simd: S, _: usize, backwards: bool, _: &[u64; BLOCK]) -> Vector<S, u64> {
-        Vector::splat(simd, if backwards { self.end } else { self.head })
+    fn words<S: Simd>(&self, simd: S, _: usize, staged: &[u64; BLOCK]) -> Vector<S, u64> {
+        Vector::splat(simd, staged[0])
     }
 }

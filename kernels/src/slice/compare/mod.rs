@@ -15,6 +15,7 @@
 
 mod heads;
 mod order;
+mod pairs;
 mod search;
 mod text;
 mod values;

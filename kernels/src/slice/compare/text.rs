@@ -2,11 +2,12 @@
 //! leave open are read in full.
 
 use super::heads::{Constant, Heads, leading};
+use super::pairs::Pairs;
 use super::search::Search;
-use super::views::{self, Other};
+use super::views::ByViews;
 use super::{Comparison, Text, row_by_row};
 use crate::Result;
-use crate::bitmap::{BLOCK, SetBits};
+use crate::bitmap::BLOCK;
 use crate::error::{check_len, check_room};
 use crate::formula::vectors;
 use crate::simd::{Kernel, Simd, Vector, dispatch};
@@ -55,24 +56,29 @@ pub(crate) fn test_text(test: TextTest, left: Text, right: Text, rows: usize, ou
         (TextTest::Compare(comparison), Text::Scalar(_), Text::Array(_)) => {
             return test_text(TextTest::Compare(comparison.mirrored()), right, left, rows, out);
         }
-        (TextTest::Compare(comparison), Text::Array(Strings(Layout::Views(left))), _)
-            if let Some(right) = Other::of(right, comparison) =>
-        {
-            views::compare(comparison, left, right, out)?;
-        }
         (TextTest::Contains, Text::Array(strings), Text::Scalar(part)) => {
             with_layout!(strings, rows => Search::run(rows, part, out))?;
         }
         (TextTest::Contains, ..) | (_, Text::Scalar(_), _) => {}
-        (_, Text::Array(strings), Text::Scalar(bytes)) => {
-            let spare = &mut [0; 16];
+        (_, Text::Array(Strings(left)), Text::Scalar(bytes)) => {
+            let spare = &mut [0; BLOCK];
             let right = Constant::new(bytes, spare);
-            with_layout!(strings, left => dispatch(WholeBlocks { test, left, right, out }))?;
+            match left {
+                Layout::Small(left) => dispatch(ByHeads(Pairs { test, left, right }, out))?,
+                Layout::Large(left) => dispatch(ByHeads(Pairs { test, left, right }, out))?,
+                Layout::Views(left) if test == TextTest::EndsWith => {
+                    dispatch(ByHeads(Pairs { test, left, right }, out))?
+                }
+                Layout::Views(left) => dispatch(ByViews(Pairs { test, left, right }, out))?,
+            }
         }
         (_, Text::Array(Strings(left)), Text::Array(Strings(right))) => match (left, right) {
-            (Layout::Small(left), Layout::Small(right)) => dispatch(WholeBlocks { test, left, right, out })?,
-            (Layout::Large(left), Layout::Large(right)) => dispatch(WholeBlocks { test, left, right, out })?,
-            (Layout::Views(left), Layout::Views(right)) => dispatch(WholeBlocks { test, left, right, out })?,
+            (Layout::Small(left), Layout::Small(right)) => dispatch(ByHeads(Pairs { test, left, right }, out))?,
+            (Layout::Large(left), Layout::Large(right)) => dispatch(ByHeads(Pairs { test, left, right }, out))?,
+            (Layout::Views(left), Layout::Views(right)) => match test {
+                TextTest::EndsWith => dispatch(ByHeads(Pairs { test, left, right }, out))?,
+                _ => dispatch(ByViews(Pairs { test, left, right }, out))?,
+            },
             _ => {}
         },
     }
@@ -80,25 +86,9 @@ pub(crate) fn test_text(test: TextTest, left: Text, right: Text, rows: usize, ou
     Ok(())
 }
 
-/// Compares the first `len` bytes of two tails, in one step where they are few.
-#[inline(always)]
-fn compare_start(a: &[u8], b: &[u8], len: usize) -> std::cmp::Ordering {
-    match (a.first_chunk(), b.first_chunk()) {
-        (Some(a), Some(b)) if (1..=16).contains(&len) => {
-            (u128::from_be_bytes(*a) >> (128 - 8 * len)).cmp(&(u128::from_be_bytes(*b) >> (128 - 8 * len)))
-        }
-        _ => a[..len].cmp(&b[..len]),
-    }
-}
+struct ByHeads<'o, 'w, L, R>(Pairs<L, R>, &'o mut Writer<'w, u64>);
 
-struct WholeBlocks<'o, 'w, L, R> {
-    test: TextTest,
-    left: L,
-    right: R,
-    out: &'o mut Writer<'w, u64>,
-}
-
-impl<'a, L: Heads<'a>, R: Heads<'a>> WholeBlocks<'_, '_, L, R> {
+impl<'a, L: Heads<'a>, R: Heads<'a>> Pairs<L, R> {
     /// A bit for each row of a block whose two strings are of one length.
     #[inline(always)]
     fn equally_long<S: Simd>(&self, simd: S, start: usize) -> u64 {
@@ -109,12 +99,12 @@ impl<'a, L: Heads<'a>, R: Heads<'a>> WholeBlocks<'_, '_, L, R> {
         equal
     }
 
-    /// For a vector of rows, a bit where the test holds and a bit where it is still open. `a` and `b` start with
-    /// `known` bytes of each string: its first, or for a suffix its last.
+    /// For a vector of rows, a bit where the test holds and a bit where it is still open. `a` and `b` are eight bytes
+    /// of each string: its first, or for a suffix its last.
     #[inline(always)]
-    fn settle<S: Simd>(&self, row: usize, (a, b): (Vector<S, u64>, Vector<S, u64>), known: i64) -> (u64, u64) {
+    fn settle<S: Simd>(&self, row: usize, a: Vector<S, u64>, b: Vector<S, u64>) -> (u64, u64) {
         let (a_len, b_len) = (self.left.lens(a.simd, row), self.right.lens(a.simd, row));
-        let (shared, known) = (a_len.min(b_len), a_len.constant(known));
+        let (shared, known) = (a_len.min(b_len), a_len.constant(8));
         let mask = leading(shared.min(known));
         let (a, b) = (a & mask, b & mask);
         let (tied, long) = (a.eq(b).sign_bits(), shared.gt(known).sign_bits());
@@ -128,55 +118,42 @@ impl<'a, L: Heads<'a>, R: Heads<'a>> WholeBlocks<'_, '_, L, R> {
             _ => (tied & !shorter, tied & !shorter & long),
         }
     }
-
-    /// Reads an open row in full.
-    #[inline(always)]
-    fn holds(&self, row: usize) -> bool {
-        let ((a, a_len), (b, b_len)) = (self.left.tail(row), self.right.tail(row));
-        match self.test {
-            TextTest::Compare(comparison) => {
-                comparison.holds(compare_start(a, b, a_len.min(b_len)).then(a_len.cmp(&b_len)))
-            }
-            TextTest::EndsWith => compare_start(&a[a_len - b_len..], b, b_len).is_eq(),
-            _ => compare_start(a, b, b_len).is_eq(),
-        }
-    }
 }
 
-impl<'a, L: Heads<'a>, R: Heads<'a>> Kernel for WholeBlocks<'_, '_, L, R> {
+impl<'a, L: Heads<'a>, R: Heads<'a>> Kernel for ByHeads<'_, '_, L, R> {
     type Output = ();
 
-    /// Leaves every row to the loop that finishes the tail.
+    /// Leaves every row to the twin.
     fn scalar(self) {}
 
     #[inline(always)]
     fn vector<S: Simd>(self, simd: S) {
-        use Comparison::{Eq, GtEq, LtEq, NotEq};
         /// With this many rows left open by their lengths, reading each is quicker than loading every head.
         const FEW: u32 = 16;
-        let flip = if matches!(self.test, TextTest::Compare(NotEq | LtEq | GtEq)) { u64::MAX } else { 0 };
-        let by_length = L::HEADS_ARE_APART && matches!(self.test, TextTest::Compare(Eq | NotEq));
-        let backwards = self.test == TextTest::EndsWith;
-        let known = if backwards || L::HEADS_ARE_APART { 8 } else { 4 };
-        let (mut a, mut b) = ([0; BLOCK], [0; BLOCK]);
-        for start in (0..self.left.len() / BLOCK).map(|block| block * BLOCK) {
-            let (mut word, mut open) = (flip, if by_length { self.equally_long(simd, start) } else { u64::MAX });
-            if open.count_ones() > FEW {
-                self.left.stage(start, backwards, &mut a);
-                self.right.stage(start, backwards, &mut b);
-                open = 0;
-                for row in vectors::<S, u64>() {
-                    let left = self.left.words(simd, start + row, backwards, &a);
-                    let words = (left, self.right.words(simd, start + row, backwards, &b));
-                    let (holds, unsettled) = self.settle(start + row, words, known);
-                    (word, open) = (word ^ (holds << row), open | unsettled << row);
+        let Self(pairs, out) = self;
+        let by_length = matches!(pairs.test, TextTest::Compare(Comparison::Eq | Comparison::NotEq));
+        let (backwards, mut a, mut b) = (pairs.test == TextTest::EndsWith, [0; BLOCK], [0; BLOCK]);
+        pairs.push_words(
+            simd,
+            out,
+            #[inline(always)]
+            |start| {
+                if by_length
+                    && let open = pairs.equally_long(simd, start)
+                    && open.count_ones() <= FEW
+                {
+                    return (0, open);
                 }
-            }
-            word &= !open;
-            for row in SetBits(open) {
-                word |= u64::from(self.holds(start + row)) << row;
-            }
-            self.out.push(word);
-        }
+                pairs.left.stage(simd, start, backwards, &mut a);
+                pairs.right.stage(simd, start, backwards, &mut b);
+                let (mut word, mut open) = (0, 0);
+                for row in vectors::<S, u64>() {
+                    let (a, b) = (pairs.left.words(simd, row, &a), pairs.right.words(simd, row, &b));
+                    let (holds, unsettled) = pairs.settle(start + row, a, b);
+                    (word, open) = (word | holds << row, open | unsettled << row);
+                }
+                (word, open)
+            },
+        );
     }
 }

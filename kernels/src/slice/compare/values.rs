@@ -7,7 +7,7 @@ use bytemuck::Pod;
 use super::order::{Job, Order};
 use super::{Comparable, Comparison, FloatOrder, row_by_row};
 use crate::Result;
-use crate::bitmap::BLOCK;
+use crate::bitmap::{BLOCK, push_words};
 use crate::error::check_room;
 use crate::formula::{Blocks, Operand, vectors};
 use crate::simd::{Kernel, Simd, Vector, dispatch};
@@ -34,21 +34,17 @@ pub(crate) fn test_values<T: Comparable>(
         }
         _ => (values, test),
     };
-    let right = if let ValueTest::Compare(_, right) = test { right } else { Operand::Array(&[]) };
     values.check(rows)?;
-    if matches!(test, ValueTest::Compare(..)) {
+    if let ValueTest::Compare(_, right) = test {
         right.check(rows)?;
     }
     check_room("the output", out.room(), rows.div_ceil(BLOCK))?;
-    let (mut left_spare, mut right_spare) = (None, None);
-    let blocks = (values.blocks(&mut left_spare), right.blocks(&mut right_spare));
-    T::with_order(order, Test { values, test, blocks, rows, out })
+    T::with_order(order, Test { values, test, rows, out })
 }
 
 struct Test<'a, 'w, T> {
     values: Operand<'a, T>,
     test: ValueTest<'a, T>,
-    blocks: (Blocks<'a, T>, Blocks<'a, T>),
     rows: usize,
     out: &'a mut Writer<'w, u64>,
 }
@@ -56,25 +52,16 @@ struct Test<'a, 'w, T> {
 impl<T: Pod> Job<T> for Test<'_, '_, T> {
     type Output = Result<()>;
 
+    #[inline]
     fn run<O: Order<Value = T>>(mut self) -> Result<()> {
-        dispatch(WholeBlocks::<O>(&mut self, PhantomData))?;
-        let holds = |comparison: Comparison, a, b| {
-            O::compare(a, b).map_or(comparison == Comparison::NotEq, |ordering| comparison.holds(ordering))
-        };
-        row_by_row(self.rows, self.out, |row| match (self.values.get(row), self.test) {
-            (value, ValueTest::Compare(comparison, right)) => holds(comparison, value, right.get(row)),
-            (value, ValueTest::Between(low, high)) => {
-                holds(Comparison::LtEq, low, value) && holds(Comparison::LtEq, value, high)
-            }
-            (value, ValueTest::In(list)) => list.iter().any(|&item| holds(Comparison::Eq, value, item)),
-        });
-        Ok(())
+        dispatch(TestIn::<O>(&mut self, PhantomData))
     }
 }
 
-struct WholeBlocks<'t, 'a, 'w, O: Order>(&'t mut Test<'a, 'w, O::Value>, PhantomData<O>);
+/// A test in one order.
+struct TestIn<'t, 'a, 'w, O: Order>(&'t mut Test<'a, 'w, O::Value>, PhantomData<O>);
 
-impl<O: Order> WholeBlocks<'_, '_, '_, O> {
+impl<O: Order> TestIn<'_, '_, '_, O> {
     /// Appends the word of each block, whose masks come from `test`, with `flip` toggled.
     #[inline(always)]
     fn sweep<S: Simd>(
@@ -83,34 +70,46 @@ impl<O: Order> WholeBlocks<'_, '_, '_, O> {
         test: impl Fn(&[O::Value], &[O::Value]) -> Vector<S, O::Lane>,
         (left, right): (Blocks<'_, O::Value>, Blocks<'_, O::Value>),
     ) {
-        let blocks = self.0.rows / BLOCK;
-        self.0.out.window(
-            blocks,
+        push_words(
+            self.0.rows,
+            self.0.out,
             #[inline(always)]
-            |out| {
-                for block in 0..blocks {
-                    let (left, right, mut word) = (left.get(block), right.get(block), 0);
-                    for row in vectors::<S, O::Lane>() {
-                        word |= test(&left[row..], &right[row..]).sign_bits() << row;
-                    }
-                    out.push(word ^ flip);
+            |start, _| {
+                let (left, right, mut word) = (left.at(start), right.at(start), 0);
+                for row in vectors::<S, O::Lane>() {
+                    word |= test(&left[row..], &right[row..]).sign_bits() << row;
                 }
+                word ^ flip
             },
         );
     }
 }
 
-impl<O: Order> Kernel for WholeBlocks<'_, '_, '_, O> {
+impl<O: Order> Kernel for TestIn<'_, '_, '_, O> {
     type Output = ();
 
-    /// Leaves every row to the loop that finishes the tail.
-    fn scalar(self) {}
+    fn scalar(self) {
+        let Test { values, test, rows, out } = self.0;
+        let holds = |comparison: Comparison, a, b| {
+            O::compare(a, b).map_or(comparison == Comparison::NotEq, |ordering| comparison.holds(ordering))
+        };
+        row_by_row(*rows, out, |row| match (values.get(row), *test) {
+            (value, ValueTest::Compare(comparison, right)) => holds(comparison, value, right.get(row)),
+            (value, ValueTest::Between(low, high)) => {
+                holds(Comparison::LtEq, low, value) && holds(Comparison::LtEq, value, high)
+            }
+            (value, ValueTest::In(list)) => list.iter().any(|&item| holds(Comparison::Eq, value, item)),
+        });
+    }
 
     #[inline(always)]
     #[rustfmt::skip]
     fn vector<S: Simd>(self, simd: S) {
-        let (both, alone) = (self.0.blocks, (self.0.blocks.0, self.0.blocks.0));
-        match self.0.test {
+        let (values, test, mut left_spare, mut right_spare) = (self.0.values, self.0.test, None, None);
+        let left = values.blocks(&mut left_spare);
+        let alone = (left, left);
+        let both = if let ValueTest::Compare(_, right) = &test { (left, right.blocks(&mut right_spare)) } else { alone };
+        match test {
             ValueTest::Compare(Comparison::Lt, _) => {
                 self.sweep(0, #[inline(always)] |a, b| O::lt(O::load(simd, a), O::load(simd, b)), both);
             }

@@ -1,176 +1,144 @@
-//! Comparisons of string views. An inline string is padded with zeros, so its view alone decides.
+//! Comparisons and prefixes of string views. An inline string is padded with zeros, so its view alone decides.
 
-use std::hint::select_unpredictable;
-
-use super::heads::halves;
-use super::{Comparison, Text};
-use crate::Result;
-use crate::bitmap::{BLOCK, SetBits};
+use super::Comparison::*;
+use super::TextTest;
+use super::heads::{Constant, halves, is_long};
+use super::pairs::Pairs;
+use crate::bitmap::BLOCK;
 use crate::formula::vectors;
-use crate::simd::{Kernel, Simd, Vector, dispatch};
-use crate::strings::{INLINE, Layout, Rows, Strings, Views};
+use crate::simd::{Kernel, Longs, Simd, Vector};
+use crate::strings::{INLINE, Rows, Views};
 use crate::writer::Writer;
 
-/// The right side.
-#[derive(Clone, Copy)]
-pub(super) enum Other<'a> {
-    Views(Views<'a>),
-    /// The view of a constant that is inline.
-    Inline(u128),
+/// A vector of views: their lengths and prefixes, and their other eight bytes.
+type Halves<S> = (Longs<S>, Longs<S>);
+
+pub(super) trait Viewed<'a>: Rows<'a> {
+    /// Whether the second half holds the string's bytes even if it has more.
+    const HAS_TWELVE_BYTES: bool;
+
+    /// What gives the vectors of the block at `start`.
+    fn block<S: Simd>(&self, simd: S, start: usize) -> impl Fn(usize) -> Halves<S>;
 }
 
-impl<'a> Other<'a> {
-    /// `None` where the kernels here cannot do this comparison with it.
-    pub fn of(text: Text<'a>, comparison: Comparison) -> Option<Self> {
-        match (text, comparison) {
-            (Text::Array(Strings(Layout::Views(views))), _) => Some(Self::Views(views)),
-            (Text::Scalar(bytes), Comparison::Eq | Comparison::NotEq) => {
-                let mut view = [0; 16];
-                view[4..].get_mut(..bytes.len())?.copy_from_slice(bytes);
-                view[0] = bytes.len() as u8;
-                Some(Self::Inline(u128::from_le_bytes(view)))
-            }
-            _ => None,
-        }
-    }
-}
-
-/// Appends a word for each whole block.
-pub(super) fn compare(comparison: Comparison, left: Views, right: Other, out: &mut Writer<'_, u64>) -> Result<()> {
-    use Comparison::*;
-    let flip = if matches!(comparison, NotEq | LtEq | GtEq) { u64::MAX } else { 0 };
-    match (comparison, right) {
-        (Lt | GtEq, Other::Views(right)) => dispatch(LessViews { left, right, flip, out }),
-        (Gt | LtEq, Other::Views(right)) => dispatch(LessViews { left: right, right: left, flip, out }),
-        _ => dispatch(EqualViews { left, right, flip, out }),
-    }
-}
-
-struct EqualViews<'a, 'o, 'w> {
-    left: Views<'a>,
-    right: Other<'a>,
-    /// All ones to test for inequality.
-    flip: u64,
-    out: &'o mut Writer<'w, u64>,
-}
-
-impl Kernel for EqualViews<'_, '_, '_> {
-    type Output = ();
-
-    /// Leaves every row to the loop that finishes the tail.
-    fn scalar(self) {}
+impl<'a> Viewed<'a> for Views<'a> {
+    const HAS_TWELVE_BYTES: bool = false;
 
     #[inline(always)]
-    fn vector<S: Simd>(self, simd: S) {
-        let Self { left, right, flip, out } = self;
-        for (block, ours) in left.views.as_chunks::<BLOCK>().0.iter().enumerate() {
-            let mut equal = 0;
-            match right {
-                Other::Inline(view) => {
-                    let theirs = [view as i64, (view >> 64) as i64].map(
-                        #[inline(always)]
-                        |half| Vector::splat(simd, half),
-                    );
-                    for row in vectors::<S, i64>() {
-                        let (low, high) = halves(simd, &ours[row..]);
-                        equal |= (low.eq(theirs[0]) & high.eq(theirs[1])).sign_bits() << row;
-                    }
-                }
-                Other::Views(right) => {
-                    let (theirs, mut undecided) = (&right.views.as_chunks::<BLOCK>().0[block], 0);
-                    for row in vectors::<S, i64>() {
-                        let (a, b) = (halves(simd, &ours[row..]), halves(simd, &theirs[row..]));
-                        let (same, long) =
-                            (a.0.eq(b.0), (a.0 & a.0.constant(u32::MAX.into())).gt(a.0.constant(INLINE as i64)));
-                        equal |= (same & a.1.eq(b.1)).sign_bits() << row;
-                        undecided |= (same & long).sign_bits() << row;
-                    }
-                    equal &= !undecided;
-                    for row in SetBits(undecided) {
-                        equal |= u64::from(left.get(block * BLOCK + row) == right.get(block * BLOCK + row)) << row;
-                    }
-                }
-            }
-            out.push(equal ^ flip);
-        }
-    }
-}
-
-/// Whether each view on the left is less than the one on the right.
-struct LessViews<'a, 'o, 'w> {
-    left: Views<'a>,
-    right: Views<'a>,
-    /// All ones for the opposite.
-    flip: u64,
-    out: &'o mut Writer<'w, u64>,
-}
-
-/// The prefixes of a vector's worth of views, as numbers that order as they do.
-#[inline(always)]
-fn prefixes<S: Simd>(simd: S, views: &[u128]) -> Vector<S, i64> {
-    const NONE: u8 = 0x80;
-    let reversal = Vector::from_blocks(
-        simd,
+    fn block<S: Simd>(&self, simd: S, start: usize) -> impl Fn(usize) -> Halves<S> {
+        let views = &self.views[start..][..BLOCK];
         #[inline(always)]
-        |_| [7, 6, 5, 4, NONE, NONE, NONE, NONE, 15, 14, 13, 12, NONE, NONE, NONE, NONE],
-    );
-    halves(simd, views).0.cast::<u8>().lookup(reversal).cast()
-}
-
-/// The first bytes of a string that is not inline, and whatever follows it, if its buffer has a whole vector of them.
-#[inline(always)]
-fn start<S: Simd>(simd: S, of: Views, view: u128) -> Option<Vector<S, u8>> {
-    let bytes = of.buffers.get((view >> 64) as u32 as usize)?.get((view >> 96) as usize..)?;
-    Some(Vector::load(simd, bytes.get(..S::BYTES)?))
-}
-
-impl LessViews<'_, '_, '_> {
-    /// For a row whose prefixes tie.
-    #[inline(always)]
-    fn is_less<S: Simd>(simd: S, sides: [(Views, u128); 2], row: usize) -> bool {
-        let [(left, a), (right, b)] = sides;
-        let (a_len, b_len) = (a as u32 as usize, b as u32 as usize);
-        if a_len.max(b_len) <= INLINE {
-            return ((a >> 64) as u64)
-                .swap_bytes()
-                .cmp(&((b >> 64) as u64).swap_bytes())
-                .then(a_len.cmp(&b_len))
-                .is_lt();
-        }
-        if a_len.min(b_len) > INLINE
-            && let (Some(a), Some(b)) = (start(simd, left, a), start(simd, right, b))
-        {
-            let first = a.eq(b).sign_bits().trailing_ones() as usize;
-            if first.min(a_len).min(b_len) < S::BYTES {
-                let is_smaller = a.lt(b).sign_bits() >> (first % 64) & 1 != 0;
-                return select_unpredictable(first < a_len.min(b_len), is_smaller, a_len < b_len);
-            }
-        }
-        left.get(row) < right.get(row)
+        move |row| halves(simd, &views[row..])
     }
 }
 
-impl Kernel for LessViews<'_, '_, '_> {
+impl<'a> Viewed<'a> for Constant<'a> {
+    const HAS_TWELVE_BYTES: bool = true;
+
+    #[inline(always)]
+    fn block<S: Simd>(&self, simd: S, _: usize) -> impl Fn(usize) -> Halves<S> {
+        let bytes = u128::from_le_bytes(*self.tail.first_chunk().expect("a constant is padded"));
+        let view = bytes << 32 | self.len.min(u32::MAX as usize) as u128;
+        let halves = (Longs::splat(simd, view as i64), Longs::splat(simd, (view >> 64) as i64));
+        #[inline(always)]
+        move |_| halves
+    }
+}
+
+pub(super) struct ByViews<'a, 'o, 'w, R>(pub Pairs<Views<'a>, R>, pub &'o mut Writer<'w, u64>);
+
+impl<'a, R: Viewed<'a>> Pairs<Views<'a>, R> {
+    /// A block's bits, from `test`'s masks of where it holds and of where it is open.
+    #[inline(always)]
+    fn sweep<S: Simd>(&self, simd: S, start: usize, test: impl Fn(Halves<S>, Halves<S>) -> Halves<S>) -> (u64, u64) {
+        let (left, right, mut word, mut open) = (self.left.block(simd, start), self.right.block(simd, start), 0, 0);
+        for row in vectors::<S, i64>() {
+            let (holds, unsettled) = test(left(row), right(row));
+            (word, open) = (word | holds.sign_bits() << row, open | unsettled.sign_bits() << row);
+        }
+        (word, open)
+    }
+
+    /// A block's bits for equality with a constant that is inline. Views need not be taken apart for that.
+    #[inline(always)]
+    fn equals_inline<S: Simd>(&self, simd: S, start: usize) -> u64 {
+        let (views, (low, high)) = (&self.left.views[start..][..BLOCK], self.right.block(simd, 0)(0));
+        let (constant, mut word) = (low.zip_blocks(high).0, 0);
+        for row in vectors::<S, i64>() {
+            let first = Longs::load(simd, &views[row..]) ^ constant;
+            let second = Longs::load(simd, &views[row + S::BYTES / 16..]) ^ constant;
+            let (low, high) = if S::BYTES == 32 { first.zip_blocks(second) } else { first.deinterleave(second) };
+            word |= (low | high).eq(low.constant(0)).sign_bits() << row;
+        }
+        // Without a shuffle across the register, the middle two of each four rows have changed places.
+        let swapped = if S::BYTES == 32 { (word ^ word >> 1) & 0x2222_2222_2222_2222 } else { 0 };
+        word ^ swapped ^ swapped << 1
+    }
+}
+
+#[inline(always)]
+fn len<S: Simd>(views: Halves<S>) -> Longs<S> {
+    views.0 & views.0.constant(u32::MAX.into())
+}
+
+/// The prefixes and the other eight bytes, as numbers that order as they do.
+#[inline(always)]
+fn big_endian<S: Simd>((low, high): Halves<S>) -> (Longs<S>, Vector<S, u64>) {
+    let reversal = Vector::from_blocks(
+        low.simd,
+        #[inline(always)]
+        |_| [7, 6, 5, 4, 3, 2, 1, 0, 15, 14, 13, 12, 11, 10, 9, 8],
+    );
+    (
+        low.cast::<u8>().lookup(reversal).cast::<i64>() & low.constant(u32::MAX.into()),
+        high.cast::<u8>().lookup(reversal).cast(),
+    )
+}
+
+/// The masks of where `a` is the lesser, if both have all their twelve bytes, and of where the prefixes tie.
+#[inline(always)]
+fn less<S: Simd>(a: Halves<S>, b: Halves<S>) -> Halves<S> {
+    let ((a_prefix, a_rest), (b_prefix, b_rest)) = (big_endian(a), big_endian(b));
+    let (tied, by_rest) =
+        (a_prefix.eq(b_prefix), a_rest.lt(b_rest).cast() | a_rest.eq(b_rest).cast() & len(a).lt(len(b)));
+    (a_prefix.lt(b_prefix) | tied & by_rest, tied)
+}
+
+impl<'a, R: Viewed<'a>> Kernel for ByViews<'a, '_, '_, R> {
     type Output = ();
 
-    /// Leaves every row to the loop that finishes the tail.
+    /// Leaves every row to the twin.
     fn scalar(self) {}
 
     #[inline(always)]
+    #[rustfmt::skip]
     fn vector<S: Simd>(self, simd: S) {
-        let Self { left, right, flip, out } = self;
-        let blocks = left.views.as_chunks::<BLOCK>().0.iter().zip(right.views.as_chunks::<BLOCK>().0);
-        for (block, (ours, theirs)) in blocks.enumerate() {
-            let (mut less, mut tied) = (0, 0);
-            for row in vectors::<S, i64>() {
-                let (a, b) = (prefixes(simd, &ours[row..]), prefixes(simd, &theirs[row..]));
-                (less, tied) = (less | a.lt(b).sign_bits() << row, tied | a.eq(b).sign_bits() << row);
-            }
-            for row in SetBits(tied) {
-                let sides = [(left, ours[row % BLOCK]), (right, theirs[row % BLOCK])];
-                less |= u64::from(Self::is_less(simd, sides, block * BLOCK + row)) << row;
-            }
-            out.push(less ^ flip);
-        }
+        let Self(pairs, out) = self;
+        let is_inline = R::HAS_TWELVE_BYTES && pairs.right.tail(0).1 <= INLINE;
+        pairs.push_words(simd, out, #[inline(always)] |start| match pairs.test {
+            TextTest::Compare(Eq | NotEq) if is_inline => (pairs.equals_inline(simd, start), 0),
+            TextTest::Compare(Eq | NotEq) => pairs.sweep(simd, start, #[inline(always)] |a, b| {
+                (a.0.eq(b.0) & a.1.eq(b.1), a.0.eq(b.0) & is_long(a.0))
+            }),
+            TextTest::Compare(comparison) => pairs.sweep(simd, start, #[inline(always)] |a, b| {
+                let (holds, tied) = if matches!(comparison, Lt | GtEq) { less(a, b) } else { less(b, a) };
+                (holds, tied & if R::HAS_TWELVE_BYTES { is_long(a.0) } else { is_long(a.0) | is_long(b.0) })
+            }),
+            _ => pairs.sweep(simd, start, #[inline(always)] |a, b| {
+                let (low, high) = start_masks(len(b).min(b.0.constant(INLINE as i64)));
+                let possible = !len(a).lt(len(b)) & ((a.0 ^ b.0) & low).eq(low.constant(0));
+                let open = possible & is_long(a.0) & len(b).gt(low.constant(4));
+                (possible & ((a.1 ^ b.1) & high).eq(low.constant(0)), open)
+            }),
+        });
     }
+}
+
+/// The bytes of a view's two halves that hold the first `lens` of a string, which are twelve at most.
+#[inline(always)]
+fn start_masks<S: Simd>(lens: Longs<S>) -> Halves<S> {
+    let spread = (lens | (lens << 32)).cast::<u32>();
+    let spread = (spread * spread.constant(0x0101_0101)).cast::<i8>();
+    let (low, high) = (lens.constant(0x0302_0100_7F7F_7F7F), lens.constant(0x0B0A_0908_0706_0504));
+    (spread.gt(low.cast()).cast(), spread.gt(high.cast()).cast())
 }

@@ -1,4 +1,4 @@
-//! `arrow_arith::numeric`. Integers, floats and 128-bit decimals run on vectors, except for the `div` of decimals.
+//! `arrow_arith::numeric`. Integers, floats, decimals to 128 bits, dates, timestamps and intervals run on vectors.
 //!
 //! ```
 //! use farro_kernels::arrow::array::Int32Array;
@@ -9,6 +9,11 @@
 //! # Ok::<(), farro_kernels::arrow::schema::ArrowError>(())
 //! ```
 
+mod decimal;
+mod time;
+
+use std::mem::discriminant;
+
 use arrow_arith::numeric as arrow;
 use arrow_array::types::Decimal128Type;
 use arrow_array::{Array, ArrayRef, ArrowPrimitiveType, Datum};
@@ -17,11 +22,10 @@ use arrow_schema::{ArrowError, DataType};
 use super::or_arrow;
 use crate::Error;
 use crate::datum::{Native, Pair, compute, with_number, with_signed};
-use crate::decimal::{DecimalType, MAX_DIGITS};
 use crate::formula::Mode;
 use crate::number::{Convert, Number};
 use crate::slice::arithmetic::{
-    ADD, DIVIDE, Decimal, DecimalSign, Division, MULTIPLY, Modulus, Op, Part, Plain, SUBTRACT, Sign, ring,
+    ADD, DIVIDE, DecimalSign, MULTIPLY, Modulus, Op, Part, Plain, SUBTRACT, Sign, divide_integers, ring,
 };
 
 type Outcome = Result<ArrayRef, ArrowError>;
@@ -75,17 +79,13 @@ fn negate(array: &dyn Array, mode: Mode) -> Result<Option<ArrayRef>, Error> {
     }, _ => Ok(None))
 }
 
+#[inline]
 fn binary(op: Op, mode: Mode, lhs: &dyn Datum, rhs: &dyn Datum) -> Result<Option<ArrayRef>, Error> {
     let pair = Pair::new(lhs, rhs)?;
-    match (pair.left.data_type(), pair.right.data_type()) {
-        (&DataType::Decimal128(p1, s1), &DataType::Decimal128(p2, s2)) => {
-            decimals(op, pair, DecimalType::new(p1, s1)?, DecimalType::new(p2, s2)?)
-        }
-        (left, right) if left == right => {
-            with_number!(left, T => numbers::<T>(op, mode, pair).map(Some), _ => Ok(None))
-        }
-        _ => Ok(None),
-    }
+    let (left, right) = (pair.left.data_type(), pair.right.data_type());
+    with_number!(left, T => {
+        (discriminant(left) == discriminant(right)).then(|| numbers::<T>(op, mode, pair)).transpose()
+    }, _ => if left.is_decimal() { decimal::binary(op, pair) } else { time::binary(op, pair) })
 }
 
 fn numbers<T: ArrowPrimitiveType<Native: Number>>(op: Op, mode: Mode, pair: Pair) -> Result<ArrayRef, Error> {
@@ -95,19 +95,10 @@ fn numbers<T: ArrowPrimitiveType<Native: Number>>(op: Op, mode: Mode, pair: Pair
         Op::Multiply => ring::<_, MULTIPLY>(call),
         _ if T::Native::FLOAT && op == Op::Divide => call.run(Plain::<_, DIVIDE>::new()),
         _ if T::Native::FLOAT => call.run(Modulus::ieee()),
-        _ => call.run(Division::new(if op == Op::Divide { Part::Quotient } else { Part::Remainder }, false)),
+        _ => divide_integers(part(op), false, call),
     })
 }
 
-fn decimals(op: Op, pair: Pair, left: DecimalType, right: DecimalType) -> Result<Option<ArrayRef>, Error> {
-    let common = left.scale.max(right.scale);
-    let (precision, scale) = match op {
-        Op::Add | Op::Subtract => (left.whole().max(right.whole()) + common + 1, common),
-        Op::Multiply => (left.precision + right.precision + 1, left.scale + right.scale),
-        Op::Remainder => (left.whole().min(right.whole()) + common, common),
-        _ => return Ok(None),
-    };
-    let result = DecimalType::new(precision.min(MAX_DIGITS), scale as i8)?;
-    let decimal = Decimal::new(op, left, right, result).unbounded();
-    pair.compute::<_, Decimal128Type>(result.data_type(), Mode::Ansi, |call| decimal.run(call)).map(Some)
+fn part(op: Op) -> Part {
+    if op == Op::Divide { Part::Quotient } else { Part::Remainder }
 }

@@ -27,7 +27,13 @@ impl Extent {
         dispatch(Measure { starts, ends })?.fitting::<O>()
     }
 
-    fn fitting<O: OffsetSizeTrait>(self) -> Result<Self> {
+    /// With one more range.
+    #[inline(always)]
+    pub fn and(self, len: usize) -> Self {
+        Self { rows: self.rows + 1, total: self.total.saturating_add(len), longest: self.longest.max(len) }
+    }
+
+    pub fn fitting<O: OffsetSizeTrait>(self) -> Result<Self> {
         O::from_usize(self.total).map(|_| self).ok_or_else(|| ArrowError::OffsetOverflowError(self.total).into())
     }
 }
@@ -77,12 +83,24 @@ pub(crate) fn concat<'a, O: OffsetSizeTrait + Pod>(
     bytes: &mut Writer<'_, u8>,
 ) -> Result<()> {
     offsets.push(O::zero());
+    concat_after(O::zero(), ranges, extent, offsets, bytes)
+}
+
+/// Like [`concat`], after rows that end at the offset `base`.
+pub(crate) fn concat_after<'a, O: OffsetSizeTrait + Pod>(
+    base: O,
+    ranges: impl Iterator<Item = (&'a [u8], usize, usize)>,
+    extent: Extent,
+    offsets: &mut Writer<'_, O>,
+    bytes: &mut Writer<'_, u8>,
+) -> Result<()> {
     // A few long rows should not widen every move.
     let width = extent.longest.min(2 * extent.total.div_ceil(extent.rows.max(1)));
-    dispatch(Concat { ranges, width, offsets, bytes })
+    dispatch(Concat { base, ranges, width, offsets, bytes })
 }
 
 struct Concat<'a, 'o, 'b, I, O> {
+    base: O,
     ranges: I,
     width: usize,
     offsets: &'a mut Writer<'o, O>,
@@ -100,7 +118,7 @@ impl<'r, I: Iterator<Item = (&'r [u8], usize, usize)>, O: OffsetSizeTrait + Pod>
                     #[inline(always)]
                     |(bytes, start, len)| {
                         push_range::<WIDTH>(bytes, start, len, out);
-                        O::usize_as(out.len())
+                        self.base + O::usize_as(out.len())
                     },
                 ));
             },
@@ -114,7 +132,7 @@ impl<'r, I: Iterator<Item = (&'r [u8], usize, usize)>, O: OffsetSizeTrait + Pod>
     fn scalar(self) {
         for (bytes, start, len) in self.ranges {
             self.bytes.extend_from_slice(&bytes[start..][..len]);
-            self.offsets.push(O::usize_as(self.bytes.len()));
+            self.offsets.push(self.base + O::usize_as(self.bytes.len()));
         }
     }
 
@@ -130,26 +148,32 @@ impl<'r, I: Iterator<Item = (&'r [u8], usize, usize)>, O: OffsetSizeTrait + Pod>
 }
 
 /// Writes the strings at `rows`, which are in range, into the caller's buffers, and returns their measure.
-pub(super) fn concat_rows(
+pub(crate) fn concat_rows(
     values: Strings<'_>,
     rows: impl Iterator<Item = usize> + Clone,
     offsets: &mut [i32],
     bytes: &mut [u8],
 ) -> Result<Extent> {
-    let ranges = rows.map(
+    let tails = rows.map(
         #[inline(always)]
-        move |row| {
-            let (tail, len) = with_layout!(values, rows => rows.tail(row));
-            (tail, 0, len)
-        },
+        move |row| with_layout!(values, rows => rows.tail(row)),
     );
-    let extent = ranges.clone().fold(Extent::default(), |Extent { rows, total, longest }, (_, _, len)| Extent {
-        rows: rows + 1,
-        total: total.saturating_add(len),
-        longest: longest.max(len),
-    });
+    concat_tails(tails, offsets, bytes)
+}
+
+/// The same for any [`Rows::tail`]s.
+pub(crate) fn concat_tails<'a>(
+    tails: impl Iterator<Item = (&'a [u8], usize)> + Clone,
+    offsets: &mut [i32],
+    bytes: &mut [u8],
+) -> Result<Extent> {
+    let extent = tails.clone().fold(Extent::default(), |extent, (_, len)| extent.and(len));
     check_room("the output offsets", offsets.len(), extent.fitting::<i32>()?.rows + 1)?;
     check_room("the output bytes", bytes.len(), extent.total)?;
+    let ranges = tails.map(
+        #[inline(always)]
+        |(tail, len)| (tail, 0, len),
+    );
     concat(ranges, extent, &mut Writer::over(offsets), &mut Writer::over(bytes))?;
     Ok(extent)
 }
