@@ -91,7 +91,7 @@ impl<'a, A: PartialEq> Race<'a, A> {
 impl Case<'_> {
     /// Each entrant's nanoseconds per row: the least of many samples, with the entrants taking turns.
     pub fn measure(&mut self, each: Duration) -> Vec<f64> {
-        const SAMPLE: Duration = Duration::from_micros(300);
+        const SAMPLE: Duration = Duration::from_micros(200);
         const LEAST_SAMPLES: usize = 5;
 
         let inputs = self.inputs;
@@ -100,7 +100,14 @@ impl Case<'_> {
             (0..rounds).for_each(|_| (0..inputs).for_each(&mut entrant.run));
             start.elapsed()
         };
-        let calibrate = |entrant| SAMPLE.div_duration_f64(sample(entrant, 1)).ceil().min(1e4) as usize;
+        // The first rounds are cold, so they say little of how many fill a sample.
+        let calibrate = |entrant: &mut Entrant<'_>| {
+            let mut rounds = 1;
+            while sample(entrant, rounds) < SAMPLE || (rounds * inputs < 64 && sample(entrant, rounds) < SAMPLE) {
+                rounds *= 2;
+            }
+            rounds
+        };
         let rounds: Vec<usize> = self.entrants.iter_mut().map(calibrate).collect();
         let mut best = vec![f64::INFINITY; rounds.len()];
         let (end, mut samples) = (Instant::now() + each * rounds.len() as u32, 0);

@@ -56,6 +56,17 @@ impl<'a> Side<'a> {
         let values = values(self.array)?;
         Ok(if self.scalar { Operand::Scalar(values[0]) } else { Operand::Array(values) })
     }
+
+    /// [`Self::operand`] and [`Self::nulls`], or `None` for a null scalar.
+    #[inline(always)]
+    fn parts<T: Pod>(self) -> Result<Option<(Operand<'a, T>, Option<&'a NullBuffer>)>> {
+        let (bytes, nulls) = bytes_and_nulls(self.array).ok_or_else(|| not_primitive(self.array))?;
+        let values = bytemuck::cast_slice(bytes);
+        Ok(match nulls.filter(|nulls| nulls.null_count() > 0) {
+            Some(_) if self.scalar => None,
+            nulls => Some((if self.scalar { Operand::Scalar(values[0]) } else { Operand::Array(values) }, nulls)),
+        })
+    }
 }
 
 impl Datum for Side<'_> {
@@ -71,17 +82,26 @@ pub(crate) fn values<T: Pod>(array: &dyn Array) -> Result<&[T]> {
 }
 
 /// The bytes of a primitive array's values.
+#[inline]
 pub fn value_bytes(array: &dyn Array) -> Result<&[u8]> {
-    downcast_primitive_array!(
-        array => Ok(array.values().inner().as_slice()),
-        other => Err(Error::unsupported("a kernel on fixed-width values", other))
-    )
+    Ok(bytes_and_nulls(array).ok_or_else(|| not_primitive(array))?.0)
+}
+
+/// The same with its validity, for as few virtual calls.
+fn bytes_and_nulls(array: &dyn Array) -> Option<(&[u8], Option<&NullBuffer>)> {
+    downcast_primitive_array!(array => Some((array.values().inner().as_slice(), array.nulls())), _ => None)
+}
+
+#[cold]
+fn not_primitive(array: &dyn Array) -> Error {
+    Error::unsupported("a kernel on fixed-width values", array.data_type())
 }
 
 /// An array of a primitive type.
 pub(crate) fn primitive(data_type: &DataType, values: Buffer, nulls: Option<NullBuffer>) -> ArrayRef {
     fn typed<T: ArrowPrimitiveType>(data_type: &DataType, values: Buffer, nulls: Option<NullBuffer>) -> ArrayRef {
-        Arc::new(PrimitiveArray::<T>::new(values.into(), nulls).with_data_type(data_type.clone()))
+        let array = PrimitiveArray::<T>::new(values.into(), nulls);
+        Arc::new(if has_parameters(data_type) { array.with_data_type(data_type.clone()) } else { array })
     }
     macro_rules! typed {
         ($t:ty) => {
@@ -89,6 +109,12 @@ pub(crate) fn primitive(data_type: &DataType, values: Buffer, nulls: Option<Null
         };
     }
     downcast_primitive!(data_type => (typed), _ => unreachable!("{data_type} is not primitive"))
+}
+
+/// Whether a primitive type is not the one that its arrays start with.
+#[inline(always)]
+fn has_parameters(data_type: &DataType) -> bool {
+    data_type.is_decimal() || matches!(data_type, DataType::Timestamp(_, Some(_)))
 }
 
 /// Two operands whose lengths agree.
@@ -132,11 +158,11 @@ impl<'a> Pair<'a> {
         mode: Mode,
         kernel: impl FnOnce(Call<T, T, O::Native>) -> Result<usize>,
     ) -> Result<ArrayRef> {
-        if self.has_null_scalar() {
+        let (Some((left, left_nulls)), Some((right, right_nulls))) = (self.left.parts()?, self.right.parts()?) else {
             return Ok(new_null_array(&data_type, self.rows));
-        }
-        let (left, right) = (self.left.operand()?, self.right.operand()?);
-        fill::<O>(data_type, self.rows, self.nulls()?, mode, |out, checks| kernel(Call { left, right, out, checks }))
+        };
+        let nulls = either_null(left_nulls, right_nulls)?;
+        fill::<O>(data_type, self.rows, nulls, mode, |out, checks| kernel(Call { left, right, out, checks }))
     }
 }
 
@@ -160,7 +186,8 @@ fn fill<O: ArrowPrimitiveType<Native: Pod>>(
     kernel: impl FnOnce(&mut Writer<'_, O::Native>, Checks) -> Result<usize>,
 ) -> Result<ArrayRef> {
     let values = fill_values(rows, &mut nulls, mode, kernel)?;
-    Ok(Arc::new(PrimitiveArray::<O>::new(values.into(), nulls).with_data_type(data_type)))
+    let array = PrimitiveArray::<O>::new(values.into(), nulls);
+    Ok(Arc::new(if has_parameters(&data_type) { array.with_data_type(data_type) } else { array }))
 }
 
 /// The output of a kernel as an array of any primitive type that is as wide as `O`.

@@ -53,6 +53,7 @@ impl<'a> Strings<'a> {
     }
 
     /// The values of a string or binary array in any of the three layouts, or `None` for any other array.
+    #[inline]
     pub fn of(array: &'a dyn Array) -> Option<Self> {
         Some(Self(match array.data_type() {
             DataType::Utf8 => Layout::Small(array.as_string_opt::<i32>()?.into()),
@@ -89,6 +90,12 @@ pub(crate) trait Rows<'a>: Copy {
     /// load a whole word or vector from the tail where that is long enough, and ignore what is past the row.
     fn tail(&self, row: usize) -> (&'a [u8], usize);
 
+    /// The first 64 bytes of [`Self::tail`], if they are there to be had quickly.
+    #[inline(always)]
+    fn window(&self, row: usize) -> Option<&'a [u8; 64]> {
+        self.tail(row).0.first_chunk()
+    }
+
     #[inline(always)]
     fn get(&self, row: usize) -> &'a [u8] {
         let (tail, len) = self.tail(row);
@@ -124,6 +131,19 @@ impl<'a, O: OffsetSizeTrait> Offsets<'a, O> {
     pub fn bytes(&self) -> &'a [u8] {
         self.bytes
     }
+
+    /// Sets `out` to the eight bytes that start `back` before each offset from number `first` on, if all are there.
+    #[inline(always)]
+    pub fn words(&self, first: usize, back: usize, out: &mut [u64; 64]) -> Option<()> {
+        let offsets: &[O; 64] = self.offsets.get(first..)?.first_chunk()?;
+        offsets[0].as_usize().checked_sub(back)?;
+        (offsets[63].as_usize() - back + 8 <= self.bytes.len()).then(|| {
+            for (word, offset) in out.iter_mut().zip(offsets) {
+                // SAFETY: the offsets ascend, and the words at the first and at the last are inside the bytes.
+                *word = unsafe { self.bytes.as_ptr().add(offset.as_usize() - back).cast::<u64>().read_unaligned() };
+            }
+        })
+    }
 }
 
 impl<'a, T: ByteArrayType> From<&'a GenericByteArray<T>> for Offsets<'a, T::Offset> {
@@ -142,6 +162,12 @@ impl<'a, O: OffsetSizeTrait> Rows<'a> for Offsets<'a, O> {
     fn tail(&self, row: usize) -> (&'a [u8], usize) {
         let (start, end) = (self.offsets[row].as_usize(), self.offsets[row + 1].as_usize());
         (&self.bytes[start..], end - start)
+    }
+
+    #[inline(always)]
+    fn window(&self, row: usize) -> Option<&'a [u8; 64]> {
+        let start = self.offsets[row].as_usize() & (usize::MAX >> 1);
+        self.bytes.get(start..start + 64)?.first_chunk()
     }
 }
 
@@ -175,5 +201,15 @@ impl<'a> Rows<'a> for Views<'a> {
         let far = self.buffers.get(select_unpredictable(long, buffer, 0)).map_or(&[][..], Buffer::as_slice);
         let bytes = select_unpredictable(long, far, bytemuck::cast_slice(self.views));
         (&bytes[select_unpredictable(long, offset, 16 * row + 4)..], len)
+    }
+
+    #[inline(always)]
+    fn window(&self, row: usize) -> Option<&'a [u8; 64]> {
+        let [len, _, buffer, offset] =
+            bytemuck::cast_ref::<_, [u32; 4]>(self.views.get(row)?).map(|word| word as usize);
+        if len <= INLINE {
+            return None;
+        }
+        self.buffers.get(buffer)?.get(offset..offset + 64)?.first_chunk()
     }
 }

@@ -128,7 +128,7 @@ impl<T: Pod, Tail: ?Sized> Writer<'_, T, Tail> {
 }
 
 /// Below this many bytes, aligning an output to a cache line costs more than its stores gain.
-const SMALL: usize = 2048;
+const SMALL: usize = 16 << 10;
 
 /// Allocates `capacity` slots, lets `fill` write some, and returns those as an Arrow buffer.
 #[inline]

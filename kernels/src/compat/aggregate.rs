@@ -23,6 +23,11 @@ macro_rules! return_for {
     )*};
 }
 
+/// Whether arrow-rs is done with integers before our vectors have been reduced to one number.
+fn is_short<T: ArrowNumericType>(array: &PrimitiveArray<T>) -> bool {
+    array.len() < if array.null_count() == 0 || size_of::<T::Native>() > 8 { 320 } else { 64 }
+}
+
 /// The sum of the values that are not null, or `None` if there are none. Integers wrap.
 ///
 /// Floats are added by arrow-rs, whose rounding follows its own order of addition.
@@ -33,6 +38,9 @@ macro_rules! return_for {
 /// assert_eq!(sum(&Int8Array::from(vec![Some(127), None, Some(1)])), Some(-128));
 /// ```
 pub fn sum<T: ArrowNumericType>(array: &PrimitiveArray<T>) -> Option<T::Native> {
+    if is_short(array) {
+        return arrow_arith::aggregate::sum(array);
+    }
     return_for!(array: i8 i16 i32 i64 u8 u16 u32 u64, |values, valid| aggregate::wrapping_sum(values, valid));
     return_for!(array: i128, |values, valid| aggregate::sum(values, valid).map(|sum| sum.map(|sum| sum.as_i128())));
     arrow_arith::aggregate::sum(array)
@@ -46,6 +54,9 @@ pub fn sum<T: ArrowNumericType>(array: &PrimitiveArray<T>) -> Option<T::Native> 
 /// assert_eq!(min(&Int32Array::from(vec![Some(3), None, Some(2)])), Some(2));
 /// ```
 pub fn min<T: ArrowNumericType>(array: &PrimitiveArray<T>) -> Option<T::Native> {
+    if is_short(array) && size_of::<T::Native>() != 8 && !T::DATA_TYPE.is_floating() {
+        return arrow_arith::aggregate::min(array);
+    }
     return_for!(array: i8 i16 i32 i64 i128 u8 u16 u32 u64 f32 f64, |values, valid| aggregate::min(values, valid));
     arrow_arith::aggregate::min(array)
 }
@@ -58,6 +69,9 @@ pub fn min<T: ArrowNumericType>(array: &PrimitiveArray<T>) -> Option<T::Native> 
 /// assert_eq!(max(&Int32Array::from(vec![Some(3), None, Some(2)])), Some(3));
 /// ```
 pub fn max<T: ArrowNumericType>(array: &PrimitiveArray<T>) -> Option<T::Native> {
+    if is_short(array) && size_of::<T::Native>() != 8 && !T::DATA_TYPE.is_floating() {
+        return arrow_arith::aggregate::max(array);
+    }
     return_for!(array: i8 i16 i32 i64 i128 u8 u16 u32 u64 f32 f64, |values, valid| aggregate::max(values, valid));
     arrow_arith::aggregate::max(array)
 }

@@ -2,9 +2,9 @@
 
 use std::sync::Arc;
 
-use arrow_array::types::ByteArrayType;
-use arrow_array::{Array, ArrayRef, GenericByteArray, downcast_primitive_array};
-use arrow_buffer::{BooleanBuffer, NullBuffer, OffsetBuffer};
+use arrow_array::types::{ByteArrayType, ByteViewType};
+use arrow_array::{Array, ArrayRef, GenericByteArray, GenericByteViewArray, downcast_primitive_array};
+use arrow_buffer::{BooleanBuffer, NullBuffer, OffsetBuffer, ScalarBuffer};
 use bytemuck::Pod;
 
 use crate::Result;
@@ -15,8 +15,24 @@ use crate::writer::{Writer, collect_bytes, collect_vec};
 /// The bytes of a primitive array's values, and the width of one.
 #[inline]
 pub(super) fn primitive_bytes(array: &dyn Array) -> Option<(&[u8], usize)> {
-    let bytes = downcast_primitive_array!(array => array.values().inner(), _ => return None);
-    Some((bytes, array.data_type().primitive_width()?))
+    downcast_primitive_array!(array => Some((array.values().inner(), width_of(array.values()))), _ => None)
+}
+
+fn width_of<T>(_: &[T]) -> usize {
+    size_of::<T>()
+}
+
+/// Other views into an array's buffers.
+///
+/// # Safety
+/// Each view is one of the array's, and `nulls` has a bit for each.
+pub(super) unsafe fn views_like<T: ByteViewType>(
+    array: &GenericByteViewArray<T>,
+    views: ScalarBuffer<u128>,
+    nulls: Option<NullBuffer>,
+) -> ArrayRef {
+    // SAFETY: the caller vouches for the views and the validity.
+    Arc::new(unsafe { GenericByteViewArray::<T>::new_unchecked(views, array.data_buffers().to_owned(), nulls) })
 }
 
 /// Bits, and how many of them are set.
@@ -27,6 +43,7 @@ pub(super) struct CountedBits {
 
 impl CountedBits {
     /// The `len` bits that `fill` writes. It returns how many it set.
+    #[inline]
     pub fn collect(len: usize, fill: impl FnOnce(&mut Writer<'_, u64>) -> Result<usize>) -> Result<Self> {
         let mut ones = 0;
         let words = collect_vec(len.div_ceil(BLOCK), |out| fill(out).map(|set| ones = set))?;
@@ -34,6 +51,7 @@ impl CountedBits {
     }
 
     /// The bits as a validity, which is left out if no row is null.
+    #[inline]
     pub fn into_nulls(self) -> Option<NullBuffer> {
         let nulls = self.bits.len() - self.ones;
         // SAFETY: the kernel that wrote the bits counted them.

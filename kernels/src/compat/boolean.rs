@@ -19,36 +19,42 @@ use super::or_arrow;
 use crate::Error;
 use crate::bitmap::Bitmap;
 use crate::masks::{either_null, gate, gate_nulls};
-use crate::slice::logic::{And, AndKnown, AndNot, Gate, Nullable, Or, OrKnown};
+use crate::slice::logic::{And, AndKnown, AndNot, Gate, Invert, Nullable, Or, OrKnown};
+
+/// Up to this many rows, arrow-rs's loop over one or two bitmaps is done before a wider one has made up for its start.
+const SHORT: usize = 4096;
 
 /// `left AND right`: null if either is, unless the other is false.
 pub fn and_kleene(left: &BooleanArray, right: &BooleanArray) -> Result<BooleanArray, ArrowError> {
-    or_arrow(combine(And, left, right, known(AndKnown, left, right)), || arrow::and_kleene(left, right))
+    or_arrow(combine(And, left, right, || known(AndKnown, left, right)), || arrow::and_kleene(left, right))
 }
 
 /// `left OR right`: null if either is, unless the other is true.
 pub fn or_kleene(left: &BooleanArray, right: &BooleanArray) -> Result<BooleanArray, ArrowError> {
-    or_arrow(combine(Or, left, right, known(OrKnown, left, right)), || arrow::or_kleene(left, right))
+    or_arrow(combine(Or, left, right, || known(OrKnown, left, right)), || arrow::or_kleene(left, right))
 }
 
 /// `left AND right`: null if either is.
 pub fn and(left: &BooleanArray, right: &BooleanArray) -> Result<BooleanArray, ArrowError> {
-    or_arrow(combine(And, left, right, either_null(left.nulls(), right.nulls())), || arrow::and(left, right))
+    or_arrow(combine(And, left, right, || either_null(left.nulls(), right.nulls())), || arrow::and(left, right))
 }
 
 /// `left OR right`: null if either is.
 pub fn or(left: &BooleanArray, right: &BooleanArray) -> Result<BooleanArray, ArrowError> {
-    or_arrow(combine(Or, left, right, either_null(left.nulls(), right.nulls())), || arrow::or(left, right))
+    or_arrow(combine(Or, left, right, || either_null(left.nulls(), right.nulls())), || arrow::or(left, right))
 }
 
 /// `left AND NOT right`: null if either is.
 pub fn and_not(left: &BooleanArray, right: &BooleanArray) -> Result<BooleanArray, ArrowError> {
-    or_arrow(combine(AndNot, left, right, either_null(left.nulls(), right.nulls())), || arrow::and_not(left, right))
+    or_arrow(combine(AndNot, left, right, || either_null(left.nulls(), right.nulls())), || arrow::and_not(left, right))
 }
 
 /// `NOT left`.
 pub fn not(left: &BooleanArray) -> Result<BooleanArray, ArrowError> {
-    Ok(BooleanArray::new(gate(AndNot, [None, Some(left.values().into())], left.len())?, left.nulls().cloned()))
+    if left.len() <= SHORT {
+        return arrow::not(left);
+    }
+    Ok(BooleanArray::new(gate(Invert, [Some(left.values().into())], left.len())?, left.nulls().cloned()))
 }
 
 type Nulls = Result<Option<NullBuffer>, Error>;
@@ -66,8 +72,11 @@ fn combine(
     op: impl Gate<2>,
     left: &BooleanArray,
     right: &BooleanArray,
-    nulls: Nulls,
+    nulls: impl FnOnce() -> Nulls,
 ) -> Result<Option<BooleanArray>, Error> {
+    if left.len() <= SHORT && left.nulls().is_none() && right.nulls().is_none() {
+        return Ok(None);
+    }
     let values = gate(op, [Some(left.values().into()), Some(right.values().into())], left.len())?;
-    Ok(Some(BooleanArray::new(values, nulls?)))
+    Ok(Some(BooleanArray::new(values, nulls()?)))
 }

@@ -16,6 +16,7 @@ use arrow_ord::cmp as arrow;
 pub use arrow_ord::cmp::compare_byte_view;
 use arrow_schema::{ArrowError, DataType};
 
+use super::cast::cast;
 use super::or_arrow;
 use super::take::take;
 use crate::Result;
@@ -86,22 +87,43 @@ fn dictionaries(comparison: Comparison, pair: Pair, nulls: Nulls) -> Result<Opti
     } else if pair.left.scalar && !pair.right.scalar {
         return dictionaries(comparison.mirrored(), Pair { left: pair.right, right: pair.left, ..pair }, nulls);
     }
-    let right = Flat::new(pair.right)?;
     // A test of each value and a look-up for each row, unless there are many more values than rows.
     let keyed = pair.left.array.as_any_dictionary_opt().filter(|left| left.values().len() <= 2 * pair.rows);
-    let Some(left) = keyed.filter(|_| pair.right.scalar && nulls == Nulls::Propagate) else {
-        return compare(comparison, &Flat::new(pair.left)?, &right, nulls);
+    if let Some(left) = keyed.filter(|_| pair.right.scalar && nulls == Nulls::Propagate) {
+        let each = compare(comparison, left.values(), &Flat::new(pair.right, None)?, nulls)?;
+        return each.map(|each| by_keys(&each, left.keys())).transpose();
+    }
+    let strings = [pair.left, pair.right].map(|side| side.array.as_any_dictionary_opt().map(|of| of.values().len()));
+    let views = match (of, strings) {
+        _ if pair.rows < FEW && !pair.right.scalar => return Ok(None),
+        // Views are quicker to take than strings.
+        (DataType::Utf8 | DataType::Binary, [Some(left), Some(right)]) if left.max(right) <= pair.rows => {
+            Some(&DataType::BinaryView)
+        }
+        _ => None,
     };
-    compare(comparison, left.values(), &right, nulls)?.map(|each| by_keys(&each, left.keys())).transpose()
+    compare(comparison, &Flat::new(pair.left, views)?, &Flat::new(pair.right, views)?, nulls)
 }
+
+/// arrow-rs compares so few rows through their keys in less time than taking their values takes.
+const FEW: usize = 256;
 
 /// An operand without its dictionary.
 struct Flat<'a>(Side<'a>, Option<ArrayRef>);
 
 impl<'a> Flat<'a> {
-    fn new(side: Side<'a>) -> Result<Self> {
-        let keyed = side.array.as_any_dictionary_opt();
-        Ok(Self(side, keyed.map(|keyed| take(keyed.values(), keyed.keys(), None)).transpose()?))
+    /// The values are first cast to `layout`, if there is one.
+    fn new(side: Side<'a>, layout: Option<&DataType>) -> Result<Self> {
+        let Some(keyed) = side.array.as_any_dictionary_opt() else { return Ok(Self(side, None)) };
+        let (values, keys) = (keyed.values(), keyed.keys());
+        Ok(Self(
+            side,
+            Some(match layout {
+                Some(layout) => take(&cast(values, layout)?, keys, None)?,
+                None if side.scalar && values.len() == 1 && keys.null_count() == 0 => values.clone(),
+                None => take(values, keys, None)?,
+            }),
+        ))
     }
 }
 

@@ -5,7 +5,7 @@ use std::collections::VecDeque;
 use arrow_array::{Array, ArrayRef, BooleanArray, RecordBatch};
 use arrow_schema::{ArrowError, DataType, SchemaRef};
 
-use super::builder::{Builder, Plan, string_bytes};
+use super::builder::{Builder, string_bytes};
 use super::concat::concat;
 use super::filter::{FilterBuilder, FilterPredicate};
 use super::interleave::interleave_record_batch;
@@ -109,7 +109,7 @@ impl BatchCoalescer {
     pub fn push_batch_with_filter_builder(&mut self, batch: RecordBatch, filter_builder: FilterBuilder) -> Result {
         self.finish_if_full()?;
         let predicate = filter_builder.optimize().build();
-        let (mask, mut start, mut left) = (predicate.mask(), 0, predicate.count());
+        let (mask, mut start, mut left) = (predicate.mask().bits, 0, predicate.count());
         if mask.len() > batch.num_rows() {
             let (mask, rows) = (mask.len(), batch.num_rows());
             let message = format!("Filter predicate of length {mask} is larger than target array of length {rows}");
@@ -209,8 +209,8 @@ impl BatchCoalescer {
         }
         if self.columns.is_empty() {
             let column = |(field, &bytes): (&arrow_schema::FieldRef, &usize)| {
-                let plan = Plan { rows: self.target.min(MOST_PLANNED), bytes: bytes + bytes / 8, compacts: true };
-                Builder::new(field.data_type(), plan).map_or(Column::Parts(Vec::new()), Column::Flat)
+                let builder = Builder::new(field.data_type(), self.target.min(MOST_PLANNED), bytes + bytes / 8);
+                builder.map_or(Column::Parts(Vec::new()), Column::Flat)
             };
             self.columns.extend(fields.iter().zip(&self.bytes).map(column));
         }
@@ -238,7 +238,7 @@ impl BatchCoalescer {
 impl Column {
     fn push(&mut self, data_type: &DataType, array: &ArrayRef, filter: Option<&FilterPredicate>) -> Result {
         match self {
-            Self::Flat(builder) => builder.push(array, filter.map(Selection::Mask))?,
+            Self::Flat(builder) => builder.push(array, filter.map(|filter| Selection::Mask(filter.mask())))?,
             Self::Parts(_) if array.data_type() != data_type => {
                 return Err(crate::Error::mismatch("concatenation", data_type, array.data_type()).into());
             }

@@ -3,15 +3,17 @@
 use std::sync::Arc;
 
 use arrow_array::cast::AsArray;
-use arrow_array::{Array, ArrayRef, GenericListArray, OffsetSizeTrait, RecordBatch, StructArray};
-use arrow_buffer::{NullBuffer, OffsetBuffer};
+use arrow_array::types::*;
+use arrow_array::*;
+use arrow_buffer::{ArrowNativeType, NullBuffer, OffsetBuffer};
 use arrow_schema::{ArrowError, DataType, FieldRef, SchemaRef};
 use arrow_select::concat as arrow;
 use bytemuck::Pod;
 
-use super::builder::{Builder, Plan, Validity, string_bytes};
+use super::builder::{BitsBuilder, StringsBuilder, Validity, ViewsBuilder};
 use super::or_arrow;
 use crate::Result;
+use crate::datum::primitive;
 use crate::slice::runs;
 use crate::writer::collect_vec;
 
@@ -56,20 +58,29 @@ pub fn concat_batches<'a>(
 
 fn join(arrays: &[&dyn Array]) -> Result<Option<ArrayRef>> {
     let [first, others @ ..] = arrays else { return Ok(None) };
-    let (data_type, rows) =
-        (first.data_type(), arrays.iter().fold(0usize, |rows, array| rows.saturating_add(array.len())));
+    let data_type = first.data_type();
     if others.is_empty() || others.iter().any(|array| array.data_type() != data_type) {
         return Ok(None);
     }
-    let bytes = if data_type.is_primitive() { 0 } else { arrays.iter().map(|&array| string_bytes(array)).sum() };
-    if matches!(data_type, DataType::Utf8 | DataType::Binary) && i32::try_from(bytes).is_err() {
-        return Ok(None);
+    let rows = arrays.iter().fold(0usize, |rows, array| rows.saturating_add(array.len()));
+    macro_rules! primitives {
+        ($of:ty) => {
+            primitives::<$of>(arrays, rows)?
+        };
     }
-    if let Some(mut builder) = Builder::new(data_type, Plan { rows, bytes, compacts: false }) {
-        arrays.iter().try_for_each(|&array| builder.push(array, None))?;
-        return Ok(Some(builder.finish()));
-    }
-    Ok(Some(match data_type {
+    Ok(Some(downcast_primitive!(
+        data_type => (primitives),
+        DataType::Boolean => {
+            let mut bits = BitsBuilder::new(rows);
+            arrays.iter().try_for_each(|array| bits.push(array.as_boolean().values().into()))?;
+            Arc::new(BooleanArray::new(bits.finish(), nulls(arrays, rows)?))
+        }
+        DataType::Utf8 => strings::<Utf8Type>(arrays, rows)?,
+        DataType::LargeUtf8 => strings::<LargeUtf8Type>(arrays, rows)?,
+        DataType::Binary => strings::<BinaryType>(arrays, rows)?,
+        DataType::LargeBinary => strings::<LargeBinaryType>(arrays, rows)?,
+        DataType::Utf8View => views::<StringViewType>(arrays, rows)?,
+        DataType::BinaryView => views::<BinaryViewType>(arrays, rows)?,
         DataType::List(field) => lists::<i32>(field, arrays, rows)?,
         DataType::LargeList(field) => lists::<i64>(field, arrays, rows)?,
         DataType::Struct(fields) => {
@@ -77,8 +88,41 @@ fn join(arrays: &[&dyn Array]) -> Result<Option<ArrayRef>> {
             let columns = (0..fields.len()).map(column).collect::<Result<_, _>>()?;
             Arc::new(StructArray::try_new_with_length(fields.clone(), columns, nulls(arrays, rows)?, rows)?)
         }
-        _ => return Ok(None),
-    }))
+        _ => return Ok(None)
+    )))
+}
+
+fn primitives<T: ArrowPrimitiveType>(arrays: &[&dyn Array], rows: usize) -> Result<ArrayRef> {
+    let (mut values, mut validity) = (Vec::with_capacity(rows), Validity::new(rows));
+    for array in arrays.iter().map(|array| array.as_primitive::<T>()) {
+        values.extend_from_slice(array.values());
+        validity.push(array.nulls(), array.len())?;
+    }
+    Ok(primitive(arrays[0].data_type(), values.into(), validity.finish()))
+}
+
+fn strings<T: ByteArrayType<Offset: Pod>>(arrays: &[&dyn Array], rows: usize) -> Result<ArrayRef> {
+    let arrays = arrays.iter().map(|array| array.as_bytes::<T>());
+    let bytes = arrays.clone().map(|array| (array.value_offsets()[array.len()] - array.value_offsets()[0]).as_usize());
+    let bytes = bytes.fold(0, usize::saturating_add);
+    T::Offset::from_usize(bytes).ok_or_else(|| ArrowError::OffsetOverflowError(bytes))?;
+    let (mut strings, mut validity) = (StringsBuilder::new(rows, bytes), Validity::new(rows));
+    for array in arrays {
+        strings.push_all(array.into())?;
+        validity.push(array.nulls(), array.len())?;
+    }
+    // SAFETY: each row is a whole row of an array of this type.
+    Ok(unsafe { strings.finish::<T>(validity.finish()) })
+}
+
+fn views<T: ByteViewType>(arrays: &[&dyn Array], rows: usize) -> Result<ArrayRef> {
+    let (mut views, mut validity) = (ViewsBuilder::new(rows), Validity::new(rows));
+    for array in arrays.iter().map(|array| array.as_byte_view::<T>()) {
+        views.push_sharing(array.into())?;
+        validity.push(array.nulls(), array.len())?;
+    }
+    // SAFETY: each row is a row of an array of this type.
+    Ok(unsafe { views.finish::<T>(validity.finish()) })
 }
 
 fn nulls(arrays: &[&dyn Array], rows: usize) -> Result<Option<NullBuffer>> {

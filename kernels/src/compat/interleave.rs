@@ -2,23 +2,26 @@
 //!
 //! An index that is out of range is an error, where arrow-rs panics.
 
-use std::collections::BTreeMap;
+use std::collections::HashMap;
+
+use ahash::RandomState;
 use std::sync::Arc;
 
 use arrow_array::cast::AsArray;
+use arrow_array::downcast_primitive;
 use arrow_array::types::*;
 use arrow_array::{Array, ArrayRef, BooleanArray, GenericByteViewArray, RecordBatch, RecordBatchOptions, StructArray};
-use arrow_buffer::{ArrowNativeType, Buffer, NullBuffer};
+use arrow_buffer::{ArrowNativeType, BooleanBuffer, Buffer, NullBuffer};
 use arrow_schema::{ArrowError, DataType};
 use arrow_select::interleave as arrow;
 use bytemuck::Pod;
 
-use super::assemble::{CountedBits, primitive_bytes};
+use super::assemble::CountedBits;
 use super::builder::StringsBuilder;
 use crate::bitmap::Bitmap;
-use crate::datum::primitive;
+use crate::datum::{Native, primitive};
 use crate::slice::concat::Extent;
-use crate::slice::interleave::{bits, check, values};
+use crate::slice::interleave::{bits, check, joining_pays, values};
 use crate::slice::views::fields;
 use crate::strings::INLINE;
 use crate::writer::{collect_bytes, collect_vec};
@@ -73,9 +76,16 @@ pub fn interleave_record_batch(
 
 fn gather(arrays: &[&dyn Array], indices: &Indices) -> Result<ArrayRef> {
     let data_type = arrays[0].data_type();
-    if let Some((_, width)) = primitive_bytes(arrays[0]) {
-        let columns = arrays.iter().filter_map(|&array| Some(primitive_bytes(array)?.0));
-        let values = collect_bytes(indices.len() * width, |out| values(columns, width, indices, out))?;
+    macro_rules! bytes {
+        ($of:ty) => {
+            Some((
+                Vec::from_iter(arrays.iter().map(|array| array.as_primitive::<$of>().values().inner().as_slice())),
+                size_of::<Native<$of>>(),
+            ))
+        };
+    }
+    if let Some((columns, width)) = downcast_primitive!(data_type => (bytes), _ => None) {
+        let values = collect_bytes(indices.len() * width, |out| values(&columns, width, indices, out))?;
         return Ok(primitive(data_type, values, nulls(arrays, indices)?));
     }
     match data_type {
@@ -108,9 +118,16 @@ fn stray(arrays: &[&dyn Array], indices: &Indices) -> Error {
     check(arrays.iter().map(|array| array.len()), indices).expect_err("an index is out of range")
 }
 
+/// The indices have been checked.
 fn nulls(arrays: &[&dyn Array], indices: &Indices) -> Result<Option<NullBuffer>> {
-    if arrays.iter().all(|array| array.null_count() == 0) {
+    if arrays.iter().all(|array| array.nulls().is_none_or(|nulls| nulls.null_count() == 0)) {
         return Ok(None);
+    } else if !joining_pays(arrays.len(), 0, indices)
+        || !joining_pays(arrays.len(), arrays.iter().map(|of| of.len()).sum(), indices)
+    {
+        let columns = Vec::from_iter(arrays.iter().map(|array| array.nulls().map(Bitmap::from)));
+        let is_valid = |at: usize| columns[indices[at].0].is_none_or(|valid| valid.get(indices[at].1));
+        return Ok(Some(BooleanBuffer::collect_bool(indices.len(), is_valid).into()));
     }
     let longest = arrays.iter().filter(|array| array.nulls().is_none()).map(|array| array.len()).max();
     let ones = vec![u8::MAX; longest.unwrap_or(0).div_ceil(8)];
@@ -163,7 +180,10 @@ fn views<T: ByteViewType>(arrays: &[&dyn Array], indices: &Indices) -> Result<Ar
         }));
         if out.len() < indices.len() { Err(stray(arrays, indices)) } else { Ok(()) }
     })?;
-    let (mut buffers, mut seen) = (Vec::with_capacity(all.len()), BTreeMap::new());
+    let (mut buffers, mut seen) = (
+        Vec::with_capacity(all.len()),
+        HashMap::with_capacity_and_hasher(all.len(), RandomState::with_seeds(0, 0, 0, 0)),
+    );
     let places = Vec::from_iter(all.iter().zip(used).map(|(&buffer, used)| match used {
         false => 0,
         true => *seen.entry((buffer.as_ptr(), buffer.len())).or_insert_with(|| {

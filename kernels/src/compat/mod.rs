@@ -12,6 +12,7 @@ pub mod filter;
 pub mod interleave;
 pub mod length;
 pub mod like;
+mod mask;
 pub mod nullif;
 pub mod numeric;
 mod selection;
@@ -25,6 +26,9 @@ mod zone;
 use arrow_schema::ArrowError;
 
 use crate::Error;
+
+/// With fewer rows, a loop that the compiler vectorizes for arrow-rs is done before a wider one has made up for its start.
+const SHORT: usize = 384;
 
 /// Our result if there is one. A type without a kernel goes to arrow-rs, and so does input that fails, which gives
 /// the error in arrow-rs's own words.

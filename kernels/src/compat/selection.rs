@@ -10,9 +10,9 @@ use arrow_buffer::{ArrowNativeType, BooleanBuffer, Buffer, NullBuffer, OffsetBuf
 use arrow_schema::{ArrowError, DataType};
 use bytemuck::{Pod, cast_slice};
 
-use super::assemble::{CountedBits, primitive_bytes};
+use super::assemble::{CountedBits, primitive_bytes, views_like};
 use super::builder::StringsBuilder;
-use super::filter::FilterPredicate;
+use super::mask::Mask;
 use crate::Result;
 use crate::bitmap::{BLOCK, Bitmap};
 use crate::datum::primitive;
@@ -26,10 +26,13 @@ use crate::writer::{Writer, collect_bytes, collect_vec};
 const RUN_BYTES: usize = 1024;
 const RUN_STRINGS: usize = 32;
 
+/// So few strings are quicker to find one by one than by gathering their offsets.
+const FEW_STRINGS: usize = 32;
+
 /// Rows to pick. It is applied only to arrays that have all of them.
 #[derive(Clone, Copy)]
 pub(super) enum Selection<'a> {
-    Mask(&'a FilterPredicate),
+    Mask(Mask<'a>),
     /// A null index picks a null. It too holds the number of a row, so that no loop has to skip it.
     Indices(&'a Indices<'a>, Option<&'a NullBuffer>),
 }
@@ -147,6 +150,7 @@ impl Selection<'_> {
         })
     }
 
+    #[inline]
     pub fn nulls(self, nulls: Option<&NullBuffer>) -> Result<Option<NullBuffer>> {
         Ok(match (nulls.filter(|nulls| nulls.null_count() > 0), self) {
             (Some(nulls), _) => self.bits(nulls.inner())?.into_nulls(),
@@ -156,15 +160,14 @@ impl Selection<'_> {
     }
 
     /// Where each picked row starts and ends. `nulls` is the result's validity.
-    fn ranges<O: OffsetSizeTrait + Pod>(
-        self,
-        offsets: &[O],
-        nulls: Option<&NullBuffer>,
-    ) -> Result<[ScalarBuffer<O>; 2]> {
-        let (starts, mut ends) = (self.scalars(&offsets[..offsets.len() - 1])?, self.scalars(&offsets[1..])?);
+    fn ranges<O: OffsetSizeTrait + Pod>(self, offsets: &[O], nulls: Option<&NullBuffer>) -> Result<[Vec<O>; 2]> {
+        let (width, room) = (size_of::<O>(), self.room(size_of::<O>()) / size_of::<O>());
+        let pick =
+            |offsets| collect_vec(room, |out| out.recast(|out| self.write_values(cast_slice(offsets), width, out)));
+        let (starts, mut ends) = (pick(&offsets[..offsets.len() - 1])?, pick(&offsets[1..])?);
         // A take can repeat a null row any number of times, so what lies under it must not be copied.
         if let (Self::Indices(..), Some(nulls)) = (self, nulls) {
-            ends = collect_vec(ends.len(), |out| zip::scalars(nulls.into(), [&ends, &starts], out))?.into();
+            ends = collect_vec(ends.len(), |out| zip::scalars(nulls.into(), [&ends, &starts], out))?;
         }
         Ok([starts, ends])
     }
@@ -196,18 +199,39 @@ impl Selection<'_> {
         if let Some(runs) = self.runs_for(RUN_STRINGS) {
             return out.push_runs(strings, runs);
         }
+        match self {
+            Self::Mask(mask) if mask.count() <= FEW_STRINGS => {
+                let mut rows = [0; FEW_STRINGS + BLOCK];
+                let rows = match mask.indices_for_bits() {
+                    Some(indices) => indices.rows(),
+                    None => mask.counted().indices(&mut Writer::over(&mut rows)).map(|()| &rows[..mask.count()])?,
+                };
+                return out.push_rows(strings, rows);
+            }
+            Self::Indices(indices, _)
+                if nulls.is_none() && self.len() <= 4 * FEW_STRINGS && strings.bytes().len() >= 4 * self.len() =>
+            {
+                return out.push_rows(strings, indices.rows());
+            }
+            _ => {}
+        }
         let [starts, ends] = self.ranges(strings.offsets(), nulls)?;
-        out.push_ranges(ranges_of(strings.bytes(), &starts, &ends), Extent::of(&starts, &ends)?)
+        // The last strings of a buffer cannot be copied at full width, and in a dictionary's they come again and again.
+        let (bytes, padding) = (strings.bytes(), [0; BLOCK]);
+        let padded =
+            (bytes.len() < 4 * self.len() && matches!(self, Self::Indices(..))).then(|| [bytes, &padding].concat());
+        out.push_ranges(ranges_of(padded.as_deref().unwrap_or(bytes), &starts, &ends), Extent::of(&starts, &ends)?)
     }
 
     fn views<T: ByteViewType>(self, array: &GenericByteViewArray<T>) -> Result<ArrayRef> {
         let (views, nulls) = (self.scalars(array.views())?, self.nulls(array.nulls())?);
         // SAFETY: the views are among the array's own, and keep its buffers.
-        Ok(Arc::new(unsafe { GenericByteViewArray::<T>::new_unchecked(views, array.data_buffers().clone(), nulls) }))
+        Ok(unsafe { views_like(array, views, nulls) })
     }
 
     fn dictionary<K: ArrowDictionaryKeyType>(self, array: &DictionaryArray<K>) -> Result<ArrayRef> {
-        let keys = self.apply(array.keys())?.as_primitive::<K>().clone();
+        let values = self.values(array.keys().values().inner(), size_of::<K::Native>())?;
+        let keys = PrimitiveArray::<K>::new(values.into(), self.nulls(array.nulls())?);
         // SAFETY: each key that is not null is one of the array's own that was not null.
         Ok(Arc::new(unsafe { DictionaryArray::new_unchecked(keys, array.values().clone()) }))
     }

@@ -3,19 +3,25 @@
 //! Indices are always checked: one that is out of range is an error, where arrow-rs panics unless it is asked to check.
 
 use std::borrow::Cow;
+use std::sync::Arc;
 
+use arrow_array::cast::AsArray;
+use arrow_array::types::ArrowDictionaryKeyType;
 use arrow_array::{Array, ArrayRef, RecordBatch, RecordBatchOptions, downcast_integer_array};
-use arrow_buffer::NullBuffer;
+use arrow_array::{DictionaryArray, PrimitiveArray, downcast_dictionary_array};
+use arrow_buffer::{Buffer, NullBuffer};
 use arrow_schema::{ArrowError, DataType};
 pub use arrow_select::take::{TakeOptions, take_arrays_unchecked};
-use bytemuck::Pod;
+use bytemuck::{Pod, cast_slice};
 
+use super::assemble::{CountedBits, primitive_bytes, views_like};
 use super::selection::Selection;
 use crate::Result;
-use crate::datum::values;
-use crate::slice::take::Indices;
+use crate::datum::{primitive, value_bytes, values};
+use crate::slice::lookup::look_up_bits;
+use crate::slice::take::{Indices, gather};
 use crate::slice::zip;
-use crate::writer::collect_vec;
+use crate::writer::{collect_bytes, collect_vec};
 
 /// The rows of `values` at `indices`, which may have any integer type.
 ///
@@ -28,7 +34,75 @@ use crate::writer::collect_vec;
 /// # Ok::<(), farro_kernels::Error>(())
 /// ```
 pub fn take(values: &dyn Array, indices: &dyn Array, _options: Option<TakeOptions>) -> Result<ArrayRef, ArrowError> {
-    Narrowed::new(indices)?.take(values)
+    match directly(values, indices)? {
+        Some(taken) => Ok(taken),
+        None => Narrowed::new(indices)?.take(values),
+    }
+}
+
+/// A take from one buffer in one pass, if the types allow it, and no index is null or out of range.
+#[inline]
+fn directly(array: &dyn Array, indices: &dyn Array) -> Result<Option<ArrayRef>> {
+    match array.data_type() {
+        DataType::Dictionary(..) => downcast_dictionary_array!(array => keys_directly(array, indices), _ => Ok(None)),
+        DataType::Utf8View => {
+            let array = array.as_string_view();
+            let taken = one_buffer(array.views().inner(), 16, array.nulls(), indices)?;
+            // SAFETY: the views are among the array's own.
+            Ok(taken.map(|(views, nulls)| unsafe { views_like(array, views.into(), nulls) }))
+        }
+        data_type => {
+            let Some((bytes, width)) = primitive_bytes(array) else { return Ok(None) };
+            Ok(one_buffer(bytes, width, array.nulls(), indices)?
+                .map(|(values, nulls)| primitive(data_type, values, nulls)))
+        }
+    }
+}
+
+fn keys_directly<K: ArrowDictionaryKeyType>(
+    array: &DictionaryArray<K>,
+    indices: &dyn Array,
+) -> Result<Option<ArrayRef>> {
+    let taken = one_buffer(array.keys().values().inner(), size_of::<K::Native>(), array.nulls(), indices)?;
+    Ok(taken.map(|(keys, nulls)| -> ArrayRef {
+        // SAFETY: each key that is not null is one of the array's own that was not null.
+        Arc::new(unsafe {
+            DictionaryArray::<K>::new_unchecked(PrimitiveArray::new(keys.into(), nulls), array.values().clone())
+        })
+    }))
+}
+
+#[inline(always)]
+fn one_buffer(
+    bytes: &[u8],
+    width: usize,
+    nulls: Option<&NullBuffer>,
+    indices: &dyn Array,
+) -> Result<Option<(Buffer, Option<NullBuffer>)>> {
+    let nulls = nulls.filter(|nulls| nulls.null_count() > 0);
+    let is_wide = match indices.data_type() {
+        DataType::UInt32 | DataType::Int32 => false,
+        DataType::UInt64 | DataType::Int64 => true,
+        _ => return Ok(None),
+    };
+    // A negative index then lies past the end.
+    if indices.null_count() > 0 || bytes.len() > i32::MAX as usize {
+        return Ok(None);
+    }
+    let (rows, mut is_whole) = (value_bytes(indices)?, false);
+    let len = rows.len() / if is_wide { 8 } else { 4 };
+    let values = collect_bytes(len * width, |out| {
+        is_whole = if is_wide {
+            gather::<u64>(bytes, width, cast_slice(rows), out)
+        } else {
+            gather::<u32>(bytes, width, cast_slice(rows), out)
+        }?;
+        Ok(())
+    })?;
+    let Some(nulls) = nulls.filter(|_| is_whole) else { return Ok(is_whole.then_some((values, None))) };
+    let narrowed = is_wide.then(|| Indices::narrowed::<u64>(cast_slice(rows))).transpose()?;
+    let rows = narrowed.as_ref().map_or_else(|| cast_slice(rows), Indices::rows);
+    Ok(Some((values, CountedBits::collect(len, |out| look_up_bits(nulls.into(), rows, None, out))?.into_nulls())))
 }
 
 /// [`take`] from each array, with the indices analysed only once.

@@ -79,7 +79,8 @@ impl<S: Simd> Halves<S> {
     pub fn unsigned_product(a: Longs<S>, b: Longs<S>) -> Self {
         let (a, b) = (a.cast::<u64>(), b.cast::<u64>());
         let (a_high, b_high, half) = (a >> 32, b >> 32, a.constant(0xFFFF_FFFF));
-        let lowest = a.mul_low_halves(b);
+        // The optimizer would see a 128-bit product here, and compute it lane by lane.
+        let lowest = a.mul_low_halves(b).opaque();
         let first = a_high.mul_low_halves(b) + (lowest >> 32);
         let second = a.mul_low_halves(b_high) + (first & half);
         let high = a_high.mul_low_halves(b_high) + (first >> 32) + (second >> 32);

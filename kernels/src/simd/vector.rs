@@ -118,6 +118,12 @@ impl<S: Simd, T: Lane> Vector<S, T> {
         self.register = self.simd.pin((*self | other).register);
     }
 
+    /// The same lanes, of which the optimizer then knows nothing.
+    #[inline(always)]
+    pub fn opaque(self) -> Self {
+        self.with(self.simd.pin(self.register))
+    }
+
     /// Whether any bit is set.
     #[inline(always)]
     pub fn any(self) -> bool {
@@ -209,25 +215,6 @@ impl<S: Simd> Vector<S, u32> {
     #[inline(always)]
     pub fn permute(self, indices: Self) -> Self {
         self.with(self.simd.permute_words(self.register, indices.register))
-    }
-
-    /// Lane `i` is the four bytes from `self[i]` on. They are plain loads: gather instructions are slower on AMD, and on
-    /// Intel with current microcode.
-    ///
-    /// # Safety
-    /// `bytes` has four from each lane on.
-    #[inline(always)]
-    pub unsafe fn gather_words(self, bytes: &[u8]) -> Self {
-        // Through memory, since taking lanes out of a register is slower than loading them.
-        let mut starts = [0u32; 16];
-        self.store(&mut starts);
-        let starts = std::hint::black_box(&starts);
-        Self::from_fn(
-            self.simd,
-            #[inline(always)]
-            // SAFETY: the caller vouches for the lanes.
-            |lane| unsafe { bytes.as_ptr().add(starts[lane] as usize).cast::<u32>().read_unaligned() },
-        )
     }
 
     /// Shifts each lane left by its own count. A count of 32 or more gives 0.

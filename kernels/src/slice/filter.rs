@@ -148,8 +148,8 @@ impl<'a> Counted<'a> {
         self.count <= self.mask.len() / 40
     }
 
-    /// Calls `block` with the number and word of each whole block, and room for 64 values. Appends `row` of each
-    /// selected row that comes after those blocks, or after the room has run out.
+    /// Calls `block` with the first row and the word of each block, and room for 64 values. Appends `row` of each
+    /// selected row that comes after the room has run out, or if there is no whole block.
     #[inline(always)]
     fn walk<T: Pod>(
         self,
@@ -157,16 +157,21 @@ impl<'a> Counted<'a> {
         mut block: impl FnMut(usize, u64, &mut Writer<'_, T>),
         row: impl Fn(usize) -> T,
     ) {
-        let (words, mut index) = (self.mask.whole_words(), 0);
-        while index < words.len() && out.room() >= BLOCK {
+        let (words, rows, mut index) = (self.mask.whole_words(), self.mask.len(), 0);
+        while index * BLOCK < rows && rows >= BLOCK && out.room() >= BLOCK {
+            // The last block overlaps the one before it.
+            let (start, word) = match index < words.len() {
+                true => (index * BLOCK, words.get(index)),
+                false => (rows - BLOCK, self.mask.word(index) << (BLOCK - rows % BLOCK)),
+            };
             out.window(
                 BLOCK,
                 #[inline(always)]
-                |out| block(index, words.get(index), out),
+                |out| block(start, word, out),
             );
             index += 1;
         }
-        for index in index..self.mask.len().div_ceil(BLOCK) {
+        for index in index..rows.div_ceil(BLOCK) {
             bit_by_bit(index, self.mask.word(index), &row, out);
         }
     }
@@ -257,8 +262,8 @@ impl<const N: usize> Kernel for Values<'_, '_, N> {
                     selection.walk(
                         out,
                         #[inline(always)]
-                        |index, mut word, out| {
-                            let (block, count) = (&blocks[index], word.count_ones() as usize);
+                        |start, mut word, out| {
+                            let (block, count) = (block_at(values, start), word.count_ones() as usize);
                             word = burst::<_, FIRST_BURST>(word, |bit| block[bit], out);
                             while word != 0 {
                                 word = burst::<_, LATER_BURST>(word, |bit| block[bit], out);
@@ -271,13 +276,18 @@ impl<const N: usize> Kernel for Values<'_, '_, N> {
                     selection.walk(
                         out,
                         #[inline(always)]
-                        |index, word, out| compress(simd, &blocks[index], word, out),
+                        |start, word, out| compress(simd, block_at(values, start), word, out),
                         |row| values[row],
                     );
                 }
             },
         );
     }
+}
+
+#[inline(always)]
+fn block_at<T>(values: &[T], start: usize) -> &[T; BLOCK] {
+    values[start..].first_chunk().expect("a block starts there")
 }
 
 /// [`Simd::compress`], for any values of which two fit a register.
@@ -360,7 +370,7 @@ impl Kernel for Positions<'_, '_> {
                 selection.walk(
                     out,
                     #[inline(always)]
-                    |index, word, out| positions(simd, (index * BLOCK) as u32, word, sparse, out),
+                    |start, word, out| positions(simd, start as u32, word, sparse, out),
                     |row| row as u32,
                 );
             },

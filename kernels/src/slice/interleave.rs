@@ -28,12 +28,8 @@ pub fn interleave<T: Pod>(columns: &[&[T]], indices: &[(usize, usize)], out: &mu
     if size_of::<T>() == 0 {
         return check(columns.iter().map(|column| column.len()), indices);
     }
-    values(
-        columns.iter().map(|column| cast_slice(column)),
-        size_of::<T>(),
-        indices,
-        &mut Writer::over(cast_slice_mut(out)),
-    )
+    let columns = Vec::from_iter(columns.iter().map(|column| cast_slice(column)));
+    values(&columns, size_of::<T>(), indices, &mut Writer::over(cast_slice_mut(out)))
 }
 
 /// Sets bit `i` of `out`, which has a word for every 64 indices or part of that, to the bit at `indices[i]`.
@@ -89,26 +85,22 @@ pub(crate) fn check(lens: impl Iterator<Item = usize>, indices: &[(usize, usize)
 }
 
 /// Appends the values at the indices, of `width` bytes each, which is not 0.
-pub(crate) fn values<'a>(
-    columns: impl Iterator<Item = &'a [u8]> + Clone,
+pub(crate) fn values(
+    columns: &[&[u8]],
     width: usize,
     indices: &[(usize, usize)],
     out: &mut Writer<'_, u8>,
 ) -> Result<()> {
-    let lens = columns.clone().map(|column| column.len() / width);
-    by_width!(width, N => {
-        let columns = &Vec::from_iter(columns.map(|column| column.as_chunks::<N>().0));
-        dispatch(Values { columns, indices, out })?.map_or_else(|| check(lens, indices), Ok)
-    }, _ => {
+    let lens = columns.iter().map(|column| column.len() / width);
+    by_width!(width, N => dispatch(Values::<N> { columns, indices, out })?.map_or_else(|| check(lens, indices), Ok), _ => {
         check(lens, indices)?;
-        let columns = Vec::from_iter(columns);
         indices.iter().for_each(|&(column, row)| out.extend_from_slice(&columns[column][row * width..][..width]));
         Ok(())
     })
 }
 
 struct Values<'a, 'w, const N: usize> {
-    columns: &'a [&'a [[u8; N]]],
+    columns: &'a [&'a [u8]],
     indices: &'a [(usize, usize)],
     out: &'a mut Writer<'w, u8>,
 }
@@ -120,7 +112,7 @@ impl<const N: usize> Kernel for Values<'_, '_, N> {
     #[inline(always)]
     fn scalar(self) -> Option<()> {
         for &(column, row) in self.indices {
-            self.out.push_all(*self.columns.get(column)?.get(row)?);
+            self.out.push_all(*self.columns.get(column)?.as_chunks::<N>().0.get(row)?);
         }
         Some(())
     }
@@ -138,34 +130,30 @@ impl<const N: usize> Kernel for Values<'_, '_, N> {
                     out.window(
                         8 * N,
                         #[inline(always)]
-                        |out| Values { columns, indices: group, out }.scalar(),
+                        |out| Values::<N> { columns, indices: group, out }.scalar(),
                     )?;
                 }
-                Values { columns, indices: rest, out }.scalar()
+                Values::<N> { columns, indices: rest, out }.scalar()
             },
         )
     }
 }
 
+/// Joining bitmaps of `total` bits turns a gather into a take, and costs a few rows' time for each and each 512 bits.
+pub(crate) fn joining_pays(columns: usize, total: usize, indices: &[(usize, usize)]) -> bool {
+    indices.len() >= 192 * columns + total / 512 && u32::try_from(total).is_ok()
+}
+
 /// Writes the bits at the indices to an empty output, and returns how many of them are set.
 pub(crate) fn bits(columns: &[Bitmap<'_>], indices: &[(usize, usize)], out: &mut Writer<'_, u64>) -> Result<usize> {
-    let (lens, mut total) = (columns.iter().map(Bitmap::len), 0usize);
-    let spans = Vec::from_iter(lens.clone().map(|len| {
-        total = total.saturating_add(len);
-        (total - len, len)
-    }));
-    // Joining the bitmaps turns this into a take, and costs a few rows' time for each of them and each 512 bits.
-    if indices.len() < 32 * columns.len() + total / 512 || u32::try_from(total).is_err() {
-        let mut stray = false;
-        row_by_row(indices.len(), out, |at| match (columns.get(indices[at].0), indices[at].1) {
-            (Some(column), row) if row < column.len() => column.get(row),
-            _ => {
-                stray = true;
-                false
-            }
-        });
-        return if stray { check(lens, indices) } else { Ok(()) }.map(|()| count_ones(out.written()));
+    let lens = columns.iter().map(Bitmap::len);
+    let total = lens.clone().fold(0, usize::saturating_add);
+    if !joining_pays(columns.len(), total, indices) {
+        check(lens, indices)?;
+        row_by_row(indices.len(), out, |at| columns[indices[at].0].get(indices[at].1));
+        return Ok(count_ones(out.written()));
     }
+    let spans = Vec::from_iter(lens.clone().scan(0, |start, len| Some((std::mem::replace(start, *start + len), len))));
     let rows = collect_vec(indices.len(), |out| {
         let flat = indices.iter().map_while(|&(column, row)| {
             spans.get(column).filter(|span| row < span.1).map(|span| (span.0 + row) as u32)

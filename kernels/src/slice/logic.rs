@@ -78,7 +78,7 @@ pub fn and_not(left: Bitmap, right: Bitmap, out: &mut [u64]) -> Result<usize> {
 /// # Ok::<(), farro_kernels::Error>(())
 /// ```
 pub fn not(bits: Bitmap, out: &mut [u64]) -> Result<usize> {
-    evaluate(AndNot, [None, Some(bits)], bits.len(), &mut Writer::over(out))
+    evaluate(Invert, [Some(bits)], bits.len(), &mut Writer::over(out))
 }
 
 /// The rows where SQL's `AND` is not null: both sides are known, or one is known to be false.
@@ -146,6 +146,7 @@ macro_rules! gates {
 
 gates! {
     Same<1>: [a] => a;
+    Invert<1>: [a] => !a;
     And<2>: [a, b] => a & b;
     Or<2>: [a, b] => a | b;
     AndNot<2>: [a, b] => a & !b;

@@ -19,6 +19,9 @@ pub(crate) fn look_up_bits(
     dispatch(LookUp { table, indices, valid, out })
 }
 
+/// So few bits are quicker one by one than padded to a block.
+const FEW: usize = 32;
+
 struct LookUp<'a, 'o> {
     table: Bitmap<'a>,
     indices: &'a [u32],
@@ -39,11 +42,11 @@ impl LookUp<'_, '_> {
         count_ones(words)
     }
 
-    /// `words` takes a vector of bit positions, and gives the 32 bits around each.
+    /// `signs` takes a vector's worth of indices, and gives their bits at the top of each lane.
     #[inline(always)]
-    fn sweep<S: Simd>(&mut self, simd: S, last: u32, shift: u32, words: impl Fn(Vector<S, u32>) -> Vector<S, u32>) {
+    fn sweep<S: Simd>(&mut self, signs: impl Fn(&[u32]) -> Vector<S, u32>) {
         let (operand, mut spare) = (Operand::Array(self.indices), None);
-        let (indices, last) = (operand.blocks(&mut spare), Vector::splat(simd, last));
+        let indices = operand.blocks(&mut spare);
         push_words(
             self.indices.len(),
             self.out,
@@ -51,8 +54,7 @@ impl LookUp<'_, '_> {
             |start, _| {
                 let (indices, mut word) = (indices.at(start), 0);
                 for row in vectors::<S, u32>() {
-                    let bits = Vector::load(simd, &indices[row..]).min(last) + last.constant(shift);
-                    word |= words(bits).shl_each(!bits & last.constant(31)).sign_bits() << row;
+                    word |= signs(&indices[row..]).sign_bits() << row;
                 }
                 word
             },
@@ -74,36 +76,57 @@ impl Kernel for LookUp<'_, '_> {
     #[inline(always)]
     fn vector<S: Simd>(mut self, simd: S) -> usize {
         let (first, table) = (self.out.len(), self.table);
-        let Some(last) = table.len().checked_sub(1).and_then(|last| u32::try_from(last + 8).ok()) else {
+        let Some(last) = table.len().checked_sub(1).and_then(|last| u32::try_from(last).ok()) else {
             return self.scalar();
         };
-        let last = last - 8;
-        if table.len() <= 8 * S::BYTES {
-            // The whole table is one register.
-            let mut words = [0; 8];
+        if self.indices.len() <= FEW {
+            return self.scalar();
+        }
+        let (lanes, registers) = (Vector::<S, u32>::LANES, table.len().div_ceil(8 * S::BYTES));
+        // A permute of each register that a small table fills is quicker than a load for each lane.
+        if registers <= S::BYTES * S::BYTES / 256 && 64 * registers <= 64 + self.indices.len() {
+            let (mut one, mut many) = ([0; 8], None);
+            let words = if registers == 1 { &mut one[..] } else { &mut many.insert([0; 128])[..] };
             (0..table.len().div_ceil(BLOCK)).for_each(|block| words[block] = table.word(block));
-            let words = Vector::<S, u32>::load(simd, &words);
+            let (first, others) = words[..registers * S::BYTES / 8].split_at(S::BYTES / 8);
+            let first = Vector::<S, u32>::load(simd, first);
             self.sweep(
-                simd,
-                last,
-                0,
                 #[inline(always)]
-                |bits| words.permute(bits >> 5),
+                |indices| {
+                    let bits = Vector::load(simd, indices).min(first.constant(last));
+                    let (at, mut passed) = (bits >> 5, first.constant(0));
+                    let mut found = first.permute(at);
+                    for words in others.chunks_exact(S::BYTES / 8) {
+                        passed = passed + at.constant(lanes as u32);
+                        let is_before: Vector<S, u32> = at.cast::<i32>().lt(passed.cast()).cast();
+                        found = is_before.select(found, Vector::load(simd, words).permute(at));
+                    }
+                    found.shl_each(!bits & bits.constant(31))
+                },
             );
         } else {
             let (bytes, shift) = table.parts();
-            // Each load ends inside the table, which for the last few bits puts them further up in their word.
-            let last_start = Vector::splat(simd, ((table.len() + shift).div_ceil(8) - 4) as u32);
             self.sweep(
-                simd,
-                last,
-                shift as u32,
                 #[inline(always)]
-                |bits| {
-                    let aligned = bits >> 5 << 2;
-                    let starts = aligned.min(last_start);
-                    // SAFETY: no start is beyond `last_start`, from which the bitmap has four bytes.
-                    unsafe { starts.gather_words(bytes) }.shr_each((aligned - starts) << 3)
+                |indices| {
+                    let last = Vector::splat(simd, last);
+                    let (all, mut clamped) = (Vector::load(simd, indices), None);
+                    let bits = all.min(last);
+                    let indices = match all.gt(last).any() {
+                        false => indices,
+                        true => {
+                            let clamped = clamped.insert([0; 16]);
+                            bits.store(clamped);
+                            clamped
+                        }
+                    };
+                    let held = Vector::<S, u32>::from_fn(
+                        simd,
+                        #[inline(always)]
+                        // SAFETY: no index is past the table's last bit, and its bytes hold all its bits.
+                        |lane| unsafe { *bytes.get_unchecked((indices[lane] as usize + shift) / 8) }.into(),
+                    );
+                    held.shl_each(held.constant(31) - ((bits + held.constant(shift as u32)) & held.constant(7)))
                 },
             );
         }

@@ -12,7 +12,7 @@ use super::width::by_width;
 use crate::bitmap::{BLOCK, Bitmap, check_mask};
 use crate::error::{check_len, check_row_count};
 use crate::number::Number;
-use crate::simd::{Kernel, Simd, autovectorize, dispatch};
+use crate::simd::{Kernel, Simd, Vector, autovectorize, dispatch};
 use crate::strings::Strings;
 use crate::writer::{Writer, collect_vec};
 use crate::{Error, Result};
@@ -183,9 +183,10 @@ impl<'a> Indices<'a> {
     pub fn values(&self, values: &[u8], width: usize, out: &mut Writer<'_, u8>) -> Result<()> {
         let Some(len) = values.len().checked_div(width) else { return Ok(()) };
         self.check(len)?;
-        by_width!(width, N => dispatch(Values::<N> { values: values.as_chunks().0, rows: &self.rows, out }), _ => {
-            dispatch(Records { values, width, rows: &self.rows, out })
-        })
+        match gather(values, width, &self.rows, out)? {
+            true => Ok(()),
+            false => dispatch(Records { values, width, rows: &self.rows, out }),
+        }
     }
 
     /// Appends the bits at the indices, cleared where `valid` is, and returns how many of them are set.
@@ -195,43 +196,63 @@ impl<'a> Indices<'a> {
     }
 }
 
-/// Every one of `rows` is an index of `values`.
-struct Values<'a, 'o, const N: usize> {
+/// Appends the values at `rows`, which are unsigned, if `width` is a small power of two. It checks the rows as it goes,
+/// and gives false after it has written some values if one is out of range.
+#[inline]
+pub(crate) fn gather<I: Number>(values: &[u8], width: usize, rows: &[I], out: &mut Writer<'_, u8>) -> Result<bool> {
+    by_width!(width, N => dispatch(Values::<I, N> { values: values.as_chunks().0, rows, out }), _ => Ok(false))
+}
+
+struct Values<'a, 'o, I, const N: usize> {
     values: &'a [[u8; N]],
-    rows: &'a [u32],
+    rows: &'a [I],
     out: &'a mut Writer<'o, u8>,
 }
 
-impl<const N: usize> Kernel for Values<'_, '_, N> {
-    type Output = ();
+impl<I: Number, const N: usize> Kernel for Values<'_, '_, I, N> {
+    type Output = bool;
 
-    fn scalar(self) {
-        self.rows.iter().for_each(|&row| self.out.extend_from_slice(&self.values[row as usize]));
+    #[inline(always)]
+    fn scalar(self) -> bool {
+        let value = |row: &I| self.values.get(usize::try_from(row.to::<u64>()).ok()?);
+        self.rows.iter().all(|row| value(row).map(|value| self.out.push_all(*value)).is_some())
     }
 
     /// Plain loads, sixteen at a time: gather instructions are slower on AMD, and on Intel with current microcode.
     #[inline(always)]
-    fn vector<S: Simd>(self, _: S) {
+    fn vector<S: Simd>(self, simd: S) -> bool {
+        const { assert!(I::WIDTH >= 4 && !I::SIGNED && !I::FLOAT) };
         let Self { values, rows, out } = self;
+        let Some(last) = values.len().checked_sub(1) else { return rows.is_empty() };
+        let last = Vector::splat(simd, I::from_u64((last as u64).min(I::GREATEST as u64)));
         let (groups, rest) = rows.as_chunks::<16>();
-        out.recast::<[u8; N], _>(
+        out.window(
+            rows.len() * N,
             #[inline(always)]
             |out| {
                 for group in groups {
+                    let mut strays = Vector::zero(simd);
+                    for rows in group.chunks_exact(Vector::<S, I>::LANES) {
+                        strays |= Vector::load(simd, rows).gt(last);
+                    }
+                    if strays.any() {
+                        return false;
+                    }
                     out.window(
-                        group.len(),
+                        group.len() * N,
                         #[inline(always)]
                         |out| {
-                            for &row in group {
-                                // SAFETY: `Indices::values` checked the rows against `values`.
-                                out.push(unsafe { *values.get_unchecked(row as usize) });
+                            // The indices are loaded again, since taking them out of the vectors is slower.
+                            for row in std::hint::black_box(group) {
+                                // SAFETY: none of the group is past the last value.
+                                out.push_all(unsafe { *values.get_unchecked(row.to::<u64>() as usize) });
                             }
                         },
                     );
                 }
-                out.extend(rest.iter().map(|&row| values[row as usize]));
+                Values { values, rows: rest, out }.scalar()
             },
-        );
+        )
     }
 }
 

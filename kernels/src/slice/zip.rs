@@ -6,6 +6,7 @@ use super::Operand;
 use super::logic::{Bits, Gate, evaluate};
 use super::width::{by_width, for_each_register, row_mask};
 use crate::Result;
+use crate::bitmap::last_block;
 use crate::bitmap::{BLOCK, Bitmap, SetBits};
 use crate::error::{check_len, check_room};
 use crate::simd::{Kernel, Simd, Vector, autovectorize, dispatch};
@@ -52,7 +53,7 @@ pub fn zip_bits(mask: Bitmap<'_>, truthy: Bitmap<'_>, falsy: Bitmap<'_>, out: &m
 /// a value for every row or one for all.
 pub(crate) fn values(mask: Bitmap<'_>, operands: [&[u8]; 2], width: usize, out: &mut Writer<'_, u8>) -> Result<()> {
     by_width!(width, N => dispatch(Values::<N> { mask, operands, out }), _ => {
-        one_by_one(mask, operands, width, 0, out);
+        one_by_one(mask, operands, width, out);
         Ok(())
     })
 }
@@ -76,8 +77,8 @@ pub(crate) fn bits(mask: Bitmap<'_>, operands: [Bitmap<'_>; 2], out: &mut Writer
 }
 
 #[inline(always)]
-fn one_by_one(mask: Bitmap<'_>, operands: [&[u8]; 2], width: usize, first: usize, out: &mut Writer<'_, u8>) {
-    for row in first..mask.len() {
+fn one_by_one(mask: Bitmap<'_>, operands: [&[u8]; 2], width: usize, out: &mut Writer<'_, u8>) {
+    for row in 0..mask.len() {
         let operand = operands[usize::from(!mask.get(row))];
         let start = if operand.len() == width { 0 } else { row * width };
         out.extend_from_slice(&operand[start..][..width]);
@@ -94,45 +95,51 @@ impl<const N: usize> Kernel for Values<'_, '_, N> {
     type Output = ();
 
     fn scalar(self) {
-        one_by_one(self.mask, self.operands, N, 0, self.out);
+        one_by_one(self.mask, self.operands, N, self.out);
     }
 
     #[inline(always)]
     fn vector<S: Simd>(self, simd: S) {
         let Self { mask, operands, out } = self;
-        let (words, blocks) = (mask.whole_words(), mask.len() / BLOCK);
-        if blocks > 0 {
-            // A single value becomes one block that is read again and again, so one loop serves every shape.
-            let repeated = [[operands[0].as_chunks::<N>().0[0]; BLOCK], [operands[1].as_chunks().0[0]; BLOCK]];
-            for index in 0..blocks {
-                let truthy = block_of(operands[0], &repeated[0], index);
-                let falsy = block_of(operands[1], &repeated[1], index);
-                let word = words.get(index);
-                out.window(
-                    BLOCK * N,
-                    #[inline(always)]
-                    |out| {
-                        for_each_register::<S, [u8; N]>(
-                            #[inline(always)]
-                            |register| {
-                                let yes = Vector::load(simd, &truthy[register * S::BYTES..]);
-                                let no = Vector::load(simd, &falsy[register * S::BYTES..]);
-                                out.push_all(
-                                    (no ^ ((yes ^ no) & row_mask::<S, [u8; N], u8>(simd, word, register))).register,
-                                );
-                            },
-                        );
-                    },
-                );
-            }
+        let (words, rows) = (mask.whole_words(), mask.len());
+        if rows < BLOCK {
+            return one_by_one(mask, operands, N, out);
         }
-        one_by_one(mask, operands, N, blocks * BLOCK, out);
+        // A single value becomes one block that is read again and again, so one loop serves every shape.
+        let operands = operands.map(|operand| match operand.as_chunks::<N>().0 {
+            &[value] => Operand::Scalar(value),
+            values => Operand::Array(values),
+        });
+        let (mut truthy_spare, mut falsy_spare) = (None, None);
+        let (truthy, falsy) = (operands[0].blocks(&mut truthy_spare), operands[1].blocks(&mut falsy_spare));
+        out.window(
+            rows * N,
+            #[inline(always)]
+            |out| {
+                for index in 0..rows.div_ceil(BLOCK) {
+                    let start = last_block(rows).min(index * BLOCK);
+                    let word = if index < words.len() { words.get(index) } else { mask.slice(start, BLOCK).word(0) };
+                    let (truthy, falsy) = (truthy.at(start).as_flattened(), falsy.at(start).as_flattened());
+                    out.truncate(start * N);
+                    out.window(
+                        BLOCK * N,
+                        #[inline(always)]
+                        |out| {
+                            for_each_register::<S, [u8; N]>(
+                                #[inline(always)]
+                                |register| {
+                                    let yes = Vector::load(simd, &truthy[register * S::BYTES..]);
+                                    let no = Vector::load(simd, &falsy[register * S::BYTES..]);
+                                    let mask = row_mask::<S, [u8; N], u8>(simd, word, register);
+                                    out.push_all((no ^ ((yes ^ no) & mask)).register);
+                                },
+                            );
+                        },
+                    );
+                }
+            },
+        );
     }
-}
-
-#[inline(always)]
-fn block_of<'a, const N: usize>(operand: &'a [u8], repeated: &'a [[u8; N]; BLOCK], index: usize) -> &'a [u8] {
-    if operand.len() == N { repeated.as_flattened() } else { &operand[index * BLOCK * N..][..BLOCK * N] }
 }
 
 /// Picks by the first input. An operand that is not `KEPT` is all zeros, whatever stands in its place.

@@ -12,26 +12,16 @@ use arrow_array::{Array, ArrayRef, BooleanArray};
 use arrow_buffer::MutableBuffer;
 use arrow_schema::DataType;
 
-use self::bits::BitsBuilder;
+pub(super) use self::bits::BitsBuilder;
 pub(super) use self::bits::Validity;
 pub(super) use self::strings::StringsBuilder;
-use self::views::ViewsBuilder;
+pub(super) use self::views::ViewsBuilder;
 use super::selection::Selection;
 use crate::bitmap::BLOCK;
 use crate::datum::{primitive, value_bytes};
 use crate::strings::{Layout, Strings};
 use crate::writer::{extend, loosely_aligned};
 use crate::{Error, Result};
-
-/// What a column is sized for.
-#[derive(Clone, Copy, Debug)]
-pub(super) struct Plan {
-    pub rows: usize,
-    /// For strings with offsets.
-    pub bytes: usize,
-    /// Whether views get their own copy of strings that fill less than half of their buffers.
-    pub compacts: bool,
-}
 
 /// A column of a type without children.
 #[derive(Debug)]
@@ -51,13 +41,13 @@ enum Values {
 }
 
 impl Builder {
-    /// `None` for a type that has no builder.
-    pub fn new(data_type: &DataType, Plan { rows, bytes, compacts }: Plan) -> Option<Self> {
+    /// One with room for so many rows, and bytes of strings with offsets. `None` for a type that has no builder.
+    pub fn new(data_type: &DataType, rows: usize, bytes: usize) -> Option<Self> {
         let values = match data_type {
             DataType::Boolean => Values::Bits(BitsBuilder::new(rows)),
             DataType::Utf8 | DataType::Binary => Values::Small(StringsBuilder::new(rows, bytes)),
             DataType::LargeUtf8 | DataType::LargeBinary => Values::Large(StringsBuilder::new(rows, bytes)),
-            DataType::Utf8View | DataType::BinaryView => Values::Views(ViewsBuilder::new(rows, compacts)),
+            DataType::Utf8View | DataType::BinaryView => Values::Views(ViewsBuilder::new(rows)),
             _ => data_type
                 .primitive_width()
                 .map(|width| Values::Fixed(loosely_aligned((rows + BLOCK) * width), width))?,

@@ -32,6 +32,7 @@ impl<O: OffsetSizeTrait + Pod> StringsBuilder<O> {
     }
 
     /// The last offset, if there is room for `more` bytes after it.
+    #[inline]
     fn base(&self, more: usize) -> Result<O> {
         let total = self.bytes.len().saturating_add(more);
         O::from_usize(total).ok_or_else(|| ArrowError::OffsetOverflowError(total))?;
@@ -39,7 +40,12 @@ impl<O: OffsetSizeTrait + Pod> StringsBuilder<O> {
     }
 
     pub fn push_all(&mut self, strings: Offsets<O>) -> Result<()> {
-        self.push_runs(strings, std::slice::from_ref(&(0..strings.len())))
+        let (offsets, rows) = (strings.offsets(), strings.len());
+        let bytes = &strings.bytes()[offsets[0].as_usize()..offsets[rows].as_usize()];
+        let base = self.base(bytes.len())?;
+        append(&mut self.offsets, rows, |out| runs::offsets(std::slice::from_ref(&(0..rows)), offsets, base, out))?;
+        self.bytes.extend_from_slice(bytes);
+        Ok(())
     }
 
     pub fn push_runs(&mut self, strings: Offsets<O>, runs: &[Range<usize>]) -> Result<()> {
@@ -51,6 +57,22 @@ impl<O: OffsetSizeTrait + Pod> StringsBuilder<O> {
         self.bytes.reserve(total);
         spans.for_each(|span| self.bytes.extend_from_slice(&strings.bytes()[span]));
         Ok(())
+    }
+
+    pub fn push_rows(&mut self, strings: Offsets<O>, rows: &[u32]) -> Result<()> {
+        let (offsets, bytes) = (strings.offsets(), strings.bytes());
+        let ranges = rows.iter().map(
+            #[inline(always)]
+            |&row| {
+                (
+                    bytes,
+                    offsets[row as usize].as_usize(),
+                    (offsets[row as usize + 1] - offsets[row as usize]).as_usize(),
+                )
+            },
+        );
+        let extent = ranges.clone().fold(Extent::default(), |extent, range| extent.and(range.2));
+        self.push_ranges(ranges, extent)
     }
 
     /// Appends `ranges`, each a buffer, a start and a length, which `extent` measures.

@@ -19,38 +19,46 @@ use crate::writer::append;
 const REACH: usize = i32::MAX as usize;
 
 #[derive(Debug)]
-pub(super) struct ViewsBuilder {
+pub(in crate::compat) struct ViewsBuilder {
     views: Vec<u128>,
     buffers: Vec<Buffer>,
     /// The strings that have been copied, and their place among the buffers, which is empty until they are sealed.
     own: Option<(Vec<u8>, usize)>,
-    compacts: bool,
 }
 
 impl ViewsBuilder {
-    pub fn new(rows: usize, compacts: bool) -> Self {
-        Self { views: Vec::with_capacity(rows + BLOCK), buffers: Vec::new(), own: None, compacts }
+    pub fn new(rows: usize) -> Self {
+        Self { views: Vec::with_capacity(rows + BLOCK), buffers: Vec::new(), own: None }
     }
 
-    /// An error adds no rows.
+    /// Appends all the views, and keeps their buffers.
+    pub fn push_sharing(&mut self, from: Views) -> Result<()> {
+        self.check_room(from)?;
+        let before = share(&mut self.buffers, from.buffers);
+        append(&mut self.views, from.views.len(), |out| rebase(from.views, before, out))
+    }
+
+    fn check_room(&self, from: Views) -> Result<()> {
+        let count = self.buffers.len() + from.buffers.len() + 1;
+        Ok(i32::try_from(count).map(drop).map_err(|_| ArrowError::OffsetOverflowError(count))?)
+    }
+
+    /// Appends the views that a selection picks, or all of them, with a copy of their strings if those fill less than
+    /// half of their buffers. An error adds no rows.
     pub fn push(&mut self, from: Views, rows: Option<Selection>) -> Result<()> {
-        let Self { views, buffers, own, compacts } = self;
-        let count = buffers.len() + from.buffers.len() + 1;
-        i32::try_from(count).map_err(|_| ArrowError::OffsetOverflowError(count))?;
+        self.check_room(from)?;
+        let Self { views, buffers, own } = self;
         let room = rows.map_or(from.views.len(), |rows| rows.room(16) / 16);
         append(views, room, |out| {
             match rows {
-                Some(rows) => {
-                    out.recast::<u8, _>(|out| rows.write_values(cast_slice(from.views), 16, out))?;
-                }
-                None if *compacts => out.extend_from_slice(from.views),
-                None => return rebase(from.views, share(buffers, from.buffers), out),
+                Some(rows) => out.recast::<u8, _>(|out| rows.write_values(cast_slice(from.views), 16, out))?,
+                None => out.extend_from_slice(from.views),
             }
             let used = if from.buffers.is_empty() { 0 } else { outside_bytes(out.written()) };
             let held: usize = from.buffers.iter().map(Buffer::capacity).sum();
             if used == 0 {
                 return Ok(());
-            } else if !*compacts || held / 2 <= used || used > REACH {
+            } else if held / 2 <= used || used > REACH {
                 return rebase_written(share(buffers, from.buffers), out);
             }
             if own.as_ref().is_some_and(|(bytes, _)| bytes.len() + used > REACH) {

@@ -19,7 +19,7 @@ use arrow_array::types::Decimal128Type;
 use arrow_array::{Array, ArrayRef, ArrowPrimitiveType, Datum};
 use arrow_schema::{ArrowError, DataType};
 
-use super::or_arrow;
+use super::{SHORT, or_arrow};
 use crate::Error;
 use crate::datum::{Native, Pair, compute, with_number, with_signed};
 use crate::formula::Mode;
@@ -81,6 +81,12 @@ fn negate(array: &dyn Array, mode: Mode) -> Result<Option<ArrayRef>, Error> {
 
 #[inline]
 fn binary(op: Op, mode: Mode, lhs: &dyn Datum, rhs: &dyn Datum) -> Result<Option<ArrayRef>, Error> {
+    let (array, is_scalar) = lhs.get();
+    let array = if is_scalar { rhs.get().0 } else { array };
+    let is_plain = |of: &DataType| of.is_floating() || (mode == Mode::Legacy && of.is_integer() && op != Op::Multiply);
+    if array.len() < SHORT && matches!(op, Op::Add | Op::Subtract | Op::Multiply) && is_plain(array.data_type()) {
+        return Ok(None);
+    }
     let pair = Pair::new(lhs, rhs)?;
     let (left, right) = (pair.left.data_type(), pair.right.data_type());
     with_number!(left, T => {

@@ -9,11 +9,10 @@ use bytemuck::{cast, cast_slice};
 
 use super::{for_each_block, selected};
 use crate::Result;
-use crate::bitmap::Bitmap;
+use crate::bitmap::{BLOCK, Bitmap, SetBits};
 use crate::formula::vectors;
 use crate::simd::{Halves, Kernel, Lane, Simd, Vector, dispatch};
 use crate::slice::width::{GROUP, for_each_register, row_mask};
-use crate::writer::Writer;
 
 #[derive(Clone, Copy, PartialEq, Debug)]
 pub enum End {
@@ -203,7 +202,7 @@ impl Kernel for LeastDecimal<'_> {
     fn vector<S: Simd>(self, simd: S) -> i128 {
         let flip = Vector::splat(simd, self.flip as i64);
         let mut narrow = [Vector::splat(simd, i64::MAX); CHAINS];
-        let (mut wide, mut any_narrow) = (Halves::splat(simd, i128::MAX), false);
+        let (mut wide, mut any_narrow) = (i128::MAX, false);
         let mut tries_narrow = self.values.first().is_some_and(|&first| i64::try_from(first).is_ok());
         for_each_block(
             self.values,
@@ -226,24 +225,34 @@ impl Kernel for LeastDecimal<'_> {
                 }
                 let word = word.unwrap_or(u64::MAX);
                 if !tries_narrow || spilled.any() {
-                    for row in vectors::<S, i64>() {
-                        let values = Halves::load(simd, &block[row..]);
-                        let (values, least) = (Halves { low: values.low ^ flip, high: values.high ^ flip }, wide);
-                        let lower = values.lt(least) & Vector::from_bits(simd, word >> row);
-                        wide = Halves {
-                            low: lower.select(values.low, least.low),
-                            high: lower.select(values.high, least.high),
-                        };
-                    }
+                    let rows = SetBits(contenders(simd, block, word, flip, (wide >> 64) as i64));
+                    wide = rows.fold(wide, |least, row| least.min(block[row] ^ self.flip));
                     tries_narrow = false;
                 } else {
                     (narrow, any_narrow) = (lowered, any_narrow || word != 0);
                 }
             },
         );
-        let mut lanes = [i128::MAX; 8];
-        wide.push(&mut Writer::over(&mut lanes));
-        let wide = lanes.into_iter().fold(i128::MAX, i128::min);
         if any_narrow { wide.min(lowest(narrow).into()) } else { wide }
     }
+}
+
+/// The selected rows of a block whose high half is the least of theirs, unless that is above `least`. Few blocks have
+/// any.
+#[inline(always)]
+fn contenders<S: Simd>(simd: S, block: &[i128; BLOCK], word: u64, flip: Vector<S, i64>, least: i64) -> u64 {
+    let (mut highs, mut lowest) = ([0i64; BLOCK], flip.constant(i64::MAX));
+    for row in vectors::<S, i64>() {
+        let high = Halves::load(simd, &block[row..]).high ^ flip;
+        lowest = lowest.min(Vector::from_bits(simd, word >> row).select(high, flip.constant(i64::MAX)));
+        high.store(&mut highs[row..]);
+    }
+    if !(!lowest.gt(flip.constant(least))).any() {
+        return 0;
+    }
+    let (lowest, mut rows) = (flip.constant(lowest.fold(i64::MAX, i64::min)), 0);
+    for row in vectors::<S, i64>() {
+        rows |= lowest.eq(Vector::load(simd, &highs[row..])).sign_bits() << row;
+    }
+    rows & word
 }

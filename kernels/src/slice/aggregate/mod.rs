@@ -26,6 +26,7 @@ use crate::simd::{Kernel, Simd, dispatch};
 /// assert_eq!(count(Bitmap::new(&[0b1011], 0, 4)?)?, 3);
 /// # Ok::<(), farro_kernels::Error>(())
 /// ```
+#[inline]
 pub fn count(mask: Bitmap<'_>) -> Result<usize> {
     dispatch(Count(mask))
 }

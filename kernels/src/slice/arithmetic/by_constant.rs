@@ -36,7 +36,7 @@ impl<T: Number> ByConstant<T> {
 
     /// The quotients of unsigned lanes `U`, which are as wide as `T`.
     #[inline(always)]
-    fn quotients<S: Simd, U: Number>(&self, dividends: Vector<S, U>) -> Vector<S, U> {
+    pub(super) fn quotients<S: Simd, U: Number>(&self, dividends: Vector<S, U>) -> Vector<S, U> {
         let (longs, reciprocal) = (dividends.cast::<u64>(), Vector::splat(dividends.simd, self.reciprocal));
         let high = if T::WIDTH == 8 {
             Halves::unsigned_product(longs.cast(), reciprocal.cast()).high.cast()

@@ -3,7 +3,8 @@
 use arrow_buffer::i256;
 
 use super::decimal_lanes::{Narrow, Product, Sum};
-use super::decimal_wide::{Quotient, ScaledSum};
+use super::decimal_quotient::Quotient;
+use super::decimal_wide::ScaledSum;
 use super::{Op, Part};
 use crate::decimal::{DecimalType, Exact, MAX_DIGITS, within};
 use crate::formula::{Call, Checks, Operand};
@@ -105,7 +106,10 @@ impl Decimal {
             (Op::Subtract, 0, 0, 0) => call.run(Sum::<true>(self)),
             (Op::Add | Op::Subtract, ..=18, ..=18, 0) => call.run(ScaledSum::new(self)),
             (Op::Multiply, _, _, 0) => call.run(Product::new(self)),
-            (Op::Divide, ..) => call.run(Quotient::new(self)),
+            (Op::Divide, ..) => {
+                let formula = Quotient::new(self, call.right);
+                call.run(formula)
+            }
             _ => call.run(Narrow::new(self)),
         }
     }

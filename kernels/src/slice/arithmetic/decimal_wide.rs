@@ -1,16 +1,16 @@
 //! The vector bodies of decimal arithmetic on all 128 bits. Only a divisor must fit 64.
 
-use super::decimal_lanes::{Block, Upscale, on_decimals, to_real};
+use super::decimal_lanes::{Block, on_decimals};
 use super::ring::whole_block;
 use super::{Decimal, Op, Part};
 use crate::Failure;
-use crate::decimal::{REAL_TENS, TENS};
+use crate::decimal::TENS;
 use crate::formula::{Formula, vectors};
 use crate::simd::{Divisor, Halves, Longs, Magnitude, Reals, Simd};
 use crate::writer::Writer;
 
 /// A step whose estimate is below this fits 128 bits, and so does the sum of two such.
-const ROOMY: f64 = (1u128 << 125) as f64;
+pub(super) const ROOMY: f64 = (1u128 << 125) as f64;
 
 /// A sum or difference at the greater of two scales, which are at most 18 apart.
 #[derive(Clone, Copy)]
@@ -140,82 +140,4 @@ pub(super) fn any_operation<S: Simd>(of: &Decimal, simd: S, a: &Block, b: &Block
         doubtful_rows |= result.rescaled(of.shift).push(of.limit, out) << row;
     }
     doubtful_rows
-}
-
-/// `/`, whose result has so many more digits than its operands that it needs 128 bits: long division.
-#[derive(Clone, Copy)]
-pub(super) struct Quotient {
-    decimal: Decimal,
-    right: Upscale,
-    /// Ten to the left shift.
-    factor: f64,
-    /// A scaled dividend below the first fits, and a quotient below the second is in range.
-    bounds: [f64; 2],
-}
-
-/// The decimal digits that one step of a [`Divisor`] yields.
-const DIGITS_PER_STEP: u32 = 14;
-
-impl Quotient {
-    pub fn new(decimal: Decimal) -> Self {
-        let factor = REAL_TENS
-            .get(decimal.left_shift as usize)
-            .copied()
-            .unwrap_or_else(|| 10f64.powi(decimal.left_shift as i32));
-        let bounds = [if decimal.wide { f64::INFINITY } else { ROOMY }, 0.9 * to_real(decimal.limit)];
-        Self { decimal, right: Upscale::new(decimal.right_shift), factor, bounds }
-    }
-
-    /// The quotient of a dividend with all the digits that the shift appends, and the remainder.
-    #[inline(always)]
-    fn long_division<S: Simd>(&self, dividend: Halves<S>, divisor: Divisor<S>) -> (Halves<S>, Longs<S>) {
-        let zero = dividend.low.constant(0);
-        let (mut quotient, mut remainder) = if dividend.is_wide().any() {
-            divisor.divide_wide(dividend)
-        } else {
-            let (low, remainder) = divisor.divide(dividend.low);
-            (Halves { low, high: zero }, remainder)
-        };
-        let mut digits = self.decimal.left_shift;
-        while digits > 0 {
-            let step = digits.min(DIGITS_PER_STEP);
-            let (factor, low);
-            factor = zero.constant(TENS[step as usize] as i64);
-            (low, remainder) = divisor.step(remainder * factor, remainder.to_real() * factor.small_to_real());
-            (quotient, digits) = (quotient.times(factor) + Halves { low, high: zero }, digits - step);
-        }
-        (quotient, remainder)
-    }
-}
-
-impl Formula for Quotient {
-    on_decimals!(decimal);
-
-    #[inline(always)]
-    fn block<S: Simd>(&self, simd: S, a: &Block, b: &Block, out: &mut Writer<'_, i128>) -> u64 {
-        let (factor, mut doubtful_rows) = (Reals::splat(simd, self.factor), 0);
-        let low_factor = Longs::splat(simd, 10i64.wrapping_pow(self.decimal.left_shift));
-        for row in vectors::<S, i64>() {
-            let ((a, a_sign), (b, b_doubtful)) =
-                (Halves::load(simd, &a[row..]).abs(), self.right.load(simd, &b[row..]));
-            let b_sign = b.is_negative();
-            let (divisor, real) = (Divisor::new(b.with_sign(b_sign)), a.to_real() * factor);
-            // A divisor of zero makes the estimate infinite or NaN.
-            let estimate = real * divisor.reciprocal;
-            let safe =
-                real.abs().lt(factor.constant(self.bounds[0])) & estimate.abs().lt(factor.constant(self.bounds[1]));
-            doubtful_rows |= (a.high | b_doubtful | !safe.cast()).sign_bits() << row;
-            let (mut quotient, remainder) = if estimate.gt(factor.constant((1u64 << 46) as f64)).any() {
-                self.long_division(a, divisor)
-            } else {
-                let (low, remainder) = divisor.step(a.low * low_factor, real);
-                (Halves { low, high: Longs::zero(simd) }, remainder)
-            };
-            if self.decimal.wide {
-                quotient = quotient - Halves::widen(divisor.rounds_up(remainder));
-            }
-            quotient.with_sign(a_sign ^ b_sign).push(out);
-        }
-        doubtful_rows
-    }
 }

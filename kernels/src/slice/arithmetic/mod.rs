@@ -19,6 +19,7 @@
 mod by_constant;
 mod decimal;
 mod decimal_lanes;
+mod decimal_quotient;
 mod decimal_wide;
 mod division;
 mod power;

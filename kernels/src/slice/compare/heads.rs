@@ -31,6 +31,16 @@ pub(super) fn leading<S: Simd>(lens: Longs<S>) -> Vector<S, u64> {
     (spread * spread.constant(0x0101_0101)).cast::<i8>().gt(lens.constant(0x0001_0203_0405_0607).cast()).cast()
 }
 
+#[inline(always)]
+pub(super) fn swap_bytes<S: Simd>(words: Longs<S>) -> Vector<S, u64> {
+    let reversal = Vector::from_blocks(
+        words.simd,
+        #[inline(always)]
+        |_| [7, 6, 5, 4, 3, 2, 1, 0, 15, 14, 13, 12, 11, 10, 9, 8],
+    );
+    words.cast::<u8>().lookup(reversal).cast()
+}
+
 pub(super) trait Heads<'a>: Rows<'a> {
     /// The lengths of a vector of rows.
     fn lens<S: Simd>(&self, simd: S, row: usize) -> Longs<S>;
@@ -40,7 +50,7 @@ pub(super) trait Heads<'a>: Rows<'a> {
 
     /// What was fetched for a vector of the block's rows.
     #[inline(always)]
-    fn words<S: Simd>(&self, simd: S, row: usize, staged: &[u64; BLOCK]) -> Vector<S, u64> {
+    fn staged<S: Simd>(&self, simd: S, row: usize, staged: &[u64; BLOCK]) -> Vector<S, u64> {
         Vector::load(simd, &staged[row..])
     }
 }
@@ -54,7 +64,13 @@ impl<'a, O: OffsetSizeTrait> Heads<'a> for Offsets<'a, O> {
     }
 
     #[inline(always)]
-    fn stage<S: Simd>(&self, _: S, start: usize, backwards: bool, staged: &mut [u64; BLOCK]) {
+    fn stage<S: Simd>(&self, simd: S, start: usize, backwards: bool, staged: &mut [u64; BLOCK]) {
+        if self.words(start + usize::from(backwards), if backwards { 8 } else { 0 }, staged).is_some() {
+            for row in vectors::<S, u64>().filter(|_| !backwards) {
+                swap_bytes(Vector::load(simd, &staged[row..])).store(&mut staged[row..]);
+            }
+            return;
+        }
         let (bytes, offsets) = (self.bytes(), &self.offsets()[start + usize::from(backwards)..][..BLOCK]);
         let places = staged.iter_mut().zip(offsets);
         if backwards {
@@ -77,7 +93,7 @@ pub(super) fn halves<S: Simd>(simd: S, views: &[u128]) -> (Longs<S>, Longs<S>) {
     Vector::load(simd, views).deinterleave(Vector::load(simd, &views[S::BYTES / 16..]))
 }
 
-/// Only for suffixes, since a view has the other tests' bytes in itself.
+/// It stages only suffixes, since a view has the other tests' bytes in itself.
 impl<'a> Heads<'a> for Views<'a> {
     #[inline(always)]
     fn lens<S: Simd>(&self, simd: S, row: usize) -> Longs<S> {
@@ -97,12 +113,19 @@ impl<'a> Heads<'a> for Views<'a> {
             first.cast::<u64>().deinterleave(second.cast()).0.store(&mut staged[row..]);
             long |= is_long(halves(simd, &views[row..]).0).sign_bits() << row;
         }
-        for row in SetBits(long) {
-            let [len, _, buffer, offset] = bytemuck::cast::<_, [u32; 4]>(views[row % BLOCK]).map(|word| word as usize);
-            let last = self.buffers[buffer][..offset + len].last_chunk().expect("the string is not inline");
-            staged[row % BLOCK] = u64::from_le_bytes(*last);
+        if long == u64::MAX {
+            staged.iter_mut().zip(views).for_each(|(word, view)| *word = far_end(self, view));
+        } else {
+            SetBits(long).for_each(|row| staged[row % BLOCK] = far_end(self, &views[row % BLOCK]));
         }
     }
+}
+
+/// The [`end`] of a string that is not inline.
+#[inline(always)]
+fn far_end(of: &Views, view: &u128) -> u64 {
+    let [len, _, buffer, offset] = bytemuck::cast_ref::<_, [u32; 4]>(view).map(|word| word as usize);
+    u64::from_le_bytes(*of.buffers[buffer][..offset + len].last_chunk().expect("the string is not inline"))
 }
 
 /// The mask of the views that are not inline, from their first halves.
@@ -152,7 +175,7 @@ impl<'a> Heads<'a> for Constant<'a> {
     }
 
     #[inline(always)]
-    fn words<S: Simd>(&self, simd: S, _: usize, staged: &[u64; BLOCK]) -> Vector<S, u64> {
+    fn staged<S: Simd>(&self, simd: S, _: usize, staged: &[u64; BLOCK]) -> Vector<S, u64> {
         Vector::splat(simd, staged[0])
     }
 }

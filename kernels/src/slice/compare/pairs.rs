@@ -1,14 +1,11 @@
 //! Reads in full the pairs of strings that a vector of their first bytes has left open.
 
-use std::cmp::Ordering;
-use std::hint::select_unpredictable;
-
 use super::Comparison::*;
 use super::TextTest;
+use super::heads::Heads;
 use crate::bitmap::{BLOCK, SetBits, low_bits, push_words};
 use crate::formula::vectors;
-use crate::simd::{Simd, Vector};
-use crate::strings::Rows;
+use crate::simd::{Longs, Simd, Vector};
 use crate::writer::Writer;
 
 /// A test and its two sides. The left one has the rows.
@@ -18,12 +15,14 @@ pub(super) struct Pairs<L, R> {
     pub right: R,
 }
 
-impl<'a, L: Rows<'a>, R: Rows<'a>> Pairs<L, R> {
+impl<'a, L: Heads<'a>, R: Heads<'a>> Pairs<L, R> {
     /// Appends a bit for each row. `settle` takes a block's first row, and gives a bit where the test holds and a bit
     /// where it is open. For `<>`, `<=` and `>=` the first are those of the opposite test.
     #[inline(always)]
     pub fn push_words<S: Simd>(&self, simd: S, out: &mut Writer<'_, u64>, mut settle: impl FnMut(usize) -> (u64, u64)) {
-        let (rows, test) = (self.left.len(), self.test);
+        /// `memcmp` is quicker for this many rows than a pass of vectors over their block.
+        const FEW: u32 = 3;
+        let (rows, test, mut masks) = (self.left.len(), self.test, None);
         let flip = if matches!(test, TextTest::Compare(NotEq | LtEq | GtEq)) { u64::MAX } else { 0 };
         push_words(
             rows,
@@ -31,78 +30,85 @@ impl<'a, L: Rows<'a>, R: Rows<'a>> Pairs<L, R> {
             #[inline(always)]
             |start, wanted| {
                 let (word, open) = if rows < BLOCK { (0, low_bits(rows)) } else { settle(start) };
-                (word & !open | self.read(simd, start, open & wanted)) ^ flip
+                let (read, rest) = match open & wanted {
+                    open if rows < BLOCK || open.count_ones() <= FEW || test == TextTest::EndsWith => (0, open),
+                    open => self.read(
+                        simd,
+                        start,
+                        open,
+                        masks.get_or_insert_with(|| Masks { differing: [0; BLOCK], less: [0; BLOCK] }),
+                    ),
+                };
+                let mut word = ((word & !open | read) ^ flip) & !rest;
+                for row in SetBits(rest) {
+                    word |= u64::from(test.holds(self.left.get(start + row), self.right.get(start + row))) << row;
+                }
+                word
             },
         );
     }
 
-    /// The bits of the open rows, with a loop for each test.
+    /// Like `settle`, for the open rows, from 64 bytes of each string. Each row only stores which of those differ, and
+    /// vectors of rows make sense of that, so that no branch and no long chain of instructions depends on a row.
     #[inline(always)]
-    #[rustfmt::skip]
-    fn read<S: Simd>(&self, simd: S, start: usize, open: u64) -> u64 {
-        match self.test {
-            _ if open == 0 => 0,
-            TextTest::Compare(Eq | NotEq) => self.each(start, open, #[inline(always)] |(a, a_len), (b, b_len)| {
-                (a_len == b_len) & (shared(simd, a, b, a_len.min(b_len)) >= a_len)
-            }),
-            TextTest::Compare(comparison) => {
-                let wanted = if matches!(comparison, Lt | GtEq) { Ordering::Less } else { Ordering::Greater };
-                self.each(start, open, #[inline(always)] |a, b| order(simd, a, b) == wanted)
-            }
-            test => self.each(start, open, #[inline(always)] |(a, a_len), (b, b_len)| {
-                let len = a_len.min(b_len);
-                let a = &a[if test == TextTest::EndsWith { a_len - len } else { 0 }..];
-                (a_len >= b_len) & (shared(simd, a, b, len) >= len)
-            }),
+    fn read<S: Simd>(&self, simd: S, start: usize, open: u64, masks: &mut Masks) -> (u64, u64) {
+        let rest = match self.test {
+            TextTest::Compare(Eq | NotEq) | TextTest::StartsWith => self.store::<S, false>(simd, start, open, masks),
+            _ => self.store::<S, true>(simd, start, open, masks),
+        };
+        let (mut word, mut longer) = (0, 0);
+        for row in vectors::<S, i64>() {
+            let (a_len, b_len) = (self.left.lens(simd, start + row), self.right.lens(simd, start + row));
+            let (shared, zero) = (a_len.min(b_len), Longs::zero(simd));
+            let differing = Longs::load(simd, &masks.differing[row..]) & first_bits(shared);
+            let (alike, first) = (differing.eq(zero), differing & (zero - differing));
+            let not_less = (first & Longs::load(simd, &masks.less[row..])).eq(zero);
+            let (holds, open) = match self.test {
+                TextTest::Compare(Eq | NotEq) => (alike & a_len.eq(b_len), alike & a_len.eq(b_len)),
+                TextTest::Compare(Lt | GtEq) => (alike.select(a_len.lt(b_len), !not_less), alike),
+                TextTest::Compare(_) => (alike.select(a_len.gt(b_len), not_less), alike),
+                _ => (alike & !a_len.lt(b_len), alike),
+            };
+            word |= holds.sign_bits() << row;
+            longer |= (open & shared.gt(zero.constant(BLOCK as i64))).sign_bits() << row;
         }
+        (word & open, rest | longer & open)
     }
 
+    /// Stores the masks of the open rows, and gives those that have no window.
     #[inline(always)]
-    fn each(&self, start: usize, open: u64, holds: impl Fn(Tail, Tail) -> bool) -> u64 {
-        let mut word = 0;
+    fn store<S: Simd, const ORDERED: bool>(&self, simd: S, start: usize, open: u64, masks: &mut Masks) -> u64 {
+        let (left, right, mut rest) = (self.left, self.right, 0);
         for row in SetBits(open) {
-            word |= u64::from(holds(self.left.tail(start + row), self.right.tail(start + row))) << row;
+            let (Some(a), Some(b)) = (left.window(start + row), right.window(start + row)) else {
+                std::hint::cold_path();
+                rest |= 1 << row;
+                continue;
+            };
+            let (mut equal, mut less) = (0, 0);
+            for at in vectors::<S, u8>() {
+                let (a, b) = (Vector::<S, u8>::load(simd, &a[at..]), Vector::load(simd, &b[at..]));
+                (equal, less) = (equal | a.eq(b).sign_bits() << at, less | a.lt(b).sign_bits() << at);
+            }
+            masks.differing[row % BLOCK] = !equal;
+            if ORDERED {
+                masks.less[row % BLOCK] = less;
+            }
         }
-        word
+        rest
     }
 }
 
-/// See [`Rows::tail`].
-type Tail<'a> = (&'a [u8], usize);
-
-/// How many bytes two tails start with alike, or any number from `len` on if those are at least `len`. It compares 64
-/// at a time whatever the length, since a branch on that would be mispredicted.
-#[inline(always)]
-fn shared<S: Simd>(simd: S, a: &[u8], b: &[u8], len: usize) -> usize {
-    let mut done = 0;
-    while let (Some(a), Some(b)) = (a.get(done..done + BLOCK), b.get(done..done + BLOCK)) {
-        let mut equal = 0;
-        for at in vectors::<S, u8>() {
-            equal |= Vector::<S, u8>::load(simd, &a[at..]).eq(Vector::load(simd, &b[at..])).sign_bits() << at;
-        }
-        let alike = done + equal.trailing_ones() as usize;
-        done += BLOCK;
-        if alike.min(len.wrapping_sub(1)) < done || len == 0 {
-            return alike;
-        }
-    }
-    done + shared_at_the_end(&a[done..len], &b[done..len])
+/// For each row, a bit for each of its first 64 bytes.
+struct Masks {
+    differing: [u64; BLOCK],
+    less: [u64; BLOCK],
 }
 
-/// For the strings that are last in their buffer.
+/// [`low_bits`] of each lane.
 #[inline(always)]
-fn shared_at_the_end(a: &[u8], b: &[u8]) -> usize {
-    let words = a.as_chunks::<8>().0.iter().zip(b.as_chunks::<8>().0);
-    let done = 8 * words.take_while(|(a, b)| a == b).count();
-    done + a[done..].iter().zip(&b[done..]).take_while(|(a, b)| a == b).count()
-}
-
-#[inline(always)]
-fn order<S: Simd>(simd: S, (a, a_len): Tail, (b, b_len): Tail) -> Ordering {
-    let len = a_len.min(b_len);
-    let alike = shared(simd, a, b, len);
-    let at = alike.min(len.wrapping_sub(1));
-    let (Some(&a), Some(&b)) = (a.get(at), b.get(at)) else { return a_len.cmp(&b_len) };
-    let (a, b) = select_unpredictable(alike < len, (a.into(), b.into()), (a_len, b_len));
-    a.cmp(&b)
+fn first_bits<S: Simd>(counts: Longs<S>) -> Longs<S> {
+    let counts = counts.min(counts.constant(64));
+    let upper = (counts - counts.constant(32)).max(counts.constant(0));
+    !Vector::splat(counts.simd, u32::MAX).shl_each((counts | upper << 32).cast()).cast::<i64>()
 }

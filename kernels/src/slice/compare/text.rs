@@ -25,7 +25,7 @@ pub(crate) enum TextTest {
 impl TextTest {
     /// The scalar twin.
     #[inline(always)]
-    fn holds(self, a: &[u8], b: &[u8]) -> bool {
+    pub(super) fn holds(self, a: &[u8], b: &[u8]) -> bool {
         match self {
             Self::Compare(comparison) => comparison.holds(a.cmp(b)),
             Self::StartsWith => a.starts_with(b),
@@ -133,6 +133,7 @@ impl<'a, L: Heads<'a>, R: Heads<'a>> Kernel for ByHeads<'_, '_, L, R> {
         let Self(pairs, out) = self;
         let by_length = matches!(pairs.test, TextTest::Compare(Comparison::Eq | Comparison::NotEq));
         let (backwards, mut a, mut b) = (pairs.test == TextTest::EndsWith, [0; BLOCK], [0; BLOCK]);
+        let mut skipped = 0;
         pairs.push_words(
             simd,
             out,
@@ -144,14 +145,20 @@ impl<'a, L: Heads<'a>, R: Heads<'a>> Kernel for ByHeads<'_, '_, L, R> {
                 {
                     return (0, open);
                 }
+                if skipped > 0 {
+                    skipped -= 1;
+                    return (0, u64::MAX);
+                }
                 pairs.left.stage(simd, start, backwards, &mut a);
                 pairs.right.stage(simd, start, backwards, &mut b);
                 let (mut word, mut open) = (0, 0);
                 for row in vectors::<S, u64>() {
-                    let (a, b) = (pairs.left.words(simd, row, &a), pairs.right.words(simd, row, &b));
+                    let (a, b) = (pairs.left.staged(simd, row, &a), pairs.right.staged(simd, row, &b));
                     let (holds, unsettled) = pairs.settle(start + row, a, b);
                     (word, open) = (word | holds << row, open | unsettled << row);
                 }
+                // Strings that share their starts, as URLs do, mostly go on doing so.
+                skipped = if !backwards && open.count_ones() > 36 { 15 } else { 0 };
                 (word, open)
             },
         );

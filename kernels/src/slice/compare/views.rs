@@ -2,18 +2,18 @@
 
 use super::Comparison::*;
 use super::TextTest;
-use super::heads::{Constant, halves, is_long};
+use super::heads::{Constant, Heads, halves, is_long, swap_bytes};
 use super::pairs::Pairs;
 use crate::bitmap::BLOCK;
 use crate::formula::vectors;
 use crate::simd::{Kernel, Longs, Simd, Vector};
-use crate::strings::{INLINE, Rows, Views};
+use crate::strings::{INLINE, Views};
 use crate::writer::Writer;
 
 /// A vector of views: their lengths and prefixes, and their other eight bytes.
 type Halves<S> = (Longs<S>, Longs<S>);
 
-pub(super) trait Viewed<'a>: Rows<'a> {
+pub(super) trait Viewed<'a>: Heads<'a> {
     /// Whether the second half holds the string's bytes even if it has more.
     const HAS_TWELVE_BYTES: bool;
 
@@ -84,15 +84,7 @@ fn len<S: Simd>(views: Halves<S>) -> Longs<S> {
 /// The prefixes and the other eight bytes, as numbers that order as they do.
 #[inline(always)]
 fn big_endian<S: Simd>((low, high): Halves<S>) -> (Longs<S>, Vector<S, u64>) {
-    let reversal = Vector::from_blocks(
-        low.simd,
-        #[inline(always)]
-        |_| [7, 6, 5, 4, 3, 2, 1, 0, 15, 14, 13, 12, 11, 10, 9, 8],
-    );
-    (
-        low.cast::<u8>().lookup(reversal).cast::<i64>() & low.constant(u32::MAX.into()),
-        high.cast::<u8>().lookup(reversal).cast(),
-    )
+    (swap_bytes(low).cast::<i64>() & low.constant(u32::MAX.into()), swap_bytes(high))
 }
 
 /// The masks of where `a` is the lesser, if both have all their twelve bytes, and of where the prefixes tie.
