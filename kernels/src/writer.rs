@@ -78,6 +78,14 @@ impl<T: Pod, Tail: ?Sized> Writer<'_, T, Tail> {
         self.len += values.len();
     }
 
+    /// Appends a copy of some of the values written.
+    #[inline(always)]
+    pub fn extend_from_within(&mut self, values: std::ops::Range<usize>) {
+        let (written, free) = self.slots.split_at_mut(self.len);
+        free[..values.len()].copy_from_slice(&written[values.clone()]);
+        self.len += values.len();
+    }
+
     /// Appends what `values` yields, as far as there is room.
     #[inline(always)]
     pub fn extend(&mut self, values: impl Iterator<Item = T>) {

@@ -25,7 +25,7 @@ macro_rules! return_for {
 
 /// Whether arrow-rs is done with integers before our vectors have been reduced to one number.
 fn is_short<T: ArrowNumericType>(array: &PrimitiveArray<T>) -> bool {
-    array.len() < if array.null_count() == 0 || size_of::<T::Native>() > 8 { 320 } else { 64 }
+    array.len() < if array.nulls().is_none() || size_of::<T::Native>() != 8 { 320 } else { 64 }
 }
 
 /// The sum of the values that are not null, or `None` if there are none. Integers wrap.

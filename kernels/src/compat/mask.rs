@@ -116,6 +116,9 @@ impl<'a> Mask<'a> {
     /// The indices, if gathering values of `width` bytes by them is quicker than reading the mask again.
     #[inline]
     pub fn indices_for(self, width: usize) -> Result<Option<&'a Indices<'static>>> {
+        if self.bits.len() <= SHORT && width.is_power_of_two() {
+            return Ok(self.indices_for_bits());
+        }
         let counted = self.counted();
         // Compressing costs the same at any density, and more the wider the values are.
         let sparse = counted.is_sparse() || counted.per_word() <= width.saturating_pow(2) / 7;

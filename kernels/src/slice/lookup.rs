@@ -1,4 +1,5 @@
-//! Gathers bits by their indices: the validity of taken rows, or what a test gave for a dictionary's values.
+//! Gathers from tables that may fit a few registers: the validity of taken rows, what a test gave for a dictionary's
+//! values, or those values themselves.
 
 use crate::Result;
 use crate::bitmap::{BLOCK, Bitmap, count_ones, mask_word, push_words};
@@ -82,26 +83,18 @@ impl Kernel for LookUp<'_, '_> {
         if self.indices.len() <= FEW {
             return self.scalar();
         }
-        let (lanes, registers) = (Vector::<S, u32>::LANES, table.len().div_ceil(8 * S::BYTES));
+        let registers = table.len().div_ceil(8 * S::BYTES);
         // A permute of each register that a small table fills is quicker than a load for each lane.
         if registers <= S::BYTES * S::BYTES / 256 && 64 * registers <= 64 + self.indices.len() {
             let (mut one, mut many) = ([0; 8], None);
             let words = if registers == 1 { &mut one[..] } else { &mut many.insert([0; 128])[..] };
             (0..table.len().div_ceil(BLOCK)).for_each(|block| words[block] = table.word(block));
-            let (first, others) = words[..registers * S::BYTES / 8].split_at(S::BYTES / 8);
-            let first = Vector::<S, u32>::load(simd, first);
+            let words: &[u32] = bytemuck::cast_slice(&words[..registers * S::BYTES / 8]);
             self.sweep(
                 #[inline(always)]
                 |indices| {
-                    let bits = Vector::load(simd, indices).min(first.constant(last));
-                    let (at, mut passed) = (bits >> 5, first.constant(0));
-                    let mut found = first.permute(at);
-                    for words in others.chunks_exact(S::BYTES / 8) {
-                        passed = passed + at.constant(lanes as u32);
-                        let is_before: Vector<S, u32> = at.cast::<i32>().lt(passed.cast()).cast();
-                        found = is_before.select(found, Vector::load(simd, words).permute(at));
-                    }
-                    found.shl_each(!bits & bits.constant(31))
+                    let bits = Vector::load(simd, indices).min(Vector::splat(simd, last));
+                    permute(words, bits >> 5).shl_each(!bits & bits.constant(31))
                 },
             );
         } else {
@@ -131,5 +124,68 @@ impl Kernel for LookUp<'_, '_> {
             );
         }
         self.finish(first)
+    }
+}
+
+/// The words at `indices`, which are below 2^31, of a table that fills some registers.
+#[inline(always)]
+fn permute<S: Simd>(table: &[u32], indices: Vector<S, u32>) -> Vector<S, u32> {
+    let (simd, lanes, mut passed) = (indices.simd, Vector::<S, u32>::LANES, indices.constant(0));
+    let mut found = Vector::<S, u32>::load(simd, table).permute(indices);
+    for words in table[lanes..].chunks_exact(lanes) {
+        passed = passed + indices.constant(lanes as u32);
+        let is_before: Vector<S, u32> = indices.cast::<i32>().lt(passed.cast()).cast();
+        found = is_before.select(found, Vector::load(simd, words).permute(indices));
+    }
+    found
+}
+
+/// A take from at most 64 values of 4 or 8 bytes, by at least a vector of indices. It gives false if one is out of range,
+/// or if the level's registers are too narrow for this to pay.
+pub(super) struct FromRegisters<'a, 'o> {
+    pub values: &'a [u8],
+    pub width: usize,
+    pub rows: &'a [u32],
+    pub out: &'a mut Writer<'o, u8>,
+}
+
+impl Kernel for FromRegisters<'_, '_> {
+    type Output = bool;
+
+    fn scalar(self) -> bool {
+        false
+    }
+
+    #[inline(always)]
+    fn vector<S: Simd>(self, simd: S) -> bool {
+        let (Self { values, width, rows, out }, lanes) = (self, Vector::<S, u32>::LANES);
+        let (len, mut planes) = (values.len() / width, [[0u32; 64]; 2]);
+        if lanes < 8 || len == 0 || values.len() > lanes / 2 * S::BYTES {
+            return false;
+        }
+        for (at, word) in values.as_chunks::<4>().0.iter().enumerate() {
+            let (plane, row) = if width == 4 { (0, at) } else { (at % 2, at / 2) };
+            planes[plane][row] = u32::from_le_bytes(*word);
+        }
+        let [low, high] = planes.each_ref().map(|plane| &plane[..len.next_multiple_of(lanes)]);
+        let (last, mut greatest) = (rows.len() - lanes, Vector::<S, u32>::zero(simd));
+        out.window(
+            rows.len() * width,
+            #[inline(always)]
+            |out| {
+                for start in (0..rows.len()).step_by(lanes) {
+                    let indices = Vector::load(simd, &rows[start.min(last)..]);
+                    greatest = greatest.max(indices);
+                    out.truncate(last * width);
+                    if width == 4 {
+                        out.push_all(permute(low, indices).register);
+                    } else {
+                        let (first, second) = permute(low, indices).interleave(permute(high, indices));
+                        out.push_all([first.register, second.register]);
+                    }
+                }
+            },
+        );
+        !greatest.gt(greatest.constant(len as u32 - 1)).any()
     }
 }

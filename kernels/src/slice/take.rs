@@ -7,7 +7,7 @@ use bytemuck::{Pod, cast_slice, cast_slice_mut};
 use super::aggregate::max;
 use super::concat::concat_rows;
 use super::filter::Counted;
-use super::lookup::look_up_bits;
+use super::lookup::{FromRegisters, look_up_bits};
 use super::width::by_width;
 use crate::bitmap::{BLOCK, Bitmap, check_mask};
 use crate::error::{check_len, check_row_count};
@@ -200,6 +200,13 @@ impl<'a> Indices<'a> {
 /// and gives false after it has written some values if one is out of range.
 #[inline]
 pub(crate) fn gather<I: Number>(values: &[u8], width: usize, rows: &[I], out: &mut Writer<'_, u8>) -> Result<bool> {
+    if I::WIDTH == 4 && matches!(width, 4 | 8) && values.len() <= 64 * width && rows.len() >= 256 {
+        let start = out.len();
+        if dispatch(FromRegisters { values, width, rows: cast_slice(rows), out })? {
+            return Ok(true);
+        }
+        out.truncate(start);
+    }
     by_width!(width, N => dispatch(Values::<I, N> { values: values.as_chunks().0, rows, out }), _ => Ok(false))
 }
 

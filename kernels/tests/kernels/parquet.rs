@@ -1,13 +1,17 @@
 //! Parquet's encodings, against encoders that follow the specification a bit at a time.
 
-use farro_kernels::Error;
+use std::fmt::Debug;
+use std::ops::Range;
+
 use farro_kernels::arrow::array::BinaryViewArray;
 use farro_kernels::arrow::buffer::Buffer;
 use farro_kernels::slice::parquet::*;
+use farro_kernels::{Error, Pod};
 use rand::Rng;
 use rand::seq::IndexedRandom;
 
 use crate::Random;
+use crate::any_array::noise;
 use crate::guard::Guarded;
 use crate::support::{at_every_level, bits, nulls, properties};
 
@@ -17,6 +21,11 @@ properties! {
     plain_numbers_and_decimals_decode_at_any_alignment = 100,
     byte_arrays_become_valid_views = 100,
     deltas_give_their_greatest_value = 100,
+    deltas_give_their_values_by_range = 150,
+    both_delta_encodings_give_their_byte_arrays = 150,
+    codes_give_their_dictionarys_values = 150,
+    split_streams_give_their_values = 100,
+    damaged_deltas_give_the_same_values_or_error_at_every_level = 300,
     timestamps_become_a_julian_day_and_its_nanoseconds = 60,
     a_bitmap_becomes_definition_levels = 40,
     any_bytes_give_the_same_values_or_error_at_every_level = 300,
@@ -179,6 +188,155 @@ fn deltas_give_their_greatest_value(rows: usize, rng: &mut Random) {
     }
     let (bytes, limit) = (Guarded::new(&bytes), rng.random_range(1..rows + 5));
     at_every_level(|_| assert_eq!(delta_max(&bytes, limit as u32).ok(), values.iter().copied().take(limit).max()));
+}
+
+/// `DELTA_BINARY_PACKED`. With `narrow`, deltas wrap at 32 bits.
+fn deltas(values: &[i64], narrow: bool, rng: &mut Random) -> Vec<u8> {
+    let (block, miniblocks) = *[(128, 4), (128, 1), (256, 4), (2048, 8)].choose(rng).unwrap();
+    let (wrap, mut out) = (|value: i64| if narrow { value as i32 as i64 } else { value }, Vec::new());
+    [block, miniblocks, values.len()].into_iter().for_each(|size| push_varint(size as u64, &mut out));
+    push_zigzag(values.first().copied().unwrap_or(0), &mut out);
+    for deltas in Vec::from_iter(values.windows(2).map(|pair| wrap(pair[1].wrapping_sub(pair[0])))).chunks(block) {
+        let least = *deltas.iter().min().unwrap();
+        push_zigzag(least, &mut out);
+        let deltas = Vec::from_iter(deltas.iter().map(|delta| delta.wrapping_sub(least) as u64));
+        let parts = Vec::from_iter(
+            deltas.chunks(block / miniblocks).map(|part| (part, 64 - part.iter().max().unwrap().leading_zeros())),
+        );
+        // The widths of miniblocks without values may be anything.
+        out.extend((0..miniblocks).map(|part| parts.get(part).map_or_else(|| rng.random(), |part| part.1 as u8)));
+        for (part, width) in parts {
+            let mut bits =
+                Vec::from_iter(part.iter().flat_map(|delta| (0..width).map(move |bit| (delta >> bit & 1) as u32)));
+            bits.resize_with(block / miniblocks * width as usize, || rng.random_range(0..2));
+            push_packed(&bits, 1, &mut out);
+        }
+    }
+    out
+}
+
+/// Ascending ranges with gaps.
+fn ranges(rows: usize, rng: &mut Random) -> Vec<Range<usize>> {
+    let mut bounds = Vec::from_iter((0..rng.random_range(0..6)).map(|_| rng.random_range(0..=rows)).chain([0, rows]));
+    bounds.sort();
+    bounds.windows(2).filter(|_| rng.random_ratio(3, 4)).map(|pair| pair[0]..pair[1]).collect()
+}
+
+fn walk(rows: usize, narrow: bool, rng: &mut Random) -> Vec<i64> {
+    let (width, least, mut value) =
+        (rng.random_range(0..=64), rng.random::<i64>() >> rng.random_range(0..64), rng.random::<i64>());
+    let next = |_| {
+        value = value.wrapping_add(least).wrapping_add(rng.random::<u64>().unbounded_shr(64 - width) as i64);
+        if narrow { value as i32 as i64 } else { value }
+    };
+    (0..rows).map(next).collect()
+}
+
+fn deltas_give_their_values_by_range(rows: usize, rng: &mut Random) {
+    let narrow = rng.random();
+    let (values, ranges) = (walk(rows, narrow, rng), ranges(rows, rng));
+    // Some writers take 33 bits for the deltas of 32-bit values.
+    let page = Guarded::new(&deltas(&values, narrow && rng.random(), rng));
+    let expected = Vec::from_iter(ranges.iter().flat_map(|range| &values[range.clone()]).copied());
+    at_every_level(|level| {
+        let (mut ints, mut longs) = (DeltaDecoder::new(&*page).unwrap(), DeltaDecoder::new(&*page).unwrap());
+        let mut out = (Vec::<i32>::new(), Vec::<i64>::new());
+        for range in ranges.iter().cloned() {
+            if narrow { ints.read(range, &mut out.0) } else { longs.read(range, &mut out.1) }.unwrap();
+        }
+        out.1.extend(out.0.into_iter().map(i64::from));
+        assert_eq!((&out.1, longs.len()), (&expected, rows), "{level}");
+        assert!(matches!(longs.read(rows..rows + 1, &mut out.1), Err(Error::Malformed { .. })));
+    });
+}
+
+/// Byte arrays that share their starts, and their page.
+fn delta_strings(rows: usize, has_prefixes: bool, rng: &mut Random) -> (Vec<Vec<u8>>, Vec<u8>) {
+    let (longest, mut value) = (*[0, 3, 12, 40, 100].choose(rng).unwrap(), Vec::<u8>::new());
+    let (mut values, mut prefixes, mut lengths, mut own) = (vec![], vec![], vec![], vec![]);
+    for _ in 0..rows {
+        value.truncate(if has_prefixes { rng.random_range(0..=value.len()) } else { 0 });
+        let shared = value.len();
+        value.resize_with(shared + rng.random_range(0..=longest), || rng.random());
+        prefixes.push(shared as i64);
+        lengths.push((value.len() - shared) as i64);
+        own.extend_from_slice(&value[shared..]);
+        values.push(value.clone());
+    }
+    (
+        values,
+        [if has_prefixes { deltas(&prefixes, true, rng) } else { vec![] }, deltas(&lengths, true, rng), own].concat(),
+    )
+}
+
+fn read_strings(page: &[u8], has_prefixes: bool, ranges: &[Range<usize>]) -> Result<Vec<Vec<u8>>, Error> {
+    let mut decoder =
+        if has_prefixes { DeltaStringDecoder::with_prefixes(page) } else { DeltaStringDecoder::with_lengths(page) }?;
+    let (mut ends, mut bytes) = (vec![0], Vec::new());
+    ranges.iter().try_for_each(|range| decoder.read(range.clone(), &mut ends, &mut bytes))?;
+    Ok(ends.windows(2).map(|pair| bytes[pair[0] as usize..pair[1] as usize].to_vec()).collect())
+}
+
+fn both_delta_encodings_give_their_byte_arrays(rows: usize, rng: &mut Random) {
+    let (has_prefixes, ranges) = (rng.random(), ranges(rows, rng));
+    let (values, page) = delta_strings(rows, has_prefixes, rng);
+    let (page, expected) =
+        (Guarded::new(&page), Vec::from_iter(ranges.iter().flat_map(|range| values[range.clone()].to_vec())));
+    at_every_level(|level| assert_eq!(read_strings(&page, has_prefixes, &ranges).unwrap(), expected, "{level}"));
+}
+
+fn damaged_deltas_give_the_same_values_or_error_at_every_level(rows: usize, rng: &mut Random) {
+    let (has_prefixes, ranges) = (rng.random(), ranges(rows, rng));
+    let mut page = delta_strings(rows, has_prefixes, rng).1;
+    let at = rng.random_range(0..page.len().min(20 + rows));
+    if rng.random() {
+        page[at] = rng.random()
+    } else {
+        page.truncate(rng.random_range(0..page.len()))
+    }
+    let (page, mut first) = (Guarded::new(&page), None);
+    at_every_level(|level| {
+        let mut longs = Vec::<i64>::new();
+        let read = DeltaDecoder::new(&*page).and_then(|mut decoder| decoder.read(0..rows, &mut longs));
+        let outcome = (read.is_ok(), longs, read_strings(&page, has_prefixes, &ranges).ok());
+        assert_eq!(&outcome, first.get_or_insert_with(|| outcome.clone()), "{level}");
+    });
+}
+
+fn codes_give_their_dictionarys_values(rows: usize, rng: &mut Random) {
+    fn check<T: Pod + PartialEq + Debug>(rows: usize, rng: &mut Random) {
+        let width = rng.random_range(0..9);
+        let (page, codes) = runs(rows, width, rng);
+        let (page, codes) = (Guarded::new(&page), &codes[..rows]);
+        let dictionary = noise::<T>(codes.iter().max().map_or(0, |&last| last as usize + 1), rng);
+        let expected = Vec::from_iter(codes.iter().map(|&code| dictionary[code as usize]));
+        at_every_level(|level| {
+            let read =
+                |dictionary, out: &mut Vec<T>| RleDecoder::new(&*page, width)?.read_values(0..rows, dictionary, out);
+            let mut out = Vec::new();
+            read(&dictionary, &mut out).unwrap();
+            if let Some((_, fewer)) = dictionary.split_last() {
+                assert!(matches!(read(fewer, &mut out), Err(Error::Malformed { .. })), "{level}");
+            }
+            assert_eq!(out, expected, "{level}");
+        });
+    }
+    [check::<u32>, check::<u64>, check::<u128>, check::<[u8; 3]>].choose(rng).unwrap()(rows, rng);
+}
+
+fn split_streams_give_their_values(rows: usize, rng: &mut Random) {
+    let width = *[1, 2, 4, 4, 5, 8, 8, 16].choose(rng).unwrap();
+    let (values, ranges) = (noise::<u8>(rows * width, rng), ranges(rows, rng));
+    let page =
+        Guarded::new(&Vec::from_iter((0..width).flat_map(|byte| values.iter().skip(byte).step_by(width).copied())));
+    let expected =
+        Vec::from_iter(ranges.iter().flat_map(|range| values[range.start * width..range.end * width].to_vec()));
+    at_every_level(|level| {
+        let mut out = Vec::<u8>::new();
+        ranges.iter().for_each(|range| byte_stream_split(&page, width, range.clone(), &mut out).unwrap());
+        assert!(byte_stream_split(&page, width, rows..rows + 1, &mut out).is_err());
+        assert_eq!(out, expected, "{level}");
+    });
 }
 
 fn timestamps_become_a_julian_day_and_its_nanoseconds(rows: usize, rng: &mut Random) {

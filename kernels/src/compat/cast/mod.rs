@@ -54,7 +54,7 @@ fn convert(array: &dyn Array, to: &DataType, options: &CastOptions) -> Result<Op
         (Utf8 | Binary, Utf8View | BinaryView) | (Utf8View | BinaryView, Utf8 | Binary) => layout::cast(array, to),
         (Utf8 | LargeUtf8 | Utf8View, _) | (_, Utf8 | LargeUtf8 | Utf8View) => text::cast(array, to, options),
         (Timestamp(..) | Date32, _) => time::cast(array, to, mode),
-        (Boolean | Int8 | Int16 | Int32, Int32 | Int64 | Float32 | Float64) | (Int64, Float64)
+        (Boolean | Int8 | Int16 | Int32, Int32 | Int64 | Float32 | Float64) | (Int64, Int32 | Float64)
             if array.len() < SHORT =>
         {
             Ok(None)

@@ -28,6 +28,9 @@ use crate::slice::arithmetic::{
     ADD, DIVIDE, DecimalSign, MULTIPLY, Modulus, Op, Part, Plain, SUBTRACT, Sign, divide_integers, ring,
 };
 
+/// Whether arrow-rs's checked sums vectorize.
+const ADDS_ON_VECTORS: bool = cfg!(feature = "arrow-60");
+
 type Outcome = Result<ArrayRef, ArrowError>;
 
 macro_rules! binary {
@@ -83,8 +86,11 @@ fn negate(array: &dyn Array, mode: Mode) -> Result<Option<ArrayRef>, Error> {
 fn binary(op: Op, mode: Mode, lhs: &dyn Datum, rhs: &dyn Datum) -> Result<Option<ArrayRef>, Error> {
     let (array, is_scalar) = lhs.get();
     let array = if is_scalar { rhs.get().0 } else { array };
-    let is_plain = |of: &DataType| of.is_floating() || (mode == Mode::Legacy && of.is_integer() && op != Op::Multiply);
-    if array.len() < SHORT && matches!(op, Op::Add | Op::Subtract | Op::Multiply) && is_plain(array.data_type()) {
+    let rows = if op == Op::Multiply || mode == Mode::Legacy { SHORT } else { SHORT / 2 };
+    let is_plain = |of: &DataType| {
+        of.is_floating() || (of.is_integer() && op != Op::Multiply && (mode == Mode::Legacy || ADDS_ON_VECTORS))
+    };
+    if array.len() < rows && matches!(op, Op::Add | Op::Subtract | Op::Multiply) && is_plain(array.data_type()) {
         return Ok(None);
     }
     let pair = Pair::new(lhs, rhs)?;

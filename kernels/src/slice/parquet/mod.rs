@@ -5,17 +5,21 @@
 //! if that is too small.
 
 mod delta;
+mod delta_strings;
 mod int96;
 mod levels;
 mod plain;
 mod rle;
+mod split;
 mod varint;
 
-pub use self::delta::delta_max;
+pub use self::delta::{DeltaDecoder, delta_max};
+pub use self::delta_strings::DeltaStringDecoder;
 pub use self::int96::{Int96, int96_fit_nanoseconds, to_int96};
 pub use self::levels::definition_levels;
 pub use self::plain::{DecimalStorage, Rows, longest_byte_array, plain_decimals, plain_values, plain_views};
 pub use self::rle::RleDecoder;
+pub use self::split::byte_stream_split;
 pub use self::varint::{read_varint, read_zigzag};
 
 /// The first `N` bytes, with zeros for any that are past the end.

@@ -2,11 +2,15 @@
 
 use std::ops::{Deref, Range};
 
+use bytemuck::{Pod, cast_slice};
+
 use super::{extract, padded, read_varint};
 use crate::bitmap::{BLOCK, Bitmap, count_ones, low_bits};
 use crate::error::{check_len, check_room};
 use crate::simd::{Kernel, Simd, dispatch};
-use crate::slice::pack::Unpack;
+use crate::slice::pack::{SLACK, Unpack};
+use crate::slice::take::{Indices, gather};
+use crate::writer::{Writer, append};
 use crate::{Error, Result};
 
 const CUT_SHORT: &str = "a page has fewer values than its header says";
@@ -47,6 +51,24 @@ impl<B: Deref<Target = [u8]>> RleDecoder<B> {
     /// [`SLACK`](crate::slice::pack::SLACK) more room, the last values of each run are written with whole vectors too.
     pub fn read(&mut self, positions: Range<usize>, out: &mut [u32]) -> Result<()> {
         self.cursor.read(&self.bytes, positions, out)
+    }
+
+    /// Appends the values of a dictionary that the codes at `positions` name. After an error `out` has none of them.
+    ///
+    /// ```
+    /// # use farro_kernels::slice::parquet::RleDecoder;
+    /// let (mut codes, mut out) = (RleDecoder::new(&[6, 1, 3, 0b10][..], 1)?, Vec::new());
+    /// codes.read_values(1..5, &[0.5, 1.5], &mut out)?;
+    /// assert_eq!(out, [1.5, 1.5, 0.5, 1.5]);
+    /// # Ok::<(), farro_kernels::Error>(())
+    /// ```
+    pub fn read_values<T: Pod>(&mut self, positions: Range<usize>, dictionary: &[T], out: &mut Vec<T>) -> Result<()> {
+        const { assert!(size_of::<T>() > 0) };
+        append(out, positions.len(), |out| {
+            out.recast(|out| {
+                self.cursor.read_values(&self.bytes, positions, cast_slice(dictionary), size_of::<T>(), out)
+            })
+        })
     }
 
     /// Replaces each of the ascending `positions` by the value there. It suits positions that are far apart.
@@ -92,6 +114,30 @@ impl Cursor {
     fn read(&mut self, bytes: &[u8], positions: Range<usize>, out: &mut [u32]) -> Result<()> {
         check_room("the output", out.len(), positions.len())?;
         dispatch(Read { cursor: self, bytes, positions, out })?
+    }
+
+    fn read_values(
+        &mut self,
+        bytes: &[u8],
+        Range { mut start, end }: Range<usize>,
+        dictionary: &[u8],
+        width: usize,
+        out: &mut Writer<'_, u8>,
+    ) -> Result<()> {
+        /// So many codes stay in the first-level cache beside their values.
+        const STEP: usize = 2048;
+        let (mut codes, outside) = ([0; STEP + SLACK], || Error::malformed("a code is outside the dictionary"));
+        while start < end {
+            let len = STEP.min(end - start);
+            self.read(bytes, start..start + len, &mut codes)?;
+            let written = out.len();
+            if !gather(dictionary, width, &codes[..len], out)? {
+                out.truncate(written);
+                Indices::new(codes[..len].into())?.values(dictionary, width, out).map_err(|_| outside())?;
+            }
+            start += len;
+        }
+        Ok(())
     }
 
     fn gather(&mut self, bytes: &[u8], positions: &mut [u32]) -> Result<()> {
