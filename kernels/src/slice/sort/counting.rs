@@ -1,5 +1,6 @@
 //! Sorts rows by counting, where their digits have far fewer values than there are rows.
 
+use super::digits::contiguous;
 use super::pack::{Field, Ties};
 use crate::simd::autovectorize;
 
@@ -62,8 +63,11 @@ pub(super) fn by_value(rows: &mut [u32], digits: &[i64], ties: Ties) -> bool {
     }
     let mut in_order = Vec::from_iter(0..len);
     in_order.sort_unstable_by_key(|&code| values[code]);
-    let unsorted = rows.to_vec();
-    scatter(codes.into_iter().zip(unsorted), starts(counts, in_order.into_iter(), ties), rows);
+    let starts = starts(counts, in_order.into_iter(), ties);
+    match contiguous(rows) {
+        Some(first) => scatter(codes.into_iter().zip(first as u32..u32::MAX), starts, rows),
+        None => scatter(codes.into_iter().zip(rows.to_vec()), starts, rows),
+    }
     true
 }
 

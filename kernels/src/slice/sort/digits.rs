@@ -33,15 +33,29 @@ impl SortKey<'_> {
 
     /// Writes the digit of each of `rows`, which ascend and are not null. Strings are read from the byte `depth`.
     pub(super) fn digits(&self, depth: usize, rows: &[u32], out: &mut [i64]) -> Next {
+        let first = contiguous(rows).filter(|_| rows.len() >= VECTOR_ROWS);
+        first.and_then(|first| self.adjacent_digits(depth, first, out)).unwrap_or_else(|| self.gather_digits(depth, rows, out))
+    }
+
+    /// [`Self::digits`] on vectors, for the rows from `first` on. `None` where that is no faster.
+    fn adjacent_digits(&self, depth: usize, first: usize, out: &mut [i64]) -> Option<Next> {
         let flip = -i64::from(self.options.descending);
-        if let Values::Strings(values) = self.values
-            && let Some(first) = contiguous(rows).filter(|_| rows.len() >= VECTOR_ROWS)
-            && let Some(next) = strings::adjacent_digits(values, depth, first, flip, out)
-        {
-            return next;
+        if let Values::Strings(values) = self.values {
+            return strings::adjacent_digits(values, depth, first, flip, out);
         }
         match_values!(self.values,
-            numbers => read(numbers, rows, out, #[inline(always)] |number| number.digit() ^ flip),
+            numbers => read(&numbers[first..], flip, out),
+            _bytes => None,
+            Values::Int128(numbers) => read_if_narrow(&numbers[first..], flip, out),
+            Values::Boolean(_) => None,
+        )
+    }
+
+    /// [`Self::digits`] for rows in any order.
+    pub(super) fn gather_digits(&self, depth: usize, rows: &[u32], out: &mut [i64]) -> Next {
+        let flip = -i64::from(self.options.descending);
+        match_values!(self.values,
+            numbers => out.iter_mut().zip(rows).for_each(|(out, &row)| *out = numbers[row as usize].digit() ^ flip),
             values => return strings::digits(values, depth, rows, flip, out),
             Values::Int128(numbers) => return wide_digits(numbers, rows, flip, out),
             Values::Boolean(bits) => {
@@ -62,19 +76,32 @@ impl SortKey<'_> {
     }
 }
 
-#[inline(always)]
-fn read<T: Copy>(values: &[T], rows: &[u32], out: &mut [i64], mut digit: impl FnMut(T) -> i64) {
-    match contiguous(rows) {
-        Some(first) if rows.len() >= VECTOR_ROWS => autovectorize(
-            #[inline(always)]
-            move || {
-                for (out, &value) in out.iter_mut().zip(&values[first..]) {
-                    *out = digit(value);
-                }
-            },
-        ),
-        _ => out.iter_mut().zip(rows).for_each(|(out, &row)| *out = digit(values[row as usize])),
-    }
+fn read<T: Sealed>(numbers: &[T], flip: i64, out: &mut [i64]) -> Option<Next> {
+    autovectorize(
+        #[inline(always)]
+        move || {
+            for (out, number) in out.iter_mut().zip(numbers) {
+                *out = number.digit() ^ flip;
+            }
+        },
+    );
+    Some(Next::Key)
+}
+
+/// `None` unless all the numbers fit 64 bits.
+fn read_if_narrow(numbers: &[i128], flip: i64, out: &mut [i64]) -> Option<Next> {
+    i64::try_from(numbers[0]).ok()?;
+    let excess = autovectorize(
+        #[inline(always)]
+        move || {
+            let mut excess = 0;
+            for (out, &[low, high]) in out.iter_mut().zip(bytemuck::cast_slice::<_, [i64; 2]>(numbers)) {
+                (*out, excess) = (low ^ flip, excess | high ^ low >> 63);
+            }
+            excess
+        },
+    );
+    (excess == 0).then_some(Next::Key)
 }
 
 /// The 64 highest bits in which the numbers may differ.

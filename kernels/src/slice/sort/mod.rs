@@ -4,8 +4,10 @@
 //! quicksort orders. It takes O(n log n) time on any input, and linear time on up to 16 sorted runs. Floats are in
 //! IEEE 754's total order.
 
+mod batch;
 mod counting;
 mod digits;
+mod group;
 mod key;
 mod pack;
 mod rows;

@@ -33,13 +33,24 @@ impl Field {
     /// Rewrites each digit without the high bits that all share in each byte. Text varies in few of them: five for
     /// letters of one case, and four for numerals.
     pub fn of_bytes(digits: &mut [i64]) -> Self {
-        autovectorize(
+        let varying = autovectorize(
             #[inline(always)]
-            move || {
+            || {
                 let mut varying = 0;
                 for &digit in &*digits {
                     varying |= digit ^ digits[0];
                 }
+                varying
+            },
+        );
+        Self::of_varying_bytes(digits, varying)
+    }
+
+    /// [`Self::of_bytes`], given the bits in which digits differ.
+    pub fn of_varying_bytes(digits: &mut [i64], varying: i64) -> Self {
+        autovectorize(
+            #[inline(always)]
+            move || {
                 let (mut masks, mut shifts, mut bits) = ([0; 8], [0; 8], 0);
                 for (byte, varying) in varying.to_le_bytes().into_iter().enumerate() {
                     let width = bit_width(varying.into());
@@ -103,7 +114,8 @@ pub(super) fn sort_rows(rows: &mut [u32], row_bits: u32, field: Field, digits: &
                 }
             },
         );
-        sort_words(words, row_bits, ties)?;
+        words::sort(words)?;
+        find_ties(words, row_bits, ties)?;
         autovectorize(
             #[inline(always)]
             move || rows.iter_mut().for_each(|row| *row = (*row & row_mask) + first),
@@ -117,7 +129,8 @@ pub(super) fn sort_rows(rows: &mut [u32], row_bits: u32, field: Field, digits: &
                 }
             },
         );
-        sort_words(digits, row_bits, ties)?;
+        words::sort(digits)?;
+        find_ties(digits, row_bits, ties)?;
         autovectorize(
             #[inline(always)]
             move || {
@@ -130,14 +143,9 @@ pub(super) fn sort_rows(rows: &mut [u32], row_bits: u32, field: Field, digits: &
     Ok(())
 }
 
-fn sort_words<W: Word>(words: &mut [W], row_bits: u32, ties: Ties) -> Result<()> {
-    words::sort(words)?;
+/// Finds the sorted words that are equal but for their lowest `row_bits`.
+pub(super) fn find_ties<W: Word>(words: &[W], row_bits: u32, ties: Ties) -> Result<()> {
     ties.map_or(Ok(()), |ties| dispatch(FindTies { words, key_mask: W::truncate(-1 << row_bits), ties }))
-}
-
-/// Finds the ties among digits that are in order.
-pub(super) fn find_ties(digits: &[i64], ties: Ties) -> Result<()> {
-    ties.map_or(Ok(()), |ties| dispatch(FindTies { words: digits, key_mask: -1, ties }))
 }
 
 struct FindTies<'a, W> {
