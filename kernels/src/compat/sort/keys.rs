@@ -8,15 +8,19 @@ use arrow_array::types::{Decimal256Type, Float16Type, IntervalDayTimeType, Inter
 use arrow_array::{Array, ArrayRef, ArrowPrimitiveType, UInt32Array};
 use arrow_schema::{DataType, IntervalUnit, SortOptions};
 
+use super::is_tiny;
 use crate::Result;
 use crate::compat::take::take;
 use crate::slice::sort::{SortKey, compare, sorted_rows};
 
-/// `None` if a column's type has no kernel.
+/// `None` if a column's type has no kernel, or arrow-rs is quicker.
 pub(super) fn sorted_indices(
     columns: &[(&dyn Array, Option<SortOptions>)],
     limit: Option<usize>,
 ) -> Result<Option<UInt32Array>> {
+    if matches!(columns, [(array, _)] if is_tiny(*array)) {
+        return Ok(None);
+    }
     let mut replaced = Vec::new();
     for &(array, _) in columns.iter().filter(|(array, _)| SortKey::of(*array).is_none()) {
         let Some(arrays) = replacements(array)? else { return Ok(None) };

@@ -1,8 +1,7 @@
 //! `arrow_ord::sort`: sorts by one key or several, of values or to indices, with an optional limit.
 //!
-//! arrow-rs leaves the order of ties open. Here they keep their order in the input, for every type that has a kernel:
-//! booleans, numbers, temporal types, decimals, strings and bytes in any layout, and dictionaries of most of those.
-//! The other types go to arrow-rs.
+//! Booleans, primitive types, strings and bytes in any layout, and dictionaries of most of those have kernels. The other
+//! types go to arrow-rs. As there, the order of ties is open: [`slice::sort`](crate::slice::sort) is always stable.
 
 mod keys;
 mod values;
@@ -61,8 +60,15 @@ fn check_runs(array: &dyn Array, limit: Option<usize>) -> Result<(), ArrowError>
     sort_to_indices(&make_array(array.to_data().child_data()[1].clone()).slice(0, 1), None, None).map(drop)
 }
 
+/// Whether a column is so short that arrow-rs, which sets less up, is quicker. It would rank all of a dictionary.
+fn is_tiny(array: &dyn Array) -> bool {
+    array.len() <= 20 && !matches!(array.data_type(), DataType::Dictionary(..))
+}
+
 fn sorted(array: &dyn Array, options: Option<SortOptions>, limit: Option<usize>) -> crate::Result<Option<ArrayRef>> {
-    if limit.is_none_or(|limit| limit >= array.len())
+    if is_tiny(array) {
+        return Ok(None);
+    } else if limit.is_none_or(|limit| limit >= array.len())
         && let Some(sorted) = values::sorted(array, options.unwrap_or_default())?
     {
         return Ok(Some(sorted));

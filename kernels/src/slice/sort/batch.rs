@@ -19,6 +19,9 @@ const GROUP_ROWS: usize = 32;
 /// Fewer groups are quicker one at a time.
 const MIN_GROUPS: usize = 3;
 
+/// The keys of fewer rows are in the cache.
+const PREFETCHED: usize = 1 << 16;
+
 /// How many of the last groups make a batch: small ones that are at the same cursor.
 pub(super) fn count(groups: &[Group]) -> Option<usize> {
     let (cursor, mut rows) = (groups.last()?.cursor, 0);
@@ -34,7 +37,7 @@ pub(super) fn count(groups: &[Group]) -> Option<usize> {
 pub(super) fn refine(key: &SortKey<'_>, groups: &[Group], order: &mut [u32], pending: &mut Pending) -> Result<bool> {
     // For each row, the place of its group's first row, and for that place, its distance to the one in `order`.
     let (mut firsts, mut offsets, mut len) = ([0u8; ROWS + GROUP_ROWS], [0; ROWS], 0);
-    for group in groups {
+    for group in groups.iter().rev() {
         firsts[len..][..GROUP_ROWS].fill(len as u8);
         offsets[len] = group.range().start.wrapping_sub(len);
         len += group.len();
@@ -45,6 +48,11 @@ pub(super) fn refine(key: &SortKey<'_>, groups: &[Group], order: &mut [u32], pen
     (0..len).for_each(|at| rows[at] = order[in_order(at)]);
     let digits = &mut digits[..len];
     let next = key.gather_digits(cursor.depth.unwrap_or(0), &rows[..len], digits);
+    // The next batch's cache misses can pass while this one is sorted. Where most rows tie, it has the rows that follow.
+    let span = groups[groups.len() - 1].range().start..groups[0].range().end;
+    if order.len() >= PREFETCHED && span.len() <= 2 * len {
+        key.prefetch(&order[span.end..order.len().min(span.end + span.len())]);
+    }
     let (mut varying, mut differing) = (0, 0);
     for at in 0..len {
         let difference = digits[at] ^ digits[first(at)];
@@ -53,7 +61,7 @@ pub(super) fn refine(key: &SortKey<'_>, groups: &[Group], order: &mut [u32], pen
     if next == Next::Again || (next == Next::Digit && differing < len / 8) {
         return Ok(false);
     } else if varying == 0 {
-        groups.iter().rev().for_each(|group| pending.push(group.range(), cursor.advanced(next)));
+        groups.iter().for_each(|group| pending.push(group.range(), cursor.advanced(next)));
         return Ok(true);
     }
     let whole = if key.is_bytes() {

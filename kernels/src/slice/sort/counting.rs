@@ -37,7 +37,7 @@ pub(super) fn by_field(rows: &mut [u32], field: Field, digits: &mut [i64], ties:
 /// No range can narrow values that are far apart, such as the names in a status column. A hash table numbers them.
 pub(super) fn by_value(rows: &mut [u32], digits: &[i64], ties: Ties) -> bool {
     const SLOTS: usize = 4 * CODES;
-    if rows.len() < 128 || !repeats_often(digits) {
+    if rows.len() < 64 || !repeats_often(digits) {
         return false;
     }
     let (most, mut codes) = (CODES.min(rows.len() / ROWS_PER_CODE), vec![0; rows.len()]);

@@ -3,8 +3,9 @@
 
 use super::key::{Sealed, SortKey, Values, match_values};
 use super::strings::{self, skip_common_prefix};
+use crate::bitmap::{BLOCK, Bitmap};
 use crate::simd::autovectorize;
-use crate::strings::with_layout;
+use crate::strings::{Layout, Strings, with_layout};
 
 /// Fewer rows are read one by one.
 const VECTOR_ROWS: usize = 32;
@@ -34,7 +35,9 @@ impl SortKey<'_> {
     /// Writes the digit of each of `rows`, which ascend and are not null. Strings are read from the byte `depth`.
     pub(super) fn digits(&self, depth: usize, rows: &[u32], out: &mut [i64]) -> Next {
         let first = contiguous(rows).filter(|_| rows.len() >= VECTOR_ROWS);
-        first.and_then(|first| self.adjacent_digits(depth, first, out)).unwrap_or_else(|| self.gather_digits(depth, rows, out))
+        first
+            .and_then(|first| self.adjacent_digits(depth, first, out))
+            .unwrap_or_else(|| self.gather_digits(depth, rows, out))
     }
 
     /// [`Self::digits`] on vectors, for the rows from `first` on. `None` where that is no faster.
@@ -47,7 +50,7 @@ impl SortKey<'_> {
             numbers => read(&numbers[first..], flip, out),
             _bytes => None,
             Values::Int128(numbers) => read_if_narrow(&numbers[first..], flip, out),
-            Values::Boolean(_) => None,
+            Values::Boolean(bits) => read_bits(bits.slice(first, out.len()), flip, out),
         )
     }
 
@@ -65,6 +68,19 @@ impl SortKey<'_> {
         Next::Key
     }
 
+    /// Starts to fetch the numbers, views or offsets of rows that are about to be read.
+    pub(super) fn prefetch(&self, rows: &[u32]) {
+        match self.values {
+            Values::Strings(Strings(Layout::Small(strings))) => prefetch(strings.offsets(), rows),
+            Values::Strings(Strings(Layout::Large(strings))) => prefetch(strings.offsets(), rows),
+            Values::Strings(Strings(Layout::Views(strings))) => prefetch(strings.views, rows),
+            values => match_values!(values, numbers => prefetch(numbers, rows), _bytes => (),
+                Values::Int128(numbers) => prefetch(numbers, rows),
+                Values::Boolean(_) => (),
+            ),
+        }
+    }
+
     /// The depth of the first digit from `depth` on in which these rows may differ, or `None` if they are equal.
     #[inline]
     pub(super) fn skip_common_prefix(&self, depth: usize, rows: &[u32]) -> Option<usize> {
@@ -76,12 +92,39 @@ impl SortKey<'_> {
     }
 }
 
+#[cfg(target_arch = "x86_64")]
+fn prefetch<T>(values: &[T], rows: &[u32]) {
+    use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
+    for &row in rows {
+        // SAFETY: every x86-64 CPU has the instruction, and it faults on no address.
+        unsafe { _mm_prefetch::<_MM_HINT_T0>(values.as_ptr().wrapping_add(row as usize).cast()) };
+    }
+}
+
+#[cfg(not(target_arch = "x86_64"))]
+fn prefetch<T>(_: &[T], _: &[u32]) {}
+
 fn read<T: Sealed>(numbers: &[T], flip: i64, out: &mut [i64]) -> Option<Next> {
     autovectorize(
         #[inline(always)]
         move || {
             for (out, number) in out.iter_mut().zip(numbers) {
                 *out = number.digit() ^ flip;
+            }
+        },
+    );
+    Some(Next::Key)
+}
+
+fn read_bits(bits: Bitmap<'_>, flip: i64, out: &mut [i64]) -> Option<Next> {
+    autovectorize(
+        #[inline(always)]
+        move || {
+            for (block, out) in out.chunks_mut(BLOCK).enumerate() {
+                let word = bits.word(block);
+                for (at, out) in out.iter_mut().enumerate() {
+                    *out = (word >> (at % BLOCK) & 1) as i64 ^ flip;
+                }
             }
         },
     );

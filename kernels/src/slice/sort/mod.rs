@@ -10,6 +10,7 @@ mod digits;
 mod group;
 mod key;
 mod pack;
+mod prefixes;
 mod rows;
 mod select;
 mod strings;

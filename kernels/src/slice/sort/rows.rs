@@ -10,7 +10,7 @@ use super::digits::Next;
 use super::group::{Cursor, Group, Pending};
 use super::key::{SortKey, compare};
 use super::pack::{self, Field, bit_width};
-use super::{batch, counting, select, words};
+use super::{batch, counting, prefixes, select, words};
 use crate::bitmap::Bitmap;
 use crate::error::{check_len, check_room, check_row_count};
 use crate::simd::autovectorize;
@@ -121,7 +121,9 @@ impl Sort<'_> {
             self.order.truncate(middle + equal);
             self.pending.push(range.start..middle, cursor);
             self.pending.push(middle..middle + equal, cursor.advanced(next));
-        } else {
+        } else if !(prefixes::pays(key, digits, next)?
+            && prefixes::merge(key, cursor, range.start, rows, &mut self.pending))
+        {
             self.pass(range, cursor, next)?;
         }
         Ok(())

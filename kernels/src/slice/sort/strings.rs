@@ -14,7 +14,7 @@ pub(super) const DIGIT_BYTES: usize = 7;
 
 /// `N` bytes from `at` on, with zeros for those past the end.
 #[inline(always)]
-fn bytes_at<const N: usize>(bytes: &[u8], at: usize) -> [u8; N] {
+pub(super) fn bytes_at<const N: usize>(bytes: &[u8], at: usize) -> [u8; N] {
     #[cold]
     fn padded<const N: usize>(bytes: &[u8], at: usize) -> [u8; N] {
         let (mut padded, rest) = ([0; N], bytes.get(at..).unwrap_or_default());

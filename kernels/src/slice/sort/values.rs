@@ -22,6 +22,7 @@ pub(super) fn sort<T: Sortable>(values: &mut [T], descending: bool) -> Result<()
     // An unsigned number orders as a signed one whose top bit is flipped.
     let flip = -i64::from(descending) ^ if T::SIGNED { 0 } else { -1 << (8 * size_of::<T>().min(8) - 1) };
     match size_of::<T>() {
+        1 | 2 if values.is_sorted_by_key(|value| value.digit() ^ -i64::from(descending)) => Ok(()),
         1 => Ok(count_bytes(cast_slice_mut(values), flip as u8 ^ 0x80)),
         2 => through(
             cast_slice_mut::<T, i16>(values),
@@ -67,7 +68,7 @@ fn in_place<W: Word>(bits: &mut [W], is_float: bool, flip: W, sort: fn(&mut [W])
 
 fn sort_longs(longs: &mut [i64]) -> Result<()> {
     let is_near = |other: &i64| other.abs_diff(longs[0]) >> 32 == 0;
-    if longs.len() >= NARROWED && longs.iter().step_by(longs.len() / 4).all(is_near) {
+    if longs.len() >= NARROWED && longs.iter().step_by(longs.len() / 4).all(is_near) && !words::is_sorted(longs)? {
         let field = Field::of_numbers(longs);
         if field.bits <= 32 {
             let widen = move |word: i32| (i64::from((word ^ i32::MIN) as u32) << field.shift).wrapping_add(field.base);
@@ -79,7 +80,9 @@ fn sort_longs(longs: &mut [i64]) -> Result<()> {
 
 fn sort_wide(values: &mut [i128], descending: bool) -> Result<()> {
     let flip = -i64::from(descending);
-    if values.iter().all(|&value| i64::try_from(value).is_ok()) {
+    if values.is_sorted_by_key(|&value| value ^ i128::from(flip)) {
+        return Ok(());
+    } else if values.iter().all(|&value| i64::try_from(value).is_ok()) {
         let mut longs = Vec::from_iter(values.iter().map(|&value| value as i64 ^ flip));
         sort_longs(&mut longs)?;
         values.iter_mut().zip(longs).for_each(|(value, long)| *value = (long ^ flip).into());

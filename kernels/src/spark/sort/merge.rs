@@ -11,10 +11,10 @@ use crate::spark::size::BatchLimits;
 use crate::{Error, Result};
 
 /// The rows that are put in order at once: enough for the vectorized merge, and few enough to stay in the cache.
-const WINDOW_ROWS: usize = 1 << 14;
+const WINDOW_ROWS: usize = 4096;
 
 /// However many runs there are, a window may take this many rows of each, which pays for the search in all of them.
-const MIN_STEP: usize = 1024;
+const MIN_STEP: usize = 512;
 
 /// Picks the rows of several sorted runs in order. Among equal keys, an earlier run's come first.
 ///

@@ -52,7 +52,7 @@ fn strings(rows: usize, rng: &mut Random) -> ArrayRef {
     Arc::new(BinaryArray::new(OffsetBuffer::from_lengths(lens), guarded_buffer(&bytes), nulls(rows, rng)))
 }
 
-fn distinct(data_type: &DataType, rows: usize, rng: &mut Random) -> ArrayRef {
+pub fn distinct(data_type: &DataType, rows: usize, rng: &mut Random) -> ArrayRef {
     let width = match data_type {
         Boolean => return any_array(data_type, rows, rng),
         Binary | LargeBinary | BinaryView => return cast(&strings(rows, rng), data_type).unwrap(),
@@ -81,11 +81,11 @@ pub fn any(rows: usize, rng: &mut Random) -> ArrayRef {
         1 | 2 => take(&distinct(data_type, count, rng), &codes, None).unwrap(),
         _ => distinct(data_type, len, rng),
     };
-    if rng.random_ratio(1, 3) { in_runs(&column, rng) } else { column }.slice(skipped, rows)
+    if rng.random_ratio(1, 3) { in_runs(&column, options(rng), rng) } else { column }.slice(skipped, rows)
 }
 
-fn in_runs(column: &ArrayRef, rng: &mut Random) -> ArrayRef {
-    let (count, options) = (*[1, 1, 2, 3, 7, 17].choose(rng).unwrap(), options(rng));
+pub fn in_runs(column: &ArrayRef, options: SortOptions, rng: &mut Random) -> ArrayRef {
+    let count = *[1, 1, 2, 3, 7, 17].choose(rng).unwrap();
     let mut order = sort_to_indices(column, Some(options), None).unwrap().values().to_vec();
     order.sort_by_key(|row| row % count);
     take(column, &UInt32Array::from(order), None).unwrap()

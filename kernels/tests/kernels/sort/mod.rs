@@ -28,6 +28,7 @@ properties! {
     every_type_sorts_or_fails_as_in_arrow = 30,
     sorted_values_are_arrows = 150,
     indices_are_those_of_a_stable_sort = 400,
+    runs_of_strings_sort_stably = 100,
     numbers_sort_and_merge_as_in_the_standard_library = 100,
 }
 

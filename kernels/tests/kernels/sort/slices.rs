@@ -68,3 +68,15 @@ fn sorts_of_slices_refuse_lengths_that_disagree() {
     ];
     assert!(results.iter().all(|result| matches!(result, Err(Error::LengthMismatch { .. }))));
 }
+
+#[test]
+fn a_long_column_of_many_small_ties_sorts_stably() {
+    let values =
+        Vec::from_iter((0..70_000u64).map(|row| (row % 23_000).wrapping_mul(0x9E37_79B9_7F4A_7C15) ^ (row % 3)));
+    let (mut expected, mut order) = (Vec::from_iter(0..values.len() as u32), vec![0; values.len()]);
+    expected.sort_by_key(|&row| values[row as usize]);
+    at_every_level(|level| {
+        sort_to_indices(&[SortKey::numbers(&values)], &mut order).unwrap();
+        assert!(order == expected, "{level}");
+    });
+}

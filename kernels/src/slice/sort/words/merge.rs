@@ -11,14 +11,23 @@ use crate::simd::{Kernel, Simd, Vector, dispatch};
 const REGISTERS: usize = 4;
 
 /// Sorts words that ascend up to each of `ends`.
-pub(super) fn runs<W: Word>(words: &mut [W], mut ends: Vec<usize>) -> Result<()> {
-    let mut spare = vec![W::zeroed(); words.len()];
-    let (mut from, mut to, mut is_in_place) = (&mut *words, &mut spare[..], true);
+pub(super) fn sort_runs<W: Word>(words: &mut [W], ends: Vec<usize>) -> Result<()> {
+    merge_runs(words, ends, |left, right, out| dispatch(Merge { left, right, out }))
+}
+
+/// Sorts values that ascend up to each of `ends`, given a merge of two runs.
+pub fn merge_runs<T: Copy + Default, E>(
+    values: &mut [T],
+    mut ends: Vec<usize>,
+    merge: impl Fn(&[T], &[T], &mut [T]) -> Result<(), E>,
+) -> Result<(), E> {
+    let mut spare = vec![T::default(); if ends.len() > 1 { values.len() } else { 0 }];
+    let (mut from, mut to, mut is_in_place) = (values, &mut spare[..], true);
     while ends.len() > 1 {
         let mut start = 0;
         for pair in ends.chunks(2) {
             let (middle, end) = (pair[0], pair[pair.len() - 1]);
-            dispatch(Merge { left: &from[start..middle], right: &from[middle..end], out: &mut to[start..end] })?;
+            merge(&from[start..middle], &from[middle..end], &mut to[start..end])?;
             start = end;
         }
         ends = ends.chunks(2).map(|pair| pair[pair.len() - 1]).collect();

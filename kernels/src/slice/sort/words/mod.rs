@@ -7,12 +7,20 @@ mod quicksort;
 
 use std::ops::{Add, BitAnd, BitXor, Sub};
 
+pub(super) use self::merge::merge_runs;
 use crate::simd::{Kernel, Lane, Simd, Vector, dispatch};
 use crate::{Level, Result};
 
 /// `i32` or `i64`. They are signed because AVX2 compares no others.
 pub(super) trait Word:
-    Lane + Ord + Add<Output = Self> + Sub<Output = Self> + BitAnd<Output = Self> + BitXor<Output = Self> + Into<i64>
+    Lane
+    + Default
+    + Ord
+    + Add<Output = Self>
+    + Sub<Output = Self>
+    + BitAnd<Output = Self>
+    + BitXor<Output = Self>
+    + Into<i64>
 {
     const ONE: Self;
     const MIN: Self;
@@ -40,7 +48,7 @@ macro_rules! words {
 words!(i32, i64);
 
 /// Each halving of the number of runs takes a pass, so beyond this many the quicksort is faster.
-const MAX_RUNS: usize = 16;
+pub(super) const MAX_RUNS: usize = 16;
 
 /// Shorter runs are not worth a merge.
 const MIN_RUN: usize = 256;
@@ -50,12 +58,17 @@ pub(super) fn sort<W: Word>(words: &mut [W]) -> Result<()> {
     if words.len() >= MIN_RUN {
         match dispatch(FindRuns(words))? {
             Runs::Ascending(ends) if ends.len() == 1 => return Ok(()),
-            Runs::Ascending(ends) if ends.len() * MIN_RUN <= words.len() => return merge::runs(words, ends),
+            Runs::Ascending(ends) if ends.len() * MIN_RUN <= words.len() => return merge::sort_runs(words, ends),
             Runs::Descending => return Ok(words.reverse()),
             Runs::Ascending(_) | Runs::Many => {}
         }
     }
     dispatch(Quicksort(words))
+}
+
+/// Whether the words are few enough ascending runs to be merged.
+pub(super) fn has_few_runs<W: Word>(words: &[W]) -> Result<bool> {
+    Ok(matches!(dispatch(FindRuns(words))?, Runs::Ascending(_)))
 }
 
 /// Whether the words ascend. Random ones are found out at once.
@@ -95,11 +108,11 @@ impl<W: Word> Kernel for Quicksort<'_, W> {
 
     #[inline(always)]
     fn vector<S: Simd>(self, simd: S) {
-        if const { has_networks::<S>() } {
+        if const { !has_networks::<S>() } {
+            self.scalar();
+        } else if next_step::<S, W, true>(simd, self.0, 0) < self.0.len() {
             let depth = 2 * self.0.len().max(1).ilog2();
             quicksort::sort(simd, self.0, depth);
-        } else {
-            self.scalar();
         }
     }
 }
