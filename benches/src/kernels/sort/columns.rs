@@ -34,6 +34,10 @@ pub fn few_int64(rows: usize, rng: &mut StdRng) -> ArrayRef {
     Arc::new(Int64Array::from(each(rows, rng, |rng| *values.choose(rng).unwrap())))
 }
 
+pub fn booleans(rows: usize, rng: &mut StdRng) -> ArrayRef {
+    Arc::new(BooleanArray::from(each(rows, rng, |rng| rng.random::<bool>())))
+}
+
 pub fn float64(rows: usize, rng: &mut StdRng) -> ArrayRef {
     Arc::new(Float64Array::from(each(rows, rng, |rng| rng.random_range(-1e6..1e6))))
 }

@@ -2,6 +2,8 @@
 
 mod columns;
 mod merge;
+#[cfg(vqsort)]
+mod vqsort;
 
 use arrow_row::{RowConverter, Rows, SortField};
 use farro_kernels::arrow::array::{ArrayRef, UInt32Array};
@@ -30,6 +32,7 @@ const ONE_KEY: &[(&str, Column)] = &[
     ("nearly sorted timestamps", nearly_sorted),
     ("sorted timestamps", sorted_timestamps),
     ("i64 of 16 values", few_int64),
+    ("booleans", booleans),
     ("i64 with nulls", nullable_int64),
     ("decimal(15)", money),
     ("decimal(38)", wide_decimals),
@@ -50,25 +53,38 @@ const SEVERAL_KEYS: &[(&str, &[Key])] = &[
     ("date desc, nullable, string", &[(dates, true), (nullable_int64, false), (words, false)]),
 ];
 
-pub fn cases(track: &mut dyn Track) {
-    let one_key = |names: &'static [&str]| ONE_KEY.iter().filter(|(name, _)| names.contains(name));
-    for rows in [1024, ROWS, MILLION] {
-        for &(name, column) in ONE_KEY {
-            indices(track, format!("indices, {name}, {rows} rows"), &[(column, false)], rows, None);
-        }
-        for (name, keys) in SEVERAL_KEYS {
-            indices(track, format!("keys, {name}, {rows} rows"), keys, rows, None);
-        }
-        for &(name, column) in one_key(&["i32", "i64", "f64", "i64 of 16 values", "i64 with nulls", "decimal(15)"]) {
-            values(track, format!("values, {name}, {rows} rows"), column, rows);
-        }
+fn one_key(names: &[&str]) -> impl Iterator<Item = &'static (&'static str, Column)> {
+    ONE_KEY.iter().filter(|(name, _)| names.contains(name))
+}
+
+fn whole_sorts(track: &mut dyn Track, rows: usize) {
+    for &(name, column) in ONE_KEY {
+        indices(track, format!("{rows} rows, indices, {name}"), &[(column, false)], rows, None);
     }
-    for (rows, limit) in [(ROWS, 10), (MILLION, 1000)] {
+    for (name, keys) in SEVERAL_KEYS {
+        indices(track, format!("{rows} rows, keys, {name}"), keys, rows, None);
+    }
+    let numbers = ["i32", "i64", "f64", "sorted timestamps", "i64 of 16 values", "i64 with nulls", "decimal(15)"];
+    for &(name, column) in one_key(&numbers) {
+        values(track, format!("{rows} rows, values, {name}"), column, rows);
+    }
+}
+
+/// The batches that a filter leaves, and Highway's vqsort if it is built in.
+pub fn extra(track: &mut dyn Track) {
+    [16, 100].into_iter().for_each(|rows| whole_sorts(track, rows));
+    #[cfg(vqsort)]
+    vqsort::cases(track);
+}
+
+pub fn cases(track: &mut dyn Track) {
+    [1024, ROWS, MILLION].into_iter().for_each(|rows| whole_sorts(track, rows));
+    for (rows, limit) in [(ROWS, 10), (ROWS, 3000), (MILLION, 1000)] {
         for &(name, column) in one_key(&["i64", "f64 prices", "sorted timestamps", "short strings", "URL views"]) {
-            indices(track, format!("top {limit}, {name} desc, {rows} rows"), &[(column, true)], rows, Some(limit));
+            indices(track, format!("{rows} rows, top {limit}, {name} desc"), &[(column, true)], rows, Some(limit));
         }
         for (name, keys) in &SEVERAL_KEYS[..2] {
-            indices(track, format!("top {limit}, {name}, {rows} rows"), keys, rows, Some(limit));
+            indices(track, format!("{rows} rows, top {limit}, {name}"), keys, rows, Some(limit));
         }
     }
     for runs in [2, 16] {
@@ -86,7 +102,7 @@ fn inputs(keys: &[Key], rows: usize) -> Vec<Vec<SortColumn>> {
         values: column(rows, &mut rng),
         options: Some(SortOptions { descending, nulls_first: !descending }),
     };
-    (0..(8 * ROWS).div_ceil(rows)).map(|_| keys.iter().map(&mut key).collect()).collect()
+    (0..(8 * ROWS).div_ceil(rows).min(512)).map(|_| keys.iter().map(&mut key).collect()).collect()
 }
 
 fn arrays(keys: &[SortColumn]) -> Vec<ArrayRef> {
