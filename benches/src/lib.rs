@@ -33,6 +33,7 @@ pub const GROUPS: &[Group] = &[
     ("partition", kernels::partition::standard),
     ("partition-extra", kernels::partition::extra),
     ("sort", kernels::sort::cases),
+    ("sort-extra", kernels::sort::extra),
     ("tables", kernels::tables::cases),
     ("strings", kernels::strings::cases),
     ("parquet", kernels::parquet::cases),
