@@ -93,7 +93,8 @@ impl SortKey<'_> {
 }
 
 #[cfg(target_arch = "x86_64")]
-fn prefetch<T>(values: &[T], rows: &[u32]) {
+#[inline(always)]
+pub(super) fn prefetch<T>(values: &[T], rows: &[u32]) {
     use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
     for &row in rows {
         // SAFETY: every x86-64 CPU has the instruction, and it faults on no address.
@@ -102,7 +103,7 @@ fn prefetch<T>(values: &[T], rows: &[u32]) {
 }
 
 #[cfg(not(target_arch = "x86_64"))]
-fn prefetch<T>(_: &[T], _: &[u32]) {}
+pub(super) fn prefetch<T>(_: &[T], _: &[u32]) {}
 
 fn read<T: Sealed>(numbers: &[T], flip: i64, out: &mut [i64]) -> Option<Next> {
     autovectorize(

@@ -2,14 +2,13 @@
 
 use std::cmp::Ordering;
 
-use arrow_array::Array;
 use arrow_array::cast::AsArray;
+use arrow_array::{Array, downcast_primitive_array};
 use arrow_schema::{DataType, IntervalUnit, SortOptions};
 use bytemuck::{Pod, cast_slice};
 
 use crate::Result;
 use crate::bitmap::{Bitmap, check_mask};
-use crate::datum::value_bytes;
 use crate::strings::{Rows, Strings, with_layout};
 
 /// An integer of 8 to 64 bits, `i128`, `f32` or `f64`.
@@ -166,7 +165,7 @@ impl<'a> SortKey<'a> {
     /// The values and nulls of an array of booleans, bytes or [`Sortable`] numbers, or `None` for any other array.
     pub fn of(array: &'a dyn Array) -> Option<Self> {
         use DataType::*;
-        let bytes = || value_bytes(array).ok();
+        let bytes = || downcast_primitive_array!(array => Some(array.values().inner().as_slice()), _ => None);
         let values = match array.data_type() {
             Boolean => Values::Boolean(array.as_boolean_opt()?.values().into()),
             Int8 => Values::Int8(cast_slice(bytes()?)),

@@ -4,8 +4,9 @@
 
 use std::convert::Infallible;
 use std::hint::select_unpredictable;
+use std::ops::RangeInclusive;
 
-use super::digits::Next;
+use super::digits::prefetch;
 use super::group::{Cursor, Pending};
 use super::key::{SortKey, Values};
 use super::strings::{DIGIT_BYTES, bytes_at};
@@ -16,8 +17,11 @@ use crate::strings::{Rows, with_layout};
 /// The bytes of a string in a prefix.
 const BYTES: usize = 27;
 
-/// Fewer rows take few passes anyway.
-const MIN_ROWS: usize = 256;
+/// Fewer rows take few passes anyway, and the prefixes of more would not stay in the cache.
+const ROWS: RangeInclusive<usize> = 256..=1 << 16;
+
+/// How many rows ahead the bytes are fetched. The views of a sorted run point all over their buffers.
+const AHEAD: usize = 24;
 
 /// A number of 256 bits: the bytes, a byte that counts how many are left up to one more than those, and the row.
 #[derive(Clone, Copy, Default)]
@@ -37,14 +41,16 @@ impl Prefix {
     }
 }
 
-/// Whether the digits of strings are a few sorted runs, in which neighbours often tie and go on.
-pub(super) fn pays(key: &SortKey<'_>, digits: &[i64], next: Next) -> Result<bool> {
-    if next != Next::Digit || digits.len() < MIN_ROWS {
-        return Ok(false);
+/// Whether neighbours often tie in their digit at `depth` and go on, as those in runs of long strings do.
+pub(super) fn pays(key: &SortKey<'_>, depth: usize, rows: &[u32]) -> bool {
+    if !key.is_bytes() || !ROWS.contains(&rows.len()) {
+        return false;
     }
+    let sample: [u32; 24] = std::array::from_fn(|at| rows[at / 2 * (rows.len() / 12) + at % 2]);
+    let mut digits = [0; 24];
+    key.gather_digits(depth, &sample, &mut digits);
     let goes_on = |digit: i64| usize::from((digit ^ -i64::from(key.options.descending)) as u8) > DIGIT_BYTES;
-    let sample = digits.windows(2).step_by(digits.len() / 16);
-    Ok(sample.filter(|pair| pair[0] == pair[1] && goes_on(pair[0])).count() >= 4 && words::has_few_runs(digits)?)
+    digits.chunks(2).filter(|pair| pair[0] == pair[1] && goes_on(pair[0])).count() >= 3
 }
 
 /// Orders the `rows` of a group that begins at `start` by their prefixes at `cursor`. Unless those are a few sorted
@@ -75,7 +81,10 @@ fn read<'a>(strings: impl Rows<'a>, depth: usize, rows: &[u32], flip: u128) -> O
     const MASKS: [[u8; 32]; 2] = [[0xFF; 32], [0; 32]];
     let halves = |bytes: [u8; 32]| bytemuck::cast::<_, [u128; 2]>(bytes);
     let (mut prefixes, mut ends, mut last) = (Vec::with_capacity(rows.len()), Vec::new(), Prefix::default());
-    for &row in rows {
+    for (at, &row) in rows.iter().enumerate() {
+        if let Some(&later) = rows.get(at + AHEAD) {
+            prefetch(strings.tail(later as usize).0.get(depth..).unwrap_or_default(), &[0, 31]);
+        }
         let (tail, len) = strings.tail(row as usize);
         let left = len.saturating_sub(depth).min(BYTES + 1);
         let (bytes, masks) =

@@ -110,20 +110,24 @@ impl Sort<'_> {
             return Ok(());
         };
         cursor.depth = Some(depth);
-        let (digits, wanted) = (scratch(&mut self.packed, rows.len()), self.pending.limit - range.start);
+        let wanted = self.pending.limit - range.start;
+        let selects = select::pays(wanted, rows.len());
+        if !selects
+            && prefixes::pays(key, depth, rows)
+            && prefixes::merge(key, cursor, range.start, rows, &mut self.pending)
+        {
+            return Ok(());
+        }
+        let digits = scratch(&mut self.packed, rows.len());
         let next = key.digits(depth, rows, digits);
         if rows.len() <= SMALL {
             self.rank(range, cursor.advanced(next));
-        } else if select::pays(wanted, rows.len())
-            && let Some((below, equal)) = select::least(rows, digits, wanted)?
-        {
+        } else if selects && let Some((below, equal)) = select::least(rows, digits, wanted)? {
             let middle = range.start + below;
             self.order.truncate(middle + equal);
             self.pending.push(range.start..middle, cursor);
             self.pending.push(middle..middle + equal, cursor.advanced(next));
-        } else if !(prefixes::pays(key, digits, next)?
-            && prefixes::merge(key, cursor, range.start, rows, &mut self.pending))
-        {
+        } else {
             self.pass(range, cursor, next)?;
         }
         Ok(())
@@ -209,9 +213,12 @@ impl Sort<'_> {
             }
             all = all.append(packed, lower.truncated(room - all.bits), digits);
         }
-        pending.push_ties(cursor, place, |ties| match counting::fits(all, rows.len()) {
-            true => Ok(counting::by_field(rows, all, packed, ties)),
-            false => pack::sort_rows(rows, row_bits, all, packed, ties),
+        pending.push_ties(cursor, place, |ties| {
+            if !counting::fits(all, rows.len()) {
+                return pack::sort_rows(rows, row_bits, all, packed, ties);
+            }
+            counting::by_field(rows, all, packed, ties);
+            Ok(())
         })
     }
 }

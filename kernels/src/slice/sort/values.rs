@@ -23,7 +23,10 @@ pub(super) fn sort<T: Sortable>(values: &mut [T], descending: bool) -> Result<()
     let flip = -i64::from(descending) ^ if T::SIGNED { 0 } else { -1 << (8 * size_of::<T>().min(8) - 1) };
     match size_of::<T>() {
         1 | 2 if values.is_sorted_by_key(|value| value.digit() ^ -i64::from(descending)) => Ok(()),
-        1 => Ok(count_bytes(cast_slice_mut(values), flip as u8 ^ 0x80)),
+        1 => {
+            count_bytes(cast_slice_mut(values), flip as u8 ^ 0x80);
+            Ok(())
+        }
         2 => through(
             cast_slice_mut::<T, i16>(values),
             |value| (value ^ flip as i16).into(),

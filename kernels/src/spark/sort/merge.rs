@@ -2,9 +2,8 @@
 
 use std::ops::Range;
 
-use arrow_select::concat::concat;
-
 use super::{SortKeys, TopN};
+use crate::compat::concat::concat;
 use crate::error::{check_count, check_room};
 use crate::slice::sort::{SortKey, compare};
 use crate::spark::size::BatchLimits;

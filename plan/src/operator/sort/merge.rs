@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use farro_kernels::arrow::array::{ArrayRef, RecordBatch};
-use farro_kernels::arrow::select::interleave::interleave;
+use farro_kernels::compat::interleave::interleave;
 use farro_kernels::spark::sort::Merger;
 
 use super::{Run, Sorter};

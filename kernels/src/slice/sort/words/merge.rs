@@ -74,7 +74,7 @@ impl<W: Word> Kernel for Merge<'_, W> {
                 load_padded(simd, select_unpredictable(is_left, left, right), select_unpredictable(is_left, i, j));
             (i, j) = (i + block * usize::from(is_left), j + block * usize::from(!is_left));
             let lesser;
-            (lesser, held) = network::merge(held, next);
+            [lesser, held] = network::merge(held, next);
             if out.len() == block {
                 store(lesser, out);
             } else {

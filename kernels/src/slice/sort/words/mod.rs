@@ -59,16 +59,14 @@ pub(super) fn sort<W: Word>(words: &mut [W]) -> Result<()> {
         match dispatch(FindRuns(words))? {
             Runs::Ascending(ends) if ends.len() == 1 => return Ok(()),
             Runs::Ascending(ends) if ends.len() * MIN_RUN <= words.len() => return merge::sort_runs(words, ends),
-            Runs::Descending => return Ok(words.reverse()),
+            Runs::Descending => {
+                words.reverse();
+                return Ok(());
+            }
             Runs::Ascending(_) | Runs::Many => {}
         }
     }
     dispatch(Quicksort(words))
-}
-
-/// Whether the words are few enough ascending runs to be merged.
-pub(super) fn has_few_runs<W: Word>(words: &[W]) -> Result<bool> {
-    Ok(matches!(dispatch(FindRuns(words))?, Runs::Ascending(_)))
 }
 
 /// Whether the words ascend. Random ones are found out at once.

@@ -55,7 +55,7 @@ pub(super) fn sort<S: Simd, W: Word, const R: usize>(simd: S, words: &mut [W]) {
 pub(super) fn merge<S: Simd, W: Word, const R: usize>(
     left: [Vector<S, W>; R],
     right: [Vector<S, W>; R],
-) -> ([Vector<S, W>; R], [Vector<S, W>; R]) {
+) -> [[Vector<S, W>; R]; 2] {
     let (mut low, mut high) = (Rows(left), Rows(right));
     unroll::<R>(
         #[inline(always)]
@@ -66,7 +66,7 @@ pub(super) fn merge<S: Simd, W: Word, const R: usize>(
     );
     low.sort_bitonic_rows();
     high.sort_bitonic_rows();
-    (low.0, high.0)
+    [low.0, high.0]
 }
 
 /// The lanes whose number has the bit `distance`.
