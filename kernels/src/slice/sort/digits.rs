@@ -3,7 +3,6 @@
 
 use super::key::{Sealed, SortKey, Values, match_values};
 use super::strings::{self, skip_common_prefix};
-use crate::bitmap::{BLOCK, Bitmap};
 use crate::simd::autovectorize;
 use crate::strings::{Layout, Strings, with_layout};
 
@@ -50,7 +49,7 @@ impl SortKey<'_> {
             numbers => read(&numbers[first..], flip, out),
             _bytes => None,
             Values::Int128(numbers) => read_if_narrow(&numbers[first..], flip, out),
-            Values::Boolean(bits) => read_bits(bits.slice(first, out.len()), flip, out),
+            Values::Boolean(_) => None,
         )
     }
 
@@ -111,21 +110,6 @@ fn read<T: Sealed>(numbers: &[T], flip: i64, out: &mut [i64]) -> Option<Next> {
         move || {
             for (out, number) in out.iter_mut().zip(numbers) {
                 *out = number.digit() ^ flip;
-            }
-        },
-    );
-    Some(Next::Key)
-}
-
-fn read_bits(bits: Bitmap<'_>, flip: i64, out: &mut [i64]) -> Option<Next> {
-    autovectorize(
-        #[inline(always)]
-        move || {
-            for (block, out) in out.chunks_mut(BLOCK).enumerate() {
-                let word = bits.word(block);
-                for (at, out) in out.iter_mut().enumerate() {
-                    *out = (word >> (at % BLOCK) & 1) as i64 ^ flip;
-                }
             }
         },
     );

@@ -8,10 +8,10 @@ use std::ops::Range;
 
 use super::digits::Next;
 use super::group::{Cursor, Group, Pending};
-use super::key::{SortKey, compare};
+use super::key::{SortKey, Values, compare};
 use super::pack::{self, Field, bit_width};
 use super::{batch, counting, prefixes, select, words};
-use crate::bitmap::Bitmap;
+use crate::bitmap::{BLOCK, Bitmap};
 use crate::error::{check_len, check_room, check_row_count};
 use crate::simd::autovectorize;
 use crate::slice::filter;
@@ -103,6 +103,11 @@ impl Sort<'_> {
             return Ok(());
         } else if self.may_be_null(cursor) {
             return self.split_nulls(range, cursor.key);
+        } else if let SortKey { values: Values::Boolean(bits), options, .. } = self.keys[cursor.key] {
+            let (middle, next) = (self.split(range.clone(), bits, options.descending)?, Cursor::at(cursor.key + 1));
+            self.pending.push(range.start..middle, next);
+            self.pending.push(middle..range.end, next);
+            return Ok(());
         }
         let (key, rows) = (&self.keys[cursor.key], &mut self.order[range.clone()]);
         let Some(depth) = key.skip_common_prefix(cursor.depth.unwrap_or(0), rows) else {
@@ -134,12 +139,21 @@ impl Sort<'_> {
     }
 
     fn split_nulls(&mut self, range: Range<usize>, key: usize) -> Result<()> {
-        let (rows, SortKey { validity, options, .. }) = (&mut self.order[range.clone()], self.keys[key]);
-        let (validity, len) = (validity.expect("only a key with nulls is split"), rows.len());
-        let mut middle = 0;
-        if len == validity.len() {
-            let flip = if options.nulls_first { u64::MAX } else { 0 };
-            let mut words = Vec::from_iter((0..len.div_ceil(64)).map(|block| validity.word(block) ^ flip));
+        let SortKey { validity, options, .. } = self.keys[key];
+        let validity = validity.expect("only a key with nulls is split");
+        let middle = self.split(range.clone(), validity, !options.nulls_first)?;
+        let (nulls, values) = (Cursor::at(key + 1), Cursor { key, depth: Some(0) });
+        self.pending.push(range.start..middle, if options.nulls_first { nulls } else { values });
+        self.pending.push(middle..range.end, if options.nulls_first { values } else { nulls });
+        Ok(())
+    }
+
+    /// Moves to the front of a group the rows whose bit is `first`, stably, and says where the others start.
+    fn split(&mut self, range: Range<usize>, bits: Bitmap<'_>, first: bool) -> Result<usize> {
+        let (rows, len, mut middle) = (&mut self.order[range.clone()], range.len(), 0);
+        if len == bits.len() {
+            let flip = if first { 0 } else { u64::MAX };
+            let mut words = Vec::from_iter((0..len.div_ceil(BLOCK)).map(|block| bits.word(block) ^ flip));
             middle = filter::indices(Bitmap::from_words(&words, len)?, rows)?;
             words.iter_mut().for_each(|word| *word = !*word);
             filter::indices(Bitmap::from_words(&words, len)?, &mut rows[middle..])?;
@@ -148,14 +162,11 @@ impl Sort<'_> {
             for at in 0..len {
                 let row = rows[at];
                 (rows[middle], later[at - middle]) = (row, row);
-                middle += usize::from(validity.get(row as usize) != options.nulls_first);
+                middle += usize::from(bits.get(row as usize) == first);
             }
             rows[middle..].copy_from_slice(&later[..len - middle]);
         }
-        let (nulls, values) = (Cursor::at(key + 1), Cursor { key, depth: Some(0) });
-        self.pending.push(range.start..range.start + middle, if options.nulls_first { nulls } else { values });
-        self.pending.push(range.start + middle..range.end, if options.nulls_first { values } else { nulls });
-        Ok(())
+        Ok(range.start + middle)
     }
 
     /// Orders a small group by its digits. Counting each row's predecessors takes no branch that the data decides.
