@@ -94,6 +94,11 @@ pub fn count(groups: Groups<'_>, counts: &mut [i64]) -> Result<()> {
     Ok(())
 }
 
+/// Wrapping.
+pub fn wrapping_sum(values: &[i64], groups: Groups<'_>, sums: &mut [i64]) -> Result<()> {
+    groups.for_each(values.len(), sums, |sum, row, _| *sum = sum.wrapping_add(values[row]))
+}
+
 /// Adds integers, or the digits of decimals, exactly. A sum that passes 128 bits wraps, and `carry` is called with its
 /// group and with 1 or -1, the multiple of 2^128 that it lost. Only the total of a group's carries is specified.
 pub fn sum<T: Copy + Into<i128>>(

@@ -1,11 +1,8 @@
 //! The build rows of each key, side by side in one array.
 
-use crate::bitmap::{BLOCK, Bitmap, count_ones};
+use super::pairs::{ExpandRuns, FindRuns, UniquePairs};
 use crate::error::{check_count, check_len, check_row_count};
-use crate::simd::{Kernel, Simd, autovectorize, dispatch};
-use crate::slice::Operand;
-use crate::slice::compare::{Comparison, FloatOrder, compare};
-use crate::slice::filter::{filter, indices};
+use crate::simd::{autovectorize, dispatch};
 use crate::slice::partition::permutation;
 use crate::slice::table::ABSENT;
 use crate::slice::take::{is_identity, take};
@@ -35,9 +32,9 @@ pub struct Chains {
 /// How far the pairs of a probe batch have been listed. The default is its start.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Cursor {
-    row: usize,
+    pub(super) row: usize,
     /// How many of that row's matches.
-    matches: usize,
+    pub(super) matches: usize,
 }
 
 impl Cursor {
@@ -52,6 +49,9 @@ impl Chains {
     pub fn new(ids: &[u32], distinct: usize, numbers: Option<&[u32]>) -> Result<Self> {
         check_row_count(ids.len())?;
         check_count("the number of ids", distinct, ABSENT as usize, "below 2^32")?;
+        if distinct == ids.len() && numbers.is_none() && is_identity(ids) {
+            return Ok(Self { rows: ids.to_vec(), starts: None, ids_are_rows: true });
+        }
         let (mut rows, mut starts) = (vec![ABSENT; ids.len()], None);
         if distinct != ids.len() || !invert(ids, &mut rows) {
             permutation(ids, starts.insert(vec![0; distinct + 1]), &mut rows)?;
@@ -108,46 +108,14 @@ impl Chains {
             return Err(Error::InvalidArgument { name: "the limit", value: 0, allowed: "at least 1" });
         } else if cursor.row >= ids.len() || self.rows.is_empty() {
             return Ok(None);
-        } else if self.starts.is_some() {
-            return Ok(Some(self.chained_pairs(ids, cursor, limit, skip)));
+        } else if let Some(starts) = &self.starts {
+            let runs = dispatch(FindRuns { starts, rows: &self.rows, ids, cursor, limit, skip: &skip })?;
+            return dispatch(ExpandRuns { rows: &self.rows, runs: &runs })?.map(Some);
         }
         let (start, len) = (cursor.row, limit.min(ids.len() - cursor.row));
         cursor.row += len;
-        dispatch(UniquePairs { chains: self, ids: &ids[start..][..len], start: start as u32 })?.map(Some)
-    }
-
-    fn chained_pairs(
-        &self,
-        ids: &[u32],
-        cursor: &mut Cursor,
-        limit: usize,
-        skip: impl Fn(usize) -> bool,
-    ) -> [Vec<u32>; 2] {
-        autovectorize(
-            #[inline(always)]
-            || {
-                let capacity = limit.min(1 << 16);
-                let (mut probe, mut build, mut at) =
-                    (Vec::with_capacity(capacity), Vec::with_capacity(capacity), *cursor);
-                while at.row < ids.len() {
-                    if ids[at.row] != ABSENT && !skip(at.row) {
-                        let matches = self.rows(ids[at.row]).get(at.matches..).unwrap_or_default();
-                        let taken = matches.len().min(limit - build.len());
-                        for &row in &matches[..taken] {
-                            probe.push(at.row as u32);
-                            build.push(row);
-                        }
-                        if taken < matches.len() {
-                            at.matches += taken;
-                            break;
-                        }
-                    }
-                    at = Cursor { row: at.row + 1, matches: 0 };
-                }
-                *cursor = at;
-                [probe, build]
-            },
-        )
+        let (rows, ids_are_rows) = (&self.rows[..], self.ids_are_rows);
+        dispatch(UniquePairs { rows, ids_are_rows, ids: &ids[start..][..len], start: start as u32 })?.map(Some)
     }
 }
 
@@ -164,42 +132,4 @@ fn invert(ids: &[u32], rows: &mut [u32]) -> bool {
             !rows.contains(&ABSENT)
         },
     )
-}
-
-/// The pairs of the probe rows from `start` on, where each id has one row.
-struct UniquePairs<'a> {
-    chains: &'a Chains,
-    ids: &'a [u32],
-    start: u32,
-}
-
-impl Kernel for UniquePairs<'_> {
-    type Output = Result<[Vec<u32>; 2]>;
-
-    fn scalar(self) -> Self::Output {
-        let pair = |(at, &id)| Some((self.start + at as u32, *self.chains.rows(id).first()?));
-        let (probe, build) = self.ids.iter().enumerate().filter_map(pair).unzip();
-        Ok([probe, build])
-    }
-
-    #[inline(always)]
-    fn vector<S: Simd>(self, _: S) -> Self::Output {
-        let (Self { chains, ids, start }, mut words) = (&self, vec![0; self.ids.len().div_ceil(BLOCK)]);
-        let (start, rows) = (*start, &chains.rows[..]);
-        let (all, count) = (Operand::Array(ids), Operand::Scalar(rows.len() as u32));
-        compare(Comparison::Lt, all, count, FloatOrder::Spark, ids.len(), &mut words)?;
-        let (found, pairs) = (Bitmap::from_words(&words, ids.len())?, count_ones(&words));
-        let (mut probe, mut build) = (vec![0; pairs], vec![0; pairs]);
-        indices(found, &mut probe)?;
-        filter(ids, found, &mut build)?;
-        for row in &mut probe {
-            *row += start;
-        }
-        if !chains.ids_are_rows {
-            for id in &mut build {
-                *id = rows[*id as usize];
-            }
-        }
-        Ok([probe, build])
-    }
 }

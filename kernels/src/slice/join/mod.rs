@@ -2,6 +2,7 @@
 
 mod chains;
 mod flags;
+mod pairs;
 
 pub use chains::{Chains, Cursor};
 pub use flags::{flag_found, flag_rows, flag_shared_rows, has_repeats, test_flags, with_unmatched};

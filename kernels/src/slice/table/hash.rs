@@ -1,22 +1,23 @@
 //! A hash table from keys of a fixed number of words to dense ids.
 
-use std::hash::{BuildHasher, RandomState};
+use std::ops::Range;
 
-use super::{ABSENT, mix, range};
-use crate::error::{check_count, check_len};
-use crate::simd::{Kernel, Simd, dispatch};
-use crate::{Error, Result};
+use super::chunk::{CHUNK, chunks, fill_unselected, first_null, part};
+use super::direct::Direct;
+use super::hasher::{KeyHasher, check_width};
+use super::index::{Index, check_key_count};
+use super::words::{Find, Insert, Rows};
+use super::{ABSENT, range, union};
+use crate::Result;
+use crate::bitmap::{Bitmap, check_mask};
+use crate::error::check_len;
+use crate::simd::dispatch;
 
 /// One-word keys index an array directly while their range is within this many slots for each key, plus the allowance.
-const DIRECT_SLOTS_PER_KEY: u64 = 16;
-const DIRECT_ALLOWANCE: u64 = 1 << 18;
+const DIRECT_SLOTS_PER_KEY: usize = 16;
+const DIRECT_ALLOWANCE: usize = 1 << 20;
 
-/// A slot keeps 32 bits of its hash, and those must tell apart twice as many slots as there are keys.
-const MAX_KEYS: usize = 1 << 31;
-
-const EMPTY: u64 = u64::MAX;
-
-/// Numbers keys from zero, in the order in which it first sees them. A key is a fixed number of 64-bit words.
+/// Numbers keys from zero, in the order in which it first sees them. A key is a fixed number of 64-bit words, or null.
 ///
 /// Each table draws its own seed, so that no input can be made to collide. One-word keys that lie close together as
 /// `i64`s are not hashed at all.
@@ -36,34 +37,32 @@ pub struct HashTable {
     width: usize,
     /// The keys, by id.
     keys: Vec<u64>,
-    index: Index,
-    allowance: u64,
-    seed: u64,
+    /// Knows every id but that of the null.
+    lookup: Lookup,
+    null: Option<u32>,
+    spare_bytes: usize,
 }
 
 #[derive(Clone, Debug)]
-enum Index {
-    /// The id of the key `base + i` is at `i`.
-    Direct { base: u64, ids: Vec<u32> },
-    /// Linear probing, at most half full. A slot has the top half of the key's hash above its id, so that growing
-    /// never reads the keys, and a probe rarely reads a wrong one. An empty slot's low half is [`ABSENT`].
-    Hashed(Vec<u64>),
+enum Lookup {
+    Direct(Direct),
+    Hashed(Index, KeyHasher),
 }
 
 impl HashTable {
     /// An empty table for keys of `width` words, which is at least one.
     pub fn new(width: usize) -> Result<Self> {
-        let index = match width {
-            0 => return Err(Error::InvalidArgument { name: "the width of a key", value: 0, allowed: "at least 1" }),
-            1 => Index::Direct { base: 0, ids: Vec::new() },
-            _ => Index::Hashed(vec![EMPTY; 2]),
+        check_width(width)?;
+        let lookup = match width {
+            1 => Lookup::Direct(Direct::new()),
+            _ => Lookup::Hashed(Index::with_capacity(0), KeyHasher::random()),
         };
-        Ok(Self { width, keys: Vec::new(), index, allowance: 0, seed: RandomState::new().hash_one(width) })
+        Ok(Self { width, keys: Vec::new(), lookup, null: None, spare_bytes: 0 })
     }
 
     /// Lets it take about this much memory while it has few keys, to hash less and to grow less often.
     pub fn with_spare_bytes(self, bytes: usize) -> Self {
-        Self { allowance: DIRECT_ALLOWANCE.min(bytes as u64 / 4), ..self }
+        Self { spare_bytes: bytes.min(4 * DIRECT_ALLOWANCE), ..self }
     }
 
     /// The number of distinct keys.
@@ -76,262 +75,160 @@ impl HashTable {
         self.keys.is_empty()
     }
 
-    /// The words of all the keys, in the order of their ids.
+    /// The words of all the keys, in the order of their ids. Those of the null are zeros.
     pub fn keys(&self) -> &[u64] {
         &self.keys
+    }
+
+    /// The id of the null, if it has seen one.
+    pub fn null_id(&self) -> Option<u32> {
+        self.null
     }
 
     /// The memory that it holds.
     pub fn bytes(&self) -> usize {
         self.keys.capacity() * 8
-            + match &self.index {
-                Index::Direct { ids, .. } => ids.len() * 4,
-                Index::Hashed(slots) => slots.len() * 8,
+            + match &self.lookup {
+                Lookup::Direct(direct) => direct.bytes(),
+                Lookup::Hashed(index, _) => index.bytes(),
             }
+    }
+
+    /// Makes room for `keys` keys in all, which spares it from growing in steps. Fails past 2^31.
+    pub fn reserve(&mut self, keys: usize) -> Result<()> {
+        check_key_count(keys)?;
+        self.keys.reserve_exact(keys.saturating_sub(self.len()).saturating_mul(self.width));
+        if let Lookup::Hashed(index, _) = &mut self.lookup {
+            index.reserve(keys, 0);
+        }
+        Ok(())
     }
 
     /// Writes the id of each key in `words`, and adds those that are new. Fails if the keys that it has and these
     /// together pass 2^31.
     pub fn insert(&mut self, words: &[u64], ids: &mut [u32]) -> Result<()> {
+        self.insert_nullable(words, None, ids)
+    }
+
+    /// The same, where the rows that `valid` does not select are null. The null is one more key.
+    ///
+    /// ```
+    /// use farro_kernels::slice::{Bitmap, table::HashTable};
+    ///
+    /// let (mut table, mut ids) = (HashTable::new(1)?, [0; 4]);
+    /// table.insert_nullable(&[7, 7, 0, 9], Some(Bitmap::new(&[0b0101], 0, 4)?), &mut ids)?;
+    /// assert_eq!((ids, table.null_id()), ([0, 1, 2, 1], Some(1)));
+    /// # Ok::<(), farro_kernels::Error>(())
+    /// ```
+    pub fn insert_nullable(&mut self, words: &[u64], valid: Option<Bitmap<'_>>, ids: &mut [u32]) -> Result<()> {
         check_len("the keys' words", words.len(), ids.len().saturating_mul(self.width))?;
-        self.make_room(words)?;
-        dispatch(Insert { table: self, words, ids })
+        check_mask(valid, ids.len())?;
+        check_key_count(self.len() + ids.len())?;
+        let mut start = 0;
+        if let Some(row) = first_null(valid.filter(|_| self.null.is_none())) {
+            self.insert_valid(words, None, ids, 0..row)?;
+            (self.null, start) = (Some(self.len() as u32), row);
+            self.keys.resize(self.keys.len() + self.width, 0);
+        }
+        self.insert_valid(words, valid, ids, start..ids.len())?;
+        fill_unselected(ids, valid, self.null.unwrap_or(ABSENT))
     }
 
     /// Writes the id of each key in `words`, or [`ABSENT`].
     pub fn find(&self, words: &[u64], ids: &mut [u32]) -> Result<()> {
-        check_len("the keys' words", words.len(), ids.len().saturating_mul(self.width))?;
-        dispatch(Find { table: self, words, ids })
+        self.find_nullable(words, None, ids)
     }
 
-    /// Grows the index so that it can take all of `words`.
-    fn make_room(&mut self, words: &[u64]) -> Result<()> {
-        let most = self.len() + words.len() / self.width;
-        check_count("the number of keys", most, MAX_KEYS, "at most 2^31")?;
-        let wanted = (most * 2).next_power_of_two().max(2);
-        match &mut self.index {
-            Index::Direct { base, ids } => {
-                let Some((low, high)) = range(bytemuck::cast_slice(words), None)? else { return Ok(()) };
-                let (low, high) = (i128::from(low), i128::from(high) + 1);
-                let start = if ids.is_empty() { low } else { i128::from(*base as i64) };
-                let end = start + ids.len() as i128;
-                let limit = i128::from(self.allowance + DIRECT_SLOTS_PER_KEY * most as u64);
-                let needed = high.max(end) - low.min(start);
-                if needed > limit {
-                    self.index = Index::Hashed(vec![EMPTY; wanted]);
-                    let keys = std::mem::take(&mut self.keys);
-                    return dispatch(Insert { table: self, words: &keys, ids: &mut vec![0; keys.len()] });
+    /// The same, where the rows that `valid` does not select are null.
+    pub fn find_nullable(&self, words: &[u64], valid: Option<Bitmap<'_>>, ids: &mut [u32]) -> Result<()> {
+        check_len("the keys' words", words.len(), ids.len().saturating_mul(self.width))?;
+        check_mask(valid, ids.len())?;
+        match &self.lookup {
+            Lookup::Direct(direct) => direct.find(words, ids)?,
+            Lookup::Hashed(index, hasher) => {
+                let (mut tags, keys, width) = ([0; CHUNK], &self.keys[..], self.width);
+                for (words, ids) in words.chunks(CHUNK * width).zip(ids.chunks_mut(CHUNK)) {
+                    let tags = &mut tags[..ids.len()];
+                    hasher.tags(words, width, tags)?;
+                    index.candidates(tags, keys, width, ids)?;
+                    dispatch(Find { index, keys, rows: Rows { words, width, tags, ids } })?;
                 }
-                // Growing downward moves every slot, so it takes some to spare.
-                let spare =
-                    if low < start { (needed / 2).min(limit - needed).min(low - i128::from(i64::MIN)) } else { 0 };
-                let first = low.min(start) - spare;
-                ids.splice(0..0, std::iter::repeat_n(ABSENT, (start - first) as usize));
-                ids.resize((needed + spare) as usize, ABSENT);
-                *base = first as u64;
             }
-            Index::Hashed(slots) if slots.len() < wanted => {
-                // Growing costs as much as inserting, so a table that is still small takes a double step.
-                let wanted = if wanted as u64 <= self.allowance / 2 { wanted * 2 } else { wanted };
-                *slots = rehash(slots, wanted);
+        }
+        fill_unselected(ids, valid, self.null.unwrap_or(ABSENT))
+    }
+
+    fn insert_valid(
+        &mut self,
+        words: &[u64],
+        valid: Option<Bitmap<'_>>,
+        ids: &mut [u32],
+        mut rows: Range<usize>,
+    ) -> Result<()> {
+        let (mut tags, width) = ([0; CHUNK], self.width);
+        while let Some(chunk) = chunks(rows.clone()).next() {
+            let (room, limit) = (self.len() + chunk.len(), self.direct_limit(rows.len()));
+            match &mut self.lookup {
+                Lookup::Direct(direct) => {
+                    let (all, valid_rows) = (&words[rows.clone()], part(valid, &rows));
+                    rows.start += direct.insert(&mut self.keys, all, valid_rows, &mut ids[rows.clone()])?;
+                    let rest = range(bytemuck::cast_slice(&words[rows.clone()]), part(valid, &rows))?;
+                    if rest.is_some_and(|rest| !direct.cover(rest, limit)) {
+                        self.start_hashing(rows.len().min(CHUNK))?;
+                    }
+                }
+                Lookup::Hashed(index, hasher) if index.has_room(room) => {
+                    let (words, valid) = (&words[chunk.start * width..chunk.end * width], part(valid, &chunk));
+                    let (tags, ids) = (&mut tags[..chunk.len()], &mut ids[chunk.clone()]);
+                    hasher.tags(words, width, tags)?;
+                    index.candidates(tags, &self.keys, width, ids)?;
+                    dispatch(Insert { index, keys: &mut self.keys, valid, rows: Rows { words, width, tags, ids } })?;
+                    rows.start = chunk.end;
+                }
+                Lookup::Hashed(..) => self.grow(room)?,
             }
-            Index::Hashed(_) => {}
         }
         Ok(())
     }
-}
 
-/// The same entries in `len` slots.
-fn rehash(slots: &mut [u64], len: usize) -> Vec<u64> {
-    // Whether a slot is empty is hard to predict, so the full ones are first moved together without a branch.
-    let (mut grown, mut taken) = (vec![EMPTY; len], 0);
-    for at in 0..slots.len() {
-        slots[taken] = slots[at];
-        taken += usize::from(slots[at] != EMPTY);
+    fn direct_limit(&self, more_keys: usize) -> u64 {
+        (self.spare_bytes / 4 + DIRECT_SLOTS_PER_KEY * (self.len() + more_keys)) as u64
     }
-    for &slot in &slots[..taken] {
-        let mut at = home(slot, len);
-        while grown[at] != EMPTY {
-            at = (at + 1) & (len - 1);
+
+    /// The ids before that of the null, and those after it.
+    fn valid_ids(&self) -> [Range<usize>; 2] {
+        let null = self.null.map_or(self.len(), |id| id as usize);
+        [0..null, self.len().min(null + 1)..self.len()]
+    }
+
+    fn start_hashing(&mut self, more_keys: usize) -> Result<()> {
+        let (mut index, hasher) = (Index::with_capacity(self.len() + more_keys), KeyHasher::random());
+        let mut tags = [0; CHUNK];
+        for ids in self.valid_ids().into_iter().flat_map(chunks) {
+            hasher.tags(&self.keys[ids.clone()], 1, &mut tags[..ids.len()])?;
+            index.add_all(&tags[..ids.len()], ids.start as u32);
         }
-        grown[at] = slot;
+        self.lookup = Lookup::Hashed(index, hasher);
+        Ok(())
     }
-    grown
-}
 
-/// For a table that has room for all of `words`.
-struct Insert<'a> {
-    table: &'a mut HashTable,
-    words: &'a [u64],
-    ids: &'a mut [u32],
-}
-
-impl Kernel for Insert<'_> {
-    type Output = ();
-
-    fn scalar(self) {
-        let table = self.table;
-        for (key, id) in self.words.chunks_exact(table.width).zip(self.ids) {
-            *id = find_one(table, key);
-            if *id != ABSENT {
-                continue;
+    /// Keys that come in no order look far apart at first, so each time it grows it asks again if they are close.
+    fn grow(&mut self, room: usize) -> Result<()> {
+        let (keys, limit): (&[i64], _) = (bytemuck::cast_slice(&self.keys), self.direct_limit(0));
+        let [early, late] = self.valid_ids();
+        let is_near = |key: &i64| keys.last().is_some_and(|last| last.abs_diff(*key) < limit);
+        if self.width == 1 && keys[early.clone()].iter().chain(&keys[late.clone()]).take(8).all(is_near) {
+            let (all, mut direct) =
+                (union(range(&keys[early.clone()], None)?, range(&keys[late.clone()], None)?), Direct::new());
+            if all.is_some_and(|all| direct.cover(all, limit)) {
+                [early, late].into_iter().for_each(|ids| direct.restore(&self.keys[ids.clone()], ids.start));
+                self.lookup = Lookup::Direct(direct);
+                return Ok(());
             }
-            *id = table.len() as u32;
-            match &mut table.index {
-                Index::Direct { base, ids } => ids[key[0].wrapping_sub(*base) as usize] = *id,
-                Index::Hashed(slots) => {
-                    let hash = hash(key, table.seed);
-                    let at = probe(slots, &table.keys, key, hash);
-                    slots[at] = hash | u64::from(*id);
-                }
-            }
-            table.keys.extend_from_slice(key);
         }
-    }
-
-    #[inline(always)]
-    fn vector<S: Simd>(self, _: S) {
-        let Self { table: HashTable { width, keys, index, seed, .. }, words, ids } = self;
-        match (index, *width) {
-            (Index::Direct { base, ids: slots }, _) => insert_direct(slots, keys, *base, words, ids),
-            (Index::Hashed(slots), 1) => insert_hashed(slots, keys, *seed, words, 1, ids),
-            (Index::Hashed(slots), 2) => insert_hashed(slots, keys, *seed, words, 2, ids),
-            (Index::Hashed(slots), 3) => insert_hashed(slots, keys, *seed, words, 3, ids),
-            (Index::Hashed(slots), width) => insert_hashed(slots, keys, *seed, words, width, ids),
+        if let Lookup::Hashed(index, _) = &mut self.lookup {
+            index.reserve(room, self.spare_bytes);
         }
-    }
-}
-
-struct Find<'a> {
-    table: &'a HashTable,
-    words: &'a [u64],
-    ids: &'a mut [u32],
-}
-
-impl Kernel for Find<'_> {
-    type Output = ();
-
-    fn scalar(self) {
-        for (key, id) in self.words.chunks_exact(self.table.width).zip(self.ids) {
-            *id = find_one(self.table, key);
-        }
-    }
-
-    #[inline(always)]
-    fn vector<S: Simd>(self, _: S) {
-        let Self { table: HashTable { width, keys, index, seed, .. }, words, ids } = self;
-        match (index, *width) {
-            (Index::Direct { base, ids: slots }, _) => {
-                let (base, slots) = (*base, &slots[..]);
-                for (&word, id) in words.iter().zip(ids) {
-                    *id = find_direct(slots, base, word);
-                }
-            }
-            (Index::Hashed(slots), 1) => find_hashed(slots, keys, *seed, words, 1, ids),
-            (Index::Hashed(slots), 2) => find_hashed(slots, keys, *seed, words, 2, ids),
-            (Index::Hashed(slots), width) => find_hashed(slots, keys, *seed, words, width, ids),
-        }
-    }
-}
-
-fn find_one(table: &HashTable, key: &[u64]) -> u32 {
-    match &table.index {
-        Index::Direct { base, ids } => find_direct(ids, *base, key[0]),
-        Index::Hashed(slots) => slots[probe(slots, &table.keys, key, hash(key, table.seed))] as u32,
-    }
-}
-
-#[inline(always)]
-fn find_direct(slots: &[u32], base: u64, word: u64) -> u32 {
-    slots.get(word.wrapping_sub(base) as usize).copied().unwrap_or(ABSENT)
-}
-
-/// Whether a key is new is hard to predict, so neither loop branches on it. Nor does an address depend on it, which
-/// would make each row's load wait for the last row's store.
-#[inline(always)]
-fn insert_direct(slots: &mut [u32], keys: &mut Vec<u64>, base: u64, words: &[u64], ids: &mut [u32]) {
-    let (known, mut count) = (keys.len() as u32, keys.len() as u32);
-    for (&word, id) in words.iter().zip(&mut *ids) {
-        let slot = &mut slots[word.wrapping_sub(base) as usize];
-        let old = *slot;
-        *id = old.min(count);
-        count += u32::from(old == ABSENT);
-        *slot = *id;
-    }
-    if count > known {
-        // The keys that were known go to a spare place after the new ones.
-        keys.resize(count as usize + 1, 0);
-        let new = &mut keys[known as usize..];
-        for (&word, &id) in words.iter().zip(&*ids) {
-            new[id.wrapping_sub(known).min(count - known) as usize] = word;
-        }
-        keys.pop();
-    }
-}
-
-#[inline(always)]
-fn hash(key: &[u64], seed: u64) -> u64 {
-    key.iter().fold(seed, |hash, &word| mix(hash ^ word)) & !u64::from(u32::MAX)
-}
-
-#[inline(always)]
-fn home(hash: u64, slots: usize) -> usize {
-    (((hash >> 32) * slots as u64) >> 32) as usize
-}
-
-/// The slot that holds `key`, or the empty one where it belongs.
-#[inline(always)]
-fn probe(slots: &[u64], keys: &[u64], key: &[u64], hash: u64) -> usize {
-    let mut at = home(hash, slots.len());
-    loop {
-        let slot = slots[at];
-        let same = || keys[slot as u32 as usize * key.len()..][..key.len()].iter().zip(key).all(|(a, b)| a == b);
-        if slot == EMPTY || ((slot ^ hash) >> 32 == 0 && same()) {
-            return at;
-        }
-        at = (at + 1) & (slots.len() - 1);
-    }
-}
-
-/// Rows are hashed a group at a time, and their slots read once ahead of the probes: those loads depend on no branch,
-/// so their cache misses overlap.
-const GROUP: usize = 64;
-
-#[inline(always)]
-fn hash_group(slots: &[u64], words: &[u64], width: usize, seed: u64) -> [u64; GROUP] {
-    let (mut hashes, mut touched) = ([0; GROUP], 0);
-    for (key, out) in words.chunks_exact(width).zip(&mut hashes) {
-        *out = hash(key, seed);
-        touched ^= slots[home(*out, slots.len())];
-    }
-    std::hint::black_box(touched);
-    hashes
-}
-
-#[inline(always)]
-fn insert_hashed(slots: &mut [u64], keys: &mut Vec<u64>, seed: u64, words: &[u64], width: usize, ids: &mut [u32]) {
-    let mut count = (keys.len() / width) as u64;
-    keys.reserve(words.len());
-    for (words, ids) in words.chunks(GROUP * width).zip(ids.chunks_mut(GROUP)) {
-        let hashes = hash_group(slots, words, width, seed);
-        for ((key, hash), id) in words.chunks_exact(width).zip(hashes).zip(ids) {
-            let at = probe(slots, keys, key, hash);
-            if slots[at] == EMPTY {
-                slots[at] = hash | count;
-                keys.extend_from_slice(key);
-                count += 1;
-            }
-            *id = slots[at] as u32;
-        }
-    }
-}
-
-#[inline(always)]
-fn find_hashed(slots: &[u64], keys: &[u64], seed: u64, words: &[u64], width: usize, ids: &mut [u32]) {
-    for (words, ids) in words.chunks(GROUP * width).zip(ids.chunks_mut(GROUP)) {
-        let hashes = hash_group(slots, words, width, seed);
-        for ((key, hash), id) in words.chunks_exact(width).zip(hashes).zip(ids) {
-            *id = slots[probe(slots, keys, key, hash)] as u32;
-        }
+        Ok(())
     }
 }

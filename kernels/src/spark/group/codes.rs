@@ -4,23 +4,37 @@ use arrow_array::cast::AsArray;
 use arrow_array::types::Int32Type;
 use arrow_array::{Array, ArrayRef};
 
+use super::interner::is_bytes;
 use crate::Result;
 use crate::bitmap::Bitmap;
 use crate::simd::autovectorize;
 use crate::slice::table::{ABSENT, range};
-use crate::spark::values::integers;
+use crate::spark::values::{integers, value_type};
+
+const SAMPLE_ROWS: usize = 16;
 
 /// If the keys are dictionaries or close integers with few combinations of codes, writes each row's combination and
 /// returns how many are possible. A null counts as one more code.
 pub(super) fn combine(keys: &[ArrayRef], out: &mut [u32]) -> Result<Option<usize>> {
-    // The table finds a lone integer just as fast.
-    if keys.len() == 1 && keys[0].as_any_dictionary_opt().is_none() {
+    // The tables find a lone integer or string just as fast.
+    if let [key] = keys
+        && (key.as_any_dictionary_opt().is_none() || is_bytes(value_type(key.data_type())))
+    {
         return Ok(None);
     }
+    // Most keys that have too many combinations show that in their first rows.
+    let (most, sample) = (out.len() / 4, SAMPLE_ROWS.min(out.len()));
+    if number(&Vec::from_iter(keys.iter().map(|key| key.slice(0, sample))), most, &mut out[..sample])?.is_none() {
+        return Ok(None);
+    }
+    number(keys, most, out)
+}
+
+fn number(keys: &[ArrayRef], most: usize, out: &mut [u32]) -> Result<Option<usize>> {
     let mut combinations = 1;
     out.fill(0);
     for key in keys.iter().filter(|key| key.null_count() < key.len()) {
-        let (most, valid) = (out.len() / 4 / combinations, key.nulls().map(Bitmap::from));
+        let (most, valid) = (most / combinations, key.nulls().map(Bitmap::from));
         combinations *= if let Some(dictionary) = key.as_dictionary_opt::<Int32Type>() {
             let Some(codes) = Some(dictionary.values().len()).filter(|&codes| codes < most) else { return Ok(None) };
             append(out, dictionary.keys().values(), valid, codes as u32, |code| code as u32)

@@ -1,31 +1,45 @@
-//! Grouping by keys of any type. As in Spark, nulls are equal, NaNs are equal, and -0.0 is 0.0.
+//! Grouping by keys of any type, and their hash.
+//!
+//! Nulls are equal to each other, as in SQL's `GROUP BY`. Floats are equal as in Spark, or by their bits as in arrow-rs:
+//! see [`FloatKeys`]. Nothing else here is particular to Spark.
 //!
 //! A row's keys are packed into a few words, with each string or nested value replaced by the number that an
-//! [`Interner`] gives it. One [`HashTable`] then maps the words to ids.
+//! [`Interner`] gives it. One [`HashTable`](crate::slice::table::HashTable) then maps the words to ids.
 
 mod codes;
+mod column;
+mod hash;
 mod interner;
 mod packer;
+mod table;
 
 use std::ops::Range;
 
 use arrow_array::{ArrayRef, UInt32Array};
 use arrow_schema::DataType;
 
+pub use self::hash::hash_keys;
 pub use self::interner::Interner;
-pub(super) use self::packer::KeyPacker;
-use self::packer::KeyUnpacker;
+pub(super) use self::table::KeyTable;
+use self::table::StoredKeys;
 use crate::Result;
 use crate::compat::take::take_arrays;
-use crate::error::{check_len, check_room, check_row_count};
-use crate::slice::table::HashTable;
+use crate::error::{check_room, check_row_count};
 
-/// How many groups are moved to a wider table at a time.
-const MOVED_GROUPS: usize = 8192;
+/// Which floats are the same key, at any depth of a nested value.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum FloatKeys {
+    /// All NaNs are one key, and -0.0 is 0.0. A table gives them back as Java's NaN and as 0.0.
+    Spark,
+    /// Only the same bits are, as in arrow-rs's comparisons and its row format.
+    Bits,
+}
 
 /// The distinct keys seen so far, numbered from zero without a gap. With no key columns there is always one group.
 ///
-/// A key column may come as a dictionary of its type. Strings and bytes are quickest as views.
+/// A key column may come as a dictionary of its type, and strings and bytes in any layout. The groups that one batch adds
+/// are numbered in no promised order.
 ///
 /// ```
 /// use std::sync::Arc;
@@ -40,29 +54,35 @@ const MOVED_GROUPS: usize = 8192;
 /// ```
 #[derive(Debug)]
 pub struct GroupTable {
-    types: Vec<DataType>,
-    /// Whether a key has been null. Most that may be never are, and are narrower without a bit for it.
-    has_nulls: bool,
-    packer: KeyPacker,
-    table: HashTable,
-    spare_bytes: usize,
+    table: KeyTable,
 }
 
 impl GroupTable {
     /// An empty table for keys of these types. While it has few groups it takes up to about `spare_bytes`, for speed.
+    /// Floats are equal as in Spark.
     pub fn new(types: impl IntoIterator<Item = DataType>, spare_bytes: usize) -> Result<Self> {
-        Self::empty(types.into_iter().collect(), false, spare_bytes)
+        Self::with_floats(types, spare_bytes, FloatKeys::Spark)
     }
 
-    fn empty(types: Vec<DataType>, has_nulls: bool, spare_bytes: usize) -> Result<Self> {
-        let packer = KeyPacker::new(types.iter().map(|data_type| (data_type, has_nulls)))?;
-        let table = HashTable::new(packer.width())?.with_spare_bytes(spare_bytes);
-        Ok(Self { types, has_nulls, packer, table, spare_bytes })
+    /// The same, with a choice of which floats are equal.
+    ///
+    /// ```
+    /// use std::sync::Arc;
+    /// use farro_kernels::arrow::{array::Float64Array, schema::DataType};
+    /// use farro_kernels::spark::group::{FloatKeys, GroupTable};
+    ///
+    /// let mut groups = GroupTable::with_floats([DataType::Float64], 0, FloatKeys::Bits)?;
+    /// groups.insert(&[Arc::new(Float64Array::from(vec![0.0, -0.0]))], &mut [0; 2])?;
+    /// assert_eq!(groups.len(), 2);
+    /// # Ok::<(), farro_kernels::Error>(())
+    /// ```
+    pub fn with_floats(types: impl IntoIterator<Item = DataType>, spare_bytes: usize, floats: FloatKeys) -> Result<Self> {
+        Ok(Self { table: KeyTable::new(Vec::from_iter(types).iter(), floats, spare_bytes)? })
     }
 
     /// The number of groups.
     pub fn len(&self) -> usize {
-        if self.types.is_empty() { 1 } else { self.table.len() }
+        if self.table.columns() == 0 { 1 } else { self.table.len() }
     }
 
     /// Whether there is no group.
@@ -72,45 +92,28 @@ impl GroupTable {
 
     /// The memory that it holds. While it grows, it briefly holds up to half as much again.
     pub fn bytes(&self) -> usize {
-        self.packer.bytes() + self.table.bytes()
+        self.table.bytes()
     }
 
     /// Writes each row's group, and adds the groups that are new.
     pub fn insert(&mut self, keys: &[ArrayRef], ids: &mut [u32]) -> Result<()> {
-        check_len("the list of keys", keys.len(), self.types.len())?;
         check_row_count(ids.len())?;
-        keys.iter().try_for_each(|key| check_len("a key", key.len(), ids.len()))?;
+        self.table.check(keys, ids.len())?;
         if keys.is_empty() {
             ids.fill(0);
             return Ok(());
         }
-        if !self.has_nulls && keys.iter().any(|key| key.logical_null_count() > 0) {
-            self.allow_nulls()?;
-        }
-        let Some(combinations) = codes::combine(keys, ids)? else { return self.look_up(keys, ids) };
+        let Some(combinations) = codes::combine(keys, ids)? else { return self.table.insert(keys, ids) };
         codes::replace(ids, combinations, |examples| {
             let mut groups = vec![0; examples.len()];
-            self.look_up(&take_arrays(keys, &UInt32Array::from(examples), None)?, &mut groups)?;
+            self.table.insert(&take_arrays(keys, &UInt32Array::from(examples), None)?, &mut groups)?;
             Ok(groups)
         })
     }
 
     /// Ends the grouping.
     pub fn into_keys(self) -> Result<GroupKeys> {
-        Ok(GroupKeys { len: self.len(), unpacker: self.packer.into_unpacker()?, table: self.table, max_dictionary: 0 })
-    }
-
-    /// Moves the groups, which keep their ids, to a table that tells nulls from zeros.
-    fn allow_nulls(&mut self) -> Result<()> {
-        let old = std::mem::replace(self, Self::empty(self.types.clone(), true, self.spare_bytes)?).into_keys()?;
-        (0..old.len).step_by(MOVED_GROUPS).try_for_each(|start| {
-            let groups = start..old.len.min(start + MOVED_GROUPS);
-            self.look_up(&old.get(groups.clone())?, &mut vec![0; groups.len()])
-        })
-    }
-
-    fn look_up(&mut self, keys: &[ArrayRef], ids: &mut [u32]) -> Result<()> {
-        self.table.insert(&self.packer.pack(keys, ids.len())?, ids)
+        Ok(GroupKeys { len: self.len(), keys: self.table.into_keys()?, max_dictionary: 0 })
     }
 }
 
@@ -118,8 +121,7 @@ impl GroupTable {
 #[derive(Debug)]
 pub struct GroupKeys {
     len: usize,
-    unpacker: KeyUnpacker,
-    table: HashTable,
+    keys: StoredKeys,
     max_dictionary: usize,
 }
 
@@ -133,8 +135,6 @@ impl GroupKeys {
     /// A column for each key, with a row for each of these groups.
     pub fn get(&self, groups: Range<usize>) -> Result<Vec<ArrayRef>> {
         check_room("the list of groups", self.len, groups.end)?;
-        let width = self.unpacker.width();
-        let words = self.table.keys().get(groups.start.min(groups.end) * width..groups.end * width);
-        self.unpacker.unpack(words.unwrap_or_default(), self.max_dictionary)
+        self.keys.get(groups.start.min(groups.end)..groups.end, self.max_dictionary)
     }
 }

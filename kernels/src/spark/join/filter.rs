@@ -8,8 +8,8 @@ use arrow_buffer::BooleanBuffer;
 use crate::Result;
 use crate::bitmap::{BLOCK, Bitmap};
 use crate::slice::set::{BloomFilter, RangeBitmap};
-use crate::slice::table::range;
-use crate::spark::hash::xxhash64;
+use crate::slice::table::{KeyHasher, range, union};
+use crate::spark::group::{FloatKeys, hash_keys};
 use crate::spark::values::{flatten, integers, is_integer, value_type};
 
 /// Integers get a bit for each value in their range while that is at most this many for each key, plus the allowance.
@@ -49,7 +49,7 @@ impl RuntimeFilter {
         let mut bounds = None;
         for piece in pieces.iter().filter(|piece| is_integer(value_type(piece.data_type()))) {
             let own = range(&fingerprints(piece)?, piece.logical_nulls().as_ref().map(Bitmap::from))?;
-            bounds = bounds.into_iter().chain(own).reduce(|a: (i64, i64), b| (a.0.min(b.0), a.1.max(b.1)));
+            bounds = union(bounds, own);
         }
         let mut set = match bounds {
             Some((low, high)) if high.abs_diff(low) <= EXACT_ALLOWANCE + EXACT_BITS_PER_KEY * keys as u64 => {
@@ -109,6 +109,6 @@ fn fingerprints(column: &ArrayRef) -> Result<Cow<'_, [i64]>> {
         return Ok(fingerprints(&flatten(column)?)?.into_owned().into());
     }
     let mut hashes = vec![0; column.len()];
-    xxhash64(std::slice::from_ref(column), &mut hashes)?;
+    hash_keys(&KeyHasher::new(0), std::slice::from_ref(column), FloatKeys::Spark, bytemuck::cast_slice_mut(&mut hashes))?;
     Ok(hashes.into())
 }

@@ -1,4 +1,5 @@
-//! The build side of a hash join on keys of any type. As in Spark, NaNs are equal, and -0.0 is 0.0.
+//! The build side of a hash join on keys of any type. Floats are equal as in Spark, or by their bits as in
+//! arrow-rs: see [`FloatKeys`]. Nothing else here is particular to Spark.
 
 mod filter;
 
@@ -6,14 +7,18 @@ use arrow_array::{ArrayRef, UInt32Array};
 use arrow_buffer::NullBuffer;
 
 pub use self::filter::RuntimeFilter;
-use super::group::KeyPacker;
+use super::group::{FloatKeys, KeyTable};
 use super::values::{flatten, integers};
+use crate::bitmap::Bitmap;
 use crate::compat::take::take_arrays;
 use crate::error::{check_len, check_row_count};
 use crate::slice::filter::indices;
 use crate::slice::join::Chains;
-use crate::slice::table::{ABSENT, HashTable, PerfectHash};
+use crate::slice::table::{ABSENT, PerfectHash, fill_unselected};
 use crate::{Error, Result};
+
+/// A table estimates from this many first rows how many keys to make room for.
+const SAMPLE_ROWS: usize = 1 << 14;
 
 /// Finds the build rows whose keys equal a probe row's: [`find`](Self::find) gives the id of each probe row's key, and
 /// the [`chains`](Self::chains) have the rows of each id. Any number of threads can probe it at once.
@@ -44,13 +49,34 @@ enum Lookup {
     /// With no keys, all rows have the id zero.
     Keyless,
     Perfect(PerfectHash),
-    Hashed(KeyPacker, HashTable),
+    Hashed(Box<KeyTable>),
 }
 
 impl JoinTable {
     /// A table of `rows` rows, or of those that are valid in `only`. A null equals a null in the keys that are
-    /// `null_safe`, and nothing in the others.
+    /// `null_safe`, and nothing in the others. Floats are equal as in Spark.
     pub fn new(keys: &[ArrayRef], null_safe: &[bool], rows: usize, only: Option<&NullBuffer>) -> Result<Self> {
+        Self::with_floats(keys, null_safe, rows, only, FloatKeys::Spark)
+    }
+
+    /// The same, with a choice of which floats are equal.
+    ///
+    /// ```
+    /// use std::sync::Arc;
+    /// use farro_kernels::arrow::array::Float64Array;
+    /// use farro_kernels::spark::{group::FloatKeys, join::JoinTable};
+    ///
+    /// let zeros = Arc::new(Float64Array::from(vec![0.0, -0.0]));
+    /// assert_eq!(JoinTable::with_floats(&[zeros], &[false], 2, None, FloatKeys::Bits)?.chains().distinct(), 2);
+    /// # Ok::<(), farro_kernels::Error>(())
+    /// ```
+    pub fn with_floats(
+        keys: &[ArrayRef],
+        null_safe: &[bool],
+        rows: usize,
+        only: Option<&NullBuffer>,
+        floats: FloatKeys,
+    ) -> Result<Self> {
         check_row_count(rows)?;
         let (mut keys, mut positions) = (keys.to_vec(), None);
         if let Some(usable) = usable_rows(&keys, null_safe, rows, only)? {
@@ -69,11 +95,9 @@ impl JoinTable {
             let distinct = table.len();
             (Lookup::Perfect(table), distinct)
         } else {
-            let mut packer = KeyPacker::new(keys.iter().map(|key| key.data_type()).zip(null_safe.iter().copied()))?;
-            let mut table = HashTable::new(packer.width())?;
-            table.insert(&packer.pack(&keys, ids.len())?, &mut ids)?;
+            let table = hashed(&keys, floats, &mut ids)?;
             let distinct = table.len();
-            (Lookup::Hashed(packer, table), distinct)
+            (Lookup::Hashed(table.into()), distinct)
         };
         let chains = Chains::new(&ids, distinct, positions.as_ref().map(|positions| &positions.values()[..]))?;
         Ok(Self { null_safe: null_safe.to_vec(), lookup, chains })
@@ -95,7 +119,7 @@ impl JoinTable {
             + match &self.lookup {
                 Lookup::Keyless => 0,
                 Lookup::Perfect(table) => table.bytes(),
-                Lookup::Hashed(packer, table) => packer.bytes() + table.bytes(),
+                Lookup::Hashed(table) => table.bytes(),
             }
     }
 
@@ -111,13 +135,27 @@ impl JoinTable {
                     integers(&key).ok_or_else(|| Error::unsupported("a join with integers", key.data_type()))?;
                 table.find(&values, ids)?;
             }
-            Lookup::Hashed(packer, table) => table.find(&packer.pack_known(keys, ids.len())?, ids)?,
+            Lookup::Hashed(table) => {
+ table.check(keys, ids.len())?;
+ table.find(keys, ids)?;
+ }
         }
-        if let Some(usable) = usable {
-            (!usable.inner()).set_indices().for_each(|row| ids[row] = ABSENT);
-        }
-        Ok(())
+        fill_unselected(ids, usable.as_ref().map(Bitmap::from), ABSENT)
     }
+}
+
+/// A table of these keys, whose ids it writes.
+fn hashed(keys: &[ArrayRef], floats: FloatKeys, ids: &mut [u32]) -> Result<KeyTable> {
+    let mut table = KeyTable::new(keys.iter().map(|key| key.data_type()), floats, 0)?;
+    let (rows, sample) = (ids.len(), ids.len().min(SAMPLE_ROWS));
+    let part = |start: usize, end: usize| Vec::from_iter(keys.iter().map(|key| key.slice(start, end - start)));
+    table.reserve(sample)?;
+    table.insert(&part(0, sample), &mut ids[..sample])?;
+    // Among `n` rows drawn from `k` keys, about `n * n / 2k` are repeats.
+    let repeats = sample - table.len();
+    table.reserve(rows.min(1 << 31).min((sample * sample).checked_div(2 * repeats).unwrap_or(rows)))?;
+    table.insert(&part(sample, rows), &mut ids[sample..])?;
+    Ok(table)
 }
 
 /// The rows of `only` that have no null where it could equal nothing. `None` is all rows.

@@ -1,8 +1,10 @@
 //! Sets of 64-bit integers that test many values at a time: an exact one for a narrow range, and a Bloom filter.
 
+mod bloom;
+
 use std::ops::RangeInclusive;
 
-use super::table::mix;
+pub use self::bloom::BloomFilter;
 use crate::bitmap::{BLOCK, Bitmap, SetBits, check_mask, count_ones, mask_word, write_bits};
 use crate::error::check_len;
 use crate::simd::{Kernel, Simd, autovectorize, dispatch};
@@ -87,69 +89,6 @@ impl RangeBitmap {
     pub fn bytes(&self) -> usize {
         size_of_val(&self.words[..])
     }
-}
-
-/// A blocked Bloom filter, which sets three bits of one word for each value. It is not Spark's.
-///
-/// ```
-/// let (mut set, mut out) = (farro_kernels::slice::set::BloomFilter::new(100), [0]);
-/// set.insert(&[i64::MIN, 7], None)?;
-/// set.test(&[7, i64::MIN], &mut out)?;
-/// assert_eq!(out, [0b11]);
-/// # Ok::<(), farro_kernels::Error>(())
-/// ```
-#[derive(Clone, Debug)]
-pub struct BloomFilter {
-    words: Vec<u64>,
-}
-
-impl BloomFilter {
-    const BITS_PER_VALUE: usize = 16;
-
-    /// An empty filter, which about one in a hundred other values passes once it holds `capacity` values.
-    pub fn new(capacity: usize) -> Self {
-        Self { words: vec![0; capacity.div_ceil(64 / Self::BITS_PER_VALUE).clamp(1, 1 << 32)] }
-    }
-
-    /// Adds the values that `mask` selects.
-    pub fn insert(&mut self, values: &[i64], mask: Option<Bitmap<'_>>) -> Result<()> {
-        let words = &mut self.words[..];
-        for_each_selected(
-            values,
-            mask,
-            #[inline(always)]
-            move |value| {
-                let (word, pattern) = bloom_bits(value, words.len());
-                words[word] |= pattern;
-            },
-        )
-    }
-
-    /// Sets a bit of `out` for each value that it may hold. `out` has a word for every 64 values or part of that.
-    pub fn test(&self, values: &[i64], out: &mut [u64]) -> Result<()> {
-        let words = &self.words[..];
-        test(
-            values,
-            out,
-            #[inline(always)]
-            move |value| {
-                let (word, pattern) = bloom_bits(value, words.len());
-                words[word] & pattern == pattern
-            },
-        )
-    }
-
-    /// The memory that it holds.
-    pub fn bytes(&self) -> usize {
-        size_of_val(&self.words[..])
-    }
-}
-
-#[inline(always)]
-fn bloom_bits(value: i64, words: usize) -> (usize, u64) {
-    let hash = mix(value as u64);
-    let pattern = 1 << (hash >> 14 & 63) | 1 << (hash >> 20 & 63) | 1 << (hash >> 26 & 63);
-    ((((hash >> 32) * words as u64) >> 32) as usize, pattern)
 }
 
 fn for_each_selected(values: &[i64], mask: Option<Bitmap<'_>>, visit: impl FnMut(i64)) -> Result<()> {
