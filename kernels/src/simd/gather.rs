@@ -44,14 +44,61 @@ impl<S: Simd, T: Lane> Vector<S, T> {
 }
 
 impl<S: Simd> Vector<S, u32> {
-    /// Bit `i` is whether `line[i]` is `value`, for `i` below 8. The higher bits may be anything.
+    /// Bit `i` is whether `values[i]` is `value`.
     #[inline(always)]
-    pub fn positions(simd: S, line: &[u32; 16], value: u32) -> u32 {
-        let (value, mut bits) = (Self::splat(simd, value), 0);
-        for register in 0..8usize.div_ceil(Self::LANES) {
-            bits |= Self::load(simd, &line[register * Self::LANES..]).eq(value).sign_bits() << (register * Self::LANES);
+    pub fn positions(simd: S, values: &[u32; 8], value: u32) -> u32 {
+        match S::LEVEL {
+            #[cfg(target_arch = "x86_64")]
+            // SAFETY: `simd` proves that the CPU has AVX2, and no intrinsic touches memory.
+            crate::Level::Avx2 | crate::Level::Avx512 => unsafe {
+                _mm256_movemask_ps(cast(_mm256_cmpeq_epi32(cast(*values), _mm256_set1_epi32(value as i32)))) as u32
+            },
+            _ => {
+                let value = Self::splat(simd, value);
+                (Self::load(simd, values).eq(value).sign_bits() | Self::load(simd, &values[4..]).eq(value).sign_bits() << 4) as u32
+            }
         }
-        bits as u32
+    }
+
+    /// Searches eight lines, each of eight keys and then their values, for a key each. It gives the line's last
+    /// value or that of a key that matches: the latter, if the values of all such keys are less than the last.
+    ///
+    /// The results are reduced together, so none has to pass through a general register. That is twice as fast.
+    #[inline(always)]
+    pub fn search_lines(simd: S, lines: [&[[u32; 8]; 2]; 8], keys: &[u32; 8]) -> [u32; 8] {
+        match S::LEVEL {
+            #[cfg(target_arch = "x86_64")]
+            // SAFETY: `simd` proves that the CPU has AVX2, and no intrinsic touches memory.
+            crate::Level::Avx2 | crate::Level::Avx512 => unsafe {
+                macro_rules! kept {
+                    ($line:literal) => {{
+                        let matches = _mm256_cmpeq_epi32(cast(lines[$line][0]), _mm256_set1_epi32(keys[$line] as i32));
+                        let dropped = _mm256_andnot_si256(matches, cast([-1, -1, -1, -1, -1, -1, -1, 0]));
+                        _mm256_or_si256(cast(lines[$line][1]), dropped)
+                    }};
+                }
+                macro_rules! least {
+                    ($low:expr, $high:expr, $a:expr, $b:expr) => {{
+                        let (a, b) = ($a, $b);
+                        _mm256_min_epu32($low(a, b), $high(a, b))
+                    }};
+                }
+                let a = least!(_mm256_unpacklo_epi32, _mm256_unpackhi_epi32, kept!(0), kept!(1));
+                let b = least!(_mm256_unpacklo_epi32, _mm256_unpackhi_epi32, kept!(2), kept!(3));
+                let c = least!(_mm256_unpacklo_epi32, _mm256_unpackhi_epi32, kept!(4), kept!(5));
+                let d = least!(_mm256_unpacklo_epi32, _mm256_unpackhi_epi32, kept!(6), kept!(7));
+                let first = least!(_mm256_unpacklo_epi64, _mm256_unpackhi_epi64, a, b);
+                let second = least!(_mm256_unpacklo_epi64, _mm256_unpackhi_epi64, c, d);
+                cast(least!(_mm256_permute2x128_si256::<0x20>, _mm256_permute2x128_si256::<0x31>, first, second))
+            },
+            _ => {
+                let mut found = [0; 8];
+                for ((found, line), &key) in found.iter_mut().zip(lines).zip(keys) {
+                    *found = line[1][(Self::positions(simd, &line[0], key) | 0x80).trailing_zeros() as usize % 8];
+                }
+                found
+            }
+        }
     }
 
     /// A bit for each of up to 64 values, which is set if it is below `bound`.

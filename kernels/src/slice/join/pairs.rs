@@ -4,7 +4,7 @@ use super::Cursor;
 use crate::Result;
 use crate::bitmap::{BLOCK, SetBits};
 use crate::simd::{Kernel, Simd, Vector};
-use crate::writer::collect_vec;
+use crate::writer::Writer;
 
 /// The pairs of the probe rows from `start` on, where each id has one of `rows`.
 pub(super) struct UniquePairs<'a> {
@@ -31,33 +31,22 @@ impl Kernel for UniquePairs<'_> {
             *word = Vector::below(simd, ids, rows.len() as u32);
         }
         let (pairs, (blocks, tail)) = (crate::bitmap::count_ones(&words), ids.as_chunks::<BLOCK>());
-        let last = SetBits(if tail.is_empty() { 0 } else { words[blocks.len()] });
-        let probe = collect_vec(
-            pairs + BLOCK,
-            #[inline(always)]
-            |out| {
-                let mut numbers: [u32; BLOCK] = std::array::from_fn(|row| start.wrapping_add(row as u32));
-                for &word in &words[..blocks.len()] {
-                    simd.compress(&numbers, word, out);
-                    for number in &mut numbers {
-                        *number = number.wrapping_add(BLOCK as u32);
-                    }
-                }
-                out.extend(last.clone().map(|row| numbers[row]));
-                Ok(())
-            },
-        )?;
-        let mut build = collect_vec(
-            pairs + BLOCK,
-            #[inline(always)]
-            |out| {
-                for (ids, &word) in blocks.iter().zip(&words) {
-                    simd.compress(ids, word, out);
-                }
-                out.extend(last.map(|row| tail[row]));
-                Ok(())
-            },
-        )?;
+        let (mut probe, mut build) = (vec![0; pairs + BLOCK], vec![0; pairs + BLOCK]);
+        let (mut probe_rows, mut build_ids) = (Writer::over(&mut probe), Writer::over(&mut build));
+        let mut numbers: [u32; BLOCK] = std::array::from_fn(|row| start.wrapping_add(row as u32));
+        for (ids, &word) in blocks.iter().zip(&words) {
+            simd.compress(&numbers, word, &mut probe_rows);
+            simd.compress(ids, word, &mut build_ids);
+            for number in &mut numbers {
+                *number = number.wrapping_add(BLOCK as u32);
+            }
+        }
+        for row in SetBits(words.get(blocks.len()).copied().unwrap_or(0)) {
+            probe_rows.push(numbers[row]);
+            build_ids.push(tail[row]);
+        }
+        probe.truncate(pairs);
+        build.truncate(pairs);
         if !ids_are_rows {
             for id in &mut build {
                 *id = rows[*id as usize];

@@ -9,6 +9,19 @@ use crate::simd::{Kernel, Simd, Vector, dispatch};
 /// The rows in one pass: enough to hide the first cache miss, and few enough for their lines to stay in the cache.
 pub(crate) const CHUNK: usize = 1024;
 
+/// A bit for each row of a chunk.
+pub(super) type RowSet = [u64; CHUNK / BLOCK];
+
+/// Those of a chunk's `rows` that `mask` selects.
+pub(super) fn row_set(mask: Option<Bitmap<'_>>, rows: &Range<usize>) -> RowSet {
+    let (mask, len) = (part(mask, rows), rows.len());
+    std::array::from_fn(|block| if block * BLOCK < len { mask_word(mask, block, len) } else { 0 })
+}
+
+pub(super) fn rows_of(rows: &RowSet) -> impl Iterator<Item = usize> {
+    rows.iter().enumerate().flat_map(|(block, &rows)| SetBits(rows).map(move |row| block * BLOCK + row))
+}
+
 /// The chunks of some rows.
 pub(super) fn chunks(rows: Range<usize>) -> impl Iterator<Item = Range<usize>> {
     let end = rows.end;
@@ -25,28 +38,6 @@ pub(super) fn first_null(valid: Option<Bitmap<'_>>) -> Option<usize> {
     let valid = valid?;
     let nulls = |block: usize| !valid.word(block) & low_bits(valid.len() - block * BLOCK);
     (0..valid.len().div_ceil(BLOCK)).find_map(|block| Some(block * BLOCK + SetBits(nulls(block)).next()?))
-}
-
-/// Those of a block's `rows` for which `holds` is false. That is taken to be rare.
-#[inline(always)]
-pub(super) fn failing(rows: u64, holds: impl Fn(usize) -> bool) -> u64 {
-    let mut failed = 0;
-    if rows == u64::MAX {
-        for row in 0..BLOCK {
-            if !holds(row) {
-                std::hint::cold_path();
-                failed |= 1 << row;
-            }
-        }
-    } else {
-        for row in SetBits(rows) {
-            if !holds(row) {
-                std::hint::cold_path();
-                failed |= 1 << row;
-            }
-        }
-    }
-    failed
 }
 
 /// Gives `id` to the rows that `mask`, which has a bit for each, does not select.

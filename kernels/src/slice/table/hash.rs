@@ -2,16 +2,16 @@
 
 use std::ops::Range;
 
-use super::chunk::{CHUNK, chunks, fill_unselected, first_null, part};
+use super::chunk::{CHUNK, chunks, fill_unselected, first_null, part, row_set, rows_of};
 use super::direct::Direct;
 use super::hasher::{KeyHasher, check_width};
-use super::index::{Index, check_key_count};
-use super::words::{Find, Insert, Rows};
+use super::index::{Index, OneByOne, check_key_count};
+use super::probe::Keys;
+use super::words::{Words, append};
 use super::{ABSENT, range, union};
 use crate::Result;
 use crate::bitmap::{Bitmap, check_mask};
 use crate::error::check_len;
-use crate::simd::dispatch;
 
 /// One-word keys index an array directly while their range is within this many slots for each key, plus the allowance.
 const DIRECT_SLOTS_PER_KEY: usize = 16;
@@ -41,6 +41,8 @@ pub struct HashTable {
     lookup: Lookup,
     null: Option<u32>,
     spare_bytes: usize,
+    /// The keys that it was asked to make room for.
+    reserved: usize,
 }
 
 #[derive(Clone, Debug)]
@@ -57,7 +59,7 @@ impl HashTable {
             1 => Lookup::Direct(Direct::new()),
             _ => Lookup::Hashed(Index::with_capacity(0), KeyHasher::random()),
         };
-        Ok(Self { width, keys: Vec::new(), lookup, null: None, spare_bytes: 0 })
+        Ok(Self { width, keys: Vec::new(), lookup, null: None, spare_bytes: 0, reserved: 0 })
     }
 
     /// Lets it take about this much memory while it has few keys, to hash less and to grow less often.
@@ -97,6 +99,7 @@ impl HashTable {
     /// Makes room for `keys` keys in all, which spares it from growing in steps. Fails past 2^31.
     pub fn reserve(&mut self, keys: usize) -> Result<()> {
         check_key_count(keys)?;
+        self.reserved = keys;
         self.keys.reserve_exact(keys.saturating_sub(self.len()).saturating_mul(self.width));
         if let Lookup::Hashed(index, _) = &mut self.lookup {
             index.reserve(keys, 0);
@@ -151,7 +154,10 @@ impl HashTable {
                     let tags = &mut tags[..ids.len()];
                     hasher.tags(words, width, tags)?;
                     index.candidates(tags, keys, width, ids)?;
-                    dispatch(Find { index, keys, rows: Rows { words, width, tags, ids } })?;
+                    let words = Words { known: keys, rows: words, width };
+                    for row in rows_of(&words.check(ids, &[0; _])?.wrong) {
+                        ids[row] = index.find(OneByOne, tags[row], |id| words.is_known(row, id));
+                    }
                 }
             }
         }
@@ -160,29 +166,36 @@ impl HashTable {
 
     fn insert_valid(
         &mut self,
-        words: &[u64],
+        all: &[u64],
         valid: Option<Bitmap<'_>>,
         ids: &mut [u32],
         mut rows: Range<usize>,
     ) -> Result<()> {
-        let (mut tags, width) = ([0; CHUNK], self.width);
+        let (mut tags, mut new, width) = ([0; CHUNK], [0; CHUNK], self.width);
         while let Some(chunk) = chunks(rows.clone()).next() {
-            let (room, limit) = (self.len() + chunk.len(), self.direct_limit(rows.len()));
+            let (known, limit) = (self.len(), self.direct_limit(rows.len()));
+            let room = known + chunk.len();
             match &mut self.lookup {
                 Lookup::Direct(direct) => {
-                    let (all, valid_rows) = (&words[rows.clone()], part(valid, &rows));
-                    rows.start += direct.insert(&mut self.keys, all, valid_rows, &mut ids[rows.clone()])?;
-                    let rest = range(bytemuck::cast_slice(&words[rows.clone()]), part(valid, &rows))?;
+                    let (words, ids) = (&all[rows.clone()], &mut ids[rows.clone()]);
+                    rows.start += direct.insert(&mut self.keys, words, part(valid, &rows), ids)?;
+                    let rest = range(bytemuck::cast_slice(&all[rows.clone()]), part(valid, &rows))?;
                     if rest.is_some_and(|rest| !direct.cover(rest, limit)) {
                         self.start_hashing(rows.len().min(CHUNK))?;
                     }
                 }
                 Lookup::Hashed(index, hasher) if index.has_room(room) => {
-                    let (words, valid) = (&words[chunk.start * width..chunk.end * width], part(valid, &chunk));
-                    let (tags, ids) = (&mut tags[..chunk.len()], &mut ids[chunk.clone()]);
-                    hasher.tags(words, width, tags)?;
-                    index.candidates(tags, &self.keys, width, ids)?;
-                    dispatch(Insert { index, keys: &mut self.keys, valid, rows: Rows { words, width, tags, ids } })?;
+                    let own = &all[chunk.start * width..chunk.end * width];
+let words = Words { known: &self.keys, rows: own, width };
+                    let (tags, ids, mut open) = (&mut tags[..chunk.len()], &mut ids[chunk.clone()], row_set(valid, &chunk));
+                    hasher.tags(own, width, tags)?;
+                    if !index.expects_new {
+                        index.candidates(tags, words.known, width, ids)?;
+                        // Checking the null rows too is quicker than stepping around them.
+                        open = words.check(ids, &[0; _])?.unsettled(&open);
+                    }
+                    let new = index.settle((words, known), (tags, &open), ids, &mut new)?;
+                    append(&mut self.keys, own, width, new);
                     rows.start = chunk.end;
                 }
                 Lookup::Hashed(..) => self.grow(room)?,
@@ -202,7 +215,8 @@ impl HashTable {
     }
 
     fn start_hashing(&mut self, more_keys: usize) -> Result<()> {
-        let (mut index, hasher) = (Index::with_capacity(self.len() + more_keys), KeyHasher::random());
+        let keys = (self.len() + more_keys).max(self.reserved);
+        let (mut index, hasher) = (Index::with_capacity(keys), KeyHasher::random());
         let mut tags = [0; CHUNK];
         for ids in self.valid_ids().into_iter().flat_map(chunks) {
             hasher.tags(&self.keys[ids.clone()], 1, &mut tags[..ids.len()])?;

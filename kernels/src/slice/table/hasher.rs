@@ -3,7 +3,8 @@
 use std::hash::{BuildHasher, RandomState};
 
 use super::chunk::{CHUNK, chunks, part};
-use super::spans::{Secrets, for_each_chunk};
+use super::digest::Secrets;
+use super::spans::for_each_chunk;
 use crate::bitmap::{BLOCK, Bitmap, check_mask, mask_word};
 use crate::error::check_len;
 use crate::simd::{Kernel, Simd, Vector, dispatch};
@@ -169,7 +170,6 @@ macro_rules! by_key_width {
         }
     };
 }
-pub(super) use by_key_width;
 
 struct Digests<'a> {
     hasher: &'a KeyHasher,

@@ -6,13 +6,17 @@
 //! left over, which mostly are the new keys, are looked up one by one.
 
 mod chunk;
+mod digest;
 mod direct;
 mod hash;
 mod hasher;
 mod index;
 mod perfect;
+mod probe;
 mod spans;
 mod strings;
+mod values;
+mod views;
 mod words;
 
 pub use hash::HashTable;

@@ -1,109 +1,142 @@
-//! The last pass over a chunk of keys of whole words, which turns candidates into ids.
+//! A chunk of keys of whole words, and how it is compared with a table's.
 
 use super::ABSENT;
-use super::chunk::failing;
-use super::hasher::by_key_width;
-use super::index::{Index, Matcher, OneByOne};
-use crate::bitmap::{BLOCK, Bitmap, SetBits, mask_word};
-use crate::simd::{Kernel, Simd, Vector};
+use super::chunk::RowSet;
+use super::probe::Keys;
+use crate::Result;
+use crate::bitmap::{BLOCK, SetBits};
+use crate::simd::{Kernel, Simd, Vector, dispatch};
 
-/// Keys, their tags and their candidates.
-pub(super) struct Rows<'a> {
-    pub words: &'a [u64],
+#[derive(Clone, Copy)]
+pub(super) struct Words<'a> {
+    /// The table's keys.
+    pub known: &'a [u64],
+    pub rows: &'a [u64],
     pub width: usize,
-    pub tags: &'a [u32],
-    pub ids: &'a mut [u32],
 }
 
-#[inline(always)]
-fn key(words: &[u64], width: usize, index: usize) -> &[u64] {
-    if width == 1 { std::slice::from_ref(&words[index]) } else { &words[index * width..(index + 1) * width] }
+/// What became of a chunk's candidates.
+#[derive(Default)]
+pub(super) struct Verdict {
+    /// The rows that have one.
+    pub found: RowSet,
+    /// Those whose key is not their candidate's.
+    pub wrong: RowSet,
 }
 
-/// A loop, since `==` would call `memcmp`.
-#[inline(always)]
-fn same(a: &[u64], b: &[u64]) -> bool {
-    a.iter().zip(b).fold(0, |differences, (a, b)| differences | (a ^ b)) == 0
+impl Verdict {
+    /// Those of `rows` whose id is yet to be found.
+    pub fn unsettled(&self, rows: &RowSet) -> RowSet {
+        std::array::from_fn(|block| rows[block] & (!self.found[block] | self.wrong[block]))
+    }
 }
 
-/// Those of a block's `rows`, which have a candidate, whose key is not that candidate's.
+impl Words<'_> {
+    /// Checks the candidates of all rows but those to `skip`.
+    pub fn check(self, ids: &[u32], skip: &RowSet) -> Result<Verdict> {
+        dispatch(Check { words: self, ids, skip })
+    }
+
+    /// A loop, since `==` would call `memcmp`.
+    #[inline(always)]
+    fn same(self, row: usize, others: &[u64], other: usize) -> bool {
+        if self.width == 1 {
+            return self.rows[row] == others[other];
+        }
+        let (a, b) = (&self.rows[row * self.width..][..self.width], &others[other * self.width..][..self.width]);
+        a.iter().zip(b).all(|(a, b)| a == b)
+    }
+}
+
+impl Keys for Words<'_> {
+    #[inline(always)]
+    fn is_known(&self, row: usize, id: usize) -> bool {
+        self.same(row, self.known, id)
+    }
+
+    #[inline(always)]
+    fn are_equal(&self, row: usize, other: usize) -> bool {
+        self.same(row, self.rows, other)
+    }
+}
+
+/// Appends the keys of some of `rows`, which ascend.
+pub(super) fn append(keys: &mut Vec<u64>, rows: &[u64], width: usize, new: &[u16]) {
+    match width {
+        _ if new.len() * width == rows.len() => keys.extend_from_slice(rows),
+        1 => keys.extend(new.iter().map(|&row| rows[usize::from(row)])),
+        2 => keys.extend(new.iter().flat_map(|&row| rows.as_chunks::<2>().0[usize::from(row)])),
+        3 => keys.extend(new.iter().flat_map(|&row| rows.as_chunks::<3>().0[usize::from(row)])),
+        _ => new.iter().for_each(|&row| keys.extend_from_slice(&rows[usize::from(row) * width..][..width])),
+    }
+}
+
+struct Check<'a> {
+    words: Words<'a>,
+    ids: &'a [u32],
+    skip: &'a RowSet,
+}
+
+impl Kernel for Check<'_> {
+    type Output = Verdict;
+
+    fn scalar(self) -> Verdict {
+        let mut verdict = Verdict::default();
+        for (row, &id) in self.ids.iter().enumerate().filter(|(_, id)| **id != ABSENT) {
+            let (block, bit) = (row / BLOCK, 1 << (row % BLOCK));
+            verdict.found[block] |= bit;
+            if self.skip[block] & bit == 0 && !self.words.is_known(row, id as usize) {
+                verdict.wrong[block] |= bit;
+            }
+        }
+        verdict
+    }
+
+    #[inline(always)]
+    fn vector<S: Simd>(self, simd: S) -> Verdict {
+        let (Self { words, ids, skip }, mut verdict) = (self, Verdict::default());
+        for (block, ids) in ids.chunks(BLOCK).enumerate() {
+            verdict.found[block] = Vector::below(simd, ids, ABSENT);
+            let (rows, own) = (verdict.found[block] & !skip[block], &words.rows[block * BLOCK * words.width..]);
+            verdict.wrong[block] = match words.width {
+                1 => mismatches::<1>(words.known, own, ids, rows),
+                2 => mismatches::<2>(words.known, own, ids, rows),
+                3 => mismatches::<3>(words.known, own, ids, rows),
+                4 => mismatches::<4>(words.known, own, ids, rows),
+                _ => SetBits(rows)
+                    .filter(|&row| !words.is_known(block * BLOCK + row, ids[row] as usize))
+                    .fold(0, |wrong, row| wrong | 1 << row),
+            };
+        }
+        verdict
+    }
+}
+
+/// Those of a block's `rows` whose key is not their candidate's.
 #[inline(always)]
-pub(super) fn mismatches(keys: &[u64], words: &[u64], width: usize, ids: &[u32], rows: u64) -> u64 {
+fn mismatches<const WIDTH: usize>(known: &[u64], own: &[u64], ids: &[u32], rows: u64) -> u64 {
+    let (known, own, mut wrong) = (known.as_chunks::<WIDTH>().0, own.as_chunks::<WIDTH>().0, 0);
     if rows == u64::MAX {
-        // With the lengths known, no row needs a check of its own.
-        let (words, ids) = (&words[..BLOCK * width], &ids[..BLOCK]);
-        return failing(u64::MAX, |row| same(key(keys, width, ids[row] as usize), key(words, width, row)));
-    }
-    failing(rows, |row| same(key(keys, width, ids[row] as usize), key(words, width, row)))
-}
-
-pub(super) struct Find<'a> {
-    pub index: &'a Index,
-    pub keys: &'a [u64],
-    pub rows: Rows<'a>,
-}
-
-impl Kernel for Find<'_> {
-    type Output = ();
-
-    fn scalar(self) {
-        let Self { index, keys, rows: Rows { words, width, tags, ids } } = self;
-        for ((own, &tag), id) in words.chunks_exact(width).zip(tags).zip(ids) {
-            *id = index.find(OneByOne, tag, |id| key(keys, width, id) == own);
-        }
-    }
-
-    #[inline(always)]
-    fn vector<S: Simd>(self, simd: S) {
-        let Self { index, keys, rows: Rows { words, width, tags, ids } } = self;
-        for (block, ids) in ids.chunks_mut(BLOCK).enumerate() {
-            let (words, found) = (&words[block * BLOCK * width..], Vector::below(simd, ids, ABSENT));
-            for row in SetBits(by_key_width!(width => mismatches(keys, words, width, ids, found))) {
-                let own = key(words, width, row);
-                ids[row] = index.find(simd, tags[block * BLOCK + row], |id| same(key(keys, width, id), own));
+        // Mismatches are rare, so a whole block is first checked without a branch for each.
+        let mut differences = 0;
+        for (own, ids) in own[..BLOCK].as_chunks::<8>().0.iter().zip(ids[..BLOCK].as_chunks::<8>().0) {
+            for row in 0..8 {
+                let known = &known[ids[row] as usize];
+                for word in 0..WIDTH {
+                    differences |= own[row][word] ^ known[word];
+                }
             }
         }
-    }
-}
-
-/// For an index that has room for all the rows.
-pub(super) struct Insert<'a> {
-    pub index: &'a mut Index,
-    pub keys: &'a mut Vec<u64>,
-    pub valid: Option<Bitmap<'a>>,
-    pub rows: Rows<'a>,
-}
-
-#[inline(always)]
-fn insert(matcher: impl Matcher, index: &mut Index, keys: &mut Vec<u64>, own: &[u64], tag: u32) -> u32 {
-    let new = (keys.len() / own.len()) as u32;
-    let id = index.insert(matcher, tag, new, |id| same(key(keys, own.len(), id), own));
-    if id == new {
-        keys.extend_from_slice(own);
-    }
-    id
-}
-
-impl Kernel for Insert<'_> {
-    type Output = ();
-
-    fn scalar(self) {
-        let Self { index, keys, valid, rows: Rows { words, width, tags, ids } } = self;
-        for row in (0..ids.len()).filter(|&row| valid.is_none_or(|valid| valid.get(row))) {
-            ids[row] = insert(OneByOne, index, keys, key(words, width, row), tags[row]);
+        if differences == 0 {
+            return 0;
         }
     }
-
-    #[inline(always)]
-    fn vector<S: Simd>(self, simd: S) {
-        let Self { index, keys, valid, rows: Rows { words, width, tags, ids } } = self;
-        by_key_width!(width => for (block, (ids, own_tags)) in ids.chunks_mut(BLOCK).zip(tags.chunks(BLOCK)).enumerate() {
-            let (words, valid) = (&words[block * BLOCK * width..], mask_word(valid, block, tags.len()));
-            let found = Vector::below(simd, ids, ABSENT);
-            // Checking the null rows too is quicker than stepping around them.
-            for row in SetBits(valid & (!found | mismatches(keys, words, width, ids, found))) {
-                ids[row] = insert(simd, index, keys, key(words, width, row), own_tags[row]);
-            }
-        });
+    let own = &own[..ids.len()];
+    for row in SetBits(rows) {
+        if own[row] != known[ids[row] as usize] {
+            std::hint::cold_path();
+            wrong |= 1 << row;
+        }
     }
+    wrong
 }

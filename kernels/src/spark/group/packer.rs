@@ -5,7 +5,7 @@
 //! of their own and none is set.
 
 use arrow_buffer::{BooleanBuffer, NullBuffer};
-use bytemuck::{cast_slice, cast_slice_mut};
+use bytemuck::{Pod, cast, cast_slice, cast_slice_mut};
 
 use crate::bitmap::{BLOCK, Bitmap, SetBits, low_bits};
 use crate::simd::autovectorize;
@@ -50,8 +50,10 @@ impl Packer {
         let (mut words, stride) = (vec![0u64; rows * self.width], 2 * self.width);
         let out = &mut words[..];
         match (keys, &self.starts[..], self.width) {
-            ([a, b], [0, 1, 2], 1) => zip(a, b, cast_slice_mut(out)),
-            ([a, b], [0, 2, 4], 2) => zip::<[u32; 2]>(cast_slice(a), cast_slice(b), cast_slice_mut(out)),
+            ([a, b], [0, 1, 2], 1) => zip(a, b, out, |a: u32, b: u32| [a, b]),
+            ([a, b], [0, 1, 3], 2) => zip(a, b, out, |a: u32, b: [u32; 2]| [a, b[0], b[1], 0]),
+            ([a, b], [0, 2, 3], 2) => zip(a, b, out, |a: [u32; 2], b: u32| [cast::<_, u64>(a), b.into()]),
+            ([a, b], [0, 2, 4], 2) => zip(a, b, out, |a: [u32; 2], b: [u32; 2]| [cast::<_, u64>(a), cast(b)]),
             _ if rows == 0 => {}
             _ => {
                 for (key, ends) in keys.iter().zip(self.starts.windows(2)) {
@@ -101,12 +103,14 @@ impl Packer {
     }
 }
 
-fn zip<T: Copy>(a: &[T], b: &[T], out: &mut [[T; 2]]) {
+/// Two keys are the commonest, and get loops that vectorize.
+fn zip<A: Pod, B: Pod, R: Pod>(a: &[u32], b: &[u32], out: &mut [u64], row: impl Fn(A, B) -> R) {
+    let (a, b, out): (&[A], &[B], &mut [R]) = (cast_slice(a), cast_slice(b), cast_slice_mut(out));
     autovectorize(
         #[inline(always)]
         move || {
             for (out, (&a, &b)) in out.iter_mut().zip(a.iter().zip(b)) {
-                *out = [a, b];
+                *out = row(a, b);
             }
         },
     );

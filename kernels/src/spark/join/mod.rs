@@ -17,7 +17,7 @@ use crate::slice::join::Chains;
 use crate::slice::table::{ABSENT, PerfectHash, fill_unselected};
 use crate::{Error, Result};
 
-/// A table estimates from this many first rows how many keys to make room for.
+/// A large table estimates from this many first rows how many keys to make room for.
 const SAMPLE_ROWS: usize = 1 << 14;
 
 /// Finds the build rows whose keys equal a probe row's: [`find`](Self::find) gives the id of each probe row's key, and
@@ -147,7 +147,11 @@ impl JoinTable {
 /// A table of these keys, whose ids it writes.
 fn hashed(keys: &[ArrayRef], floats: FloatKeys, ids: &mut [u32]) -> Result<KeyTable> {
     let mut table = KeyTable::new(keys.iter().map(|key| key.data_type()), floats, 0)?;
-    let (rows, sample) = (ids.len(), ids.len().min(SAMPLE_ROWS));
+    let (rows, sample) = (ids.len(), SAMPLE_ROWS);
+    if rows <= 8 * sample {
+        table.reserve(rows)?;
+        return table.insert(keys, ids).map(|()| table);
+    }
     let part = |start: usize, end: usize| Vec::from_iter(keys.iter().map(|key| key.slice(start, end - start)));
     table.reserve(sample)?;
     table.insert(&part(0, sample), &mut ids[..sample])?;
