@@ -8,25 +8,6 @@ use bytemuck::cast;
 
 use super::{Lane, Simd, Vector};
 
-impl<S: Simd> Vector<S, u8> {
-    /// Starts to load the cache line of `values[index]`. An index out of range is harmless, but may be slow.
-    #[inline(always)]
-    pub fn prefetch<T>(values: &[T], index: usize) {
-        let address = values.as_ptr().wrapping_add(index);
-        #[cfg(all(target_arch = "x86_64", not(miri)))]
-        // SAFETY: every x86-64 CPU has the instruction, and it never faults.
-        unsafe {
-            _mm_prefetch::<_MM_HINT_T0>(address.cast());
-        }
-        #[cfg(all(target_arch = "aarch64", not(miri)))]
-        // SAFETY: every aarch64 CPU has the instruction, and it never faults.
-        unsafe {
-            std::arch::asm!("prfm pldl1keep, [{}]", in(reg) address, options(readonly, nostack, preserves_flags));
-        }
-        let _ = address;
-    }
-}
-
 impl<S: Simd, T: Lane> Vector<S, T> {
     /// Register number `register` of the 64 bytes that two windows hold.
     #[inline(always)]
@@ -35,7 +16,8 @@ impl<S: Simd, T: Lane> Vector<S, T> {
             #[cfg(target_arch = "x86_64")]
             crate::Level::Avx512 => {
                 // SAFETY: `simd` proves that the CPU has AVX-512, and neither intrinsic touches memory.
-                let both = unsafe { _mm512_inserti64x4::<1>(_mm512_castsi256_si512(cast(*windows[0])), cast(*windows[1])) };
+                let both =
+                    unsafe { _mm512_inserti64x4::<1>(_mm512_castsi256_si512(cast(*windows[0])), cast(*windows[1])) };
                 Self::load(simd, &[both])
             }
             _ => Self::load(simd, &windows[register * S::BYTES / 32][register * S::BYTES % 32..]),
@@ -55,26 +37,32 @@ impl<S: Simd> Vector<S, u32> {
             },
             _ => {
                 let value = Self::splat(simd, value);
-                (Self::load(simd, values).eq(value).sign_bits() | Self::load(simd, &values[4..]).eq(value).sign_bits() << 4) as u32
+                (Self::load(simd, values).eq(value).sign_bits()
+                    | Self::load(simd, &values[4..]).eq(value).sign_bits() << 4) as u32
             }
         }
     }
 
-    /// Searches eight lines, each of eight keys and then their values, for a key each. It gives the line's last
-    /// value or that of a key that matches: the latter, if the values of all such keys are less than the last.
+    /// Searches for eight keys, each in the line of `table` that its bits from `shift` up give. A line is eight keys and
+    /// then their values. The result is the line's last value or that of a key that matches: the latter, if the first that
+    /// matches has a value less than the last.
     ///
-    /// The results are reduced together, so none has to pass through a general register. That is twice as fast.
+    /// The results are reduced together, so none has to pass through a general register, which is twice as fast. For the
+    /// same reason the keys are read twice, from arrays that the compiler should not know to be the same.
     #[inline(always)]
-    pub fn search_lines(simd: S, lines: [&[[u32; 8]; 2]; 8], keys: &[u32; 8]) -> [u32; 8] {
+    pub fn search_lines(simd: S, table: &[[[u32; 8]; 2]], shift: u32, [places, keys]: [&[u32; 8]; 2]) -> [u32; 8] {
+        assert!(((u32::MAX >> shift) as usize) < table.len());
+        // SAFETY: no index is greater than the one that was checked.
+        let line = |key: usize| unsafe { table.get_unchecked((places[key] >> shift) as usize) };
         match S::LEVEL {
             #[cfg(target_arch = "x86_64")]
             // SAFETY: `simd` proves that the CPU has AVX2, and no intrinsic touches memory.
             crate::Level::Avx2 | crate::Level::Avx512 => unsafe {
                 macro_rules! kept {
                     ($line:literal) => {{
-                        let matches = _mm256_cmpeq_epi32(cast(lines[$line][0]), _mm256_set1_epi32(keys[$line] as i32));
+                        let matches = _mm256_cmpeq_epi32(cast(line($line)[0]), _mm256_set1_epi32(keys[$line] as i32));
                         let dropped = _mm256_andnot_si256(matches, cast([-1, -1, -1, -1, -1, -1, -1, 0]));
-                        _mm256_or_si256(cast(lines[$line][1]), dropped)
+                        _mm256_or_si256(cast(line($line)[1]), dropped)
                     }};
                 }
                 macro_rules! least {
@@ -93,8 +81,9 @@ impl<S: Simd> Vector<S, u32> {
             },
             _ => {
                 let mut found = [0; 8];
-                for ((found, line), &key) in found.iter_mut().zip(lines).zip(keys) {
-                    *found = line[1][(Self::positions(simd, &line[0], key) | 0x80).trailing_zeros() as usize % 8];
+                for (at, found) in found.iter_mut().enumerate() {
+                    let [tags, values] = line(at);
+                    *found = values[(Self::positions(simd, tags, keys[at]) | 0x80).trailing_zeros() as usize % 8];
                 }
                 found
             }

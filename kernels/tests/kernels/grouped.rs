@@ -18,6 +18,7 @@ use crate::support::{at_every_level, properties};
 properties! {
     rows_are_counted_and_folded_in_their_order = 100,
     sums_are_exact_with_their_carries = 200,
+    a_wrapping_sum_keeps_the_low_bits = 100,
     a_bounded_sum_skips_what_would_take_it_out_of_bounds = 100,
     floats_are_added_and_picked_as_in_spark = 100,
     moments_are_those_of_two_passes_whether_updated_or_merged = 100,
@@ -32,7 +33,7 @@ struct Rows {
 
 impl Rows {
     fn new(rows: usize, rng: &mut Random) -> Self {
-        let groups = *[1, 4, 64, 65, 300].choose(rng).unwrap();
+        let groups = *[1, 4, 5, 8, 9, 32, 33, 300].choose(rng).unwrap();
         let ids = Guarded::new(&Vec::from_iter((0..rows).map(|_| rng.random_range(0..groups as u32))));
         Self { ids, mask: rng.random_bool(0.5).then(|| any_mask(rows, rng)), groups }
     }
@@ -84,6 +85,29 @@ fn sums_are_exact_with_their_carries(rows: usize, rng: &mut Random) {
     check_sum(&noise::<i16>(rows, rng), rng);
 }
 
+fn a_wrapping_sum_keeps_the_low_bits(rows: usize, rng: &mut Random) {
+    let (input, values) = (Rows::new(rows, rng), noise::<i64>(rows, rng));
+    let expected = input.each(&values, |values| values.into_iter().fold(7, i64::wrapping_add));
+    at_every_level(|level| {
+        let mut sums = vec![7; input.groups];
+        grouped::wrapping_sum(&values, input.groups(), &mut sums).unwrap();
+        assert_eq!(sums, expected, "{level}");
+    });
+}
+
+#[test]
+#[cfg_attr(miri, ignore)]
+fn states_may_be_too_many_for_the_cache() {
+    const GROUPS: usize = 200_000;
+    let ids = Guarded::new(&Vec::from_iter((0..1000).map(|row| row % 500 * 400)));
+    let (groups, values) = (Groups::new(&ids, None).unwrap(), Vec::from_iter(0..1000i64));
+    let (mut sums, mut kept, mut seen) = (vec![0; GROUPS], vec![0; GROUPS], vec![false; GROUPS]);
+    grouped::wrapping_sum(&values, groups, &mut sums).unwrap();
+    grouped::pick(Pick::Greatest, &values, groups, &mut kept, &mut seen).unwrap();
+    assert!((0..500).all(|n| (sums[n * 400], kept[n * 400]) == (2 * n as i64 + 500, n as i64 + 500)));
+    assert_eq!(seen.into_iter().filter(|&seen| seen).count(), 500);
+}
+
 #[test]
 fn a_long_run_of_the_widest_narrow_value_does_not_overflow() {
     for rows in [(1 << 16) - 1, 1 << 17] {
@@ -131,7 +155,12 @@ fn floats_are_added_and_picked_as_in_spark(rows: usize, rng: &mut Random) {
         assert_eq!(Vec::from_iter(sums.into_iter().map(bits)), expected, "{level}");
         for (pick, better) in picks {
             let (mut kept, mut seen) = (vec![0.0; input.groups], vec![false; input.groups]);
-            grouped::pick(pick, &values, input.groups(), &mut kept, &mut seen).unwrap();
+            // The second part may find that every group has a value.
+            for part in [0..rows / 3, rows / 3..rows] {
+                let mask = input.mask.as_ref().map(|mask| mask.slice(part.start, part.len()));
+                let groups = Groups::new(&input.ids[part.clone()], mask.as_ref().map(Bitmap::from)).unwrap();
+                grouped::pick(pick, &values[part], groups, &mut kept, &mut seen).unwrap();
+            }
             let best = |best, value| if better.contains(&order(value, best)) { value } else { best };
             let expected = input.each(&values, |values| values.into_iter().reduce(best).map(f64::to_bits));
             let found = kept.iter().zip(seen).map(|(kept, seen)| seen.then_some(kept.to_bits()));

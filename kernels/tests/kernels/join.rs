@@ -91,6 +91,23 @@ fn chains_list_each_ids_rows(rows: usize, rng: &mut Random) {
     });
 }
 
+/// So many rows that the table estimates its size, and its chains leave the cache.
+#[test]
+#[cfg_attr(miri, ignore)]
+fn a_large_table_has_each_keys_rows_and_holds_no_strings_that_it_does_not_need() {
+    const ROWS: usize = 150_000;
+    let text = |key: usize| format!("a key that is too long for its view: {key:0>100}");
+    for keys in [100, 140_000] {
+        let build: ArrayRef = Arc::new(StringViewArray::from_iter_values((0..ROWS).map(|row| text(row % keys))));
+        let table = JoinTable::new(std::slice::from_ref(&build), &[false], ROWS, None).unwrap();
+        assert!((text(0).len() * keys..300 * keys + 20 * ROWS).contains(&table.bytes()));
+        let (probes, mut ids) = ([0, 99, keys, keys - 1], [0; 4]);
+        table.find(&[Arc::new(StringArray::from_iter_values(probes.map(text)))], None, &mut ids).unwrap();
+        let rows = |(probe, key)| (0..ROWS).filter(move |row| row % keys == key).map(move |row| (probe, row));
+        assert!(all_pairs(table.chains(), &ids, 1000).into_iter().eq(probes.into_iter().enumerate().flat_map(rows)));
+    }
+}
+
 #[test]
 fn a_skipped_row_has_no_more_pairs() {
     let (chains, mut cursor) = (Chains::new(&[0, 0, 0], 1, Some(&[4, 5, 6])).unwrap(), Cursor::default());

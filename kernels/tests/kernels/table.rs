@@ -1,5 +1,8 @@
 //! Hash tables, sets and grouping, against the standard library's maps.
 
+mod hasher;
+mod strings;
+
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::sync::Arc;
 
@@ -9,14 +12,16 @@ use farro_kernels::arrow::array::*;
 use farro_kernels::arrow::ord::ord::make_comparator;
 use farro_kernels::arrow::schema::{DataType, SortOptions};
 use farro_kernels::arrow::select::take::take;
-use farro_kernels::slice::Bitmap;
 use farro_kernels::slice::set::{BloomFilter, RangeBitmap};
-use farro_kernels::slice::table::{ABSENT, HashTable, PerfectHash};
-use farro_kernels::spark::group::{GroupTable, Interner};
+use farro_kernels::slice::table::{ABSENT, HashTable, KeyHasher, PerfectHash, StringTable};
+use farro_kernels::slice::{Bitmap, Strings};
+use farro_kernels::spark::group::{FloatKeys, GroupTable, Interner, hash_keys};
 use farro_kernels::spark::order::normalize;
 use farro_kernels::spark::values::integers;
 use rand::Rng;
 
+use self::hasher::rows_share_a_hash_exactly_if_their_keys_are_equal;
+use self::strings::*;
 use crate::Random;
 use crate::guard::Guarded;
 use crate::spark_values::{Value, column, keys, random_type};
@@ -26,7 +31,9 @@ properties! {
     a_hash_table_numbers_keys_in_the_order_it_first_sees_them = 150,
     a_perfect_hash_gives_each_value_its_rank = 100,
     a_range_bitmap_is_exact_and_a_bloom_filter_loses_nothing = 100,
+    a_string_table_numbers_keys_in_the_order_it_first_sees_them = 100,
     an_interner_gives_equal_values_one_id = 60,
+    rows_share_a_hash_exactly_if_their_keys_are_equal = 200,
     rows_share_a_group_exactly_if_their_keys_are_equal = 250,
     integers_are_widened_with_their_sign = 30,
 }
@@ -39,22 +46,63 @@ fn cluster(rows: usize, rng: &mut Random) -> Vec<i64> {
 }
 
 fn a_hash_table_numbers_keys_in_the_order_it_first_sees_them(rows: usize, rng: &mut Random) {
-    let (width, spare) = ([1, 1, 1, 2, 3, 5][rng.random_range(0..6)], [0, 1 << 16][rng.random_range(0..2)]);
-    let batches = [(); 3].map(|()| Guarded::<u64>::new(bytemuck::cast_slice(&cluster(rows * width, rng))));
+    let (width, spare) = ([1, 1, 1, 2, 3, 4, 5][rng.random_range(0..7)], [0, 1 << 16][rng.random_range(0..2)]);
+    let words = [(); 3].map(|()| Guarded::<u64>::new(bytemuck::cast_slice(&cluster(rows * width, rng))));
+    let batches = [0, 1, 0, 2].map(|batch| (&words[batch], nulls(rows, rng)));
     at_every_level(|level| {
         let (mut table, mut known) = (HashTable::new(width).unwrap().with_spare_bytes(spare), HashMap::new());
-        for words in &batches {
-            let mut ids = Guarded::output(rows);
-            table.find(words, &mut ids).unwrap();
-            assert!(words.chunks(width).zip(&*ids).all(|(key, id)| known.get(key).unwrap_or(&ABSENT) == id), "{level}");
-            table.insert(words, &mut ids).unwrap();
-            for (key, &id) in words.chunks(width).zip(&*ids) {
+        for (words, nulls) in &batches {
+            let (mut ids, valid) = (Guarded::output(rows), nulls.as_ref().map(Bitmap::from));
+            let is_valid = |row| nulls.as_ref().is_none_or(|nulls| nulls.is_valid(row));
+            let keys = words.chunks(width).enumerate().map(|(row, key)| is_valid(row).then_some(key));
+            table.find_nullable(words, valid, &mut ids).unwrap();
+            assert!(keys.clone().zip(&*ids).all(|(key, id)| known.get(&key).unwrap_or(&ABSENT) == id), "{level}");
+            table.insert_nullable(words, valid, &mut ids).unwrap();
+            for (key, &id) in keys.zip(&*ids) {
                 let next = known.len() as u32;
                 assert_eq!(id, *known.entry(key).or_insert(next), "{level}");
-                assert_eq!(&table.keys()[id as usize * width..][..width], key, "{level}");
+                assert_eq!(&table.keys()[id as usize * width..][..width], key.unwrap_or(&[0; 5][..width]), "{level}");
             }
+            assert_eq!(table.null_id(), known.get(&None).copied());
             assert!(table.len() == known.len() && table.bytes() >= size_of_val(table.keys()));
         }
+    });
+}
+
+/// So many that the table leaves the cache, has full buckets, and has keys that share a tag.
+#[test]
+#[cfg_attr(miri, ignore)]
+fn a_large_table_keeps_its_ids_and_so_does_another_that_takes_its_keys() {
+    const KEYS: u64 = 300_000;
+    for width in [1, 5] {
+        let words = Vec::from_iter((0..KEYS + 50_000).flat_map(|key| vec![key << 40; width]));
+        let (mut table, mut other) = (HashTable::new(width).unwrap(), HashTable::new(width).unwrap());
+        let mut ids = vec![0; KEYS as usize + 50_000];
+        for keys in [KEYS as usize / 3, KEYS as usize] {
+            table.insert(&words[..keys * width], &mut ids[..keys]).unwrap();
+            assert!(ids[..keys].iter().copied().eq(0..keys as u32));
+        }
+        other.insert(table.keys(), &mut ids[..KEYS as usize]).unwrap();
+        for table in [table, other] {
+            table.find(&words, &mut ids).unwrap();
+            assert!(ids.iter().copied().eq((0..KEYS as u32).chain([ABSENT; 50_000])));
+        }
+    }
+}
+
+#[test]
+#[cfg_attr(miri, ignore)]
+fn close_keys_in_no_order_end_in_an_array_and_leave_it_for_a_far_one() {
+    const KEYS: u64 = 50_000;
+    let words = Vec::from_iter((0..KEYS).map(|key| key * 7919 % KEYS));
+    at_every_level(|level| {
+        let (mut table, mut ids) = (HashTable::new(1).unwrap(), vec![0; words.len()]);
+        table.insert_nullable(&[1 << 50], Some(Bitmap::new(&[0], 0, 1).unwrap()), &mut [0]).unwrap();
+        words.chunks(100).zip(ids.chunks_mut(100)).for_each(|(words, ids)| table.insert(words, ids).unwrap());
+        assert!(table.bytes() < 24 * KEYS as usize, "{level}");
+        table.insert(&[1 << 50], &mut [0]).unwrap();
+        table.find(&words, &mut ids).unwrap();
+        assert!(ids.into_iter().eq(1..=KEYS as u32) && table.len() == KEYS as usize + 2, "{level}");
     });
 }
 
@@ -106,37 +154,7 @@ fn few_other_values_pass_a_bloom_filter() {
     let (mut bloom, mut out) = (BloomFilter::new(10_000), vec![0; 1000]);
     bloom.insert(&Vec::from_iter((0..10_000).map(|value| value << 30)), None).unwrap();
     bloom.test(&Vec::from_iter((10_000..74_000).map(|value| value << 30)), &mut out).unwrap();
-    assert!(out.iter().map(|word| word.count_ones()).sum::<u32>() < 64_000 / 50);
-}
-
-fn an_interner_gives_equal_values_one_id(rows: usize, rng: &mut Random) {
-    let (known, values) = keys(&DataType::BinaryView, 2 * rows, rng);
-    at_every_level(|level| {
-        let (mut interner, mut ids, mut found) = (Interner::new().unwrap(), vec![0; rows], vec![0; 2 * rows]);
-        interner.insert(&known.slice(0, rows), &mut ids).unwrap();
-        interner.find(&known, &mut found).unwrap();
-        let kept = interner.into_values().unwrap();
-        let id_of: HashMap<_, _> = kept.iter().flatten().zip(0..).collect();
-        assert_eq!(id_of.len(), kept.len(), "{level}");
-        for (row, value) in values.iter().enumerate() {
-            let Value::Bytes(value) = value else { continue };
-            assert_eq!(found[row], id_of.get(&value[..]).copied().unwrap_or(ABSENT), "{level}");
-            assert!(ids.get(row).is_none_or(|&id| kept.value(id as usize) == value), "{level}");
-        }
-    });
-}
-
-/// About ten pairs of these values share a hash.
-#[test]
-fn values_that_share_a_hash_keep_their_own_ids() {
-    let text = |n: u32| if n.is_multiple_of(2) { n.to_string() } else { format!("a longer value, {n}") };
-    let values: ArrayRef = Arc::new(BinaryViewArray::from_iter_values((0..400_000).map(text)));
-    let (mut interner, mut ids, mut found) = (Interner::new().unwrap(), vec![0; 300_000], vec![0; 400_000]);
-    interner.insert(&values.slice(0, 300_000), &mut ids).unwrap();
-    interner.find(&values, &mut found).unwrap();
-    assert!(found[..300_000] == ids && found[300_000..].iter().all(|&id| id == ABSENT));
-    let (kept, values) = (interner.into_values().unwrap(), values.as_binary_view());
-    assert!(ids.iter().enumerate().all(|(row, &id)| kept.value(id as usize) == values.value(row)));
+    assert!(out.iter().map(|word| word.count_ones()).sum::<u32>() < 64_000 / 120);
 }
 
 fn rows_share_a_group_exactly_if_their_keys_are_equal(rows: usize, rng: &mut Random) {
@@ -179,6 +197,41 @@ fn plain(array: &ArrayRef) -> ArrayRef {
 }
 
 #[test]
+fn floats_may_be_told_apart_by_their_bits() {
+    let floats: ArrayRef = Arc::new(Float64Array::from(vec![0.0, -0.0, f64::NAN, -f64::NAN, -0.0]));
+    let nested: ArrayRef = Arc::new(StructArray::try_from(vec![("x", floats.clone())]).unwrap());
+    for key in [floats, nested] {
+        for (floats, expected) in [(FloatKeys::Spark, [0, 0, 1, 1, 0]), (FloatKeys::Bits, [0, 1, 2, 3, 1])] {
+            let (mut table, mut ids) = (GroupTable::with_floats([key.data_type().clone()], 0, floats).unwrap(), [0; 5]);
+            table.insert(std::slice::from_ref(&key), &mut ids).unwrap();
+            let mut hashes = [0; 5];
+            hash_keys(&KeyHasher::new(1), std::slice::from_ref(&key), floats, &mut hashes).unwrap();
+            assert_eq!((ids, BTreeSet::from(hashes).len()), (expected, table.len()));
+        }
+    }
+}
+
+#[test]
+fn types_that_spark_lacks_group_and_come_back() {
+    use DataType::*;
+    use farro_kernels::arrow::buffer::IntervalDayTime;
+    let numbers = [Some(7), None, Some(200), Some(7), Some(0), None];
+    let cast = |to| farro_kernels::arrow::cast::cast(&Int32Array::from(numbers.to_vec()), &to).unwrap();
+    let spans =
+        IntervalDayTimeArray::from_iter([None].into_iter().chain(numbers).map(|n| Some(IntervalDayTime::new(n?, 1))));
+    let others = [UInt8, UInt16, UInt32, UInt64, Float16, Decimal256(50, 0), LargeUtf8].map(cast);
+    for key in others.into_iter().chain([Arc::new(spans.slice(1, 6)) as ArrayRef]) {
+        for keys in [vec![key.clone()], vec![key.clone(); 2]] {
+            let (mut table, mut ids) = (GroupTable::new(vec![key.data_type().clone(); keys.len()], 0).unwrap(), [0; 6]);
+            table.insert(&keys, &mut ids).unwrap();
+            assert_eq!(ids, [0, 1, 2, 0, 3, 1]);
+            let stored = table.into_keys().unwrap().get(1..4).unwrap();
+            assert_eq!(&stored[keys.len() - 1], &take(&key, &UInt32Array::from(vec![1, 2, 4]), None).unwrap());
+        }
+    }
+}
+
+#[test]
 fn without_keys_all_rows_are_one_group() {
     let (mut table, mut ids) = (GroupTable::new([], 0).unwrap(), [7; 3]);
     table.insert(&[], &mut ids).unwrap();
@@ -206,6 +259,18 @@ fn tables_refuse_input_of_the_wrong_length_or_type() {
     assert!(matches!(HashTable::new(1).unwrap().find(&[1], &mut []), Err(Error::LengthMismatch { .. })));
     assert!(matches!(BloomFilter::new(1).test(&[1], &mut []), Err(Error::LengthMismatch { .. })));
     assert!(matches!(RangeBitmap::new(i64::MIN..=i64::MAX), Err(Error::InvalidArgument { .. })));
+
+    assert!(matches!(HashTable::new(1).unwrap().reserve(usize::MAX), Err(Error::InvalidArgument { .. })));
+    let (strings, no_bits) = (Strings::new(&[0, 1], b"a").unwrap(), Bitmap::new(&[], 0, 0).ok());
+    for outcome in [
+        HashTable::new(1).unwrap().insert_nullable(&[1], no_bits, &mut [0]),
+        StringTable::new().insert(strings, None, &mut []),
+        StringTable::new().find(strings, no_bits, &mut [0]),
+        KeyHasher::new(0).words(&[1], 2, None, &mut [0]),
+        KeyHasher::new(0).strings(strings, no_bits, &mut [0]),
+    ] {
+        assert!(matches!(outcome, Err(Error::LengthMismatch { .. })));
+    }
 
     let mut table = GroupTable::new([DataType::Int64], 0).unwrap();
     let ints: [ArrayRef; 1] = [Arc::new(Int32Array::from(vec![1]))];

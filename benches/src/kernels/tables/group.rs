@@ -18,7 +18,9 @@ pub fn cases(track: &mut dyn Track) {
     for keys in [100, 50_000, 1_000_000] {
         Key::ALL.into_iter().for_each(|key| race(track, key, keys, Draw::Uniform));
     }
-    [Dense64, Random64, Random32, TwoIntegers, MixedViews].into_iter().for_each(|key| race(track, key, 10_000_000, Draw::Uniform));
+    [Dense64, Random64, Random32, TwoIntegers, MixedViews]
+        .into_iter()
+        .for_each(|key| race(track, key, 10_000_000, Draw::Uniform));
     [Dense32, Random64, TwoIntegers, ShortViews].into_iter().for_each(|key| race(track, key, 5000, Draw::Nulls));
     [Random64, MixedViews].into_iter().for_each(|key| race(track, key, 1_000_000, Draw::Skewed));
     [Dense64, Random64].into_iter().for_each(|key| race(track, key, 1_000_000, Draw::Sorted));

@@ -44,7 +44,12 @@ impl Batch {
 }
 
 /// `NullState::accumulate`, which notes the groups that it has seen only if there are nulls.
-fn accumulate<T: Copy>(batches: &[Batch], values: fn(&Batch) -> &[T], mut states: Vec<T>, step: impl Fn(&mut T, T)) -> Vec<T> {
+fn accumulate<T: Copy>(
+    batches: &[Batch],
+    values: fn(&Batch) -> &[T],
+    mut states: Vec<T>,
+    step: impl Fn(&mut T, T),
+) -> Vec<T> {
     let mut seen = BooleanBufferBuilder::new(0);
     for batch in batches {
         // SAFETY: each id is below the number of groups, which is the number of states.
@@ -80,7 +85,12 @@ pub fn cases(track: &mut dyn Track) {
     }
 }
 
-fn races(track: &mut dyn Track, [wrapping, exact, decimal, float, min, max]: [String; 6], groups: usize, has_nulls: bool) {
+fn races(
+    track: &mut dyn Track,
+    [wrapping, exact, decimal, float, min, max]: [String; 6],
+    groups: usize,
+    has_nulls: bool,
+) {
     let mut rng = SmallRng::seed_from_u64(1);
     let batches = &Vec::from_iter((0..8.max(4 * groups / ROWS)).map(|_| Batch::new(groups, has_nulls, &mut rng)))[..];
     let rows = batches.len() * ROWS;
@@ -90,18 +100,23 @@ fn races(track: &mut dyn Track, [wrapping, exact, decimal, float, min, max]: [St
     }
 
     let longs = |_| accumulate(batches, |batch| &batch.longs, vec![0; groups], |sum, x| *sum = sum.wrapping_add(x));
-    let farro = |_| each(batches, vec![0; groups], |batch, sums| grouped::wrapping_sum(&batch.longs, batch.groups(), sums));
+    let farro =
+        |_| each(batches, vec![0; groups], |batch, sums| grouped::wrapping_sum(&batch.longs, batch.groups(), sums));
     Race::new(wrapping, rows, 1, farro, identity).peer(PEER, longs, identity).run(track);
 
-    let farro = |_| each(batches, vec![0; groups], |batch, sums| grouped::sum(&batch.longs, batch.groups(), sums, |_, _| ()));
+    let farro =
+        |_| each(batches, vec![0; groups], |batch, sums| grouped::sum(&batch.longs, batch.groups(), sums, |_, _| ()));
     let widened = |sums: Vec<i64>| sums.into_iter().map(i128::from).collect();
     Race::new(exact, rows, 1, farro, identity).peer(PEER, longs, widened).run(track);
 
-    let farro = |_| each(batches, vec![0; groups], |batch, sums| grouped::sum(&batch.decimals, batch.groups(), sums, |_, _| ()));
+    let farro = |_| {
+        each(batches, vec![0; groups], |batch, sums| grouped::sum(&batch.decimals, batch.groups(), sums, |_, _| ()))
+    };
     let peer = |_| accumulate(batches, |batch| &batch.decimals, vec![0; groups], |sum, x| *sum = sum.wrapping_add(x));
     Race::new(decimal, rows, 1, farro, identity).peer(PEER, peer, identity).run(track);
 
-    let farro = |_| each(batches, vec![0.0; groups], |batch, sums| grouped::float_sum(&batch.doubles, batch.groups(), sums));
+    let farro =
+        |_| each(batches, vec![0.0; groups], |batch, sums| grouped::float_sum(&batch.doubles, batch.groups(), sums));
     let peer = |_| accumulate(batches, |batch| &batch.doubles, vec![0.0; groups], |sum, x| *sum += x);
     Race::new(float, rows, 1, farro, identity).peer(PEER, peer, identity).run(track);
 

@@ -45,7 +45,8 @@ pub fn cases(track: &mut dyn Track) {
 }
 
 fn race(track: &mut dyn Track, Shape { key, keys, copies, rarity, draw }: Shape) {
-    let (duplicates, few) = (if copies > 1 { ", duplicates" } else { "" }, if rarity > 1 { ", few matches" } else { "" });
+    let (duplicates, few) =
+        (if copies > 1 { ", duplicates" } else { "" }, if rarity > 1 { ", few matches" } else { "" });
     let name = |step: &str| format!("join {step}, {} keys, {key}{duplicates}{few}{}", count(keys), draw.suffix());
     // The other shapes differ from a plain one only in what probes them.
     let builds = rarity == 1 && draw != Draw::Skewed && track.wants(&name("build"));
@@ -75,8 +76,11 @@ fn race(track: &mut dyn Track, Shape { key, keys, copies, rarity, draw }: Shape)
         let (table, map, array) = (farro(0), HashMap::new(build), is_dense.then(|| ArrayMap::new(&build[0])));
         let run = |_| probe_farro(&table, probe, &mut |pairs| _ = black_box(pairs));
         let mut race = Race::new(name("probe"), probe_rows, 1, run, |()| farro_pairs(&table, probe));
-        for (peer, map) in [(HASHBROWN, &map as &dyn JoinMap)].into_iter().chain(array.iter().map(|map| (ARRAY_MAP, map as _))) {
-            race = race.peer(peer, |_| map.probe(probe, &mut |pairs| _ = black_box(pairs)), |()| peer_pairs(map, probe));
+        for (peer, map) in
+            [(HASHBROWN, &map as &dyn JoinMap)].into_iter().chain(array.iter().map(|map| (ARRAY_MAP, map as _)))
+        {
+            race =
+                race.peer(peer, |_| map.probe(probe, &mut |pairs| _ = black_box(pairs)), |()| peer_pairs(map, probe));
         }
         race.run(track);
     }

@@ -21,6 +21,9 @@ pub enum Key {
     Random32,
     TwoIntegers,
     IntegerAndString,
+    TwoViews,
+    /// Three of short views, and three of integers.
+    SixColumns,
     /// Up to 10 bytes.
     ShortViews,
     /// From 22 to about 90 bytes, with one prefix.
@@ -40,6 +43,8 @@ impl fmt::Display for Key {
             Self::Random32 => "random i32",
             Self::TwoIntegers => "i64 and i32",
             Self::IntegerAndString => "i64 and view",
+            Self::TwoViews => "two views",
+            Self::SixColumns => "six columns",
             Self::ShortViews => "short views",
             Self::LongViews => "long views",
             Self::MixedViews => "mixed views",
@@ -50,13 +55,15 @@ impl fmt::Display for Key {
 }
 
 impl Key {
-    pub const ALL: [Self; 11] = [
+    pub const ALL: [Self; 13] = [
         Self::Dense64,
         Self::Dense32,
         Self::Random64,
         Self::Random32,
         Self::TwoIntegers,
         Self::IntegerAndString,
+        Self::TwoViews,
+        Self::SixColumns,
         Self::ShortViews,
         Self::LongViews,
         Self::MixedViews,
@@ -64,7 +71,7 @@ impl Key {
         Self::LongStrings,
     ];
 
-    /// Distinct numbers give distinct keys. In a key of two columns neither is distinct alone.
+    /// Distinct numbers give distinct keys. Among many keys of several columns, no column is distinct alone.
     pub fn columns(self, numbers: &[Number]) -> Vec<ArrayRef> {
         let longs = |key: fn(u32) -> i64| Arc::new(Int64Array::from_iter(numbers.iter().map(|n| n.map(key)))) as _;
         let ints = |key: fn(u32) -> i32| Arc::new(Int32Array::from_iter(numbers.iter().map(|n| n.map(key)))) as _;
@@ -74,7 +81,20 @@ impl Key {
             Self::Random64 => vec![longs(scatter64)],
             Self::Random32 => vec![ints(scatter32)],
             Self::TwoIntegers => vec![longs(|n| scatter64(n / 8)), ints(|n| scatter32(n % 1000))],
-            Self::IntegerAndString => vec![longs(|n| scatter64(n / 8)), views(numbers, |n, out| mixed(n % 100_000, out))],
+            Self::IntegerAndString => {
+                vec![longs(|n| scatter64(n / 8)), views(numbers, |n, out| mixed(n % 100_000, out))]
+            }
+            Self::TwoViews => {
+                vec![views(numbers, |n, out| short(n % 1000, out)), views(numbers, |n, out| short(n / 1000, out))]
+            }
+            Self::SixColumns => vec![
+                views(numbers, |n, out| short(n % 100, out)),
+                views(numbers, |n, out| short(n % 101, out)),
+                views(numbers, |n, out| short(n % 99_991, out)),
+                ints(|n| n as i32 % 103),
+                ints(|n| n as i32 % 107),
+                ints(|n| n as i32 % 99_989),
+            ],
             Self::ShortViews => vec![views(numbers, short)],
             Self::LongViews => vec![views(numbers, long)],
             Self::MixedViews => vec![views(numbers, mixed)],

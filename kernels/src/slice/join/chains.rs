@@ -3,10 +3,13 @@
 use super::pairs::{ExpandRuns, FindRuns, UniquePairs};
 use crate::error::{check_count, check_len, check_row_count};
 use crate::simd::{autovectorize, dispatch};
-use crate::slice::partition::permutation;
-use crate::slice::table::ABSENT;
+use crate::slice::partition::{histogram, permutation};
+use crate::slice::table::{ABSENT, prefetch};
 use crate::slice::take::{is_identity, take};
 use crate::{Error, Result};
+
+/// An array with a word for up to this many ids is in the cache, and needs no prefetching.
+pub(super) const CACHED_IDS: usize = 1 << 17;
 
 /// For each id of a key, the build rows that have it.
 ///
@@ -54,7 +57,12 @@ impl Chains {
         }
         let (mut rows, mut starts) = (vec![ABSENT; ids.len()], None);
         if distinct != ids.len() || !invert(ids, &mut rows) {
-            permutation(ids, starts.insert(vec![0; distinct + 1]), &mut rows)?;
+            let starts = starts.insert(vec![0; distinct + 1]);
+            if ids.len() <= CACHED_IDS {
+                permutation(ids, starts, &mut rows)?
+            } else {
+                sort_large(ids, starts, &mut rows)?
+            }
         }
         if let Some(numbers) = numbers {
             check_len("the rows' numbers", numbers.len(), ids.len())?;
@@ -117,6 +125,29 @@ impl Chains {
         let (rows, ids_are_rows) = (&self.rows[..], self.ids_are_rows);
         dispatch(UniquePairs { rows, ids_are_rows, ids: &ids[start..][..len], start: start as u32 })?.map(Some)
     }
+}
+
+/// As [`permutation`], for `starts` of zeros. It finds the places of a group of rows before it writes to any, so that the
+/// cache misses overlap.
+fn sort_large(ids: &[u32], starts: &mut [u32], rows: &mut [u32]) -> Result<()> {
+    const GROUP: usize = 256;
+    let cursors = &mut starts[1..];
+    histogram(ids, cursors)?;
+    cursors.iter_mut().fold(0, |start, cursor| start + std::mem::replace(cursor, start));
+    let mut places = [0; GROUP];
+    for (group, own) in ids.chunks(GROUP).enumerate() {
+        let later = ids.get((group + 1) * GROUP..).unwrap_or_default();
+        for (at, (&id, place)) in own.iter().zip(&mut places).enumerate() {
+            prefetch(cursors, *later.get(at).unwrap_or(&id) as usize);
+            *place = cursors[id as usize];
+            cursors[id as usize] += 1;
+            prefetch(rows, *place as usize);
+        }
+        for (at, &place) in places[..own.len()].iter().enumerate() {
+            rows[place as usize] = (group * GROUP + at) as u32;
+        }
+    }
+    Ok(())
 }
 
 /// Writes the position of each id to `rows`, which is all [`ABSENT`]. Returns whether each place got one.

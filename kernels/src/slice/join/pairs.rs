@@ -1,9 +1,11 @@
 //! The loops that list a join's pairs of probe rows and build rows.
 
 use super::Cursor;
+use super::chains::CACHED_IDS;
 use crate::Result;
 use crate::bitmap::{BLOCK, SetBits};
 use crate::simd::{Kernel, Simd, Vector};
+use crate::slice::table::prefetch;
 use crate::writer::Writer;
 
 /// The pairs of the probe rows from `start` on, where each id has one of `rows`.
@@ -56,6 +58,9 @@ impl Kernel for UniquePairs<'_> {
     }
 }
 
+/// The pairs that are written at a time. Most chains are short, and wider stores would cross more cache lines.
+const STEP: usize = 8;
+
 /// A probe row, and the part of the chains that it pairs with.
 #[derive(Clone, Copy)]
 pub(super) struct Run {
@@ -77,10 +82,14 @@ pub(super) struct FindRuns<'a, F> {
 impl<F: Fn(usize) -> bool> FindRuns<'_, F> {
     /// `found` gives a bit for each of a block's ids that has a chain.
     #[inline(always)]
-    fn run(self, found: impl Fn(&[u32]) -> u64, prefetch: impl Fn(&[u32], usize)) -> Vec<Run> {
+    fn run(self, found: impl Fn(&[u32]) -> u64) -> Vec<Run> {
         let Self { starts, rows, ids, cursor, mut limit, skip } = self;
         let (from, mut runs) = (*cursor, Vec::with_capacity(limit.min(ids.len() - cursor.row)));
+        let ahead = if starts.len() > CACHED_IDS { BLOCK } else { 0 };
         for (block, own) in ids[from.row..].chunks(BLOCK).enumerate() {
+            for &id in ids.iter().skip(from.row + (block + 1) * BLOCK).take(ahead) {
+                prefetch(starts, (id as usize).min(starts.len()));
+            }
             for bit in SetBits(found(own)) {
                 let (row, id) = (from.row + block * BLOCK + bit, own[bit] as usize);
                 if skip(row) {
@@ -89,7 +98,10 @@ impl<F: Fn(usize) -> bool> FindRuns<'_, F> {
                 let listed = if row == from.row { from.matches } else { 0 };
                 let (end, start) = (starts[id + 1] as usize, starts[id] as usize);
                 let start = end.min(start + listed);
-                prefetch(rows, start);
+                if rows.len() > CACHED_IDS {
+                    prefetch(rows, start);
+                    prefetch(rows, start + STEP - 1);
+                }
                 runs.push(Run { probe: row as u32, start: start as u32, len: limit.min(end - start) as u32 });
                 if end - start > limit {
                     *cursor = Cursor { row, matches: listed + limit };
@@ -108,7 +120,7 @@ impl<F: Fn(usize) -> bool> Kernel for FindRuns<'_, F> {
 
     fn scalar(self) -> Vec<Run> {
         let distinct = (self.starts.len() - 1) as u32;
-        self.run(|ids| (0..).zip(ids).map(|(bit, &id)| u64::from(id < distinct) << bit).sum(), |_, _| ())
+        self.run(|ids| (0..).zip(ids).map(|(bit, &id)| u64::from(id < distinct) << bit).sum())
     }
 
     #[inline(always)]
@@ -117,7 +129,6 @@ impl<F: Fn(usize) -> bool> Kernel for FindRuns<'_, F> {
         self.run(
             #[inline(always)]
             |ids| Vector::below(simd, ids, distinct),
-            Vector::<S, u8>::prefetch,
         )
     }
 }
@@ -140,28 +151,21 @@ impl Kernel for ExpandRuns<'_> {
         Ok([probe, build])
     }
 
-    /// The lengths are hard to predict, so each run is written in whole vectors, and the next covers what is too much.
+    /// The lengths are hard to predict, so a short run is written as a whole step, and the next covers what is too much.
     #[inline(always)]
-    fn vector<S: Simd>(self, simd: S) -> Self::Output {
-        let (Self { rows, runs }, lanes) = (self, Vector::<S, u32>::LANES);
-        let room = runs.iter().map(|run| run.len as usize).sum::<usize>() + lanes;
+    fn vector<S: Simd>(self, _: S) -> Self::Output {
+        let Self { rows, runs } = self;
+        let room = runs.iter().map(|run| run.len as usize).sum::<usize>() + STEP;
         let (mut probe, mut build, mut at) = (vec![0; room], vec![0; room], 0);
         for run in runs {
-            let (start, len, mut done) = (run.start as usize, run.len as usize, 0);
-            loop {
-                Vector::splat(simd, run.probe).store(&mut probe[at + done..]);
-                match rows.get(start + done..start + done + lanes) {
-                    Some(rows) => Vector::<S, u32>::load(simd, rows).store(&mut build[at + done..]),
-                    None => {
-                        for offset in done..len.min(done + lanes) {
-                            build[at + offset] = rows[start + offset];
-                        }
-                    }
-                }
-                done += lanes;
-                if done >= len {
-                    break;
-                }
+            let (start, len) = (run.start as usize, run.len as usize);
+            if let Some(rows) = rows.get(start..start + STEP).filter(|_| len <= STEP) {
+                probe[at..at + STEP].copy_from_slice(&[run.probe; STEP]);
+                build[at..at + STEP].copy_from_slice(rows);
+            } else {
+                std::hint::cold_path();
+                probe[at..at + len].fill(run.probe);
+                build[at..at + len].copy_from_slice(&rows[start..start + len]);
             }
             at += len;
         }

@@ -112,7 +112,8 @@ impl Kernel for Insert<'_> {
             for block in 0..if mask.is_some() { own.len().div_ceil(BLOCK) } else { 0 } {
                 let selected = mask_word(mask, group * GROUP / BLOCK + block, values.len());
                 for (register, bits) in places.bits[block * BLOCK..][..BLOCK].chunks_exact_mut(lanes).enumerate() {
-                    (Vector::<S, u64>::load(simd, bits) & Vector::from_bits(simd, selected >> (register * lanes))).store(bits);
+                    (Vector::<S, u64>::load(simd, bits) & Vector::from_bits(simd, selected >> (register * lanes)))
+                        .store(bits);
                 }
             }
             for (&word, bits) in places.words[..own.len()].iter().zip(&places.bits) {
@@ -152,7 +153,8 @@ impl Kernel for Test<'_> {
                 for register in 0..BLOCK / lanes {
                     let first = block % (GROUP / BLOCK) * BLOCK + register * lanes;
                     let bits = Vector::<S, u64>::load(simd, &places.bits[first..]);
-                    passed |= (Vector::load(simd, &places.words[first..]) & bits).eq(bits).sign_bits() << (register * lanes);
+                    passed |=
+                        (Vector::load(simd, &places.words[first..]) & bits).eq(bits).sign_bits() << (register * lanes);
                 }
                 *out = passed & crate::bitmap::low_bits(values.len() - block * BLOCK);
             }

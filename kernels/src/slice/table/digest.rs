@@ -5,6 +5,7 @@ use bytemuck::{cast, cast_slice};
 
 use super::chunk::rows_of;
 use super::hasher::KeyHasher;
+use super::prefetch;
 use super::spans::{Chunk, WINDOW, Windows, halves, pairs};
 use crate::Result;
 use crate::bitmap::{BLOCK, SetBits};
@@ -83,9 +84,12 @@ impl Kernel for LongDigests<'_> {
         const MASKS: &[u8] = [[0xFF; WINDOW], [0; WINDOW]].as_flattened();
         let (chunk, secrets) = (*self.chunk, *self.secrets);
         let digests = &mut self.digests[..chunk.views.len()];
+        // The two loops take turns in a block's bytes, which hides from the CPU that they are read in order.
+        let ahead = if self.chunk.is_contiguous() { 4096 } else { 0 };
         for (block, (long, huge)) in self.chunk.long.iter().zip(&self.chunk.huge).enumerate() {
             for bit in SetBits(long & !huge) {
                 let span = chunk.span(block * BLOCK + bit);
+                prefetch(span.buffer, span.offset + ahead);
                 let mask = MASKS[WINDOW.saturating_sub(span.len)..].first_chunk().expect("a window follows");
                 digests[block * BLOCK + bit] = match span.ends() {
                     Some(ends) => chain(span.len as u64, secrets.sum(simd, ends, mask)),
@@ -97,6 +101,8 @@ impl Kernel for LongDigests<'_> {
             }
             for bit in SetBits(*huge) {
                 let bytes = chunk.span(block * BLOCK + bit).bytes();
+                prefetch(bytes, ahead);
+                prefetch(bytes, ahead + 2 * WINDOW);
                 let ((whole, last), mut digest) = (pairs(bytes), bytes.len() as u64);
                 for pair in whole {
                     digest = chain(digest, secrets.sum(simd, halves(pair), &[0xFF; _]));

@@ -6,7 +6,7 @@ use super::chunk::{CHUNK, chunks, fill_unselected, first_null, part, row_set, ro
 use super::direct::Direct;
 use super::hasher::{KeyHasher, check_width};
 use super::index::{Index, OneByOne, check_key_count};
-use super::probe::Keys;
+use super::settle::Keys;
 use super::words::{Words, append};
 use super::{ABSENT, range, union};
 use crate::Result;
@@ -171,7 +171,7 @@ impl HashTable {
         ids: &mut [u32],
         mut rows: Range<usize>,
     ) -> Result<()> {
-        let (mut tags, mut new, width) = ([0; CHUNK], [0; CHUNK], self.width);
+        let (mut tags, mut new, width) = ([0; CHUNK], [0; _], self.width);
         while let Some(chunk) = chunks(rows.clone()).next() {
             let (known, limit) = (self.len(), self.direct_limit(rows.len()));
             let room = known + chunk.len();
@@ -186,8 +186,9 @@ impl HashTable {
                 }
                 Lookup::Hashed(index, hasher) if index.has_room(room) => {
                     let own = &all[chunk.start * width..chunk.end * width];
-let words = Words { known: &self.keys, rows: own, width };
-                    let (tags, ids, mut open) = (&mut tags[..chunk.len()], &mut ids[chunk.clone()], row_set(valid, &chunk));
+                    let words = Words { known: &self.keys, rows: own, width };
+                    let (tags, ids, mut open) =
+                        (&mut tags[..chunk.len()], &mut ids[chunk.clone()], row_set(valid, &chunk));
                     hasher.tags(own, width, tags)?;
                     if !index.expects_new {
                         index.candidates(tags, words.known, width, ids)?;

@@ -17,7 +17,10 @@ pub(super) const FULL: u32 = ABSENT - SLOTS as u32;
 const MAX_KEYS: usize = 1 << 31;
 
 /// An index of up to this many buckets is in the cache, and needs no prefetching.
-const CACHED_BUCKETS: usize = 1 << 12;
+const CACHED_BUCKETS: usize = 1 << 13;
+
+/// How many rows ahead of its search a bucket is prefetched.
+pub(super) const AHEAD: usize = 80;
 
 /// One cache line. A search takes the id of a tag that matches, or else the last word, and so needs no branch.
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
@@ -105,7 +108,7 @@ impl Index {
 
     /// While memory is cheap, buckets are kept so empty that hardly any is full.
     fn buckets_for(keys: usize) -> usize {
-        keys.div_ceil(2).min(CACHED_BUCKETS).max(keys.div_ceil(4)).max(2).next_power_of_two()
+        keys.div_ceil(2).min(CACHED_BUCKETS / 2).max(keys.div_ceil(4)).max(2).next_power_of_two()
     }
 
     pub fn has_room(&self, keys: usize) -> bool {
@@ -194,9 +197,10 @@ fn spread(old: &[Bucket], len: usize, shift: u32) -> Vec<Bucket> {
         // Buckets are cleared just before they are filled, so each is brought into the cache once.
         new.resize(new.len() + factor * group.len(), Bucket::EMPTY);
         let cleared = &mut new[..];
-        // Neighbouring entries often share a bucket and would wait for each other, so four runs take turns.
+        // Neighbouring entries often share a bucket and would wait for each other, so it takes every fourth.
         for first in 0..4 {
-            for (&tag, &id) in tags[..count].iter().zip(&ids).skip(first).step_by(4) {
+            for step in 0..(count + 3 - first) / 4 {
+                let (tag, id) = (tags[4 * step + first], ids[4 * step + first]);
                 let mut at = (tag >> shift) as usize;
                 loop {
                     let Some(bucket) = cleared.get_mut(at) else { break late.push((tag, id)) };

@@ -5,6 +5,7 @@
 //! a branch, and then checks the candidates' keys. So the cache misses of many rows overlap. Only the rows that are
 //! left over, which mostly are the new keys, are looked up one by one.
 
+mod candidates;
 mod chunk;
 mod digest;
 mod direct;
@@ -12,7 +13,8 @@ mod hash;
 mod hasher;
 mod index;
 mod perfect;
-mod probe;
+mod prefetch;
+mod settle;
 mod spans;
 mod strings;
 mod values;
@@ -26,6 +28,7 @@ pub use strings::StringTable;
 
 pub(crate) use self::chunk::{CHUNK, fill_unselected};
 pub(crate) use self::hasher::{scramble, scramble_lanes};
+pub(crate) use self::prefetch::prefetch;
 use super::Bitmap;
 use super::aggregate::{max, min};
 use crate::Result;

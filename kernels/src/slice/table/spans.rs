@@ -7,7 +7,7 @@ use std::ops::Range;
 
 use arrow_buffer::Buffer;
 
-use super::chunk::{CHUNK, RowSet, row_set};
+use super::chunk::{CHUNK, RowSet, row_set, rows_of};
 use super::views::make_views;
 use crate::Result;
 use crate::bitmap::{BLOCK, Bitmap, low_bits};
@@ -76,8 +76,13 @@ impl<'a> Chunk<'a> {
     /// A row that is long.
     #[inline(always)]
     pub fn span(&self, row: usize) -> Span<'a> {
-        let [len, _, buffer, offset] = bytemuck::cast_ref::<_, [u32; 4]>(&self.views[row]).map(|word| word as usize);
-        Span { buffer: self.buffers.get(buffer).map_or(self.bytes, Buffer::as_slice), offset, len }
+        Span::of(&self.views[row], self.buffers, self.bytes)
+    }
+
+    /// Whether the first two long rows lie side by side, as then the others most likely do.
+    pub fn is_contiguous(&self) -> bool {
+        let mut spans = rows_of(&self.long).map(|row| self.span(row));
+        spans.next().zip(spans.next()).is_some_and(|(first, second)| first.offset + first.len == second.offset)
     }
 
     pub fn has_long(&self) -> bool {
@@ -130,6 +135,13 @@ pub(super) struct Span<'a> {
 }
 
 impl<'a> Span<'a> {
+    /// That of a view, which points into `rest` if it has none of the buffers.
+    #[inline(always)]
+    pub fn of(view: &u128, buffers: &'a [Buffer], rest: &'a [u8]) -> Self {
+        let [len, _, buffer, offset] = bytemuck::cast_ref::<_, [u32; 4]>(view).map(|word| word as usize);
+        Self { buffer: buffers.get(buffer).map_or(rest, Buffer::as_slice), offset, len }
+    }
+
     #[inline(always)]
     pub fn bytes(self) -> &'a [u8] {
         &self.buffer[self.offset..self.offset + self.len]
@@ -156,7 +168,8 @@ impl<'a> Span<'a> {
     /// The same for a longer one.
     #[inline(always)]
     pub fn equals_huge<S: Simd>(self, simd: S, other: Span<'_>) -> bool {
-        let ((ours, our_last), (theirs, their_last)) = (pairs(self.bytes()), pairs(Span { len: self.len, ..other }.bytes()));
+        let ((ours, our_last), (theirs, their_last)) =
+            (pairs(self.bytes()), pairs(Span { len: self.len, ..other }.bytes()));
         let mut differences = unequal(simd, halves(our_last), halves(their_last));
         for (ours, theirs) in ours.iter().zip(theirs) {
             differences |= unequal(simd, halves(ours), halves(theirs));

@@ -9,7 +9,7 @@ use super::ABSENT;
 use super::chunk::{CHUNK, fill_unselected, first_null, rows_of};
 use super::hasher::KeyHasher;
 use super::index::{Index, OneByOne, check_key_count};
-use super::probe::Keys;
+use super::settle::Keys;
 use super::spans::{Chunk, for_each_chunk};
 use super::values::{Compared, Values};
 use super::words::Verdict;
@@ -130,6 +130,16 @@ impl StringTable {
         fill_unselected(ids, valid, self.null.unwrap_or(ABSENT))
     }
 
+    /// Has an empty table point into the buffers of the one array that it will be given, in place of copying from them.
+    pub(crate) fn share(&mut self, buffers: Vec<Buffer>) {
+        self.values = Values::sharing(buffers);
+    }
+
+    /// Copies its keys after all, if the buffers that it shares are mostly of no use to it.
+    pub(crate) fn compact(&mut self) -> Result<()> {
+        self.values.compact()
+    }
+
     /// The views of its keys, where that of the null is empty, and their buffers.
     pub(crate) fn into_views(self) -> (Vec<u128>, Vec<Buffer>) {
         self.values.into_views()
@@ -142,7 +152,7 @@ impl StringTable {
         ids: &mut [u32],
         rows: Range<usize>,
     ) -> Result<()> {
-        let (mut tags, mut new) = ([0; CHUNK], [0; CHUNK]);
+        let (mut tags, mut new) = ([0; CHUNK], [0; _]);
         for_each_chunk(strings, valid, rows, &mut |rows, chunk| {
             let (known, mut open) = (self.len(), chunk.valid);
             self.index.reserve(known + rows.len(), self.spare_bytes);

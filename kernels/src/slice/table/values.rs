@@ -1,16 +1,18 @@
 //! The strings that a table keeps, and how a chunk is compared with them.
 
 use arrow_buffer::Buffer;
-use bytemuck::{cast, cast_ref, cast_slice};
+use bytemuck::{cast, cast_slice};
 
-use super::chunk::{RowSet, rows_of};
-use super::probe::Keys;
-use super::spans::{Chunk, Span, WINDOW};
+use super::chunk::{CHUNK, RowSet, rows_of};
+use super::prefetch;
+use super::settle::Keys;
+use super::spans::{Chunk, Span, WINDOW, for_each_chunk};
 use super::words::{Verdict, Words};
 use crate::Result;
 use crate::bitmap::{BLOCK, SetBits};
-use crate::simd::{Kernel, Simd, Vector, dispatch};
-use crate::strings::INLINE;
+use crate::simd::{Kernel, Simd, dispatch};
+use crate::slice::Strings;
+use crate::strings::{INLINE, Layout, Views};
 
 /// Blocks double from the least size to the greatest, and are never moved.
 const BLOCK_BYTES: [usize; 2] = [1 << 10, 1 << 20];
@@ -22,24 +24,51 @@ const CACHED_BYTES: usize = 1 << 20;
 #[derive(Debug, Default)]
 pub(super) struct Values {
     pub views: Vec<u128>,
-    /// Each ends in a window that no value uses.
-    blocks: Vec<Vec<u8>>,
-    block_bytes: usize,
+    buffers: Vec<Buffer>,
+    buffer_bytes: usize,
+    /// The block after the buffers, which is being filled. Unless it is empty, it ends in a window that no value uses.
+    open: Vec<u8>,
+    /// Whether the buffers are those of the input, so that nothing needs copying.
+    is_shared: bool,
 }
 
 impl Values {
-    pub fn bytes(&self) -> usize {
-        self.views.capacity() * 16 + self.blocks.capacity() * size_of::<Vec<u8>>() + self.block_bytes
+    pub fn sharing(buffers: Vec<Buffer>) -> Self {
+        let buffer_bytes = buffers.iter().map(|buffer| buffer.capacity().max(buffer.len())).sum();
+        Self { buffers, buffer_bytes, is_shared: true, ..Self::default() }
     }
 
-    pub fn into_views(self) -> (Vec<u128>, Vec<Buffer>) {
-        (self.views, self.blocks.into_iter().map(Buffer::from_vec).collect())
+    pub fn bytes(&self) -> usize {
+        self.views.capacity() * 16
+            + self.buffers.capacity() * size_of::<Buffer>()
+            + self.buffer_bytes
+            + self.open.capacity()
+    }
+
+    pub fn into_views(mut self) -> (Vec<u128>, Vec<Buffer>) {
+        self.seal();
+        (self.views, self.buffers)
+    }
+
+    /// Copies the values out of shared buffers that are several times their size.
+    pub fn compact(&mut self) -> Result<()> {
+        let lens = self.views.iter().map(|&view| view as u32 as usize);
+        if !self.is_shared || self.buffer_bytes <= BLOCK_BYTES[0] * 16 || self.buffer_bytes <= 3 * lens.sum::<usize>() {
+            return Ok(());
+        }
+        let (old, rows) = (std::mem::take(self), Vec::from_iter(0..CHUNK as u16));
+        self.views.reserve_exact(old.views.len());
+        let strings = Strings(Layout::Views(Views { views: &old.views, buffers: &old.buffers }));
+        for_each_chunk(strings, None, 0..old.views.len(), &mut |own, chunk| {
+            self.append(chunk, &rows[..own.len()]);
+            Ok(())
+        })
     }
 
     /// The bytes of a view that is long.
     #[inline(always)]
     pub fn span(&self, view: &u128) -> Span<'_> {
-        span(&self.blocks, view)
+        Span::of(view, &self.buffers, &self.open)
     }
 
     /// Copies some of a chunk's rows, which ascend.
@@ -50,7 +79,7 @@ impl Values {
         } else {
             self.views.extend(rows.iter().map(|&row| chunk.views[usize::from(row)]));
         }
-        if !chunk.has_long() {
+        if self.is_shared || !chunk.has_long() {
             return;
         }
         // Short and long rows often alternate at random, so the long ones are first listed without a branch.
@@ -62,10 +91,8 @@ impl Values {
             bytes += len;
         }
         // Strings that lie side by side are copied together.
-        let (mut run, mut end, mut room) = (Span { buffer: &[], offset: 0, len: 0 }, 0, 0);
-        if let Some(block) = self.blocks.last() {
-            (end, room) = (block.len() - WINDOW, block.capacity().min(i32::MAX as usize).saturating_sub(block.len()));
-        }
+        let (mut run, mut end) = (Span { buffer: &[], offset: 0, len: 0 }, self.open.len().saturating_sub(WINDOW));
+        let mut room = self.open.capacity().min(i32::MAX as usize).saturating_sub(self.open.len());
         for at in long[..count].iter().map(|&at| usize::from(at)) {
             let span = chunk.span(rows[at].into());
             if span.len > room || !std::ptr::eq(span.buffer, run.buffer) || span.offset != run.offset + run.len {
@@ -76,39 +103,38 @@ impl Values {
                 }
             }
             let view = &mut self.views[first + at];
-            *view = cast([*view as u64, (self.blocks.len() - 1) as u64 | (end as u64) << 32]);
+            *view = cast([*view as u64, self.buffers.len() as u64 | (end as u64) << 32]);
             (run.len, end, room, bytes) = (run.len + span.len, end + span.len, room - span.len, bytes - span.len);
         }
         self.copy(run.bytes());
     }
 
-    /// Into the last block, which has room.
+    /// Into the open block, which has room.
     #[inline(always)]
     fn copy(&mut self, bytes: &[u8]) {
-        if let Some(block) = self.blocks.last_mut() {
-            block.truncate(block.len() - WINDOW);
-            block.extend_from_slice(bytes);
-            block.extend_from_slice(&[0; WINDOW]);
+        if !bytes.is_empty() {
+            self.open.truncate(self.open.len() - WINDOW);
+            self.open.extend_from_slice(bytes);
+            self.open.extend_from_slice(&[0; WINDOW]);
+        }
+    }
+
+    fn seal(&mut self) {
+        if !self.open.is_empty() {
+            self.buffer_bytes += self.open.capacity();
+            self.buffers.push(std::mem::take(&mut self.open).into());
         }
     }
 
     /// Returns its room, which is at least `bytes`.
     #[cold]
     fn add_block(&mut self, bytes: usize) -> usize {
-        let doubled = 2 * self.blocks.last().map_or(0, Vec::capacity);
-        let room = doubled.clamp(BLOCK_BYTES[0], BLOCK_BYTES[1]).max(bytes + WINDOW) - WINDOW;
-        let mut block = Vec::with_capacity(room + WINDOW);
-        block.resize(WINDOW, 0);
-        self.block_bytes += block.capacity();
-        self.blocks.push(block);
-        room
+        let size = (2 * self.open.capacity()).clamp(BLOCK_BYTES[0], BLOCK_BYTES[1]).max(bytes + WINDOW);
+        self.seal();
+        self.open.reserve_exact(size);
+        self.open.resize(WINDOW, 0);
+        size - WINDOW
     }
-}
-
-#[inline(always)]
-fn span<'a>(blocks: &'a [Vec<u8>], view: &u128) -> Span<'a> {
-    let [len, _, block, offset] = cast_ref::<_, [u32; 4]>(view).map(|word| word as usize);
-    Span { buffer: &blocks[block], offset, len }
 }
 
 /// A chunk beside a table's values.
@@ -171,28 +197,27 @@ impl Kernel for CheckLong<'_> {
     #[inline(always)]
     fn vector<S: Simd>(self, simd: S) {
         let Self { keys: Compared { values, chunk: sets }, ids, verdict: Verdict { found, wrong } } = self;
-        let (chunk, views, blocks, ids) = (*sets, &values.views[..], &values.blocks[..], &ids[..sets.views.len()]);
-        let ahead = if values.block_bytes <= CACHED_BYTES { 0 } else { found.len() };
+        let (chunk, views, ids) = (*sets, &values.views[..], &ids[..sets.views.len()]);
+        let (buffers, open) = (&values.buffers[..], &values.open[..]);
+        let ahead = if values.buffer_bytes <= CACHED_BYTES { 0 } else { found.len() };
         for block in 0..=found.len() {
             // The bytes of one block's keys are fetched while those of the block before are compared.
             for bit in SetBits(if block < ahead { sets.long[block] & found[block] } else { 0 }) {
-                let [len, _, at, offset] = *cast_ref::<_, [u32; 4]>(&views[ids[block * BLOCK + bit] as usize]);
-                if let Some(bytes) = blocks.get(at as usize) {
-                    Vector::<S, u8>::prefetch(bytes, offset as usize);
-                    Vector::<S, u8>::prefetch(bytes, offset as usize + WINDOW.max(len as usize) - 1);
-                }
+                let known = Span::of(&views[ids[block * BLOCK + bit] as usize], buffers, open);
+                prefetch(known.buffer, known.offset);
+                prefetch(known.buffer, known.offset + WINDOW.max(known.len) - 1);
             }
             let Some(block) = block.checked_sub(1) else { continue };
             for bit in SetBits(found[block] & sets.long[block] & !sets.huge[block]) {
                 let (known, own) = (&views[ids[block * BLOCK + bit] as usize], chunk.span(block * BLOCK + bit));
-                if *known as u32 as usize != own.len || !own.equals(simd, span(blocks, known)) {
+                if *known as u32 as usize != own.len || !own.equals(simd, Span::of(known, buffers, open)) {
                     std::hint::cold_path();
                     wrong[block] |= 1 << bit;
                 }
             }
             for bit in SetBits(found[block] & sets.huge[block]) {
                 let (known, own) = (&views[ids[block * BLOCK + bit] as usize], chunk.span(block * BLOCK + bit));
-                if *known as u32 as usize != own.len || !own.equals_huge(simd, span(blocks, known)) {
+                if *known as u32 as usize != own.len || !own.equals_huge(simd, Span::of(known, buffers, open)) {
                     std::hint::cold_path();
                     wrong[block] |= 1 << bit;
                 }

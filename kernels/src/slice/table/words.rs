@@ -2,7 +2,7 @@
 
 use super::ABSENT;
 use super::chunk::RowSet;
-use super::probe::Keys;
+use super::settle::Keys;
 use crate::Result;
 use crate::bitmap::{BLOCK, SetBits};
 use crate::simd::{Kernel, Simd, Vector, dispatch};
@@ -116,20 +116,11 @@ impl Kernel for Check<'_> {
 #[inline(always)]
 fn mismatches<const WIDTH: usize>(known: &[u64], own: &[u64], ids: &[u32], rows: u64) -> u64 {
     let (known, own, mut wrong) = (known.as_chunks::<WIDTH>().0, own.as_chunks::<WIDTH>().0, 0);
-    if rows == u64::MAX {
-        // Mismatches are rare, so a whole block is first checked without a branch for each.
-        let mut differences = 0;
-        for (own, ids) in own[..BLOCK].as_chunks::<8>().0.iter().zip(ids[..BLOCK].as_chunks::<8>().0) {
-            for row in 0..8 {
-                let known = &known[ids[row] as usize];
-                for word in 0..WIDTH {
-                    differences |= own[row][word] ^ known[word];
-                }
-            }
-        }
-        if differences == 0 {
-            return 0;
-        }
+    // A branch for each row keeps the compiler from using gathers, which are slower.
+    let are_known =
+        |(own, ids): (&[[u64; WIDTH]; 8], &[u32; 8])| (0..8).all(|row| known.get(ids[row] as usize) == Some(&own[row]));
+    if rows == u64::MAX && own[..BLOCK].as_chunks().0.iter().zip(ids[..BLOCK].as_chunks().0).all(are_known) {
+        return 0;
     }
     let own = &own[..ids.len()];
     for row in SetBits(rows) {

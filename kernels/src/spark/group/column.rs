@@ -98,7 +98,9 @@ impl Column {
             Encoding::Short => map::unary::<i16, _>(cast_slice(value_bytes(&key)?), i32::from).into(),
             Encoding::InternedRow(converter) => {
                 let rows = converter.convert_columns(&[key])?;
-                return Ok(Encoded::Strings(Arc::new(BinaryViewArray::from_iter_values(rows.iter().map(|row| row.data())))));
+                return Ok(Encoded::Strings(Arc::new(BinaryViewArray::from_iter_values(
+                    rows.iter().map(|row| row.data()),
+                ))));
             }
             _ => {
                 let key = key.as_ref();

@@ -39,7 +39,9 @@ pub fn hash_keys(hasher: &KeyHasher, keys: &[ArrayRef], floats: FloatKeys, hashe
             Encoded::Lanes(lanes, nulls) => {
                 let (width, valid) = (column.lanes() / 2, nulls.as_ref().map(Bitmap::from));
                 match try_cast_slice(&lanes) {
-                    _ if width == 0 => hasher.words(&map::unary::<u32, _>(cast_slice(&lanes), u64::from), 1, valid, hashes),
+                    _ if width == 0 => {
+                        hasher.words(&map::unary::<u32, _>(cast_slice(&lanes), u64::from), 1, valid, hashes)
+                    }
                     Ok(words) => hasher.words(words, width, valid, hashes),
                     Err(_) => hasher.words(&pod_collect_to_vec(&lanes), width, valid, hashes),
                 }

@@ -1,5 +1,7 @@
 //! Gives each distinct byte string of a column an id.
 
+use std::sync::{Arc, Weak};
+
 use arrow_array::cast::AsArray;
 use arrow_array::types::Int32Type;
 use arrow_array::{Array, ArrayRef, BinaryViewArray, DictionaryArray, StringViewArray, UInt32Array};
@@ -33,7 +35,13 @@ pub struct Interner {
     pub(super) table: StringTable,
     /// Whether every value came from an array of strings, and so is UTF-8.
     is_text: bool,
+    /// The values of the last dictionary, which batches often share, and the ids of those that rows have had. The
+    /// reference keeps another array from taking their address, but does not keep their buffers.
+    dictionary: Option<(Weak<dyn Array>, Vec<u32>)>,
 }
+
+/// A dictionary is remembered if it has up to this many values for each row of its first batch.
+const VALUES_PER_ROW: usize = 16;
 
 /// Whether it is a type of strings or bytes of any length.
 pub(super) fn is_bytes(data_type: &DataType) -> bool {
@@ -48,12 +56,23 @@ impl Interner {
     }
 
     pub(super) fn with_spare_bytes(bytes: usize) -> Self {
-        Self { table: StringTable::new().with_spare_bytes(bytes), is_text: true }
+        Self { table: StringTable::new().with_spare_bytes(bytes), is_text: true, dictionary: None }
+    }
+
+    /// See [`StringTable::share`]. Views of large offsets do not count from the start of their buffer, so those are copied.
+    pub(super) fn share(&mut self, values: &ArrayRef) {
+        self.table.share(match values.data_type() {
+            DataType::Utf8 => vec![values.as_string::<i32>().values().clone()],
+            DataType::Binary => vec![values.as_binary::<i32>().values().clone()],
+            DataType::Utf8View => values.as_string_view().data_buffers().to_vec(),
+            DataType::BinaryView => values.as_binary_view().data_buffers().to_vec(),
+            _ => return,
+        });
     }
 
     /// The memory that it holds.
     pub fn bytes(&self) -> usize {
-        self.table.bytes()
+        self.table.bytes() + self.dictionary.as_ref().map_or(0, |(_, ids)| ids.capacity() * 4)
     }
 
     /// Writes each value's id, which is a new one if it has none.
@@ -61,20 +80,53 @@ impl Interner {
         check_len("the ids", ids.len(), values.len())?;
         check_row_count(ids.len())?;
         self.is_text &= value_type(values.data_type()).is_string();
-        let Some(dictionary) = small_dictionary(values) else { return self.insert_flat(&flatten(values)?, ids) };
-        self.find_by_code(dictionary, ids)?;
+        let dictionary = values.as_dictionary_opt::<Int32Type>();
+        let Some((dictionary, known)) = dictionary.and_then(|own| Some((own, self.remember(own.values(), ids.len())?)))
+        else {
+            return self.insert_flat(&flatten(values)?, ids);
+        };
+        by_code(known, dictionary.keys().values(), ids);
+        fill_unselected(ids, valid(dictionary), self.table.null_id().unwrap_or(ABSENT))?;
         if !autovectorize(
             #[inline(always)]
             || ids.iter().fold(false, |any, &id| any | (id == ABSENT)),
         ) {
             return Ok(());
         }
-        // Going by rows leaves out the values that no row has.
-        let rows = UInt32Array::from_iter_values((0..ids.len() as u32).filter(|&row| ids[row as usize] == ABSENT));
-        let mut new = vec![0; rows.len()];
-        self.insert_flat(&flatten(&take(values, &rows, None)?)?, &mut new)?;
-        rows.values().iter().zip(new).for_each(|(&row, id)| ids[row as usize] = id);
-        Ok(())
+        self.insert_unknown(dictionary, ids)
+    }
+
+    /// The ids that it knows of a dictionary's values. `None` if those are too many to be worth remembering.
+    fn remember(&mut self, values: &ArrayRef, rows: usize) -> Option<&[u32]> {
+        let array = Arc::downgrade(values);
+        if self.dictionary.as_ref().is_none_or(|(last, _)| !last.ptr_eq(&array)) {
+            let is_worth = (1..=rows.saturating_mul(VALUES_PER_ROW)).contains(&values.len());
+            self.dictionary = is_worth.then(|| (array, vec![ABSENT; values.len()]));
+        }
+        Some(&self.dictionary.as_ref()?.1)
+    }
+
+    /// Settles the rows of the remembered dictionary that have no id, by looking up the first that has each code. That
+    /// leaves out the values that no row has.
+    fn insert_unknown(&mut self, dictionary: &DictionaryArray<Int32Type>, ids: &mut [u32]) -> Result<()> {
+        const LISTED: u32 = ABSENT - 1;
+        let Some((array, mut known)) = self.dictionary.take() else { return Ok(()) };
+        let (codes, valid) = (&dictionary.keys().values()[..], valid(dictionary));
+        let code = |row: usize| valid.is_none_or(|valid| valid.get(row)).then(|| codes[row] as usize);
+        let (mut rows, mut null) = (Vec::new(), ABSENT);
+        for row in (0..ids.len()).filter(|&row| ids[row] == ABSENT) {
+            if std::mem::replace(code(row).map_or(&mut null, |code| &mut known[code]), LISTED) == ABSENT {
+                rows.push(row as u32);
+            }
+        }
+        let (rows, mut new) = (UInt32Array::from(rows.clone()), rows);
+        self.insert_flat(&flatten(&take(dictionary, &rows, None)?)?, &mut new)?;
+        for (&row, id) in rows.values().iter().zip(new) {
+            *code(row as usize).map_or(&mut null, |code| &mut known[code]) = id;
+        }
+        by_code(&known, codes, ids);
+        self.dictionary = Some((array, known));
+        fill_unselected(ids, valid, self.table.null_id().unwrap_or(ABSENT))
     }
 
     /// Writes each value's id, or [`ABSENT`].
@@ -109,7 +161,7 @@ impl Interner {
 
     fn into_binary(self, nulls: Option<NullBuffer>) -> BinaryViewArray {
         let (views, buffers) = self.table.into_views();
-        let buffers: std::sync::Arc<[Buffer]> = buffers.into();
+        let buffers: Arc<[Buffer]> = buffers.into();
         // SAFETY: each of the table's views is inline and padded with zeros, or has the length, the prefix and the place
         // of a value in its buffers. `nulls` has a bit for each.
         unsafe { BinaryViewArray::new_unchecked(views.into(), buffers, nulls) }

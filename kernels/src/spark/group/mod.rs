@@ -76,7 +76,11 @@ impl GroupTable {
     /// assert_eq!(groups.len(), 2);
     /// # Ok::<(), farro_kernels::Error>(())
     /// ```
-    pub fn with_floats(types: impl IntoIterator<Item = DataType>, spare_bytes: usize, floats: FloatKeys) -> Result<Self> {
+    pub fn with_floats(
+        types: impl IntoIterator<Item = DataType>,
+        spare_bytes: usize,
+        floats: FloatKeys,
+    ) -> Result<Self> {
         Ok(Self { table: KeyTable::new(Vec::from_iter(types).iter(), floats, spare_bytes)? })
     }
 

@@ -67,6 +67,18 @@ impl KeyTable {
         if matches!(self.interners[..], [Some(_)]) { Ok(()) } else { self.table.reserve(keys) }
     }
 
+    /// Has an empty table refer to the strings of these keys, which are all that it will be given, in place of copying them.
+    pub fn share(&mut self, keys: &[ArrayRef]) {
+        for (interner, key) in self.interners.iter_mut().zip(keys) {
+            interner.iter_mut().for_each(|interner| interner.share(key));
+        }
+    }
+
+    /// Lets go of shared strings that are mostly of no use to it.
+    pub fn compact(&mut self) -> Result<()> {
+        self.interners.iter_mut().flatten().try_for_each(|interner| interner.table.compact())
+    }
+
     /// Fails unless these are keys of `rows` rows that it can take.
     pub fn check(&self, keys: &[ArrayRef], rows: usize) -> Result<()> {
         check_len("the list of keys", keys.len(), self.columns.len())?;
@@ -86,7 +98,11 @@ impl KeyTable {
                 });
             }
             if let [(_, nulls)] = &lanes[..] {
-                return self.table.insert_nullable(&self.pack(&lanes, ids.len()), nulls.as_ref().map(Bitmap::from), ids);
+                return self.table.insert_nullable(
+                    &self.pack(&lanes, ids.len()),
+                    nulls.as_ref().map(Bitmap::from),
+                    ids,
+                );
             } else if lanes.iter().enumerate().any(|(key, lanes)| lanes.1.is_some() && !self.packer.has_null_bit(key)) {
                 self.add_null_bits()?;
             }
@@ -196,10 +212,12 @@ impl StoredKeys {
         let column = |(key, (column, known)): (usize, (&Column, &Option<(Option<u32>, ArrayRef)>))| {
             let some = |nulls: Option<NullBuffer>| nulls.filter(|nulls| nulls.null_count() > 0);
             let Some((null, known)) = known else {
-                let nulls = if is_lone { only_null(self.table.null_id(), ids.clone()) } else { self.packer.nulls(key, words) };
+                let nulls =
+                    if is_lone { only_null(self.table.null_id(), ids.clone()) } else { self.packer.nulls(key, words) };
                 return column.decode(self.packer.unpack(key, words), some(nulls));
             };
-            let own = if is_lone { (ids.start as u32..ids.end as u32).collect() } else { self.packer.unpack(key, words) };
+            let own =
+                if is_lone { (ids.start as u32..ids.end as u32).collect() } else { self.packer.unpack(key, words) };
             let nulls = null.map(|null| BooleanBuffer::collect_bool(own.len(), |row| own[row] != null).into());
             let own = Int32Array::new(Buffer::from(own).into(), some(nulls));
             column.look_up(own, known, max_dictionary.min(ids.len() / 2))

@@ -109,6 +109,11 @@ fn fingerprints(column: &ArrayRef) -> Result<Cow<'_, [i64]>> {
         return Ok(fingerprints(&flatten(column)?)?.into_owned().into());
     }
     let mut hashes = vec![0; column.len()];
-    hash_keys(&KeyHasher::new(0), std::slice::from_ref(column), FloatKeys::Spark, bytemuck::cast_slice_mut(&mut hashes))?;
+    hash_keys(
+        &KeyHasher::new(0),
+        std::slice::from_ref(column),
+        FloatKeys::Spark,
+        bytemuck::cast_slice_mut(&mut hashes),
+    )?;
     Ok(hashes.into())
 }

@@ -3,6 +3,8 @@
 
 mod filter;
 
+use std::borrow::Cow;
+
 use arrow_array::{ArrayRef, UInt32Array};
 use arrow_buffer::NullBuffer;
 
@@ -113,7 +115,7 @@ impl JoinTable {
         self.chains.reverse();
     }
 
-    /// The memory that it holds.
+    /// The memory that it holds. That counts the buffers of string keys, which it may share with their arrays.
     pub fn bytes(&self) -> usize {
         self.chains.bytes()
             + match &self.lookup {
@@ -136,9 +138,9 @@ impl JoinTable {
                 table.find(&values, ids)?;
             }
             Lookup::Hashed(table) => {
- table.check(keys, ids.len())?;
- table.find(keys, ids)?;
- }
+                table.check(keys, ids.len())?;
+                table.find(keys, ids)?;
+            }
         }
         fill_unselected(ids, usable.as_ref().map(Bitmap::from), ABSENT)
     }
@@ -147,18 +149,19 @@ impl JoinTable {
 /// A table of these keys, whose ids it writes.
 fn hashed(keys: &[ArrayRef], floats: FloatKeys, ids: &mut [u32]) -> Result<KeyTable> {
     let mut table = KeyTable::new(keys.iter().map(|key| key.data_type()), floats, 0)?;
-    let (rows, sample) = (ids.len(), SAMPLE_ROWS);
-    if rows <= 8 * sample {
-        table.reserve(rows)?;
-        return table.insert(keys, ids).map(|()| table);
-    }
+    let (rows, mut done, mut room) = (ids.len(), 0, ids.len());
     let part = |start: usize, end: usize| Vec::from_iter(keys.iter().map(|key| key.slice(start, end - start)));
-    table.reserve(sample)?;
-    table.insert(&part(0, sample), &mut ids[..sample])?;
-    // Among `n` rows drawn from `k` keys, about `n * n / 2k` are repeats.
-    let repeats = sample - table.len();
-    table.reserve(rows.min(1 << 31).min((sample * sample).checked_div(2 * repeats).unwrap_or(rows)))?;
-    table.insert(&part(sample, rows), &mut ids[sample..])?;
+    table.share(keys);
+    if rows > 8 * SAMPLE_ROWS {
+        done = SAMPLE_ROWS;
+        table.reserve(done)?;
+        table.insert(&part(0, done), &mut ids[..done])?;
+        // Among `n` rows drawn from `k` keys, about `n * n / 2k` are repeats.
+        room = rows.min(1 << 31).min((done * done).checked_div(2 * (done - table.len())).unwrap_or(rows));
+    }
+    table.reserve(room)?;
+    table.insert(&if done == 0 { Cow::Borrowed(keys) } else { part(done, rows).into() }, &mut ids[done..])?;
+    table.compact()?;
     Ok(table)
 }
 

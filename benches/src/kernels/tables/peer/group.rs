@@ -51,7 +51,8 @@ impl<T: ArrowPrimitiveType<Native: Hash>> GroupValues for Primitives<T> {
             };
             let hash = STATE.hash_one(key);
             // SAFETY: each group in the map has a value.
-            let is_key = |&(group, own): &(usize, u64)| own == hash && unsafe { *self.values.get_unchecked(group) } == key;
+            let is_key =
+                |&(group, own): &(usize, u64)| own == hash && unsafe { *self.values.get_unchecked(group) } == key;
             groups.push(match self.map.entry(hash, is_key, |entry| entry.1) {
                 Entry::Occupied(entry) => entry.get().0,
                 Entry::Vacant(entry) => {
@@ -83,7 +84,8 @@ impl StoredViews {
             if self.in_progress.len() + value.len() > Self::BLOCK_BYTES {
                 self.completed.push(std::mem::replace(&mut self.in_progress, Vec::with_capacity(Self::BLOCK_BYTES)));
             }
-            view = u128::from(view as u64) | (self.completed.len() as u128) << 64 | (self.in_progress.len() as u128) << 96;
+            view =
+                u128::from(view as u64) | (self.completed.len() as u128) << 64 | (self.in_progress.len() as u128) << 96;
             self.in_progress.extend_from_slice(value);
         }
         self.views.push(view);
@@ -121,7 +123,9 @@ impl GroupValues for Views {
                     self.stored.views.push(0);
                     next
                 })
-            } else if let Some(entry) = self.map.find(hash, |own| own.1 == hash && self.stored.equals(own.0, view, value)) {
+            } else if let Some(entry) =
+                self.map.find(hash, |own| own.1 == hash && self.stored.equals(own.0, view, value))
+            {
                 entry.2
             } else {
                 self.map.insert_unique(hash, (self.stored.push(view, value), hash, next), |own| own.1);
@@ -170,11 +174,15 @@ impl GroupValues for Strings {
             let (len, offset_or_inline) = (value.len() as i32, self.bytes.len());
             let (found, offset_or_inline) = if value.len() <= 8 {
                 let inline = value.iter().fold(0, |all, &byte| all << 8 | usize::from(byte));
-                (self.map.find(hash, |own| own.hash == hash && own.len == len && own.offset_or_inline == inline), inline)
+                (
+                    self.map.find(hash, |own| own.hash == hash && own.len == len && own.offset_or_inline == inline),
+                    inline,
+                )
             } else {
                 // SAFETY: an entry of this length has its value at that offset.
                 let known = |at: usize| unsafe { self.bytes.get_unchecked(at..at + value.len()) };
-                let is_key = |own: &StringEntry| own.hash == hash && own.len == len && known(own.offset_or_inline) == value;
+                let is_key =
+                    |own: &StringEntry| own.hash == hash && own.len == len && known(own.offset_or_inline) == value;
                 (self.map.find(hash, is_key), offset_or_inline)
             };
             groups.push(found.map(|entry| entry.group).unwrap_or_else(|| {

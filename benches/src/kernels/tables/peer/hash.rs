@@ -39,7 +39,8 @@ fn primitives<T: ArrowPrimitiveType<Native: Hash>, const REHASH: bool>(column: &
     if let Some(nulls) = column.nulls().filter(|nulls| nulls.null_count() > 0) {
         return nulls.valid_indices().for_each(|row| hashes[row] = one::<REHASH>(column.values()[row], hashes[row]));
     }
-    let ((values, last_values), (hashes, last_hashes)) = (column.values().as_chunks::<16>(), hashes.as_chunks_mut::<16>());
+    let ((values, last_values), (hashes, last_hashes)) =
+        (column.values().as_chunks::<16>(), hashes.as_chunks_mut::<16>());
     for (hashes, values) in hashes.iter_mut().zip(values) {
         *hashes = std::array::from_fn(|lane| one::<REHASH>(values[lane], hashes[lane]));
     }
