@@ -197,6 +197,23 @@ fn plain(array: &ArrayRef) -> ArrayRef {
 }
 
 #[test]
+fn groups_keep_their_ids_when_a_null_first_comes_late() {
+    use DataType::*;
+    let columns =
+        [vec![Some(70_000), Some(-1), Some(0), None, Some(-1)], vec![Some(1), Some(300), Some(0), Some(0), Some(300)]];
+    for types in [[Int32, Int32], [Int64, Int64], [Int32, Int64], [Int32, Utf8]] {
+        let cast = |key: usize| {
+            farro_kernels::arrow::cast::cast(&Int32Array::from(columns[key].clone()), &types[key]).unwrap()
+        };
+        let (keys, mut table, mut ids) = ([0, 1].map(cast), GroupTable::new(types.clone(), 0).unwrap(), [0; 5]);
+        table.insert(&keys.each_ref().map(|key| key.slice(0, 3)), &mut ids[..3]).unwrap();
+        table.insert(&keys.each_ref().map(|key| key.slice(3, 2)), &mut ids[3..]).unwrap();
+        assert_eq!(ids, [0, 1, 2, 3, 1]);
+        assert_eq!(table.into_keys().unwrap().get(0..4).unwrap(), keys.map(|key| key.slice(0, 4)));
+    }
+}
+
+#[test]
 fn floats_may_be_told_apart_by_their_bits() {
     let floats: ArrayRef = Arc::new(Float64Array::from(vec![0.0, -0.0, f64::NAN, -f64::NAN, -0.0]));
     let nested: ArrayRef = Arc::new(StructArray::try_from(vec![("x", floats.clone())]).unwrap());

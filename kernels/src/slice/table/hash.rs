@@ -96,7 +96,7 @@ impl HashTable {
             }
     }
 
-    /// Makes room for `keys` keys in all, which spares it from growing in steps. Fails past 2^31.
+    /// Makes room for `keys` keys in all, which spares it from growing in steps. Fails past 2^31 keys.
     pub fn reserve(&mut self, keys: usize) -> Result<()> {
         check_key_count(keys)?;
         self.reserved = keys;

@@ -3,6 +3,8 @@
 //! A row is each key's lanes, then a bit for each key, which is set for a null, then padding to a whole word. A null
 //! key's own lanes are zero. Most keys that may be null never are, so the bits are left out while they would take a word
 //! of their own and none is set.
+//!
+//! Two keys that fill one word take turns with their bytes. Small values then make a small word, which needs no hashing.
 
 use arrow_buffer::{BooleanBuffer, NullBuffer};
 use bytemuck::{Pod, cast, cast_slice, cast_slice_mut};
@@ -11,7 +13,7 @@ use crate::bitmap::{BLOCK, Bitmap, SetBits, low_bits};
 use crate::simd::autovectorize;
 
 /// Where each key is in a row.
-#[derive(Clone, Debug)]
+#[derive(Debug)]
 pub(super) struct Packer {
     /// The first lane of each key, and then the lane after the last key.
     starts: Vec<usize>,
@@ -40,9 +42,25 @@ impl Packer {
         self.null_bit(key) < 64 * self.width
     }
 
-    /// Rows gain words of zeros at their end, which hold the bits of all the keys.
-    pub fn add_null_bits(&mut self) {
-        self.width = self.null_bit(self.starts.len() - 1).div_ceil(64);
+    fn is_interleaved(&self) -> bool {
+        self.width == 1 && self.starts == [0, 1, 2]
+    }
+
+    /// The same keys in wider rows, which have a bit for each.
+    pub fn with_null_bits(&self) -> Self {
+        Self { starts: self.starts.clone(), width: self.null_bit(self.starts.len() - 1).div_ceil(64) }
+    }
+
+    /// Its rows as those of `wide`, which [`with_null_bits`](Self::with_null_bits) gave.
+    pub fn widen(&self, words: &[u64], wide: &Self) -> Vec<u64> {
+        let rows = words.len() / self.width;
+        if self.is_interleaved() {
+            return wide.pack(&[&self.unpack(0, words), &self.unpack(1, words)], rows);
+        }
+        let mut out = vec![0; rows * wide.width];
+        let pairs = out.chunks_mut(wide.width).zip(words.chunks(self.width));
+        pairs.for_each(|(to, from)| to[..self.width].copy_from_slice(from));
+        out
     }
 
     /// The words of every row, one row after another.
@@ -50,7 +68,7 @@ impl Packer {
         let (mut words, stride) = (vec![0u64; rows * self.width], 2 * self.width);
         let out = &mut words[..];
         match (keys, &self.starts[..], self.width) {
-            ([a, b], [0, 1, 2], 1) => zip(a, b, out, |a: u32, b: u32| [a, b]),
+            ([a, b], [0, 1, 2], 1) => zip(a, b, out, |a: u8, b: u8| [a, b]),
             ([a, b], [0, 1, 3], 2) => zip(a, b, out, |a: u32, b: [u32; 2]| [a, b[0], b[1], 0]),
             ([a, b], [0, 2, 3], 2) => zip(a, b, out, |a: [u32; 2], b: u32| [cast::<_, u64>(a), b.into()]),
             ([a, b], [0, 2, 4], 2) => zip(a, b, out, |a: [u32; 2], b: [u32; 2]| [cast::<_, u64>(a), cast(b)]),
@@ -91,6 +109,11 @@ impl Packer {
     pub fn unpack(&self, key: usize, words: &[u64]) -> Vec<u32> {
         let lanes = self.starts[key + 1] - self.starts[key];
         let mut own = vec![0; words.len() / self.width * lanes];
+        if self.is_interleaved() {
+            let bytes = cast_slice_mut::<u32, u8>(&mut own).iter_mut().zip(cast_slice::<u64, u16>(words));
+            bytes.for_each(|(byte, pair)| *byte = (pair >> (8 * key)) as u8);
+            return own;
+        }
         copy_lanes((cast_slice(words), 2 * self.width, self.starts[key]), (&mut own, lanes, 0), lanes);
         own
     }

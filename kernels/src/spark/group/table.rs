@@ -150,16 +150,14 @@ impl KeyTable {
 
     /// Moves the keys, which keep their ids, to a table of wider rows.
     fn add_null_bits(&mut self) -> Result<()> {
-        let narrow = self.packer.width();
-        self.packer.add_null_bits();
-        let wide = self.packer.width();
-        let old = std::mem::replace(&mut self.table, HashTable::new(wide)?.with_spare_bytes(self.spare_bytes));
-        self.table.reserve(old.len())?;
-        old.keys().chunks(CHUNK * narrow).try_for_each(|keys| {
-            let (rows, mut words) = (keys.len() / narrow, vec![0; keys.len() / narrow * wide]);
-            words.chunks_mut(wide).zip(keys.chunks(narrow)).for_each(|(to, from)| to[..narrow].copy_from_slice(from));
-            self.table.insert(&words, &mut [0; CHUNK][..rows])
-        })
+        let (narrow, wide) = (&self.packer, self.packer.with_null_bits());
+        let mut table = HashTable::new(wide.width())?.with_spare_bytes(self.spare_bytes);
+        table.reserve(self.table.len())?;
+        for keys in self.table.keys().chunks(CHUNK * narrow.width()) {
+            table.insert(&narrow.widen(keys, &wide), &mut [0; CHUNK][..keys.len() / narrow.width()])?;
+        }
+        (self.packer, self.table) = (wide, table);
+        Ok(())
     }
 
     pub(super) fn into_keys(self) -> Result<StoredKeys> {
