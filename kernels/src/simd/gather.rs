@@ -43,12 +43,12 @@ impl<S: Simd> Vector<S, u32> {
         }
     }
 
-    /// Searches for eight keys, each in the line of `table` that its bits from `shift` up give. A line is eight keys and
-    /// then their values. The result is the line's last value or that of a key that matches: the latter, if the first that
-    /// matches has a value less than the last.
+    /// Searches for eight keys, each in the line of `table` that its bits from `shift` up give. A line is eight keys
+    /// and then their values. The result is the line's last value or that of a key that matches: the latter, if the
+    /// first that matches has a value less than the last.
     ///
-    /// The results are reduced together, so none has to pass through a general register, which is twice as fast. For the
-    /// same reason the keys are read twice, from arrays that the compiler should not know to be the same.
+    /// The results are reduced together, so none has to pass through a general register, which is twice as fast. For
+    /// the same reason the keys are read twice, from arrays that the compiler should not know to be the same.
     #[inline(always)]
     pub fn search_lines(simd: S, table: &[[[u32; 8]; 2]], shift: u32, [places, keys]: [&[u32; 8]; 2]) -> [u32; 8] {
         assert!(((u32::MAX >> shift) as usize) < table.len());

@@ -127,8 +127,8 @@ impl Chains {
     }
 }
 
-/// As [`permutation`], for `starts` of zeros. It finds the places of a group of rows before it writes to any, so that the
-/// cache misses overlap.
+/// As [`permutation`], for `starts` of zeros. It finds the places of a group of rows before it writes to any, so that
+/// the cache misses overlap.
 fn sort_large(ids: &[u32], starts: &mut [u32], rows: &mut [u32]) -> Result<()> {
     const GROUP: usize = 256;
     let cursors = &mut starts[1..];

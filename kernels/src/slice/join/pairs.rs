@@ -151,7 +151,8 @@ impl Kernel for ExpandRuns<'_> {
         Ok([probe, build])
     }
 
-    /// The lengths are hard to predict, so a short run is written as a whole step, and the next covers what is too much.
+    /// The lengths are hard to predict, so a short run is written as a whole step, and the next covers what is too
+    /// much.
     #[inline(always)]
     fn vector<S: Simd>(self, _: S) -> Self::Output {
         let Self { rows, runs } = self;

@@ -8,7 +8,8 @@ use crate::bitmap::{BLOCK, SetBits, low_bits};
 use crate::simd::{Kernel, Simd, Vector, dispatch};
 
 impl Index {
-    /// Writes an id that has each tag, or [`ABSENT`] if none has. It prefetches those ids' `keys`, of `width` words each.
+    /// Writes an id that has each tag, or [`ABSENT`] if none has. It prefetches those ids' `keys`, of `width` words
+    /// each.
     pub fn candidates(&self, tags: &[u32], keys: &[u64], width: usize, ids: &mut [u32]) -> Result<()> {
         dispatch(Candidates { index: self, tags, keys, width, ids })
     }

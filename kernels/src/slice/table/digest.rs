@@ -1,5 +1,5 @@
-//! Digests of long strings, by NH, the hash inside UMAC: each word adds its secret, and multiplies its halves. The words
-//! are added in too, so that a half of zero does not hide the other.
+//! Digests of long strings, by NH, the hash inside UMAC: each word adds its secret, and multiplies its halves. The
+//! words are added in too, so that a half of zero does not hide the other.
 
 use bytemuck::{cast, cast_slice};
 

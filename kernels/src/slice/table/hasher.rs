@@ -191,7 +191,8 @@ impl Kernel for Digests<'_> {
     fn vector<S: Simd>(self, simd: S) {
         let (Self { hasher, words, width, digests }, lanes) = (self, Vector::<S, u64>::LANES);
         let (own, done) = (hasher.clone(), digests.len() / lanes * lanes);
-        by_key_width!(width => for (words, out) in words.chunks_exact(lanes * width).zip(digests.chunks_exact_mut(lanes)) {
+        let outputs = digests.chunks_exact_mut(lanes);
+        by_key_width!(width => for (words, out) in words.chunks_exact(lanes * width).zip(outputs) {
             own.digest_lanes(simd, words, width).store(out);
         });
         Digests { hasher, words: &words[done * width..], width, digests: &mut digests[done..] }.scalar();

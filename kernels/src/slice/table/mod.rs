@@ -1,5 +1,5 @@
-//! Tables that give each distinct key a dense id, for grouping and joining, and the hash that they use. Unlike the other
-//! kernels on slices the tables own memory, and say how much.
+//! Tables that give each distinct key a dense id, for grouping and joining, and the hash that they use. Unlike the
+//! other kernels on slices the tables own memory, and say how much.
 //!
 //! A hash table takes its rows a chunk at a time, in passes: it hashes them all, finds a candidate id for each without
 //! a branch, and then checks the candidates' keys. So the cache misses of many rows overlap. Only the rows that are

@@ -59,7 +59,8 @@ impl Interner {
         Self { table: StringTable::new().with_spare_bytes(bytes), is_text: true, dictionary: None }
     }
 
-    /// See [`StringTable::share`]. Views of large offsets do not count from the start of their buffer, so those are copied.
+    /// See [`StringTable::share`]. Views of large offsets do not count from the start of their buffer, so those are
+    /// copied.
     pub(super) fn share(&mut self, values: &ArrayRef) {
         self.table.share(match values.data_type() {
             DataType::Utf8 => vec![values.as_string::<i32>().values().clone()],
@@ -162,8 +163,8 @@ impl Interner {
     fn into_binary(self, nulls: Option<NullBuffer>) -> BinaryViewArray {
         let (views, buffers) = self.table.into_views();
         let buffers: Arc<[Buffer]> = buffers.into();
-        // SAFETY: each of the table's views is inline and padded with zeros, or has the length, the prefix and the place
-        // of a value in its buffers. `nulls` has a bit for each.
+        // SAFETY: each of the table's views is inline and padded with zeros, or has the length, the prefix and the
+        // place of a value in its buffers. `nulls` has a bit for each.
         unsafe { BinaryViewArray::new_unchecked(views.into(), buffers, nulls) }
     }
 

@@ -1,7 +1,7 @@
 //! Grouping by keys of any type, and their hash.
 //!
-//! Nulls are equal to each other, as in SQL's `GROUP BY`. Floats are equal as in Spark, or by their bits as in arrow-rs:
-//! see [`FloatKeys`]. Nothing else here is particular to Spark.
+//! Nulls are equal to each other, as in SQL's `GROUP BY`. Floats are equal as in Spark, or by their bits as in
+//! arrow-rs: see [`FloatKeys`]. Nothing else here is particular to Spark.
 //!
 //! A row's keys are packed into a few words, with each string or nested value replaced by the number that an
 //! [`Interner`] gives it. One [`HashTable`](crate::slice::table::HashTable) then maps the words to ids.
@@ -38,8 +38,8 @@ pub enum FloatKeys {
 
 /// The distinct keys seen so far, numbered from zero without a gap. With no key columns there is always one group.
 ///
-/// A key column may come as a dictionary of its type, and strings and bytes in any layout. The groups that one batch adds
-/// are numbered in no promised order.
+/// A key column may come as a dictionary of its type, and strings and bytes in any layout. The groups that one batch
+/// adds are numbered in no promised order.
 ///
 /// ```
 /// use std::sync::Arc;

@@ -1,10 +1,11 @@
 //! Packs the lanes of a row's keys into words.
 //!
 //! A row is each key's lanes, then a bit for each key, which is set for a null, then padding to a whole word. A null
-//! key's own lanes are zero. Most keys that may be null never are, so the bits are left out while they would take a word
-//! of their own and none is set.
+//! key's own lanes are zero. Most keys that may be null never are, so the bits are left out while they would take a
+//! word of their own and none is set.
 //!
-//! Two keys that fill one word take turns with their bytes. Small values then make a small word, which needs no hashing.
+//! Two keys that fill one word take turns with their bytes. Small values then make a small word, which needs no
+//! hashing.
 
 use arrow_buffer::{BooleanBuffer, NullBuffer};
 use bytemuck::{Pod, cast, cast_slice, cast_slice_mut};

@@ -67,7 +67,8 @@ impl KeyTable {
         if matches!(self.interners[..], [Some(_)]) { Ok(()) } else { self.table.reserve(keys) }
     }
 
-    /// Has an empty table refer to the strings of these keys, which are all that it will be given, in place of copying them.
+    /// Has an empty table refer to the strings of these keys, which are all that it will be given, in place of copying
+    /// them.
     pub fn share(&mut self, keys: &[ArrayRef]) {
         for (interner, key) in self.interners.iter_mut().zip(keys) {
             interner.iter_mut().for_each(|interner| interner.share(key));
@@ -207,9 +208,9 @@ impl StoredKeys {
     pub fn get(&self, ids: Range<usize>, max_dictionary: usize) -> Result<Vec<ArrayRef>> {
         let (width, is_lone) = (self.packer.width(), self.columns.len() == 1);
         let words = self.table.keys().get(ids.start * width..ids.end * width).unwrap_or_default();
-        let column = |(key, (column, known)): (usize, (&Column, &Option<(Option<u32>, ArrayRef)>))| {
+        let column = |(key, column): (usize, &Column)| {
             let some = |nulls: Option<NullBuffer>| nulls.filter(|nulls| nulls.null_count() > 0);
-            let Some((null, known)) = known else {
+            let Some((null, known)) = &self.known[key] else {
                 let nulls =
                     if is_lone { only_null(self.table.null_id(), ids.clone()) } else { self.packer.nulls(key, words) };
                 return column.decode(self.packer.unpack(key, words), some(nulls));
@@ -220,6 +221,6 @@ impl StoredKeys {
             let own = Int32Array::new(Buffer::from(own).into(), some(nulls));
             column.look_up(own, known, max_dictionary.min(ids.len() / 2))
         };
-        self.columns.iter().zip(&self.known).enumerate().map(column).collect()
+        self.columns.iter().enumerate().map(column).collect()
     }
 }

@@ -1,7 +1,7 @@
 //! `GroupValuesColumn`, which finds groups by their hashes and then compares a column at a time.
 //!
-//! It keeps bytes where DataFusion keeps bits, which is quicker, and leaves out the lists for keys that share all 64 bits
-//! of a hash, of which the cases have none.
+//! It keeps bytes where DataFusion keeps bits, which is quicker, and leaves out the lists for keys that share all 64
+//! bits of a hash, of which the cases have none.
 
 use farro_kernels::arrow::array::cast::AsArray;
 use farro_kernels::arrow::array::types::{Int32Type, Int64Type};

@@ -26,8 +26,8 @@ impl Pairs {
         self.build.push(build.into());
     }
 
-    /// Lists the pairs a batch at a time. `head` gives a row's first build row, and `next` the one after each. Both count
-    /// from one, and zero is none. Without duplicates `next` is empty.
+    /// Lists the pairs a batch at a time. `head` gives a row's first build row, and `next` the one after each. Both
+    /// count from one, and zero is none. Without duplicates `next` is empty.
     #[inline(always)]
     fn list(&mut self, rows: usize, head: impl Fn(usize) -> u32, next: &[u32], mut emit: impl FnMut(&mut Self)) {
         let mut flush = |pairs: &mut Self| {
