@@ -21,8 +21,8 @@ use super::or_arrow;
 use crate::datum::{Pair, Side};
 use crate::slice::compare::{Comparison, Text, TextTest, test_text};
 use crate::slice::text::Folding;
+use crate::slice::text::equal::write_equal_ignoring_case;
 use crate::slice::text::like::tokens;
-use crate::slice::text::search::write_equal_ignoring_case;
 use crate::{Error, map};
 
 type Outcome = Result<Option<BooleanArray>, Error>;

@@ -54,6 +54,29 @@ impl<S: Simd> Vector<S, u8> {
         signed.gt(signed.constant(-65)).sign_bits()
     }
 
+    /// The entry of `table` that the low six bits of each byte name.
+    #[inline(always)]
+    pub fn looked_up_in(self, table: &[u8; 64]) -> Self {
+        #[cfg(target_arch = "x86_64")]
+        if S::LEVEL == Level::Avx512 {
+            // SAFETY: the vector's `simd` proves that the CPU has the instruction.
+            let entries = unsafe { _mm512_permutexvar_epi8(bytemuck::cast(self.register), bytemuck::cast(*table)) };
+            return Self::load(self.simd, &[entries]);
+        }
+        let (places, mut quarters) = (self & self.constant(15), [self; 4]);
+        for (quarter, entries) in quarters.iter_mut().zip(table.as_chunks().0) {
+            let entries = Self::from_blocks(
+                self.simd,
+                #[inline(always)]
+                |_| *entries,
+            );
+            *quarter = entries.lookup(places);
+        }
+        let (is_odd, is_high) =
+            ((self & self.constant(16)).eq(self.constant(16)), (self & self.constant(32)).eq(self.constant(32)));
+        is_high.select(is_odd.select(quarters[3], quarters[2]), is_odd.select(quarters[1], quarters[0]))
+    }
+
     /// The position of the set bit that has `rank` others below it. There must be one.
     #[inline(always)]
     pub fn select_bit(_: S, bits: u64, rank: u32) -> u32 {

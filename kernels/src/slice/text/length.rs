@@ -58,13 +58,13 @@ impl ByteLengths<'_, '_, '_> {
 }
 
 #[inline(always)]
-fn of_offsets<S: Simd>(simd: S, starts: &[i32], ends: &[i32]) -> Vector<S, i32> {
+pub(super) fn of_offsets<S: Simd>(simd: S, starts: &[i32], ends: &[i32]) -> Vector<S, i32> {
     Vector::load(simd, ends) - Vector::load(simd, starts)
 }
 
 /// The first word of each of four vectors of views.
 #[inline(always)]
-fn of_views<S: Simd>(simd: S, views: &[u128]) -> Vector<S, i32> {
+pub(super) fn of_views<S: Simd>(simd: S, views: &[u128]) -> Vector<S, i32> {
     let each = S::BYTES / 16;
     let first = Vector::load(simd, views).deinterleave(Vector::load(simd, &views[each..])).0;
     first.deinterleave(Vector::load(simd, &views[2 * each..]).deinterleave(Vector::load(simd, &views[3 * each..])).0).0

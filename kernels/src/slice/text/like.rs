@@ -91,12 +91,14 @@ pub(crate) fn write_matches(
     let (matcher, mut folded) = (Matcher::new(tokens, folding, encoding)?, Vec::new());
     let loose = OnceCell::new();
     for_each_block(strings, |spans| {
-        let test = |matcher, rows, minds_width| dispatch(Match { matcher, spans, rows, minds_width });
-        let Verdict { mut matches, mut undecided, may_be_wide } = test(&matcher, spans.rows(), matcher.minds_width())?;
+        let mut verdict = Verdict { matches: 0, undecided: spans.rows(), may_be_wide: false };
+        dispatch(Match { matcher: &matcher, spans, minds_width: matcher.minds_width(), verdict: &mut verdict })?;
+        let Verdict { mut matches, mut undecided, may_be_wide } = verdict;
         if undecided != 0
-            && let Some(loose) = loose.get_or_init(|| matcher.loosened())
+            && let Some(matcher) = loose.get_or_init(|| matcher.loosened())
         {
-            let verdict = test(loose, undecided, false)?;
+            verdict.matches = 0;
+            dispatch(Match { matcher, spans, minds_width: false, verdict: &mut verdict })?;
             undecided = verdict.matches | verdict.undecided;
         }
         for rare in if may_be_wide { &matcher.rare[..] } else { &[] } {
@@ -238,29 +240,29 @@ struct Verdict {
     may_be_wide: bool,
 }
 
+/// Decides those of the undecided rows that it can.
 struct Match<'s, 'a> {
     matcher: &'s Matcher,
     spans: &'s Spans<'a>,
-    rows: u64,
     minds_width: bool,
+    verdict: &'s mut Verdict,
 }
 
 impl Kernel for Match<'_, '_> {
-    type Output = Verdict;
+    type Output = ();
 
-    fn scalar(self) -> Verdict {
-        Verdict { matches: 0, undecided: self.rows, may_be_wide: false }
-    }
+    /// Leaves every row to the twin.
+    fn scalar(self) {}
 
     #[inline(always)]
-    fn vector<S: Simd>(self, simd: S) -> Verdict {
-        let Self { matcher, spans, rows, minds_width } = self;
-        let Some((first, others)) = matcher.pieces.split_first() else { return self.scalar() };
+    fn vector<S: Simd>(self, simd: S) {
+        let Self { matcher, spans, minds_width, verdict } = self;
+        let Some((first, others)) = matcher.pieces.split_first() else { return };
         let suspects = if minds_width { spans.maybe_wide(simd) } else { 0 };
         let least =
             matcher.pieces.iter().fold(0_u32, |sum, piece| sum.saturating_add(piece.len())).min(i32::MAX as u32);
         // No spelling is shorter than the usual ones, so a row that is too short is decided.
-        let mut rows = rows & exceeding(simd, &spans.lens, least.wrapping_sub(1));
+        let mut rows = verdict.undecided & exceeding(simd, &spans.lens, least.wrapping_sub(1));
         let undecided = if matcher.has_underscore { spans.wide(simd, suspects & rows, &spans.lens) } else { 0 };
         rows &= !undecided;
         if others.is_empty() {
@@ -284,6 +286,6 @@ impl Kernel for Match<'_, '_> {
                 }
             }
         }
-        Verdict { matches: rows, undecided, may_be_wide: suspects != 0 }
+        *verdict = Verdict { matches: rows, undecided, may_be_wide: suspects != 0 };
     }
 }

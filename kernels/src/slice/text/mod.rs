@@ -18,6 +18,7 @@
 //! ```
 
 pub(crate) mod case;
+pub(crate) mod equal;
 mod find;
 pub(crate) mod length;
 pub(crate) mod like;

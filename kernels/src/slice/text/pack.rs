@@ -62,14 +62,15 @@ impl Packing<'_, '_> {
     #[inline(always)]
     fn in_chunks<const N: usize>(self, out: &mut Writer<'_, u8>) {
         let Self { spans, rows, starts, lens, ends } = self;
-        let (windows, short) = spans.windows::<N>(starts);
         for row in SetBits(rows) {
-            let (row, len) = (row % BLOCK, lens[row % BLOCK] as usize);
-            if len <= N && short >> row & 1 == 0 {
-                out.push_prefix(*windows[row], len);
-            } else {
-                std::hint::cold_path();
-                out.extend_from_slice(&spans.tail(row)[starts[row] as usize..][..len]);
+            let (row, tail) = (row % BLOCK, spans.tail(row));
+            let (at, len) = (starts[row] as usize, lens[row] as usize);
+            match tail.get(at..at + N).and_then(<[u8]>::first_chunk::<N>) {
+                Some(chunk) if len <= N => out.push_prefix(*chunk, len),
+                _ => {
+                    std::hint::cold_path();
+                    out.extend_from_slice(&tail[at..at + len]);
+                }
             }
             ends[row] = out.len() as u32;
         }

@@ -130,7 +130,7 @@ impl Cuts {
         for places in [&self.starts, &self.ends] {
             let inside = rows & exceeding(simd, places, 0) & above(simd, &spans.lens, places);
             if inside != 0 {
-                let bytes = spans.fetch::<u8, 1>(places);
+                let bytes = spans.fetch::<u8>(places);
                 for row in vectors::<S, u8>() {
                     broken |= Bytes::load(simd, &bytes[row..]).among(0x80, 0x40).sign_bits() << row & inside;
                 }
@@ -156,7 +156,7 @@ impl Cuts {
             #[inline(always)]
             |row| spans.lens[row].saturating_sub(1),
         );
-        let (edges, mut padded) = ([spans.fetch::<u8, 1>(&[0; BLOCK]), spans.fetch::<u8, 1>(&lasts)], [0; 2]);
+        let (edges, mut padded) = ([spans.fetch::<u8>(&[0; BLOCK]), spans.fetch::<u8>(&lasts)], [0; 2]);
         for row in vectors::<S, u8>() {
             padded[0] |= Bytes::load(simd, &edges[0][row..]).eq(unwanted).sign_bits() << row;
             padded[1] |= Bytes::load(simd, &edges[1][row..]).eq(unwanted).sign_bits() << row;

@@ -38,14 +38,10 @@ impl Piece {
 
     /// These bytes, unless they are too many.
     #[inline]
-    pub fn of(bytes: &[u8], ignores_ascii_case: bool) -> Option<Self> {
+    pub fn of(bytes: &[u8]) -> Option<Self> {
         let mut piece = Self { len: bytes.len(), literal: low_bits(bytes.len()), ..Self::EMPTY };
         for spelling in &mut piece.spellings {
             spelling.get_mut(..bytes.len())?.copy_from_slice(bytes);
-        }
-        if ignores_ascii_case {
-            piece.spellings[0].make_ascii_lowercase();
-            piece.spellings[1].make_ascii_uppercase();
         }
         Some(piece)
     }
@@ -117,7 +113,7 @@ impl Piece {
                 #[inline(always)]
                 |row| places[row].wrapping_add(tested),
             );
-            let (words, mut same) = (spans.fetch::<u64, 8>(&places), 0);
+            let (words, mut same) = (spans.fetch::<u64>(&places), 0);
             for row in vectors::<S, u64>() {
                 same |= (Vector::load(simd, &words[row..]) | ignored).eq(wanted).sign_bits() << row;
             }

@@ -6,7 +6,7 @@ use memchr::memmem::Finder;
 
 use super::piece::Piece;
 use super::spans::{Lanes, Spans, for_each_block};
-use super::sweep::{exceeding, lanes};
+use super::sweep::lanes;
 use super::utf8::Validator;
 use crate::Result;
 use crate::bitmap::{BLOCK, SetBits};
@@ -50,36 +50,6 @@ pub(crate) fn write_contains(strings: Strings<'_>, part: &[u8], out: &mut Writer
     for_each_block(strings, |spans| needle.find(spans, &mut [0; BLOCK]).map(|found| out.push(found)))
 }
 
-/// Appends a bit for each string: whether it is `other`, but for the case of ASCII's letters.
-pub(crate) fn write_equal_ignoring_case(strings: Strings<'_>, other: &[u8], out: &mut Writer<'_, u64>) -> Result<()> {
-    let piece = &Piece::of(other, true);
-    for_each_block(strings, |spans| dispatch(Equal { other, piece, spans }).map(|equal| out.push(equal)))
-}
-
-struct Equal<'s, 'a> {
-    other: &'s [u8],
-    piece: &'s Option<Piece>,
-    spans: &'s Spans<'a>,
-}
-
-impl Kernel for Equal<'_, '_> {
-    type Output = u64;
-
-    #[inline(never)]
-    fn scalar(self) -> u64 {
-        (0..self.spans.count)
-            .rfold(0, |bits, row| bits << 1 | u64::from(self.spans.get(row).eq_ignore_ascii_case(self.other)))
-    }
-
-    #[inline(always)]
-    fn vector<S: Simd>(self, simd: S) -> u64 {
-        let (Some(piece), spans) = (self.piece, self.spans) else { return self.scalar() };
-        let as_long =
-            exceeding(simd, &spans.lens, piece.len().wrapping_sub(1)) & !exceeding(simd, &spans.lens, piece.len());
-        piece.stands(simd, spans, as_long & spans.rows(), &[0; BLOCK])
-    }
-}
-
 pub(super) struct Needle<'a> {
     part: &'a [u8],
     piece: Option<Piece>,
@@ -89,7 +59,7 @@ pub(super) struct Needle<'a> {
 
 impl<'a> Needle<'a> {
     pub fn new(part: &'a [u8]) -> Self {
-        let mut needle = Self { part, piece: Piece::of(part, false), finder: OnceCell::new() };
+        let mut needle = Self { part, piece: Piece::of(part), finder: OnceCell::new() };
         needle.piece.iter_mut().for_each(Piece::choose_probes);
         needle
     }

@@ -6,7 +6,7 @@ use std::ptr::NonNull;
 use arrow_array::OffsetSizeTrait;
 use bytemuck::Pod;
 
-use crate::bitmap::{BLOCK, SetBits, low_bits};
+use crate::bitmap::{BLOCK, low_bits};
 use crate::formula::vectors;
 use crate::simd::{Kernel, Simd, Vector, dispatch};
 use crate::strings::{INLINE, Layout, Offsets, Rows, Strings, Views, with_layout};
@@ -93,32 +93,26 @@ impl<'a> Spans<'a> {
         }
     }
 
-    /// The `N` bytes at each row's place in its tail, and the rows whose tail is too short for that. Those get zeros.
-    /// The bounds are checked on vectors here, so that a loop over the rows only has to load.
+    /// The bytes at each row's place in its tail, with zeros past the end of that. The branch also keeps the optimizer
+    /// from making this a hardware gather, which is slower.
     #[inline(always)]
-    pub fn windows<const N: usize>(&self, places: &Lanes) -> ([&'a [u8; N]; BLOCK], u64) {
-        let zeros: &'static [u8; N] = const { &[0; N] };
-        let (mut windows, mut short) = ([zeros.as_ptr(); BLOCK], 0);
-        for (row, window) in windows.iter_mut().enumerate() {
-            let is_short = i64::from(places[row]) + N as i64 > self.rooms[row] as i64;
-            *window =
-                select_unpredictable(is_short, zeros.as_ptr(), self.starts[row].wrapping_add(places[row] as usize));
-            short |= u64::from(is_short) << row;
+    pub fn fetch<T: Pod>(&self, places: &Lanes) -> [T; BLOCK] {
+        #[cold]
+        fn padded<T: Pod>(tail: &[u8], at: usize) -> T {
+            let (rest, mut value) = (tail.get(at..).unwrap_or_default(), T::zeroed());
+            bytemuck::bytes_of_mut(&mut value).iter_mut().zip(rest).for_each(|(to, from)| *to = *from);
+            value
         }
-        // SAFETY: each pointer is to `N` bytes that live for `'a`, which is all that a reference to them needs.
-        (unsafe { std::mem::transmute::<[*const u8; BLOCK], [&'a [u8; N]; BLOCK]>(windows) }, short & self.rows())
-    }
-
-    /// The `N` bytes at each row's place in its tail as a `T`, with zeros past the end of that.
-    #[inline(always)]
-    pub fn fetch<T: Pod, const N: usize>(&self, places: &Lanes) -> [T; BLOCK] {
-        let ((windows, short), mut fetched) = (self.windows::<N>(places), [T::zeroed(); BLOCK]);
-        for (fetched, window) in fetched.iter_mut().zip(&windows) {
-            *fetched = bytemuck::pod_read_unaligned(*window);
-        }
-        for row in SetBits(short) {
-            let rest = self.tail(row).get(places[row] as usize..).unwrap_or_default();
-            bytemuck::bytes_of_mut(&mut fetched[row]).iter_mut().zip(rest).for_each(|(to, from)| *to = *from);
+        let mut fetched = [T::zeroed(); BLOCK];
+        for group in 0..self.count.min(BLOCK).div_ceil(4) {
+            for lane in 0..4 {
+                let row = 4 * group + lane;
+                let (tail, at) = (self.tail(row), places[row] as usize);
+                fetched[row] = match tail.get(at..at + size_of::<T>()) {
+                    Some(bytes) => bytemuck::pod_read_unaligned(bytes),
+                    None => padded(tail, at),
+                };
+            }
         }
         fetched
     }

@@ -38,7 +38,7 @@ impl Kernel for Narrow<'_, '_> {
     fn vector<S: Simd>(self, simd: S) {
         const NONE: u8 = 0x80;
         let Self { spans, starts, ends, views } = self;
-        let heads = spans.fetch::<u128, 16>(starts);
+        let heads = spans.fetch::<u128>(starts);
         let lens = lanes(
             #[inline(always)]
             |row| ends[row].wrapping_sub(starts[row]),

@@ -43,7 +43,7 @@ pub(super) fn numbers<S: Simd, const WORDS: usize>(simd: S, form: Form, spans: &
             #[inline(always)]
             |row| if word == 0 { 0 } else { spans.lens[row].saturating_sub(8 * (WORDS - word) as u32) },
         );
-        *staged = spans.fetch::<u64, 8>(&places);
+        *staged = spans.fetch::<u64>(&places);
     }
     let (zero, one, mut hard) = (Words::zero(simd), Words::splat(simd, 1), 0);
     for row in vectors::<S, u64>().take(spans.count.div_ceil(Words::<S>::LANES)) {
@@ -156,7 +156,7 @@ pub(super) fn dates<S: Simd>(simd: S, spans: &Spans, out: &mut [i64; BLOCK]) -> 
     /// The days from the March before the year -400 to 1970.
     const EPOCH: i32 = 719_468 + 146_097;
     const DASHES: u64 = 0xFF << 32 | 0xFF << 56;
-    let (staged, mut parsed) = ([spans.fetch::<u64, 8>(&[0; BLOCK]), spans.fetch::<u64, 8>(&[2; BLOCK])], 0);
+    let (staged, mut parsed) = ([spans.fetch::<u64>(&[0; BLOCK]), spans.fetch::<u64>(&[2; BLOCK])], 0);
     let (pattern, mut days) = (Words::splat(simd, u64::from_le_bytes(*b"0000-00-")), [0_i32; BLOCK]);
     for row in vectors::<S, i32>() {
         let (mut numbers, mut strays) = ([pattern; 2], [pattern; 2]);
