@@ -22,7 +22,7 @@ use crate::Result;
 use crate::slice::Strings;
 use crate::slice::text::length::write_byte_lengths;
 use crate::strings::Layout;
-use crate::writer::collect_vec;
+use crate::writer::append;
 
 /// The number of bytes in each string, or of items in each list.
 pub fn length(array: &dyn Array) -> Result<ArrayRef, ArrowError> {
@@ -34,17 +34,20 @@ pub fn bit_length(array: &dyn Array) -> Result<ArrayRef, ArrowError> {
     or_arrow(lengths(array, 3), || arrow::bit_length(array))
 }
 
-#[inline]
+/// The arms spare a call whose result would have to be copied, which shows at a hundred rows.
 fn lengths(array: &dyn Array, shift: u32) -> Result<Option<ArrayRef>> {
-    match Strings::of(array) {
-        Some(strings) if !matches!(strings.0, Layout::Large(_)) => {
-            let lengths = collect_vec(strings.len(), |out| write_byte_lengths(strings, shift, out))?;
-            Ok(Some(Arc::new(Int32Array::new(lengths.into(), array.nulls().cloned()))))
-        }
-        None if let DataType::Dictionary(..) = array.data_type() => {
+    let strings = Strings(match array.data_type() {
+        DataType::Utf8 => Layout::Small(array.as_string::<i32>().into()),
+        DataType::Binary => Layout::Small(array.as_binary::<i32>().into()),
+        DataType::Utf8View => Layout::Views(array.as_string_view().into()),
+        DataType::BinaryView => Layout::Views(array.as_binary_view().into()),
+        DataType::Dictionary(..) => {
             let dictionary = array.as_any_dictionary();
-            Ok(lengths(dictionary.values(), shift)?.map(|lengths| dictionary.with_values(lengths)))
+            return Ok(lengths(dictionary.values(), shift)?.map(|lengths| dictionary.with_values(lengths)));
         }
-        _ => Ok(None),
-    }
+        _ => return Ok(None),
+    });
+    let mut lengths = Vec::with_capacity(strings.len());
+    append(&mut lengths, strings.len(), |out| write_byte_lengths(&strings, shift, out))?;
+    Ok(Some(Arc::new(Int32Array::new(lengths.into(), array.nulls().cloned()))))
 }

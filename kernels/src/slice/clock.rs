@@ -4,6 +4,7 @@ use super::calendar::{DateField, Day, Weekday, date_field};
 use super::cycles::{Wanted, cycles};
 use super::round::floor_divide;
 use super::{Operand, aggregate};
+use crate::simd::autovectorize;
 use crate::{Result, map};
 
 /// The nanoseconds in a second.
@@ -236,7 +237,41 @@ pub fn time_fields(field: TimeField, unit: Unit, counts: &[i64], seconds_ahead: 
     };
     let shift = unit.count_in((i128::from(seconds_ahead) * NANOS_PER_SECOND).rem_euclid(cycle)) as i64;
     let lengths = count_of(cycle, unit).zip(count_of(step, unit));
-    lengths.map(|(cycle, step)| cycles(counts, cycle, Wanted::Step { shift, step })).transpose()
+    let Some((cycle, step)) = lengths else { return Ok(None) };
+    match steps_of_ordinary_counts(counts, shift, step, cycle / step) {
+        Some(steps) => Ok(Some(steps)),
+        None => cycles(counts, cycle, Wanted::Step { shift, step }).map(Some),
+    }
+}
+
+/// `(count + shift) / step` modulo `steps`, rounded down, or `None` if some count is too far from zero for floats.
+///
+/// A shift divides by the twos in `step`, which leaves the times of some centuries few enough bits to be exact. That
+/// spares the multiplications of 64 bits that AVX2 lacks.
+fn steps_of_ordinary_counts(counts: &[i64], shift: i64, step: i64, steps: i64) -> Option<Vec<i32>> {
+    const BITS: u32 = 50;
+    /// Adding this rounds a float to an integer, which then stands in its low bits.
+    const ROUNDER: f64 = (3_u64 << 51) as f64;
+    let twos = step.trailing_zeros().min(12);
+    let (per_step, per_cycle, steps) = (1.0 / (step >> twos) as f64, 1.0 / steps as f64, steps as f64);
+    let (bias, mut fields) = (shift + (1 << (BITS + twos)), vec![0; counts.len()]);
+    let union = autovectorize(
+        #[inline(always)]
+        || {
+            // The half keeps the ratio clear of whole numbers, so that rounding after the other half is a floor.
+            let floor = |whole: f64, reciprocal: f64| (whole + 0.5) * reciprocal - 0.5 + ROUNDER - ROUNDER;
+            let mut union = 0;
+            for (field, count) in fields.iter_mut().zip(counts) {
+                let biased = count.wrapping_add(bias) as u64 >> twos;
+                let number =
+                    floor(f64::from_bits(ROUNDER.to_bits() | biased) - (ROUNDER + (1_u64 << BITS) as f64), per_step);
+                *field = (number - floor(number, per_cycle) * steps + ROUNDER).to_bits() as i32;
+                union |= biased;
+            }
+            union
+        },
+    );
+    (union >> (BITS + 1) == 0).then_some(fields)
 }
 
 /// The day that each count lies in, or `None` for a unit whose days need not fit 32 bits.

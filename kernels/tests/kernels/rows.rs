@@ -150,6 +150,9 @@ fn columns_of_times_give_what_each_time_does(rows: usize, rng: &mut Random) {
     // Most fields change at the edge of an hour.
     counts.iter_mut().step_by(3).for_each(|count| *count -= *count % 3_600_000_000_000 + (*count & 1));
     counts.extend([0, -1, 86_400_000_000, -86_400_000_000, i64::MAX - 86_400]);
+    // A column without a far count takes another path.
+    let limit = i64::MAX >> [0, 1, 3, 5, 7, 11, 13][rng.random_range(0..7)];
+    counts.retain(|count| count.abs() < limit);
     let ahead = rng.random_range(-86_399..86_400);
     at_every_level(|_| {
         for unit in [Unit::Second, Unit::Millisecond, Unit::Microsecond, Unit::Nanosecond] {

@@ -22,19 +22,19 @@ use crate::{Error, Result};
 /// ```
 pub fn byte_length(strings: Strings<'_>, out: &mut [i32]) -> Result<()> {
     check_len("the output", out.len(), strings.len())?;
-    write_byte_lengths(strings, 0, &mut Writer::over(out))
+    write_byte_lengths(&strings, 0, &mut Writer::over(out))
 }
 
 /// Appends each length, shifted left by `shift` bits.
 #[inline]
-pub(crate) fn write_byte_lengths(strings: Strings<'_>, shift: u32, out: &mut Writer<'_, i32>) -> Result<()> {
+pub(crate) fn write_byte_lengths(strings: &Strings<'_>, shift: u32, out: &mut Writer<'_, i32>) -> Result<()> {
     if let Layout::Large(rows) = strings.0
-        && contiguous(strings).is_some_and(|bytes| bytes.len() > LONGEST)
+        && contiguous(*strings).is_some_and(|bytes| bytes.len() > LONGEST)
         && rows.offsets().windows(2).any(|pair| pair[1] - pair[0] > LONGEST as i64)
     {
         return Err(Error::TooLong(LONGEST));
     }
-    dispatch(ByteLengths { strings: &strings, shift, out })
+    dispatch(ByteLengths { strings, shift, out })
 }
 
 struct ByteLengths<'s, 'a, 'w> {
@@ -126,7 +126,7 @@ pub fn char_length(strings: Strings<'_>, encoding: Encoding, out: &mut [i32]) ->
 
 pub(crate) fn write_char_lengths(strings: Strings<'_>, encoding: Encoding, out: &mut Writer<'_, i32>) -> Result<()> {
     if encoding == Encoding::Ascii || contiguous(strings).map_or(Ok(false), is_ascii)? {
-        return write_byte_lengths(strings, 0, out);
+        return write_byte_lengths(&strings, 0, out);
     }
     let validator = &mut Validator::new(encoding);
     for_each_block(strings, |spans| dispatch(CharLengths { spans, validator, out }))

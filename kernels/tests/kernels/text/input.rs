@@ -32,7 +32,8 @@ pub fn word(alphabet: &[char], len: usize, rng: &mut Random) -> String {
 
 /// Strings of few letters, so that parts recur. In some columns only a few rows have more than one letter.
 pub fn any_words(rows: usize, alphabet: &[char], rng: &mut Random) -> Vec<Vec<u8>> {
-    let (longest, varied) = (*[4, 13, 30, 100].choose(rng).unwrap(), *[0.03, 1.0, 1.0].choose(rng).unwrap());
+    let (longest, varied) =
+        (*[4, 4, 13, 13, 30, 30, 100, 100, 500].choose(rng).unwrap(), *[0.03, 1.0, 1.0].choose(rng).unwrap());
     let string = |_| {
         let len = if rng.random_ratio(1, 100) { rng.random_range(0..900) } else { rng.random_range(0..longest) };
         let plain = if rng.random_bool(varied) { rng.random_range(0..=len) * rng.random_range(0..2) } else { len };
@@ -167,7 +168,7 @@ pub fn bytes_of(array: &dyn Array) -> Vec<Option<Vec<u8>>> {
 /// Numbers or dates as text, of which a few or most are not plain.
 pub fn any_numerals(rows: usize, rng: &mut Random) -> Vec<Vec<u8>> {
     const EDGES: &str = "9223372036854775807 9223372036854775808 -9223372036854775808 -9223372036854775809 -0 -0.0 128 \
-        -129 255 256 2147483648 9007199254740992 9007199254740993 18446744073709551616 - . 1. .5 -.5 1..2 1.2.3 1e3 +1 \
+        -129 255 256 2147483648 9007199254740992 9007199254740993 18446744073709551616 - . 1. .5 -.5 4503599627370496.5 4503599627370497.5 0.99999999999999999 1.00000000000000001 1..2 1.2.3 1e3 +1 \
         1900-02-29 2000-02-29 0000-01-01 0000-02-29 9999-12-31 2023-00-10 2023-13-01 2023-04-31 2023-01-00 ";
     let (edges, digits) = (Vec::from_iter(EDGES.split(' ')), Vec::from_iter('0'..='9'));
     let (kind, longest, odd) =
