@@ -30,6 +30,11 @@ proptest! {
         flags in "g?",
     ) {
         assert_replaces_as_the_crate(&texts, &pattern, &replacement, &flags);
+        let (regex, skipped) = (regex::Regex::new(&pattern).unwrap(), flags.len());
+        let group = regex.captures_len() - 1;
+        let args = [Expr::string(&pattern), Expr::int64(1), Expr::int64(skipped as i64 + 1), Expr::int64(group as i64)];
+        let expected = texts.iter().map(|text| Some(regex.captures_iter(text).nth(skipped)?.get(group)?.as_str()));
+        prop_assert_eq!(evaluate("regexp_match_substring", &texts, &args), StringViewArray::from_iter(expected));
     }
 }
 
@@ -39,24 +44,16 @@ fn a_pattern_that_backtracks_without_end_is_left_to_the_crate() {
 }
 
 fn assert_replaces_as_the_crate(texts: &[String], pattern: &str, replacement: &str, flags: &str) {
-    let batch = array::batch(vec![Arc::new(StringViewArray::from_iter_values(texts)) as ArrayRef], texts.len());
-    let args = &[
-        Expr::column(0, batch.schema().field(0)),
-        Expr::string(pattern),
-        Expr::string(replacement),
-        Expr::string(flags),
-    ];
-    let call = Invocation {
-        id: None,
-        name: "regexp_replace",
-        dialect: Dialect::Bare,
-        args,
-        enums: &[],
-        options: &[],
-        declared: None,
-    };
-    let actual = Program::new(&[Functions::default().bind(&call).unwrap()]).evaluate(&batch).unwrap();
+    let actual = evaluate("regexp_replace", texts, &[pattern, replacement, flags].map(Expr::string));
     let regex = regex::Regex::new(pattern).unwrap();
     let expected = texts.iter().map(|text| regex.replacen(text, flags.is_empty().into(), replacement));
-    assert_eq!(actual[0].as_string_view(), &StringViewArray::from_iter_values(expected));
+    assert_eq!(actual, StringViewArray::from_iter_values(expected));
+}
+
+/// A function of a column of `texts` and some constants.
+fn evaluate(name: &str, texts: &[String], constants: &[Expr]) -> StringViewArray {
+    let batch = array::batch(vec![Arc::new(StringViewArray::from_iter_values(texts)) as ArrayRef], texts.len());
+    let args = &[&[Expr::column(0, batch.schema().field(0))], constants].concat();
+    let call = Invocation { id: None, name, dialect: Dialect::Bare, args, enums: &[], options: &[], declared: None };
+    Program::new(&[Functions::default().bind(&call).unwrap()]).evaluate(&batch).unwrap()[0].as_string_view().clone()
 }

@@ -3,10 +3,14 @@
 mod groups;
 mod replace;
 
+use std::ops::Range;
+use std::sync::OnceLock;
+
 use fancy_regex::Regex;
 use farro_kernels::arrow::schema::DataType;
 use farro_kernels::text::Text;
 
+use self::groups::{Backtracker, Groups};
 use super::adapter::{self, Count, Last};
 use super::context::{BindContext, Bound};
 use super::options::{CaseSensitivity, choice};
@@ -156,8 +160,10 @@ fn count(context: &BindContext) -> Bound {
 }
 
 fn substring(context: &BindContext) -> Bound {
-    let call = call(context, "", |patterns, args, rows| {
-        let mut last = Last::new();
+    let backtracker = OnceLock::new();
+    let call = call(context, "", move |patterns, args, rows| {
+        let backtracker = backtracker.get_or_init(|| Backtracker::of(patterns.constant.as_ref()?));
+        let (mut last, mut groups) = (Last::new(), Groups::default());
         adapter::substrings::<(Text, &str, i64, i64, i64)>(
             args,
             rows,
@@ -168,12 +174,38 @@ fn substring(context: &BindContext) -> Bound {
                 let group = usize::try_from(group).ok().filter(|&group| group < regex.captures_len());
                 let (group, (before, text)) =
                     (group.ok_or("the pattern has no such group")?, split_at(str::from_utf8(text.bytes())?, position)?);
-                let found = regex.captures_iter(text).nth(skipped).transpose()?.and_then(|groups| groups.get(group));
-                Ok(found.map(|found| before.len() + found.start()..before.len() + found.end()))
+                let found = group_of_match(regex, backtracker.as_ref(), text, (skipped, group), &mut groups)?;
+                Ok(found.map(|found| before.len() + found.start..before.len() + found.end))
             },
         )
     })?;
     Ok(call.adds_nulls(true).apply(context.args.clone(), DataType::Utf8View))
+}
+
+/// A group of the match that follows `skipped` others.
+fn group_of_match(
+    regex: &Regex,
+    backtracker: Option<&Backtracker>,
+    text: &str,
+    (skipped, group): (usize, usize),
+    groups: &mut Groups,
+) -> Outcome<Option<Range<usize>>> {
+    if let Some(backtracker) = backtracker {
+        let span = match backtracker.is_anchored {
+            true => (skipped == 0).then_some(0..text.len()),
+            false => regex.find_iter(text).nth(skipped).transpose()?.map(|found| found.range()),
+        };
+        let Some(span) = span else { return Ok(None) };
+        if let Ok(is_found) = backtracker.find(text, span, groups) {
+            return Ok(groups.get(group).filter(|_| is_found));
+        }
+    }
+    Ok(regex
+        .captures_iter(text)
+        .nth(skipped)
+        .transpose()?
+        .and_then(|groups| groups.get(group))
+        .map(|found| found.range()))
 }
 
 fn split(context: &BindContext) -> Bound {

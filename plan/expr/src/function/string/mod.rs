@@ -1,29 +1,30 @@
 //! String functions. Lengths and positions count characters, from 1.
 
-use std::sync::Arc;
+mod join;
+mod parts;
 
-use farro_kernels::arrow::array::builder::{ListBuilder, StringViewBuilder};
 use farro_kernels::arrow::array::{Array, ArrayRef};
 use farro_kernels::arrow::schema::DataType;
 use farro_kernels::map;
-use farro_kernels::slice::text::{Case, Part};
+use farro_kernels::slice::text::Case;
 use farro_kernels::spark::{self, Mode};
 use farro_kernels::text::Side::{End, Start};
-use farro_kernels::text::{self, Letters, Side, Text, TextColumn, TextWriter};
+use farro_kernels::text::{self, Letters, Text, TextWriter};
 
-use super::adapter::{self, Arguments, Count};
+use self::join::{concat, join, split};
+pub(super) use self::join::{lists, string_list};
+pub use self::parts::truncated;
+use self::parts::{NegativeStart, characters, pad, substring, trim, trim_spaces};
+use super::adapter::{self, Count};
 use super::context::{BindContext, Bound};
 use super::options::{CaseSensitivity, choice};
 use super::registry::Function;
-use crate::error::BoxError;
-use crate::expr::{Call, Expr, Kernel, Nulls, Outcome, Value};
+use crate::expr::{Nulls, Outcome, Value};
 use crate::signature::{Declaration, Dialect, Signature, Type};
 
-choice!(enum NegativeStart = "negative_start" { WrapFromEnd = "WRAP_FROM_END", LeftOfBeginning = "LEFT_OF_BEGINNING", Error = "ERROR" });
 choice!(enum NullHandling = "null_handling" { Accept = "ACCEPT_NULLS", Ignore = "IGNORE_NULLS" });
 choice!(enum CharSet = "char_set" { Utf8 = "UTF8", AsciiOnly = "ASCII_ONLY" });
 choice!(enum FullUnicode = "full_unicode" { True = "TRUE", False = "FALSE" });
-choice!(enum SpacesOnly = "spaces_only" { False = "FALSE", True = "TRUE" });
 
 pub(super) fn functions() -> Vec<Function> {
     let (standard, spark) = (Declaration::standard, Declaration::spark);
@@ -242,181 +243,4 @@ fn change_case(context: &BindContext, case: Case) -> Bound {
     let letters = letters(context);
     let call = context.call(move |args, _| Ok(map::change_case(args[0].array(), case, letters)?));
     Ok(call.apply(context.args.clone(), context.args[0].data_type().clone()))
-}
-
-/// The kernel of `count` characters from `start`, which counts from 0, or back from the end if it is negative.
-fn characters(start: i64, count: i64) -> impl Kernel {
-    move |args: &[Value], _| Ok(map::parts(args[0].array(), Part::Characters { start, count: count as u64 })?)
-}
-
-#[cold]
-fn negative(name: &str, value: i64) -> BoxError {
-    format!("the {name} {value} is negative").into()
-}
-
-fn substring(declaration: Declaration) -> Function {
-    let function = declaration.parameters::<(Text, i64, i64)>(["text", "start", "length"]).bind(|context| {
-        let is_sql = context.dialect == Dialect::Bare || context.name == "substr";
-        let rule = context.option().unwrap_or(if is_sql {
-            NegativeStart::LeftOfBeginning
-        } else {
-            NegativeStart::WrapFromEnd
-        });
-        let body = context.substring(
-            #[inline(always)]
-            move |(text, start, length)| -> Outcome<_> {
-                let skipped = match (start, rule) {
-                    _ if length < 0 && is_sql => return Err(negative("length", length)),
-                    (..0, NegativeStart::Error) => return Err(negative("start", start)),
-                    (..0, NegativeStart::WrapFromEnd) => text.count() as i64 + start,
-                    // As in Spark, whose rule this is.
-                    (0, NegativeStart::WrapFromEnd) => 0,
-                    _ => start.saturating_sub(1),
-                };
-                Ok(text::substring(text, skipped, length))
-            },
-        );
-        let body = body.or_kernel(match (context.integer(1), context.integer(2), rule) {
-            (Some(start @ 1..), Some(length @ 0..), _) => Some(characters(start - 1, length)),
-            (Some(0), Some(length @ 0..), NegativeStart::WrapFromEnd) => Some(characters(0, length)),
-            // A part that starts before the string loses that much of its length, unless it reaches the end anyway.
-            (Some(start @ ..0), Some(length @ 0..), NegativeStart::WrapFromEnd) if start + length >= 0 => {
-                Some(characters(start, length))
-            }
-            _ => None,
-        });
-        let may_be_negative = |at| context.integer(at).is_none_or(|value| value < 0);
-        Ok(body.can_fail((is_sql && may_be_negative(2)) || (rule == NegativeStart::Error && may_be_negative(1))))
-    });
-    function.defaults([Expr::int64(i64::MAX)])
-}
-
-/// A string cut to at most `count` characters.
-pub fn truncated(text: Expr, count: i64) -> Expr {
-    let call = match count {
-        0.. => Call::new("left", characters(0, count)),
-        _ => Call::new("left", |args, rows| {
-            adapter::substrings::<(Text, i64)>(args, rows, |(text, count)| Ok(Some(text::left(text, count))))
-        }),
-    };
-    call.apply([text, Expr::int64(count)], DataType::Utf8View)
-}
-
-fn trim(declaration: Declaration, side: Option<Side>) -> Function {
-    let declaration = declaration.takes([("text", Type::Text), ("characters", Type::Text)], Type::Text);
-    let function = declaration.option::<SpacesOnly>().bind(move |context| {
-        let [text, characters] = context.args();
-        let characters = if context.option() == Some(SpacesOnly::True) { Expr::string(" ") } else { characters };
-        let call = match characters.as_literal().and_then(|characters| characters.as_str()).map(str::as_bytes) {
-            Some(&[byte]) => context.call(move |args, _| Ok(map::trim(args[0].array(), byte, side)?)),
-            _ => context.call(move |args, rows| {
-                adapter::substrings::<(Text, Text)>(args, rows, |(text, characters)| {
-                    Ok(Some(text::trim(text, characters, side)))
-                })
-            }),
-        };
-        Ok(call.apply([text, characters], DataType::Utf8View))
-    });
-    function.defaults([Expr::string(" ")])
-}
-
-fn trim_spaces(declaration: Declaration, side: Option<Side>) -> Function {
-    declaration.takes([("text", Type::Text)], Type::Text).bind(move |context| {
-        let call = context.call(move |args, _| Ok(map::trim(args[0].array(), b' ', side)?));
-        Ok(call.apply(context.args.clone(), DataType::BinaryView))
-    })
-}
-
-fn pad(declaration: Declaration, side: Side) -> Function {
-    let function = declaration.parameters::<(Text, i64, Text)>(["text", "length", "filler"]).write(
-        move |(text, length, filler), out| -> Outcome<()> {
-            Ok(text::pad(text.part(0..text.offset(length)), length, filler, side, out)?)
-        },
-    );
-    function.defaults([Expr::string(" ")])
-}
-
-fn columns(args: &[Value]) -> Outcome<Vec<TextColumn<'_>>> {
-    Ok(args.iter().map(|arg| TextColumn::unscanned(arg)).collect::<Result<_, _>>()?)
-}
-
-fn concat(context: &BindContext) -> Bound {
-    let result = Type::Text.data_type(context.dialect).expect("a dialect has one type of strings");
-    let is_utf8 = result.is_string();
-    let call = context.call(move |args, rows| {
-        let parts = columns(args)?;
-        map::write_strings::<BoxError>(
-            rows,
-            adapter::nulls(args, rows),
-            is_utf8,
-            #[inline(always)]
-            |row, out| {
-                for part in &parts {
-                    out.push(part.get(row));
-                }
-                Ok(())
-            },
-        )
-    });
-    Ok(call.apply(context.args.clone(), result))
-}
-
-/// Joins the parts that are not null.
-fn join(separator: Option<&Value>, parts: &[Value], rows: usize) -> Outcome {
-    let nulls = |value: &Value| adapter::nulls(std::slice::from_ref(value), rows);
-    let between = separator.map(|separator| TextColumn::unscanned(separator)).transpose()?;
-    let parts: Vec<_> = columns(parts)?.into_iter().zip(parts.iter().map(nulls)).collect();
-    map::write_strings::<BoxError>(
-        rows,
-        separator.and_then(nulls),
-        true,
-        #[inline(always)]
-        |row, out| {
-            let mut is_first = true;
-            for (part, nulls) in &parts {
-                if nulls.as_ref().is_none_or(|nulls| nulls.is_valid(row)) {
-                    if !std::mem::take(&mut is_first)
-                        && let Some(between) = &between
-                    {
-                        out.push(between.get(row));
-                    }
-                    out.push(part.get(row));
-                }
-            }
-            Ok(())
-        },
-    )
-}
-
-/// Lists of strings that are null where an argument is, and elsewhere hold what `split` appends.
-pub(super) fn lists<'a, A: Arguments>(
-    args: &'a [Value],
-    rows: usize,
-    mut split: impl FnMut(A::Row<'a>, &mut StringViewBuilder) -> Outcome<()>,
-) -> Outcome {
-    let (read, nulls, mut lists) =
-        (A::reader(args)?, adapter::nulls(args, rows), ListBuilder::new(StringViewBuilder::new()));
-    for row in 0..rows {
-        let is_valid = nulls.as_ref().is_none_or(|nulls| nulls.is_valid(row));
-        if is_valid {
-            split(read(row), lists.values())?;
-        }
-        lists.append(is_valid);
-    }
-    Ok(Arc::new(lists.finish()))
-}
-
-pub(super) fn string_list() -> DataType {
-    DataType::new_list(DataType::Utf8View, true)
-}
-
-fn split(context: &BindContext) -> Bound {
-    let [text, separator] = context.args();
-    let call = context.call(|args, rows| {
-        lists::<(&str, &str)>(args, rows, |(text, separator), fields| {
-            fields.extend(text.splitn(if separator.is_empty() { 1 } else { usize::MAX }, separator).map(Some));
-            Ok(())
-        })
-    });
-    Ok(call.apply([text, separator.or_else(Expr::string(""))], string_list()))
 }
