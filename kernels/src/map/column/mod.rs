@@ -49,7 +49,7 @@ fn through_values(array: &dyn Array, kernel: &dyn Fn(&dyn Array) -> Result<Array
 
 fn counts(
     array: &dyn Array,
-    write: &dyn Fn(Strings, Encoding, &mut Writer<'_, i32>) -> Result<()>,
+    write: impl Fn(Strings, Encoding, &mut Writer<'_, i32>) -> Result<()>,
 ) -> Result<ArrayRef> {
     through_values(array, &|array| {
         let (strings, encoding) = strings_of(array)?;
@@ -92,7 +92,7 @@ pub(crate) fn tested(
 /// # Ok::<(), farro_kernels::Error>(())
 /// ```
 pub fn char_length(strings: &dyn Array) -> Result<ArrayRef> {
-    counts(strings, &write_char_lengths)
+    counts(strings, write_char_lengths)
 }
 
 /// Where `part` first stands in each string, in characters from 1, or 0 if nowhere, as an `Int32`.
@@ -105,7 +105,7 @@ pub fn char_length(strings: &dyn Array) -> Result<ArrayRef> {
 /// # Ok::<(), farro_kernels::Error>(())
 /// ```
 pub fn position(strings: &dyn Array, part: &[u8]) -> Result<ArrayRef> {
-    counts(strings, &|strings, encoding, out| write_positions(strings, encoding, part, out))
+    counts(strings, |strings, encoding, out| write_positions(strings, encoding, part, out))
 }
 
 /// Whether each string matches a pattern of `LIKE`. [`Pattern`](crate::text::Pattern) has the rules.

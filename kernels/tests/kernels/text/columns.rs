@@ -99,7 +99,8 @@ pub fn columns_are_cut_as_their_rows_are(rows: usize, rng: &mut Random) {
         Vec::from_iter(units.into_iter().skip(skipped).take(count).flatten().copied())
     };
     let trimmed = |text: Text| text.bytes()[text::trim(text, [byte][..].into(), side)].to_vec();
-    let cases: [(Part, &dyn Fn(Text) -> Vec<u8>); 3] = [
+    type Cut<'a> = &'a dyn Fn(Text) -> Vec<u8>;
+    let cases: [(Part, Cut); 3] = [
         (Part::Bytes { start: signed, count: count as u64 }, &|text| take(text.bytes().chunks(1).collect())),
         (Part::Characters { start: signed, count: count as u64 }, &|text| take(text.characters().collect())),
         (Part::Trimmed { byte, side }, &trimmed),
