@@ -36,6 +36,7 @@ pub const GROUPS: &[Group] = &[
     ("sort-extra", kernels::sort::extra),
     ("tables", kernels::tables::cases),
     ("strings", kernels::strings::cases),
+    #[cfg(feature = "parquet")]
     ("parquet", kernels::parquet::cases),
     ("pack-extra", kernels::pack::cases),
     #[cfg(feature = "datafusion")]

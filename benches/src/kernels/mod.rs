@@ -3,6 +3,7 @@
 pub mod compat;
 pub mod hash;
 pub mod pack;
+#[cfg(feature = "parquet")]
 pub mod parquet;
 pub mod partition;
 pub mod sort;

@@ -1,4 +1,16 @@
 //! Kernels with arrow-rs's signatures, results and errors: change the import to use them.
+//!
+//! This module stands for all of `arrow::compute`. It has that one's flat names, and its [`kernels`].
+//!
+//! ```
+//! use farro_kernels::arrow::array::{Int32Array, cast::AsArray, types::Int32Type};
+//! use farro_kernels::compat as compute; // use arrow::compute;
+//!
+//! let values = Int32Array::from(vec![7, 8, 9]);
+//! let kept = compute::filter(&values, &compute::kernels::cmp::gt(&values, &Int32Array::new_scalar(7))?)?;
+//! assert_eq!(compute::sum::<Int32Type>(kept.as_primitive()), Some(17));
+//! # Ok::<(), farro_kernels::Error>(())
+//! ```
 
 pub mod aggregate;
 mod assemble;
@@ -10,6 +22,7 @@ pub mod coalesce;
 pub mod concat;
 pub mod filter;
 pub mod interleave;
+pub mod kernels;
 pub mod length;
 pub mod like;
 mod mask;
@@ -25,6 +38,12 @@ mod zone;
 
 use arrow_schema::ArrowError;
 
+#[doc(no_inline)]
+pub use self::kernels::{
+    aggregate::*, arithmetic::*, arity::*, boolean::*, cast::*, coalesce::*, comparison::*, concat::*, filter::*,
+    interleave::*, nullif::*, partition::*, rank::*, regexp::*, sort::*, take::*, temporal::*, union_extract::*,
+    window::*,
+};
 use crate::Error;
 
 /// With fewer rows, a loop that the compiler vectorizes for arrow-rs is done before a wider one has made up for its start.

@@ -11,7 +11,7 @@ use arrow_array::{Array, ArrayRef, RecordBatch, RecordBatchOptions, downcast_int
 use arrow_array::{DictionaryArray, PrimitiveArray, downcast_dictionary_array};
 use arrow_buffer::{Buffer, NullBuffer};
 use arrow_schema::{ArrowError, DataType};
-pub use arrow_select::take::{TakeOptions, take_arrays_unchecked};
+pub use arrow_select::take::*;
 use bytemuck::{Pod, cast_slice};
 
 use super::assemble::{CountedBits, primitive_bytes, views_like};

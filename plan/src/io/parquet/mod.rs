@@ -7,12 +7,14 @@
 mod calendar;
 mod checksums;
 mod chunk;
+mod encoded;
 mod footer;
 mod full_read;
 mod int96;
 mod interval;
 mod local;
 mod nested;
+mod page;
 mod page_checksums;
 mod pruner;
 mod row_group;

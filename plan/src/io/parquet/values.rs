@@ -3,8 +3,8 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use farro_kernels::arrow::array::{ArrayRef, BinaryViewArray, StringViewArray, UInt32Array};
-use farro_kernels::arrow::buffer::{ArrowNativeType, Buffer, NullBuffer, ScalarBuffer};
+use farro_kernels::arrow::array::{ArrayRef, BinaryViewArray, UInt32Array};
+use farro_kernels::arrow::buffer::{ArrowNativeType, Buffer, NullBuffer};
 use farro_kernels::arrow::schema::DataType;
 use farro_kernels::compat::take::take;
 use farro_kernels::slice::parquet::{DecimalStorage, Rows, plain_decimals, plain_values, plain_views};
@@ -41,6 +41,16 @@ impl Layout {
             _ => return None,
         })
     }
+
+    /// The bytes of a value, if all have as many.
+    pub fn width(self) -> Option<usize> {
+        match self {
+            Self::Bytes4 => Some(4),
+            Self::Bytes8 => Some(8),
+            Self::Decimal(storage) => Some(storage.width()),
+            Self::Variable => None,
+        }
+    }
 }
 
 /// The values of one page.
@@ -63,12 +73,7 @@ pub(super) enum Positions {
 
 impl Values {
     pub fn new(bytes: Buffer, count: usize, layout: Layout, data_type: &DataType) -> Result<Self, BoxError> {
-        let width = match layout {
-            Layout::Bytes4 => 4,
-            Layout::Bytes8 => 8,
-            Layout::Decimal(storage) => storage.width(),
-            Layout::Variable => return Ok(Self::Array(views(bytes, count, data_type == &DataType::Utf8View)?)),
-        };
+        let Some(width) = layout.width() else { return Ok(Self::Array(views(bytes, count, data_type)?)) };
         if bytes.len() / width < count { Err(CUT_SHORT.into()) } else { Ok(Self::Fixed { bytes, layout, count }) }
     }
 
@@ -126,7 +131,7 @@ impl Values {
     }
 }
 
-fn decoded<T: ArrowNativeType>(
+pub(super) fn decoded<T: ArrowNativeType>(
     decode: impl FnOnce(&mut Vec<T>) -> farro_kernels::Result<()>,
 ) -> Result<Buffer, BoxError> {
     let mut values = Vec::new();
@@ -135,18 +140,25 @@ fn decoded<T: ArrowNativeType>(
 }
 
 /// Views of the values in a page, which is not copied.
-fn views(page: Buffer, count: usize, is_text: bool) -> Result<ArrayRef, BoxError> {
+fn views(page: Buffer, count: usize, data_type: &DataType) -> Result<ArrayRef, BoxError> {
     let mut views = Vec::new();
     let end = plain_views(&page, count, &mut views)?;
-    let is_ascii = is_text && page[..end].is_ascii();
-    let (views, buffers) = (ScalarBuffer::from(views), vec![page]);
-    if is_ascii {
-        // SAFETY: as below, and every value is a piece of an ASCII text.
-        return Ok(Arc::new(unsafe { StringViewArray::new_unchecked(views, buffers.into(), None) }));
-    }
-    // SAFETY: `plain_views` makes views that are valid with the page as buffer zero.
-    let bytes = unsafe { BinaryViewArray::new_unchecked(views, buffers.into(), None) };
-    Ok(if is_text { Arc::new(bytes.to_string_view()?) } else { Arc::new(bytes) })
+    let is_ascii = data_type == &DataType::Utf8View && page[..end].is_ascii();
+    // SAFETY: `plain_views` makes views that are valid with the page as buffer zero, of pieces of it up to `end`.
+    unsafe { as_type(BinaryViewArray::new_unchecked(views.into(), vec![page].into(), None), is_ascii, data_type) }
+}
+
+/// Views as bytes or as text.
+///
+/// # Safety
+/// With `is_ascii`, every value is ASCII.
+pub(super) unsafe fn as_type(bytes: BinaryViewArray, is_ascii: bool, of: &DataType) -> Result<ArrayRef, BoxError> {
+    Ok(match of {
+        // SAFETY: ASCII is UTF-8.
+        DataType::Utf8View if is_ascii => Arc::new(unsafe { bytes.to_string_view_unchecked() }),
+        DataType::Utf8View => Arc::new(bytes.to_string_view()?),
+        _ => Arc::new(bytes),
+    })
 }
 
 #[cfg(test)]
@@ -164,11 +176,11 @@ mod tests {
         for last in ["thirteen long", "für"] {
             let values = ["", "twelve bytes", "a", last];
             let page = page(&values.map(str::as_bytes));
-            let array = views(page.clone(), 4, true).unwrap();
+            let array = views(page.clone(), 4, &DataType::Utf8View).unwrap();
             array.to_data().validate_full().unwrap();
             assert!(array.as_string_view().iter().eq(values.map(Some)));
-            assert!((0..page.len()).all(|cut| views(page.slice_with_length(0, cut), 4, true).is_err()));
+            assert!((0..page.len()).all(|cut| views(page.slice_with_length(0, cut), 4, &DataType::Utf8View).is_err()));
         }
-        assert!(views(page(&[b"\xC3", b"\xBC"]), 2, true).is_err());
+        assert!(views(page(&[b"\xC3", b"\xBC"]), 2, &DataType::Utf8View).is_err());
     }
 }

@@ -90,6 +90,15 @@ fn every_encoding_page_version_and_codec_reads_as_the_library_does() {
             .set_writer_version(WriterVersion::PARQUET_2_0)
             .set_dictionary_enabled(false)
             .set_encoding(Encoding::PLAIN),
+        small_pages().set_writer_version(WriterVersion::PARQUET_2_0).set_dictionary_enabled(false),
+        batch.schema().fields().iter().fold(small_pages().set_dictionary_enabled(false), |properties, field| {
+            let encoding = match field.data_type() {
+                numbers if numbers.is_primitive() => Encoding::BYTE_STREAM_SPLIT,
+                strings if strings.is_string() => Encoding::DELTA_LENGTH_BYTE_ARRAY,
+                _ => Encoding::PLAIN,
+            };
+            properties.set_column_encoding(field.name().as_str().into(), encoding)
+        }),
     ];
     for (number, properties) in variants.into_iter().enumerate() {
         let path = folder.path().join(format!("{number}.parquet"));

@@ -1,5 +1,0 @@
-//! The group `parquet`.
-
-use crate::race::Track;
-
-pub fn cases(_: &mut dyn Track) {}
