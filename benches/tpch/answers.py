@@ -3,6 +3,7 @@
 from decimal import Decimal
 
 import pyarrow as pa
+import pyarrow.compute as pc
 
 
 def same_value(got: object, want: object) -> bool:
@@ -13,11 +14,25 @@ def same_value(got: object, want: object) -> bool:
     return abs(float(got) - want) <= max(min(last_place, 0.01), 1e-9 * abs(want))
 
 
+def in_some_order(rows: pa.Table) -> pa.Table:
+    """Sorted by the columns that are exact, integers first since those are the quickest."""
+    rows = rows.cast(pa.schema(f.with_type(pa.string()) if f.type == pa.string_view() else f for f in rows.schema))
+    exact = [field for field in rows.schema if not pa.types.is_floating(field.type)]
+    keys = [(field.name, "ascending") for field in sorted(exact, key=lambda of: not pa.types.is_integer(of.type))]
+    return rows.sort_by(keys) if keys else rows
+
+
 def require_same(label: str, got: pa.Table, want: pa.Table) -> None:
     """Stops the benchmark unless the rows are the same, in the same order."""
     if got.shape != want.shape:
         raise SystemExit(f"{label}: {got.shape} rows and columns, but DuckDB has {want.shape}")
     for name, ours, theirs in zip(want.column_names, got.columns, want.columns, strict=True):
-        for row, (value, wanted) in enumerate(zip(ours.to_pylist(), theirs.to_pylist(), strict=True)):
+        ours = ours.cast(theirs.type) if ours.type == pa.string_view() else ours
+        rows = range(len(want))
+        if ours.type == theirs.type:
+            # Only the rows that are not plainly equal are worth Python's time.
+            rows = pc.indices_nonzero(pc.not_equal(ours, theirs).fill_null(True).combine_chunks()).to_pylist()
+        picked = (column.take(pa.array(rows, pa.int64())).to_pylist() for column in (ours, theirs))
+        for row, value, wanted in zip(rows, *picked, strict=True):
             if not same_value(value, wanted):
                 raise SystemExit(f"{label}: {name} is {value!r} in row {row}, but DuckDB has {wanted!r}")

@@ -1,7 +1,8 @@
-"""Races farro against DataFusion and DuckDB on TPC-H, and checks every answer against DuckDB's.
+"""Races farro against DataFusion and DuckDB on TPC-H or on other queries, and checks its answers against DuckDB's.
 
-The engines take turns, on the same cores. A query's time is the median of its runs, after one that is not timed.
-DataFusion runs with and without filters in its Parquet scan, and gets the faster of the two for each query.
+The engines take turns, on the same cores. A query's time is the median of its runs, after one that is not timed and
+whose answers are compared. DataFusion runs with and without filters in its Parquet scan, and gets the faster of the two
+for each query.
 """
 
 import argparse
@@ -12,18 +13,22 @@ import tempfile
 from pathlib import Path
 
 import engines
-from answers import require_same
+import pyarrow as pa
+from answers import in_some_order, require_same
 
 
 def measure(query: engines.Query, racers: dict[str, engines.Engine], runs: int) -> dict[str, float]:
     """The seconds that each engine takes."""
-    seconds: dict[str, list[float]] = {name: [] for name in racers}
-    for _ in range(runs + 1):
-        answers = {name: engine(query) for name, engine in racers.items()}
-        for name, answer in answers.items():
-            require_same(f"{query.name}, {name}", answer.rows, answers["DuckDB"].rows)
-            seconds[name].append(answer.seconds)
-    median = {name: statistics.median(times[1:]) for name, times in seconds.items()}
+
+    def answer(name: str) -> pa.Table:
+        rows = racers[name](query).rows
+        return rows if "order by" in query.sql.lower() else in_some_order(rows)
+
+    wanted = answer("DuckDB")
+    for name in [name for name in racers if name != "DuckDB"]:
+        require_same(f"{query.name}, {name}", answer(name), wanted)
+    turns = [{name: engine(query).seconds for name, engine in racers.items()} for _ in range(runs)]
+    median = {name: statistics.median(turn[name] for turn in turns) for name in racers}
     median["DataFusion"] = min(median["DataFusion"], median.pop("DataFusion, filters in scan"))
     return median
 
@@ -36,7 +41,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--farro", type=Path, default=Path("target/release/farro"))
     parser.add_argument("--data", type=Path, required=True, help="a folder with one NAME.parquet for each table")
-    parser.add_argument("--plans", type=Path, required=True, help="a folder with qNN.pb and qNN.sql")
+    parser.add_argument("--plans", type=Path, required=True, help="a folder with NAME.pb and NAME.sql")
     parser.add_argument("--threads", type=int, default=2)
     parser.add_argument("--runs", type=int, default=3)
     parser.add_argument("--also-at", metavar="LEVEL", help="a SIMD level at which farro runs as well")

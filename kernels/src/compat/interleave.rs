@@ -205,5 +205,5 @@ fn views<T: ByteViewType>(arrays: &[&dyn Array], indices: &Indices) -> Result<Ar
     }
     let nulls = nulls(arrays, indices)?;
     // SAFETY: each view is one of an array of this type, and names the place of its buffer among `buffers`.
-    Ok(Arc::new(unsafe { GenericByteViewArray::<T>::new_unchecked(views.into(), buffers.into(), nulls) }))
+    Ok(Arc::new(unsafe { GenericByteViewArray::<T>::new_unchecked(views.into(), Arc::from(buffers), nulls) }))
 }

@@ -7,7 +7,8 @@ use arrow_array::cast::AsArray;
 use arrow_array::types::{ArrowDictionaryKeyType, ByteArrayType, ByteViewType};
 use arrow_array::*;
 use arrow_buffer::{ArrowNativeType, BooleanBuffer, Buffer, NullBuffer, OffsetBuffer, ScalarBuffer};
-use arrow_schema::{ArrowError, DataType};
+use arrow_data::ArrayData;
+use arrow_schema::{ArrowError, DataType, FieldRef};
 use bytemuck::{Pod, cast_slice};
 
 use super::assemble::{CountedBits, primitive_bytes, views_like};
@@ -54,10 +55,13 @@ impl Selection<'_> {
             DataType::LargeBinary => self.strings(array.as_binary::<i64>()),
             DataType::Utf8View => self.views(array.as_string_view()),
             DataType::BinaryView => self.views(array.as_binary_view()),
+            DataType::FixedSizeBinary(0) => {
+                let data = ArrayData::builder(array.data_type().clone()).len(self.len()).add_buffer(Buffer::default());
+                Ok(make_array(data.nulls(self.nulls(array.nulls())?).build()?))
+            }
             &DataType::FixedSizeBinary(width) => {
                 let values = self.values(array.as_fixed_size_binary().value_data(), width as usize)?;
-                let nulls = self.nulls(array.nulls())?;
-                Ok(Arc::new(FixedSizeBinaryArray::try_new_with_len(width, values, nulls, self.len())?))
+                Ok(Arc::new(FixedSizeBinaryArray::try_new(width, values, self.nulls(array.nulls())?)?))
             }
             DataType::Dictionary(..) => {
                 downcast_dictionary_array!(array => self.dictionary(array), _ => self.by_arrow(array))
@@ -70,11 +74,11 @@ impl Selection<'_> {
                     StructArray::new_unchecked_with_length(fields.clone(), columns, nulls, self.len())
                 }))
             }
-            DataType::List(_) => self.list(array.as_list::<i32>()),
-            DataType::LargeList(_) => self.list(array.as_list::<i64>()),
+            DataType::List(field) => self.list(field, array.as_list::<i32>()),
+            DataType::LargeList(field) => self.list(field, array.as_list::<i64>()),
             DataType::ListView(_) => self.list_view(array.as_list_view::<i32>()),
             DataType::LargeListView(_) => self.list_view(array.as_list_view::<i64>()),
-            DataType::FixedSizeList(..) => self.fixed_size_list(array.as_fixed_size_list()),
+            DataType::FixedSizeList(field, _) => self.fixed_size_list(field, array.as_fixed_size_list()),
             DataType::Map(field, sorted) if has_u32_rows(array.as_map().entries()) => {
                 let (map, nulls) = (array.as_map(), self.nulls(array.nulls())?);
                 let (offsets, entries) = self.elements(map.value_offsets(), map.entries(), nulls.as_ref())?;
@@ -248,13 +252,13 @@ impl Selection<'_> {
         Ok(make_array(picked.to_data().into_builder().data_type(array.data_type().clone()).build()?))
     }
 
-    fn list<O: OffsetSizeTrait + Pod>(self, array: &GenericListArray<O>) -> Result<ArrayRef> {
+    fn list<O: OffsetSizeTrait + Pod>(self, field: &FieldRef, array: &GenericListArray<O>) -> Result<ArrayRef> {
         if !has_u32_rows(array.values()) {
             return self.by_arrow(array);
         }
         let nulls = self.nulls(array.nulls())?;
         let (offsets, elements) = self.elements(array.value_offsets(), array.values(), nulls.as_ref())?;
-        Ok(Arc::new(GenericListArray::try_new(array.value_field().clone(), offsets, elements, nulls)?))
+        Ok(Arc::new(GenericListArray::try_new(field.clone(), offsets, elements, nulls)?))
     }
 
     /// The offsets and the elements of the picked lists.
@@ -266,7 +270,7 @@ impl Selection<'_> {
     ) -> Result<(OffsetBuffer<O>, ArrayRef)> {
         if let Some(runs) = self.runs_for(RUN_STRINGS) {
             let (picked, spans) = (self.offsets_of(runs, offsets)?, spans(runs, offsets));
-            let total = picked.last().as_usize();
+            let total = picked[self.len()].as_usize();
             return Ok((picked, elements_in(elements, spans.map(|span| (span.start, span.len())), total)?));
         }
         let [starts, ends] = self.ranges(offsets, nulls)?;
@@ -283,7 +287,7 @@ impl Selection<'_> {
         Ok(Arc::new(unsafe { GenericListViewArray::new_unchecked(field, offsets, sizes, elements, nulls) }))
     }
 
-    fn fixed_size_list(self, array: &FixedSizeListArray) -> Result<ArrayRef> {
+    fn fixed_size_list(self, field: &FieldRef, array: &FixedSizeListArray) -> Result<ArrayRef> {
         let (elements, size) = (array.values(), array.value_length() as usize);
         if !has_u32_rows(elements) || size == 0 {
             return self.by_arrow(array);
@@ -298,7 +302,7 @@ impl Selection<'_> {
             let ranges = indices.rows().iter().map(|&row| (row as usize * size, size));
             Selection::Indices(&rows_of(ranges, self.len() * size)?, None).apply(elements)?
         };
-        let (field, nulls) = (array.value_field().clone(), self.nulls(array.nulls())?);
+        let (field, nulls) = (field.clone(), self.nulls(array.nulls())?);
         Ok(Arc::new(FixedSizeListArray::try_new_with_length(field, size as i32, elements, nulls, self.len())?))
     }
 }

@@ -104,8 +104,9 @@ fn ranges_of<'a, O: ArrowNativeType>(
 
 fn views<T: ByteViewType>(mask: Bitmap<'_>, [truthy, falsy]: [&GenericByteViewArray<T>; 2]) -> Result<ArrayRef> {
     let (first, second) = (truthy.data_buffers(), falsy.data_buffers());
-    let (views, buffers) = if second.is_empty() || Arc::ptr_eq(first, second) {
-        (scalars(mask, [truthy.views(), falsy.views()])?, first.clone())
+    #[allow(clippy::useless_conversion, reason = "before arrow-rs 60 the buffers are a slice")]
+    let (views, buffers): (_, Arc<[_]>) = if second.is_empty() || std::ptr::eq(&first[..], &second[..]) {
+        (scalars(mask, [truthy.views(), falsy.views()])?, first.to_owned().into())
     } else {
         let buffers: Arc<[_]> = first.iter().chain(second.iter()).cloned().collect();
         u32::try_from(buffers.len()).map_err(|_| ArrowError::OffsetOverflowError(buffers.len()))?;

@@ -51,8 +51,8 @@ pub(super) unsafe fn array(
     // SAFETY: the caller vouches for all that the checked constructors check.
     unsafe {
         match is_utf8 {
-            true => Arc::new(StringViewArray::new_unchecked(views.into(), buffers.into(), nulls)),
-            false => Arc::new(BinaryViewArray::new_unchecked(views.into(), buffers.into(), nulls)),
+            true => Arc::new(StringViewArray::new_unchecked(views.into(), Arc::from(buffers), nulls)),
+            false => Arc::new(BinaryViewArray::new_unchecked(views.into(), Arc::from(buffers), nulls)),
         }
     }
 }

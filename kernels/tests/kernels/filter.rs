@@ -39,8 +39,10 @@ fn every_type_filters_as_in_arrow(rows: usize, rng: &mut Random) {
         let expected = arrow::filter(&array, &mask).unwrap();
         at_every_level(|level| assert_same(&compat::filter(&array, &mask).unwrap(), &expected, level));
         assert_same(&shared.filter(&array).unwrap(), &expected, "a shared predicate");
-        let expected = arrow::FilterBuilder::new(&mask).build().filter_nulls(array.nulls());
-        assert_eq!(shared.filter_nulls(array.nulls()), expected);
+        assert_eq!(
+            shared.filter_nulls(array.nulls()).as_ref(),
+            expected.nulls().filter(|nulls| nulls.null_count() > 0)
+        );
     }
 }
 

@@ -87,7 +87,7 @@ impl ViewsBuilder {
     pub unsafe fn finish<T: ByteViewType>(mut self, nulls: Option<NullBuffer>) -> ArrayRef {
         seal(&mut self.own, &mut self.buffers);
         // SAFETY: each view names the place of its string among the buffers. The caller vouches for the rest.
-        Arc::new(unsafe { GenericByteViewArray::<T>::new_unchecked(self.views.into(), self.buffers.into(), nulls) })
+        Arc::new(unsafe { GenericByteViewArray::<T>::new_unchecked(self.views.into(), Arc::from(self.buffers), nulls) })
     }
 }
 

@@ -38,7 +38,7 @@ unsafe fn to_views<F: ByteArrayType<Offset = i32>, T: ByteViewType>(array: &Gene
     let views = collect_vec(array.len(), |out| views_of(array.into(), out))?;
     let (buffers, nulls) = (vec![array.values().clone()], array.nulls().cloned());
     // SAFETY: each view is of a whole row in that one buffer.
-    Ok(Arc::new(unsafe { GenericByteViewArray::<T>::new_unchecked(views.into(), buffers.into(), nulls) }))
+    Ok(Arc::new(unsafe { GenericByteViewArray::<T>::new_unchecked(views.into(), Arc::from(buffers), nulls) }))
 }
 
 /// # Safety
