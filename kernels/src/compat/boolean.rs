@@ -46,7 +46,8 @@ pub fn or(left: &BooleanArray, right: &BooleanArray) -> Result<BooleanArray, Arr
 
 /// `left AND NOT right`: null if either is.
 pub fn and_not(left: &BooleanArray, right: &BooleanArray) -> Result<BooleanArray, ArrowError> {
-    or_arrow(combine(AndNot, left, right, || either_null(left.nulls(), right.nulls())), || arrow::and_not(left, right))
+    // Short arrays too, since arrow-rs 58 panics on some of their offsets.
+    or_arrow(apply(AndNot, left, right, either_null(left.nulls(), right.nulls())), || arrow::and_not(left, right))
 }
 
 /// `NOT left`.
@@ -77,6 +78,15 @@ fn combine(
     if left.len() <= SHORT && left.nulls().is_none() && right.nulls().is_none() {
         return Ok(None);
     }
+    apply(op, left, right, nulls())
+}
+
+fn apply(
+    op: impl Gate<2>,
+    left: &BooleanArray,
+    right: &BooleanArray,
+    nulls: Nulls,
+) -> Result<Option<BooleanArray>, Error> {
     let values = gate(op, [Some(left.values().into()), Some(right.values().into())], left.len())?;
-    Ok(Some(BooleanArray::new(values, nulls()?)))
+    Ok(Some(BooleanArray::new(values, nulls?)))
 }

@@ -46,6 +46,9 @@ pub use self::kernels::{
 };
 use crate::Error;
 
+/// Whether arrow-rs is at version 60. Earlier ones round some casts otherwise, and check sums a row at a time.
+const NEWEST: bool = cfg!(feature = "arrow-60");
+
 /// With fewer rows, a loop that the compiler vectorizes for arrow-rs is done before a wider one has made up for its start.
 const SHORT: usize = 384;
 

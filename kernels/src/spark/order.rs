@@ -48,7 +48,9 @@ fn normalize_data(data: ArrayData) -> Result<ArrayData> {
         DataType::Float64 => canonical::<i64>(&data)?,
         nested if holds_floats(nested) => {
             let children = data.child_data().iter().cloned().map(normalize_data).collect::<Result<_>>()?;
-            return Ok(data.into_builder().child_data(children).build()?);
+            // SAFETY: each child keeps its type, length and validity. Before version 60, arrow-rs's check would refuse
+            // sound booleans whose validity has another offset than their values.
+            return Ok(unsafe { data.into_builder().child_data(children).build_unchecked() });
         }
         _ => return Ok(data),
     };

@@ -14,7 +14,7 @@ use rand::{Rng, RngCore};
 
 use crate::Random;
 use crate::guard::{Guarded, guarded_buffer};
-use crate::support::{bits, nulls};
+use crate::support::{bits, nulls, validate};
 
 /// The types with no children: one of each width and layout.
 pub fn flat_types() -> Vec<DataType> {
@@ -162,6 +162,6 @@ fn offsets(values: &[usize], large: bool) -> Buffer {
 
 /// Panics unless `actual` is a valid array with the type, values and nulls of `expected`.
 pub fn assert_same(actual: &dyn Array, expected: &dyn Array, context: impl std::fmt::Debug) {
-    actual.to_data().validate_full().unwrap();
+    validate(&actual.to_data());
     assert!(actual.to_data() == expected.to_data(), "{context:?}: {actual:?} is not {expected:?}");
 }

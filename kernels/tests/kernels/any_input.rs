@@ -23,7 +23,7 @@ fn assert_refused_or_valid(result: Result<impl Array, Error>, rows: usize) {
     match result {
         Ok(array) => {
             assert_eq!(array.len(), rows);
-            array.to_data().validate_full().unwrap();
+            crate::support::validate(&array.to_data());
         }
         Err(Error::UnsupportedType { .. } | Error::TypeMismatch { .. } | Error::Row { .. }) => {}
         Err(other) => panic!("{other}"),

@@ -241,7 +241,7 @@ fn logic_is_arrows(rows: usize, rng: &mut Random) {
     let gates: [(&str, Gate, Gate); 6] = [
         ("and", compat::boolean::and, boolean::and),
         ("or", compat::boolean::or, boolean::or),
-        ("and_not", compat::boolean::and_not, boolean::and_not),
+        ("and_not", compat::boolean::and_not, |left, right| boolean::and(left, &boolean::not(right)?)),
         ("and_kleene", compat::boolean::and_kleene, boolean::and_kleene),
         ("or_kleene", compat::boolean::or_kleene, boolean::or_kleene),
         ("not", |left, _| compat::boolean::not(left), |left, _| boolean::not(left)),

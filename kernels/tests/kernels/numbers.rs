@@ -15,7 +15,7 @@ use rand::seq::IndexedRandom;
 
 use crate::Random;
 use crate::guard::guarded_buffer;
-use crate::support::{at_every_level, nulls};
+use crate::support::{at_every_level, nulls, validate};
 
 pub const SIGNED: [DataType; 6] = [Int8, Int16, Int32, Int64, Float32, Float64];
 pub const UNSIGNED: [DataType; 4] = [UInt8, UInt16, UInt32, UInt64];
@@ -108,7 +108,7 @@ pub fn assert_gives<E: Display>(
     let expected = plain(expected);
     at_every_level(|level| match (plain(kernel()), &expected) {
         (Ok(actual), Ok(expected)) if (actual.len(), actual.data_type()) == (expected.len(), expected.data_type()) => {
-            actual.to_data().validate_full().unwrap();
+            validate(&actual.to_data());
             if &actual != expected {
                 let row = (0..actual.len()).find(|&row| *actual.slice(row, 1) != *expected.slice(row, 1)).unwrap();
                 panic!(

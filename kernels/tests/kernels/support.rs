@@ -5,12 +5,25 @@ use std::sync::Once;
 
 use farro_kernels::Level;
 use farro_kernels::arrow::buffer::{BooleanBuffer, NullBuffer};
+use farro_kernels::arrow::data::ArrayData;
+use farro_kernels::arrow::schema::ArrowError;
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed, TestRunner};
 use rand::{Rng, SeedableRng};
 
 use crate::Random;
 use crate::guard::guarded_buffer;
+
+/// Whether the tests run on the newest arrow-rs. Earlier ones lack some types, and are no oracle for a few others.
+pub const NEWEST_ARROW: bool = cfg!(not(any(feature = "arrow-58", feature = "arrow-59")));
+
+/// Panics unless the array is valid.
+pub fn validate(data: &ArrayData) {
+    // Earlier versions take the offset of a boolean array's values for that of its validity too.
+    let is_misjudged =
+        |error: &ArrowError| !NEWEST_ARROW && error.to_string().contains("null_bit_buffer size too small");
+    data.validate_full().or_else(|error| if is_misjudged(&error) { Ok(()) } else { Err(error) }).unwrap();
+}
 
 /// Runs `check` with each level forced in turn.
 pub fn at_every_level(mut check: impl FnMut(Level)) {

@@ -8,6 +8,7 @@ use arrow_array::types::Decimal128Type;
 use arrow_array::{Array, ArrayRef, ArrowPrimitiveType, BooleanArray};
 use arrow_schema::DataType;
 
+use crate::compat::NEWEST;
 use crate::datum::{Native, compute, primitive, values, with_number, with_signed, with_types};
 use crate::decimal::{DecimalType, REAL_TENS, TENS, within};
 use crate::formula::{Mode, Operand};
@@ -91,7 +92,10 @@ fn from_decimal<T: ArrowPrimitiveType<Native: Number>>(
     let whole =
         |value: i128, ()| T::Native::exactly(value / TENS[usize::from(from.scale)]).ok_or(Failure::CastOverflow);
     compute::<i128, T>(array, T::DATA_TYPE, mode, |call| match T::Native::FLOAT {
-        true => call.run(formula),
+        true if NEWEST => call.run(formula),
+        true => {
+            call.run_with(formula, &|value, ()| Ok(T::Native::from_f64(value as f64 / 10f64.powi(from.scale.into()))))
+        }
         false => call.run_with(formula, &whole),
     })
     .map(Some)

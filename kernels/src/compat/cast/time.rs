@@ -5,11 +5,12 @@ use arrow_schema::DataType::{self, *};
 use bytemuck::Pod;
 
 use crate::Result;
+use crate::compat::NEWEST;
 use crate::compat::zone::{clock, per_second};
 use crate::datum::{fill_any, values};
 use crate::formula::{Call, Mode, Operand};
 use crate::slice::arithmetic::time::{Elapsed, ToDate};
-use crate::slice::arithmetic::{ByConstant, MULTIPLY, ring};
+use crate::slice::arithmetic::{ByConstant, MULTIPLY, Part, ring};
 
 pub(super) fn cast(array: &dyn Array, to: &DataType, mode: Mode) -> Result<Option<ArrayRef>> {
     Ok(Some(match (array.data_type(), to) {
@@ -18,7 +19,7 @@ pub(super) fn cast(array: &dyn Array, to: &DataType, mode: Mode) -> Result<Optio
             if old != new && (old_zone.is_some() || new_zone.is_none()) =>
         {
             let (old, new) = (per_second(*old), per_second(*new));
-            match ByConstant::floor(old / new) {
+            match if NEWEST { ByConstant::floor(old / new) } else { ByConstant::new(Part::Quotient, old / new) } {
                 Some(formula) => run(array, (), to, mode, |call| call.run(formula))?,
                 None => run(array, new / old, to, mode, ring::<i64, MULTIPLY>)?,
             }

@@ -19,7 +19,7 @@ use arrow_array::types::Decimal128Type;
 use arrow_array::{Array, ArrayRef, ArrowPrimitiveType, Datum};
 use arrow_schema::{ArrowError, DataType};
 
-use super::{SHORT, or_arrow};
+use super::{NEWEST, SHORT, or_arrow};
 use crate::Error;
 use crate::datum::{Native, Pair, compute, with_number, with_signed};
 use crate::formula::Mode;
@@ -27,9 +27,6 @@ use crate::number::{Convert, Number};
 use crate::slice::arithmetic::{
     ADD, DIVIDE, DecimalSign, MULTIPLY, Modulus, Op, Part, Plain, SUBTRACT, Sign, divide_integers, ring,
 };
-
-/// Whether arrow-rs's checked sums vectorize.
-const ADDS_ON_VECTORS: bool = cfg!(feature = "arrow-60");
 
 type Outcome = Result<ArrayRef, ArrowError>;
 
@@ -87,9 +84,8 @@ fn binary(op: Op, mode: Mode, lhs: &dyn Datum, rhs: &dyn Datum) -> Result<Option
     let (array, is_scalar) = lhs.get();
     let array = if is_scalar { rhs.get().0 } else { array };
     let rows = if op == Op::Multiply || mode == Mode::Legacy { SHORT } else { SHORT / 2 };
-    let is_plain = |of: &DataType| {
-        of.is_floating() || (of.is_integer() && op != Op::Multiply && (mode == Mode::Legacy || ADDS_ON_VECTORS))
-    };
+    let is_plain =
+        |of: &DataType| of.is_floating() || (of.is_integer() && op != Op::Multiply && (mode == Mode::Legacy || NEWEST));
     if array.len() < rows && matches!(op, Op::Add | Op::Subtract | Op::Multiply) && is_plain(array.data_type()) {
         return Ok(None);
     }
