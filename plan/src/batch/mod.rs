@@ -14,7 +14,7 @@ use farro_kernels::arrow::array::{
 };
 use farro_kernels::arrow::buffer::BooleanBuffer;
 use farro_kernels::arrow::schema::{DataType, Schema};
-use farro_kernels::arrow::select::concat;
+use farro_kernels::compat::concat::concat as join;
 use farro_kernels::compat::filter::filter_record_batch;
 use farro_kernels::compat::take::{take, take_arrays};
 
@@ -72,7 +72,7 @@ pub(crate) fn concat(schema: &Schema, batches: &[RecordBatch]) -> Result<RecordB
     let columns = schema.fields().iter().enumerate().map(|(index, field)| {
         let parts = batches.iter().map(|batch| flatten(batch.column(index))).collect::<Result<Vec<_>, _>>()?;
         let parts: Vec<_> = parts.iter().map(AsRef::as_ref).collect();
-        if parts.is_empty() { Ok(new_empty_array(field.data_type())) } else { Ok(concat::concat(&parts)?) }
+        if parts.is_empty() { Ok(new_empty_array(field.data_type())) } else { Ok(join(&parts)?) }
     });
     Ok(new(columns.collect::<Result<_>>()?, batches.iter().map(RecordBatch::num_rows).sum()))
 }

@@ -5,8 +5,8 @@ use std::sync::Arc;
 use farro_expr::types::logical_type;
 use farro_kernels::arrow::array::cast::AsArray;
 use farro_kernels::arrow::array::{Array, ArrayRef, ListArray, MapArray, StructArray, make_array, new_null_array};
-use farro_kernels::arrow::cast::{CastOptions, cast_with_options};
 use farro_kernels::arrow::schema::{ArrowError, DataType, Field, IntervalUnit};
+use farro_kernels::compat::cast::{CastOptions, cast_with_options};
 
 use super::names;
 use crate::batch;

@@ -22,6 +22,10 @@ pub(super) trait Fragment: Send + Sync {
 
     fn schema(&self) -> &Schema;
 
+    fn is_parquet(&self) -> bool {
+        false
+    }
+
     /// Roughly how many rows it has.
     fn rows(&self) -> u64;
 

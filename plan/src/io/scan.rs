@@ -10,8 +10,8 @@ use std::sync::atomic::AtomicU64;
 use farro_kernels::arrow::array::ArrayRef;
 use farro_kernels::arrow::array::cast::AsArray;
 use farro_kernels::arrow::array::types::Float64Type;
-use farro_kernels::arrow::cast::cast;
 use farro_kernels::arrow::schema::{DataType, Field, Fields};
+use farro_kernels::compat::cast::cast;
 use farro_kernels::spark::values::integers;
 
 use super::deferred::{self, DeferredSplit};
@@ -46,6 +46,11 @@ impl Table {
             Part::Deferred(split) => split.estimated_rows(),
         };
         self.parts.iter().map(rows).sum()
+    }
+
+    /// Whether it is all Parquet files, which can be read again at no cost but the time.
+    pub fn is_parquet(&self) -> bool {
+        self.fragments().filter(|fragment| fragment.is_parquet()).count() == self.parts.len()
     }
 
     /// Those that are open.

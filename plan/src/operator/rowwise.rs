@@ -6,7 +6,7 @@ use farro_expr::{Predicate, Program};
 use farro_kernels::arrow::array::RecordBatch;
 use farro_kernels::arrow::array::cast::AsArray;
 use farro_kernels::arrow::array::types::Int64Type;
-use farro_kernels::arrow::select::interleave::interleave;
+use farro_kernels::compat::interleave::interleave;
 use farro_kernels::slice::take::repeat_indices;
 
 use crate::exec::{BoxOperator, from_iter, sequence};

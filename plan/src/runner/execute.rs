@@ -73,7 +73,7 @@ impl Execution {
         &self.tables.iter().find(|(source, _)| *source == scan.source).expect("every table was opened").1
     }
 
-    fn context(&self, node: &PhysicalNode) -> Context {
+    pub fn context(&self, node: &PhysicalNode) -> Context {
         Context { metrics: node.metrics.clone(), ..self.context.clone() }
     }
 

@@ -10,7 +10,11 @@ use super::physical::{NodeKind, PhysicalNode};
 use crate::Result;
 use crate::exec::{ColumnBound, TopBound, lock};
 use crate::operator::sort::Sorter;
-use crate::rel::SortKey;
+use crate::rel::{Scan, SortKey};
+
+/// A pass over the key alone pays if a row has this many columns, and the table this many rows to each of the top's.
+const WIDE: usize = 6;
+const ROWS_PER_TOP_ROW: u64 = 10_000;
 
 impl Execution {
     /// Must come before the node's input is started.
@@ -21,9 +25,45 @@ impl Execution {
         let bound = first.filter(|_| !scans.is_empty()).map(|key| TopBound::new(key.expr.data_type(), key.options));
         let bound = bound.transpose()?.map(Arc::new);
         if let Some(bound) = &bound {
+            if let ([(scan, at)], Some(top)) = (&scans[..], top) {
+                self.find_bound(node, scan, *at, top, bound)?;
+            }
             lock(&self.bounds).extend(scans.iter().map(|(scan, at)| (scan.metrics.clone(), (*at, bound.clone()))));
         }
         Sorter::new(&node.schema, keys, top, bound)
+    }
+
+    /// Finds the final bound from the key alone, if the top is of wide rows straight from files. A running bound lets
+    /// a few rows of most row groups through, and each of those takes a page and a dictionary of every column.
+    fn find_bound(
+        &self,
+        sort: &PhysicalNode,
+        node: &PhysicalNode,
+        at: usize,
+        top: TopN,
+        bound: &Arc<TopBound>,
+    ) -> Result<()> {
+        let NodeKind::Scan(scan) = &node.kind else { return Ok(()) };
+        let mut path = std::iter::successors(sort.inputs.first(), |node| node.inputs.first());
+        let is_direct = path.all(|node| matches!(node.kind, NodeKind::Project(_) | NodeKind::Scan(_)));
+        let (table, is_wide) = (self.table(scan), scan.projection.len() >= WIDE);
+        let is_small = top.rows > 0 && (top.rows as u64) < table.rows() / ROWS_PER_TOP_ROW;
+        if !(is_direct && is_wide && is_small && scan.filter.is_none() && scan.hint.is_none() && table.is_parquet()) {
+            return Ok(());
+        }
+        let (context, schema) = (self.context(sort), Arc::new(node.schema.project(&[at])?));
+        let key = SortKey { expr: Expr::all_columns(&schema).remove(0), options: bound.options };
+        let sorter = Sorter::new(&schema, &[key], Some(TopN::new(top.rows, false)), Some(bound.clone()))?;
+        let keys = Scan { projection: vec![scan.projection[at]], ..Scan::clone(scan) };
+        let keys = table.scan(&context, &keys, &[], Some((0, bound.clone())), &Arc::default(), self.workers.count)?;
+        let (mut sorted, mut wanted) = (self.sort(&context, &sorter, keys)?, top.rows);
+        while let Some(batch) = sorted.next()? {
+            match wanted.checked_sub(batch.num_rows()) {
+                Some(rest @ 1..) => wanted = rest,
+                _ => return bound.tighten(&batch.column(0).slice(wanted - 1, 1)),
+            }
+        }
+        Ok(())
     }
 
     /// The bound that a top-N has left for a scan that is starting.

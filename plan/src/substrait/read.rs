@@ -6,7 +6,7 @@ use farro_expr::Expr;
 use farro_expr::types::zone::in_utc;
 use farro_kernels::arrow::array::{Array, new_empty_array};
 use farro_kernels::arrow::schema::{DataType, Field, FieldRef, Fields, Schema};
-use farro_kernels::arrow::select::concat::concat;
+use farro_kernels::compat::concat::concat;
 
 use super::expression::Scope;
 use super::proto;

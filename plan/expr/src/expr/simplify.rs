@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use farro_kernels::arrow::array::Array;
-use farro_kernels::arrow::select::concat::concat;
+use farro_kernels::compat::concat::concat;
 
 use super::{Comparison, Expr, Op, eval};
 

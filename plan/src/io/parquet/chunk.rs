@@ -9,6 +9,8 @@ use farro_kernels::arrow::schema::DataType;
 use farro_kernels::compat::concat::concat;
 use farro_kernels::slice::pack::SLACK;
 use farro_kernels::slice::parquet::RleDecoder;
+use farro_kernels::spark::Mode;
+use farro_kernels::spark::cast::cast;
 use parquet::basic::Encoding;
 use parquet::column::page::{Page, PageReader};
 use parquet::file::metadata::ColumnChunkMetaData;
@@ -27,6 +29,8 @@ pub(super) struct ChunkDecoder {
     pages: SerializedPageReader<Storage>,
     layout: Layout,
     data_type: DataType,
+    /// The column's type, if that is narrower than the 32 bits that it is stored and decoded in.
+    narrow: Option<DataType>,
     optional: bool,
     dictionary: Option<Values>,
     /// The rows of the page last read or skipped.
@@ -40,6 +44,8 @@ impl ChunkDecoder {
     /// `None` if the chunk has a type or an encoding that is left to the library.
     pub fn open(file: &Storage, chunk: &ColumnChunkMetaData, stored: &DataType) -> Result<Option<Self>, BoxError> {
         let (data_type, optional) = (logical_type(stored), chunk.column_descr().max_def_level() > 0);
+        let narrow = matches!(data_type, DataType::Int8 | DataType::Int16).then(|| data_type.clone());
+        let data_type = if narrow.is_some() { DataType::Int32 } else { data_type };
         let Some(layout) = Layout::of(chunk.column_descr(), &data_type) else { return Ok(None) };
         // BIT_PACKED is listed for levels that a flat column does not have, or else for those of a very old writer.
         #[expect(deprecated)]
@@ -56,6 +62,7 @@ impl ChunkDecoder {
             pages,
             layout,
             data_type,
+            narrow,
             optional,
             dictionary: None,
             rows: 0..0,
@@ -103,7 +110,11 @@ impl ChunkDecoder {
         let alone = segments.len() == 1;
         let mut arrays =
             segments.into_iter().map(|segment| self.finish(segment, alone)).collect::<Result<Vec<_>, _>>()?;
-        if alone { Ok(arrays.remove(0)) } else { Ok(concat(&arrays.iter().map(AsRef::as_ref).collect::<Vec<_>>())?) }
+        let values = if alone { arrays.remove(0) } else { concat(&Vec::from_iter(arrays.iter().map(AsRef::as_ref)))? };
+        Ok(match &self.narrow {
+            Some(narrow) => cast(&values, narrow, Mode::Legacy)?,
+            None => values,
+        })
     }
 
     fn finish(&self, Segment { plain, positions, mut valid }: Segment, alone: bool) -> Result<ArrayRef, BoxError> {

@@ -67,13 +67,11 @@ impl Encoded {
                 let mut ends = vec![0];
                 let bytes = decoded(|out| strings.read(positions, &mut ends, out))?;
                 let Some(width) = layout.width() else {
-                    let is_ascii = data_type == &DataType::Utf8View && bytes.is_ascii();
                     let views = cast(
                         &BinaryArray::try_new(OffsetBuffer::new(ends.into()), bytes, None)?,
                         &DataType::BinaryView,
                     )?;
-                    // SAFETY: the values are pieces of those bytes.
-                    let views = unsafe { as_type(views.as_binary_view().clone(), is_ascii, data_type) }?;
+                    let views = as_type(views.as_binary_view().clone(), data_type)?;
                     self.decoded = Some(Values::Array(views));
                     return Ok(());
                 };

@@ -216,6 +216,10 @@ impl Fragment for ParquetFile {
         self.metadata.schema()
     }
 
+    fn is_parquet(&self) -> bool {
+        true
+    }
+
     fn rows(&self) -> u64 {
         self.row_groups.iter().map(|&group| self.group(group).num_rows() as u64).sum()
     }

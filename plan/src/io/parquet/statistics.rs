@@ -4,7 +4,7 @@ use farro_expr::Comparison;
 use farro_kernels::arrow::array::{Array, ArrayRef, BooleanArray, UInt64Array, new_null_array};
 use farro_kernels::arrow::buffer::BooleanBuffer;
 use farro_kernels::arrow::schema::{DataType, Field};
-use farro_kernels::arrow::select::nullif::nullif;
+use farro_kernels::compat::nullif::nullif;
 use farro_kernels::spark::compare::{FloatOrder, compare};
 use parquet::arrow::arrow_reader::statistics::StatisticsConverter;
 use parquet::basic::{ColumnOrder, ConvertedType, SortOrder, Type as Physical};

@@ -3,11 +3,13 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use farro_kernels::arrow::array::{ArrayRef, BinaryViewArray, UInt32Array};
+use farro_kernels::arrow::array::{Array, ArrayRef, BinaryViewArray, UInt32Array};
 use farro_kernels::arrow::buffer::{ArrowNativeType, Buffer, NullBuffer};
 use farro_kernels::arrow::schema::DataType;
 use farro_kernels::compat::take::take;
+use farro_kernels::slice::Strings;
 use farro_kernels::slice::parquet::{DecimalStorage, Rows, plain_decimals, plain_values, plain_views};
+use farro_kernels::slice::text::validate_utf8;
 use parquet::basic::Type as Physical;
 use parquet::schema::types::ColumnDescriptor;
 
@@ -143,22 +145,27 @@ pub(super) fn decoded<T: ArrowNativeType>(
 fn views(page: Buffer, count: usize, data_type: &DataType) -> Result<ArrayRef, BoxError> {
     let mut views = Vec::new();
     let end = plain_views(&page, count, &mut views)?;
-    let is_ascii = data_type == &DataType::Utf8View && page[..end].is_ascii();
-    // SAFETY: `plain_views` makes views that are valid with the page as buffer zero, of pieces of it up to `end`.
-    unsafe { as_type(BinaryViewArray::new_unchecked(views.into(), vec![page].into(), None), is_ascii, data_type) }
+    // A length below 128 is four ASCII bytes, so between such lengths the values are UTF-8 exactly if the page is.
+    let is_text = data_type == &DataType::Utf8View
+        && (page[..end].is_ascii()
+            || views.iter().all(|&view| (view as u32) < 128) && simdutf8::basic::from_utf8(&page[..end]).is_ok());
+    // SAFETY: `plain_views` makes views that are valid with the page as buffer zero.
+    let bytes = unsafe { BinaryViewArray::new_unchecked(views.into(), vec![page].into(), None) };
+    // SAFETY: every value has been shown to be UTF-8.
+    if is_text { Ok(Arc::new(unsafe { bytes.to_string_view_unchecked() })) } else { as_type(bytes, data_type) }
 }
 
 /// Views as bytes or as text.
-///
-/// # Safety
-/// With `is_ascii`, every value is ASCII.
-pub(super) unsafe fn as_type(bytes: BinaryViewArray, is_ascii: bool, of: &DataType) -> Result<ArrayRef, BoxError> {
-    Ok(match of {
-        // SAFETY: ASCII is UTF-8.
-        DataType::Utf8View if is_ascii => Arc::new(unsafe { bytes.to_string_view_unchecked() }),
-        DataType::Utf8View => Arc::new(bytes.to_string_view()?),
-        _ => Arc::new(bytes),
-    })
+pub(super) fn as_type(bytes: BinaryViewArray, data_type: &DataType) -> Result<ArrayRef, BoxError> {
+    if data_type != &DataType::Utf8View {
+        return Ok(Arc::new(bytes));
+    }
+    let strings = Strings::of(&bytes).expect("views are strings");
+    Ok(Arc::new(match validate_utf8(strings, &mut vec![0; bytes.len().div_ceil(64)])? {
+        // SAFETY: every value is UTF-8.
+        true => unsafe { bytes.to_string_view_unchecked() },
+        false => bytes.to_string_view()?,
+    }))
 }
 
 #[cfg(test)]
@@ -181,6 +188,8 @@ mod tests {
             assert!(array.as_string_view().iter().eq(values.map(Some)));
             assert!((0..page.len()).all(|cut| views(page.slice_with_length(0, cut), 4, &DataType::Utf8View).is_err()));
         }
+        // The length after the first value would complete its character.
+        assert!(views(page(&[b"\xC3", &[b'a'; 0xBC]]), 2, &DataType::Utf8View).is_err());
         assert!(views(page(&[b"\xC3", b"\xBC"]), 2, &DataType::Utf8View).is_err());
     }
 }

@@ -4,7 +4,7 @@ use farro_expr::aggregate::{Column, Cursor};
 use farro_kernels::arrow::array::{ArrayRef, BooleanArray, UInt32Array, new_null_array};
 use farro_kernels::arrow::buffer::BooleanBuffer;
 use farro_kernels::arrow::schema::DataType;
-use farro_kernels::arrow::select::concat::concat;
+use farro_kernels::compat::concat::concat;
 use farro_kernels::compat::take::take;
 use farro_kernels::compat::zip::zip;
 

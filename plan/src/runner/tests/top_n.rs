@@ -131,3 +131,21 @@ fn a_bound_does_not_pass_a_limit() {
     assert_eq!(got.column(0).as_ref(), &Int64Array::from(expected[..5].to_vec()));
     assert_eq!(counter(&metrics, "rows dropped by top-N"), 0);
 }
+
+#[test]
+fn a_top_of_wide_rows_reads_the_other_columns_only_where_its_rows_are() {
+    let rows = 40_000;
+    let key = |row: i64| (row % 97 != 0).then_some(row * 7919 % 20_011);
+    let keys: ArrayRef = Arc::new(Int64Array::from_iter((0..rows).map(key)));
+    let (_file, tables, scan) = table(&vec![keys; 6]);
+    let input = Rel::from(Node::Scan(scan));
+    for options in ORDERS {
+        let [one_thread, _] = runners();
+        let all = run(&one_thread, &sorted(input.clone(), &[options]), &tables).unwrap().0;
+        let (got, metrics) = run(&one_thread, &top(input.clone(), &[options], 3, false), &tables).unwrap();
+        assert_eq!(lines(&got), lines(&all.slice(0, 3)), "{options:?}");
+        // A key stands twice at most, so the third row can tie with a fourth. The nulls all tie.
+        let scan = std::iter::successors(Some(&metrics), |operator| operator.inputs.first()).last().unwrap();
+        assert!(options.nulls_first || scan.rows <= 4, "{options:?}: {}", scan.rows);
+    }
+}

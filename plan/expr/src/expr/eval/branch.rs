@@ -7,8 +7,8 @@ use std::sync::Arc;
 
 use farro_kernels::arrow::array::{Array, BooleanArray, UInt32Array};
 use farro_kernels::arrow::buffer::{BooleanBuffer, NullBuffer};
-use farro_kernels::arrow::select::concat::concat;
-use farro_kernels::arrow::select::nullif::nullif;
+use farro_kernels::compat::concat::concat;
+use farro_kernels::compat::nullif::nullif;
 use farro_kernels::compat::take::take;
 use farro_kernels::compat::zip::zip;
 use farro_kernels::slice::zip::{expand_bits, set_indices};
