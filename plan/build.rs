@@ -81,6 +81,7 @@ fn main() -> Result<(), Box<dyn Error>> {
     let messages = files.flat_map(|file| file.message_type.iter().map(|message| (file.package(), message)));
     let nodes: String = messages.map(|(package, message)| nodes(&package.replace('.', "::"), message)).collect();
     std::fs::write(out.join("nodes.rs"), nodes)?;
+    std::fs::write(out.join("fields.rs"), field_tables(&set))?;
     prost_build::Config::new().skip_debug(["."]).include_file("messages.rs").compile_fds(generated)?;
 
     each_message(&mut set, &mut |path, message| {
@@ -113,6 +114,27 @@ fn nodes(module: &str, message: &DescriptorProto) -> String {
     let own =
         format!("node!({module}::{} {{\n{}}});\n", message.name().to_upper_camel_case(), String::from_iter(fields));
     message.nested_type.iter().fold(own, |all, nested| all + &nodes(&inner, nested))
+}
+
+/// A `static` for each of Substrait's messages, which lists its fields. Building a descriptor pool takes milliseconds.
+fn field_tables(set: &FileDescriptorSet) -> String {
+    let static_name = |full: &str| full.trim_start_matches(".substrait.").replace('.', "_").to_uppercase();
+    let files = set.file.iter().filter(|file| file.package().starts_with("substrait"));
+    let mut pending = Vec::new();
+    files.for_each(|file| pending.extend(file.message_type.iter().map(|of| (format!(".{}", file.package()), of))));
+    let mut tables = String::new();
+    while let Some((parent, message)) = pending.pop() {
+        let (name, path) = (message.name(), format!("{parent}.{}", message.name()));
+        let field = |field: &FieldDescriptorProto| {
+            let is_ours = field.r#type() == Type::Message && field.type_name().starts_with(".substrait.");
+            let child = if is_ours { format!("Some(&{})", static_name(field.type_name())) } else { "None".into() };
+            format!("({}, {:?}, {child}), ", field.number(), field.name())
+        };
+        let (own, fields) = (static_name(&path), String::from_iter(message.field.iter().map(field)));
+        tables += &format!("pub(super) static {own}: Fields = Fields {{ message: {name:?}, fields: &[{fields}] }};\n");
+        pending.extend(message.nested_type.iter().map(|nested| (path.clone(), nested)));
+    }
+    tables
 }
 
 fn each_message(set: &mut FileDescriptorSet, change: &mut dyn FnMut(&str, &mut DescriptorProto)) {

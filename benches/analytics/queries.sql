@@ -77,6 +77,10 @@ GROUP BY 1 ORDER BY 1 LIMIT 10 OFFSET 1000;
 -- web-28-sort-by-url
 SELECT url, watch_id FROM hits WHERE is_link = 1 OR is_refresh = 1 ORDER BY 1, 2;
 
+-- web-29-regex-on-repeats
+SELECT regexp_replace(landing, '^https?://(?:www\.)?([^/]+)/.*$', '\1') AS host, count(*) AS views FROM visits GROUP BY 1;
+-- web-30-campaigns
+SELECT campaign, count(*) AS views, sum(seconds) AS seconds FROM visits GROUP BY 1;
 -- group-01-string
 SELECT id1, sum(v1) AS v1 FROM measures GROUP BY 1;
 -- group-02-two-strings

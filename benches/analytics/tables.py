@@ -93,6 +93,15 @@ def hits(rows: int) -> pa.Table:
     return pa.table(columns)
 
 
+def visits(rows: int) -> pa.Table:
+    """Strings that repeat so often that Parquet keeps them in its dictionaries."""
+    draw, pages = Source(rows, 6), Source(5000, 7)
+    words = draw.words(2000, [LATIN])
+    urls = join("https://www.", words.take(pages.skewed(500)), ".com/", pages.phrases(words, 6, "/"))
+    columns = [urls.take(draw.uniform(pages.rows)), labels(draw.uniform(50_000), 8), draw.skewed(3600)]
+    return pa.table(columns, ["landing", "campaign", "seconds"])
+
+
 def measures(rows: int) -> pa.Table:
     """Keys with a hundred values, and keys with a hundred rows to each value, as strings and as integers."""
     draw, many = Source(rows, 4), max(rows // 100, 1)
@@ -121,5 +130,6 @@ def sides(rows: int) -> Iterator[tuple[str, pa.Table]]:
 
 def every_table(rows: int) -> Iterator[tuple[str, pa.Table]]:
     yield "hits", hits(rows)
+    yield "visits", visits(rows)
     yield "measures", measures(rows)
     yield from sides(rows)

@@ -14,11 +14,11 @@ def same_value(got: object, want: object) -> bool:
     return abs(float(got) - want) <= max(min(last_place, 0.01), 1e-9 * abs(want))
 
 
-def in_some_order(rows: pa.Table) -> pa.Table:
-    """Sorted by the columns that are exact, integers first since those are the quickest."""
+def in_some_order(rows: pa.Table, like: pa.Schema) -> pa.Table:
+    """Sorted by the columns that are exact in `like`, its integers first since those are the quickest."""
     rows = rows.cast(pa.schema(f.with_type(pa.string()) if f.type == pa.string_view() else f for f in rows.schema))
-    exact = [field for field in rows.schema if not pa.types.is_floating(field.type)]
-    keys = [(field.name, "ascending") for field in sorted(exact, key=lambda of: not pa.types.is_integer(of.type))]
+    exact = [at for at, field in enumerate(like) if not pa.types.is_floating(field.type)]
+    keys = [(pc.field(at), "ascending") for at in sorted(exact, key=lambda at: not pa.types.is_integer(like[at].type))]
     return rows.sort_by(keys) if keys else rows
 
 

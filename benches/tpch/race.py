@@ -20,13 +20,14 @@ from answers import in_some_order, require_same
 def measure(query: engines.Query, racers: dict[str, engines.Engine], runs: int) -> dict[str, float]:
     """The seconds that each engine takes."""
 
-    def answer(name: str) -> pa.Table:
-        rows = racers[name](query).rows
-        return rows if "order by" in query.sql.lower() else in_some_order(rows)
+    wanted = racers["DuckDB"](query).rows
 
-    wanted = answer("DuckDB")
+    def ordered(rows: pa.Table) -> pa.Table:
+        return rows if "order by" in query.sql.lower() else in_some_order(rows, wanted.schema)
+
+    wanted = ordered(wanted)
     for name in [name for name in racers if name != "DuckDB"]:
-        require_same(f"{query.name}, {name}", answer(name), wanted)
+        require_same(f"{query.name}, {name}", ordered(racers[name](query).rows), wanted)
     turns = [{name: engine(query).seconds for name, engine in racers.items()} for _ in range(runs)]
     median = {name: statistics.median(turn[name] for turn in turns) for name in racers}
     median["DataFusion"] = min(median["DataFusion"], median.pop("DataFusion, filters in scan"))

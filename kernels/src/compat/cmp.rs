@@ -16,7 +16,7 @@ use arrow_ord::cmp as arrow;
 pub use arrow_ord::cmp::compare_byte_view;
 use arrow_schema::{ArrowError, DataType};
 
-use super::cast::cast;
+use super::cast::{cast, view_type};
 use super::or_arrow;
 use super::take::take;
 use crate::Result;
@@ -93,15 +93,12 @@ fn dictionaries(comparison: Comparison, pair: Pair, nulls: Nulls) -> Result<Opti
         let each = compare(comparison, left.values(), &Flat::new(pair.right, None)?, nulls)?;
         return each.map(|each| by_keys(&each, left.keys())).transpose();
     }
-    let strings = [pair.left, pair.right].map(|side| side.array.as_any_dictionary_opt().map(|of| of.values().len()));
-    let views = match (of, strings) {
-        _ if pair.rows < FEW && !pair.right.scalar => return Ok(None),
-        // Views are quicker to take than strings.
-        (DataType::Utf8 | DataType::Binary, [Some(left), Some(right)]) if left.max(right) <= pair.rows => {
-            Some(&DataType::BinaryView)
-        }
-        _ => None,
-    };
+    // Taking strings would copy one for each row that has it. Making their views costs a step for each value.
+    let has_many = |side: Side| side.array.as_any_dictionary_opt().is_some_and(|of| of.values().len() > 2 * pair.rows);
+    let views = view_type(of);
+    if !pair.right.scalar && (pair.rows < FEW || views.is_some() && (has_many(pair.left) || has_many(pair.right))) {
+        return Ok(None);
+    }
     compare(comparison, &Flat::new(pair.left, views)?, &Flat::new(pair.right, views)?, nulls)
 }
 
@@ -114,7 +111,9 @@ struct Flat<'a>(Side<'a>, Option<ArrayRef>);
 impl<'a> Flat<'a> {
     /// The values are first cast to `layout`, if there is one.
     fn new(side: Side<'a>, layout: Option<&DataType>) -> Result<Self> {
-        let Some(keyed) = side.array.as_any_dictionary_opt() else { return Ok(Self(side, None)) };
+        let Some(keyed) = side.array.as_any_dictionary_opt() else {
+            return Ok(Self(side, layout.map(|layout| cast(side.array, layout)).transpose()?));
+        };
         let (values, keys) = (keyed.values(), keyed.keys());
         Ok(Self(
             side,

@@ -1,8 +1,11 @@
 //! `arrow_select::coalesce`: makes batches of one size from batches of any, filtering as it copies.
 
-use std::collections::VecDeque;
+use std::collections::{HashMap, VecDeque};
 
-use arrow_array::{Array, ArrayRef, BooleanArray, RecordBatch};
+use arrow_array::cast::AsArray;
+use arrow_array::{Array, ArrayRef, BooleanArray, RecordBatch, UInt64Array};
+use arrow_buffer::Buffer;
+use arrow_data::ArrayData;
 use arrow_schema::{ArrowError, DataType, SchemaRef};
 
 use super::builder::{Builder, string_bytes};
@@ -10,7 +13,7 @@ use super::concat::concat;
 use super::filter::{FilterBuilder, FilterPredicate};
 use super::interleave::interleave_record_batch;
 use super::selection::{Selection, has_u32_rows};
-use super::take::take_record_batch;
+use super::take::{take, take_record_batch};
 use crate::bitmap::{BLOCK, Bitmap, SetBits};
 
 type Result<T = ()> = std::result::Result<T, ArrowError>;
@@ -158,7 +161,7 @@ impl BatchCoalescer {
                 let name = field.name();
                 let failed =
                     |error| ArrowError::ComputeError(format!("Failed to concatenate column '{name}': {error}"));
-                *parts = vec![concat(&Vec::from_iter(parts.iter().map(AsRef::as_ref))).map_err(failed)?];
+                *parts = vec![concat_parts(parts).map_err(failed)?];
             }
         }
         let arrays = Vec::from_iter(self.columns.drain(..).map(|column| match column {
@@ -254,6 +257,32 @@ impl Column {
             Self::Parts(parts) => drop(parts.pop()),
         }
     }
+}
+
+/// Parts that share a dictionary are joined first. `concat` would add its values once for each, and run out of keys.
+fn concat_parts(parts: &[ArrayRef]) -> Result<ArrayRef> {
+    let (mut sources, mut latest) = (Vec::<(ArrayData, Vec<&dyn Array>, usize)>::new(), HashMap::new());
+    let mut places = Vec::new();
+    for part in parts {
+        let Some(values) = part.as_any_dictionary_opt().map(|part| part.values().to_data()) else { break };
+        let source = latest.entry(values.buffers().first().map(Buffer::as_ptr)).or_insert(sources.len());
+        if !sources.get(*source).is_some_and(|(known, ..)| known.ptr_eq(&values)) {
+            *source = sources.len();
+            sources.push((values, Vec::new(), 0));
+        }
+        let (_, sharing, rows) = &mut sources[*source];
+        places.push((*source, *rows..*rows + part.len()));
+        sharing.push(part);
+        *rows += part.len();
+    }
+    if sources.len() <= 1 || sources.len() == parts.len() {
+        return concat(&Vec::from_iter(parts.iter().map(AsRef::as_ref)));
+    }
+    let joined = sources.iter().map(|(_, sharing, _)| concat(sharing)).collect::<Result<Vec<_>>>()?;
+    let starts = Vec::from_iter(joined.iter().scan(0, |end, rows| Some(std::mem::replace(end, *end + rows.len()))));
+    let order = places.into_iter().flat_map(|(source, rows)| starts[source] + rows.start..starts[source] + rows.end);
+    let order = UInt64Array::from_iter_values(order.map(|row| row as u64));
+    take(&concat(&Vec::from_iter(joined.iter().map(AsRef::as_ref)))?, &order, None)
 }
 
 /// The fewest rows at the start of a mask that select `count`, which is not 0, or all of them if they select fewer.

@@ -67,18 +67,20 @@ impl Selection<'_> {
                 downcast_dictionary_array!(array => self.dictionary(array), _ => self.by_arrow(array))
             }
             DataType::Struct(fields) => {
-                let columns = array.as_struct().columns().iter().map(|column| self.apply(column));
+                let columns = array.as_struct().columns().iter().map(|column| self.apply_to_child(column));
                 let (columns, nulls) = (columns.collect::<Result<_>>()?, self.nulls(array.nulls())?);
                 // SAFETY: the same rows were picked from each column and from the validity.
                 Ok(Arc::new(unsafe {
                     StructArray::new_unchecked_with_length(fields.clone(), columns, nulls, self.len())
                 }))
             }
-            DataType::List(field) => self.list(field, array.as_list::<i32>()),
-            DataType::LargeList(field) => self.list(field, array.as_list::<i64>()),
+            DataType::List(field) => self.or_arrows_filter(array, self.list(field, array.as_list::<i32>())),
+            DataType::LargeList(field) => self.or_arrows_filter(array, self.list(field, array.as_list::<i64>())),
             DataType::ListView(_) => self.list_view(array.as_list_view::<i32>()),
             DataType::LargeListView(_) => self.list_view(array.as_list_view::<i64>()),
-            DataType::FixedSizeList(field, _) => self.fixed_size_list(field, array.as_fixed_size_list()),
+            DataType::FixedSizeList(field, _) => {
+                self.or_arrows_filter(array, self.fixed_size_list(field, array.as_fixed_size_list()))
+            }
             DataType::Map(field, sorted) if has_u32_rows(array.as_map().entries()) => {
                 let (map, nulls) = (array.as_map(), self.nulls(array.nulls())?);
                 let (offsets, entries) = self.elements(map.value_offsets(), map.entries(), nulls.as_ref())?;
@@ -87,6 +89,21 @@ impl Selection<'_> {
             DataType::RunEndEncoded(ends, _) => self.run_end_encoded(array, ends.data_type()),
             _ => self.by_arrow(array),
         }
+    }
+
+    /// For a child whose parent has a null wherever an index is one. Unions and runs may be unable to hold it.
+    fn apply_to_child(self, child: &dyn Array) -> Result<ArrayRef> {
+        match (self, child.data_type()) {
+            (Self::Indices(indices, _), DataType::Union(..) | DataType::RunEndEncoded(..)) => {
+                Selection::Indices(indices, None).apply(child)
+            }
+            _ => self.apply(child),
+        }
+    }
+
+    /// Making a list checks the logical nulls of its elements, which neither `ArrayData` nor arrow-rs's filter does.
+    fn or_arrows_filter(self, array: &dyn Array, lists: Result<ArrayRef>) -> Result<ArrayRef> {
+        lists.or_else(|error| if matches!(self, Self::Mask(_)) { self.by_arrow(array) } else { Err(error) })
     }
 
     #[inline]
@@ -292,18 +309,19 @@ impl Selection<'_> {
         if !has_u32_rows(elements) || size == 0 {
             return self.by_arrow(array);
         }
+        let nulls = self.nulls(array.nulls())?;
         let elements = if let Some((bytes, width)) = primitive_bytes(elements).filter(|_| elements.null_count() == 0) {
             primitive(elements.data_type(), self.values(bytes, width * size)?, None)
         } else {
-            let indices = match self {
-                Self::Mask(predicate) => predicate.indices()?,
-                Self::Indices(indices, _) => indices,
+            // A take can repeat a null row any number of times, so what lies under it must not be copied.
+            let (indices, valid) = match self {
+                Self::Mask(predicate) => (predicate.indices()?, None),
+                Self::Indices(indices, _) => (indices, nulls.as_ref().map(|nulls| nulls.expand(size))),
             };
             let ranges = indices.rows().iter().map(|&row| (row as usize * size, size));
-            Selection::Indices(&rows_of(ranges, self.len() * size)?, None).apply(elements)?
+            Selection::Indices(&rows_of(ranges, self.len() * size)?, valid.as_ref()).apply_to_child(elements)?
         };
-        let (field, nulls) = (field.clone(), self.nulls(array.nulls())?);
-        Ok(Arc::new(FixedSizeListArray::try_new_with_length(field, size as i32, elements, nulls, self.len())?))
+        Ok(Arc::new(FixedSizeListArray::try_new_with_length(field.clone(), size as i32, elements, nulls, self.len())?))
     }
 }
 

@@ -100,7 +100,8 @@ impl<L: Pod, R: Pod, O: Pod> Call<'_, '_, L, R, O> {
                     if rows < FEW { None } else { pass(Pass { left: &left, right: &right, rows, active, out })? };
                 let Some(doubtful) = doubtful else {
                     out.extend(std::iter::repeat(O::zeroed()));
-                    return selected_rows(active, rows).try_for_each(|row| Ok(out.written()[row] = settle(row, 0)?));
+                    return selected_rows(active, rows)
+                        .try_for_each(|row| settle(row, 0).map(|value| out.written()[row] = value));
                 };
                 let start = out.len() - BLOCK;
                 for row in SetBits(doubtful).map(|bit| start + bit) {

@@ -1,5 +1,5 @@
-//! Kernels that read borrowed slices and write into the caller's buffer, with no threads or I/O. Only the tables
-//! and sets allocate, as they grow.
+//! Kernels that read borrowed slices and write into the caller's buffer, with no threads or I/O. Only the tables,
+//! the sets and the sorts allocate.
 //!
 //! After an error the output holds any values of its type, unless the kernel promises more.
 

@@ -12,6 +12,9 @@ use arrow_schema::DataType;
 use crate::Result;
 use crate::error::check_len;
 use crate::simd::autovectorize;
+use crate::slice::views::outside_bytes;
+use crate::strings::INLINE;
+use arrow_array::types::Int32Type;
 
 /// The most rows and bytes in a batch. One row always fits.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -62,8 +65,8 @@ impl BatchLimits {
 pub fn array_bytes(column: &dyn Array) -> usize {
     let rows = column.len();
     match column.data_type() {
-        DataType::Utf8View => rows * 16 + column.as_string_view().total_buffer_bytes_used(),
-        DataType::BinaryView => rows * 16 + column.as_binary_view().total_buffer_bytes_used(),
+        _ if let Some(views) = views(column) => rows * 16 + outside_bytes(views),
+        _ if let Some(picked) = picked_views(column) => rows * 16 + total_outside(picked),
         DataType::Dictionary(..) => rows * 4 + array_bytes(column.as_any_dictionary().values()),
         DataType::Struct(_) => column.as_struct().columns().iter().map(|child| array_bytes(child)).sum(),
         other => match (other.primitive_width(), list_items(column)) {
@@ -79,6 +82,8 @@ pub fn row_size_bound(columns: &[ArrayRef]) -> usize {
     let of = |column: &ArrayRef| {
         if let Some(views) = views(column) {
             16 + greatest(views.iter().map(|&view| view as u32))
+        } else if let Some(picked) = picked_views(column) {
+            16 + greatest(picked)
         } else if let Some(dictionary) = column.as_any_dictionary_opt() {
             row_size_bound(std::slice::from_ref(dictionary.values())).max(NULL_CODE_BYTES)
         } else if let Some(fields) = column.as_struct_opt() {
@@ -150,6 +155,20 @@ fn add(sizes: &mut [usize], more: impl Iterator<Item = usize>) {
     );
 }
 
+/// The bytes of the strings that do not fit their views.
+fn total_outside(lengths: impl Iterator<Item = u32>) -> usize {
+    autovectorize(
+        #[inline(always)]
+        move || {
+            let mut total = 0;
+            for length in lengths {
+                total += if length as usize > INLINE { length as usize } else { 0 };
+            }
+            total
+        },
+    )
+}
+
 fn greatest(lengths: impl Iterator<Item = u32>) -> usize {
     autovectorize(
         #[inline(always)]
@@ -173,6 +192,13 @@ fn list_items(column: &dyn Array) -> Option<(&[i32], ArrayRef)> {
 
 fn views(column: &dyn Array) -> Option<&[u128]> {
     column.as_string_view_opt().map(|text| &text.views()[..]).or_else(|| Some(column.as_binary_view_opt()?.views()))
+}
+
+/// The length of each row's string, if a dictionary has more views than rows. A null's is that of any view.
+fn picked_views(column: &dyn Array) -> Option<impl Iterator<Item = u32>> {
+    let dictionary = column.as_dictionary_opt::<Int32Type>()?;
+    let views = views(dictionary.values()).filter(|views| views.len() > column.len())?;
+    Some(dictionary.keys().values().iter().map(|&code| views[(code as usize).min(views.len() - 1)] as u32))
 }
 
 fn fixed_width(column: &dyn Array) -> usize {

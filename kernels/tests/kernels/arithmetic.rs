@@ -201,3 +201,11 @@ fn a_type_without_the_operation_is_named() {
     assert!(message(negate(&negative_scale, Mode::Ansi)).starts_with("the scale is -1"));
     assert!(result_type(Op::Add, &DataType::Date32, &DataType::Date32).is_err());
 }
+
+#[test]
+fn a_decimal_quotient_whose_factor_passes_the_width_fails_without_a_row() {
+    use farro_kernels::arrow::array::Decimal128Array;
+    let nulls = |scale| Decimal128Array::new_null(70).with_precision_and_scale(38, scale).unwrap();
+    let theirs = farro_kernels::arrow::arith::numeric::div(&nulls(0), &nulls(38)).unwrap_err();
+    assert_eq!(farro_kernels::compat::numeric::div(&nulls(0), &nulls(38)).unwrap_err().to_string(), theirs.to_string());
+}

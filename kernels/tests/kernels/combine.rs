@@ -189,3 +189,15 @@ fn an_index_out_of_range_is_an_error_in_every_type() {
     let outcome = slice::interleave::interleave(&[&[1u8][..]], &[(0, 1)], &mut [0]);
     assert!(matches!(outcome, Err(Error::IndexOutOfRange { index: 1, .. })));
 }
+
+#[test]
+fn the_coalescer_relabels_only_values_that_keep_their_meaning() {
+    let batch = |column: ArrayRef| RecordBatch::try_from_iter([("v", column)]).unwrap();
+    let times = |zone: &str| batch(Arc::new(TimestampSecondArray::from(vec![7]).with_timezone(zone)));
+    let mut coalescer = BatchCoalescer::new(times("UTC").schema(), 1);
+    coalescer.push_batch(times("+00:00")).unwrap();
+    assert_eq!(coalescer.next_completed_batch(), Some(times("UTC")));
+
+    let prices = |scale| batch(Arc::new(Decimal128Array::from(vec![7]).with_precision_and_scale(9, scale).unwrap()));
+    assert!(BatchCoalescer::new(prices(2).schema(), 1).push_batch(prices(3)).is_err());
+}

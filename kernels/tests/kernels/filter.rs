@@ -173,3 +173,13 @@ fn a_run_end_encoded_column_keeps_its_fields() {
     assert_eq!(kept.column(0).data_type(), &data_type);
     assert_eq!(kept.column(0).len(), 1);
 }
+
+#[test]
+fn lists_whose_required_elements_are_logically_null_are_filtered() {
+    use farro_kernels::arrow::{buffer::Buffer, data::ArrayData, schema};
+    let item = std::sync::Arc::new(schema::Field::new("item", schema::DataType::Null, false));
+    let lists = ArrayData::builder(schema::DataType::List(item)).len(2).add_buffer(Buffer::from_iter([0, 1, 2]));
+    let lists = make_array(lists.add_child_data(ArrayData::new_null(&schema::DataType::Null, 2)).build().unwrap());
+    let kept = farro_kernels::compat::filter(&lists, &vec![true, false].into()).unwrap();
+    assert_eq!(&kept, &lists.slice(0, 1));
+}

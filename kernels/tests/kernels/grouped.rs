@@ -21,6 +21,7 @@ properties! {
     a_wrapping_sum_keeps_the_low_bits = 100,
     a_bounded_sum_skips_what_would_take_it_out_of_bounds = 100,
     floats_are_added_and_picked_as_in_spark = 100,
+    whole_floats_of_one_group_round_as_they_do_in_order = 100,
     moments_are_those_of_two_passes_whether_updated_or_merged = 100,
     merged_sketches_are_the_sketch_of_all_their_hashes = 10,
 }
@@ -129,6 +130,24 @@ fn a_bounded_sum_skips_what_would_take_it_out_of_bounds(rows: usize, rng: &mut R
         let (mut sums, mut skipped) = (vec![0; input.groups], vec![0; input.groups]);
         grouped::bounded_sum(&values, input.groups(), -128..=127, &mut sums, |group| skipped[group] += 1).unwrap();
         assert_eq!(Vec::from_iter(sums.iter().map(|&sum| sum as i8).zip(skipped)), expected, "{level}");
+    });
+}
+
+fn whole_floats_of_one_group_round_as_they_do_in_order(rows: usize, rng: &mut Random) {
+    let (rows, bits) = (8 * rows, *[0, 10, 40, 41, 52].choose(rng).unwrap());
+    let least = if rng.random() { 0 } else { -1i64 << bits };
+    let mut values = Vec::from_iter((0..rows).map(|_| -(rng.random_range(least..1 << bits) as f64)));
+    if rows > 0 && rng.random() {
+        values[rng.random_range(0..rows)] = *[0.1, 1e300, f64::INFINITY].choose(rng).unwrap();
+    }
+    let mask = rng.random_bool(0.5).then(|| any_mask(rows, rng));
+    let input = Rows { ids: Guarded::new(&vec![0; rows]), mask, groups: 1 };
+    let start = *[0.0, -0.0, 0.3, -2f64.powi(50), 1.0 - 2f64.powi(53)].choose(rng).unwrap();
+    let expected = input.each(&values, |values| values.iter().fold(start, |sum, value| sum + value).to_bits());
+    at_every_level(|level| {
+        let mut sums = [start];
+        grouped::float_sum(&Guarded::new(&values), input.groups(), &mut sums).unwrap();
+        assert_eq!(expected, sums.map(f64::to_bits), "{level}");
     });
 }
 

@@ -204,3 +204,14 @@ fn joins_refuse_input_of_the_wrong_length_range_or_type() {
         assert!(matches!(pairs, Err(Error::InvalidArgument { .. })));
     }
 }
+
+#[test]
+#[cfg_attr(miri, ignore)]
+fn keys_that_repeat_in_a_long_cycle_get_no_table_for_every_row() {
+    const ROWS: usize = 1 << 20;
+    let bytes = |keys: usize| {
+        let build: ArrayRef = Arc::new(Float64Array::from_iter_values((0..ROWS).map(|row| (row % keys) as f64)));
+        JoinTable::new(&[build], &[false], ROWS, None).unwrap().bytes()
+    };
+    assert!(bytes(20_000) < bytes(10_000) + 2 * ROWS);
+}

@@ -16,6 +16,7 @@ mod numbers;
 mod pack;
 mod parquet;
 mod partition;
+mod repeats;
 mod rows;
 mod size;
 mod sort;

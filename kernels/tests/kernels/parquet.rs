@@ -155,7 +155,11 @@ fn plain_numbers_and_decimals_decode_at_any_alignment(rows: usize, rng: &mut Ran
 }
 
 fn byte_arrays_become_valid_views(rows: usize, rng: &mut Random) {
-    let value = |_| Vec::from_iter((0..rng.random_range(0..20)).map(|_| rng.random::<u8>()));
+    let (usual, odd) = (rng.random_range(0..20), [0.0, 0.01, 1.0][rng.random_range(0..3)]);
+    let value = |_| {
+        let length = if rng.random_bool(odd) { rng.random_range(0..20) } else { usual };
+        Vec::from_iter((0..length).map(|_| rng.random::<u8>()))
+    };
     let values = Vec::from_iter((0..rows).map(value));
     let stored = values.iter().flat_map(|value| [&(value.len() as u32).to_le_bytes()[..], value].concat());
     let page = Guarded::new(&Vec::from_iter(stored));

@@ -298,3 +298,18 @@ fn tables_refuse_input_of_the_wrong_length_or_type() {
     let inserted = Interner::new().unwrap().insert(&ints[0], &mut [0]);
     assert!(matches!(inserted, Err(Error::UnsupportedType { .. })));
 }
+
+#[test]
+#[cfg_attr(miri, ignore)]
+fn evenly_spaced_keys_move_their_table_only_as_it_grows_by_a_share() {
+    for stride in [1, 15, 16, 17, -16] {
+        let (mut table, mut sizes) = (HashTable::new(1).unwrap(), BTreeSet::new());
+        for batch in 0..500 {
+            let (rows, mut ids) = (1000 * batch..1000 * (batch + 1), [0; 1000]);
+            table.insert(&Vec::from_iter(rows.clone().map(|row: i64| (row * stride) as u64)), &mut ids).unwrap();
+            assert!(rows.eq(ids.map(i64::from)));
+            sizes.insert(table.bytes());
+        }
+        assert!(sizes.len() < 80, "{} sizes at a stride of {stride}", sizes.len());
+    }
+}

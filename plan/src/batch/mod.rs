@@ -17,6 +17,7 @@ use farro_kernels::arrow::schema::{DataType, Schema};
 use farro_kernels::compat::concat::concat as join;
 use farro_kernels::compat::filter::filter_record_batch;
 use farro_kernels::compat::take::{take, take_arrays};
+use farro_kernels::spark::size::array_bytes;
 
 pub(crate) use farro_expr::array::{batch as new, flatten, positions, primitive, rows_without_nulls, with_schema};
 
@@ -31,6 +32,9 @@ pub(crate) const MAX_BYTES: usize = 16 << 20;
 
 /// Strings stay a dictionary if it is this small, so that work on its values costs less than work on a batch's rows.
 pub(crate) const MAX_DICTIONARY: usize = MAX_ROWS / 4;
+
+/// A scan keeps one with more values too, up to this size, if the rows repeat them. Writers stop at about half of it.
+pub(crate) const MAX_DICTIONARY_BYTES: usize = 2 << 20;
 
 pub(crate) fn filter(batch: &RecordBatch, mask: BooleanBuffer) -> Result<RecordBatch> {
     Ok(filter_record_batch(batch, &BooleanArray::new(mask, None))?)
@@ -81,7 +85,7 @@ pub(crate) fn concat(schema: &Schema, batches: &[RecordBatch]) -> Result<RecordB
 pub(crate) fn compact(column: &ArrayRef) -> Result<ArrayRef> {
     fn compact_views<T: ByteViewType>(views: &GenericByteViewArray<T>) -> ArrayRef {
         let held: usize = views.data_buffers().iter().map(|buffer| buffer.capacity().max(buffer.len())).sum();
-        Arc::new(if held > views.total_buffer_bytes_used() * 5 / 4 { views.gc() } else { views.clone() })
+        Arc::new(if held > (array_bytes(views) - 16 * views.len()) * 5 / 4 { views.gc() } else { views.clone() })
     }
     Ok(match column.data_type() {
         DataType::Utf8View => compact_views(column.as_string_view()),

@@ -1,6 +1,8 @@
 //! The `farro` command.
 
 mod demo;
+#[cfg(target_os = "linux")]
+mod huge_pages;
 mod print;
 mod progress;
 mod run;
@@ -88,17 +90,10 @@ fn main() -> ExitCode {
     ExitCode::from(if matches!(error.downcast_ref(), Some(farro_plan::Error::Unsupported(_))) { 3 } else { 1 })
 }
 
-/// A query touches memory in many small places. Zeroing a huge page for each costs more than it saves, above all in a
-/// virtual machine whose host takes free huge pages back, where it can double the time of a short query.
-fn decline_huge_pages() {
-    // SAFETY: this option takes no pointer, and only changes how the kernel backs our memory.
-    #[cfg(target_os = "linux")]
-    let _ = unsafe { libc::prctl(libc::PR_SET_THP_DISABLE, 1usize, 0usize, 0usize, 0usize) };
-}
-
 fn execute(command: Command, level: Level) -> Outcome {
-    if !matches!(command, Command::Shuffle(_)) {
-        decline_huge_pages();
+    #[cfg(target_os = "linux")]
+    if matches!(command, Command::Shuffle(_)) {
+        huge_pages::restore();
     }
     match command {
         Command::Demo(demo) => demo.execute(level),

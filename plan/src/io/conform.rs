@@ -42,7 +42,7 @@ impl<E: std::error::Error> From<E> for Mismatch {
 
 fn keep_dictionary(stored: &ArrayRef, declared: &DataType) -> Option<Result<ArrayRef, Mismatch>> {
     let values = stored.as_any_dictionary_opt()?.values();
-    let simple = values.null_count() == 0 && (1..=batch::MAX_ROWS).contains(&values.len());
+    let simple = values.null_count() == 0 && (1..=batch::MAX_ROWS.max(16 * stored.len())).contains(&values.len());
     let wanted = DataType::Dictionary(Box::new(DataType::Int32), Box::new(declared.clone()));
     let is_view = matches!(declared, DataType::Utf8View | DataType::BinaryView);
     (simple && is_view && &logical_type(values.data_type()) == declared).then(|| Ok(strict_cast(stored, &wanted)?))

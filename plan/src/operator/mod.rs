@@ -4,6 +4,7 @@
 //! beforehand by whoever drives them.
 
 pub(crate) mod aggregate;
+mod coalesce;
 pub(crate) mod exchange;
 pub(crate) mod join;
 pub(crate) mod rowwise;

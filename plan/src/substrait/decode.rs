@@ -4,13 +4,26 @@
 use std::sync::LazyLock;
 
 use prost::{Message, decode_length_delimiter};
-use prost_reflect::{DescriptorPool, DynamicMessage, FieldDescriptor, Kind, MessageDescriptor, ReflectMessage};
+use prost_reflect::{DescriptorPool, DynamicMessage, MessageDescriptor, ReflectMessage};
 
 use super::messages::Node;
 use super::{MAX_BYTES, MAX_MESSAGES, MAX_NESTING, past_limit, proto};
 use crate::error::Refusal;
 use crate::{Error, Result};
 
+/// A message's name, and each of its fields: the number, the name, and the type if that is a message of Substrait's.
+struct Fields {
+    message: &'static str,
+    fields: &'static [(u32, &'static str, Option<&'static Fields>)],
+}
+
+#[expect(dead_code, reason = "a plan cannot hold every message")]
+mod fields {
+    use super::Fields;
+    include!(concat!(env!("OUT_DIR"), "/fields.rs"));
+}
+
+/// For JSON.
 static PLAN: LazyLock<MessageDescriptor> = LazyLock::new(|| {
     let mut pool = DescriptorPool::new();
     pool.add_file_descriptor_proto(prost_types::Value::default().descriptor().parent_file_descriptor_proto().clone())
@@ -107,15 +120,15 @@ fn check_brackets(text: &str) -> Result<()> {
 
 /// A message whose fields are being checked.
 struct Open<'a> {
-    message: MessageDescriptor,
+    message: &'static Fields,
     /// The field that holds it; none for the plan.
-    field: Option<FieldDescriptor>,
+    field: Option<&'static str>,
     rest: &'a [u8],
 }
 
 /// Walks the wire format without recursion.
 fn check(bytes: &[u8]) -> Result<()> {
-    let mut open = vec![Open { message: PLAN.clone(), field: None, rest: bytes }];
+    let mut open = vec![Open { message: &fields::PLAN, field: None, rest: bytes }];
     let (mut messages, mut refusals) = (0, Vec::new());
     while let Some(Open { message, rest, .. }) = open.last_mut() {
         if rest.is_empty() {
@@ -123,10 +136,10 @@ fn check(bytes: &[u8]) -> Result<()> {
             continue;
         }
         let (number, payload) = next_field(rest)?;
-        let cause = match message.get_field(number).map(|field| (field.kind(), field)) {
-            None => format!("unknown field {number} of {}", message.name()),
-            Some((_, field)) if field.name() == "enhancement" => "an enhancement, which may not be ignored".into(),
-            Some((Kind::Message(message), field)) if message.package_name().starts_with("substrait") => {
+        let cause = match message.fields.iter().find(|field| field.0 == number) {
+            None => format!("unknown field {number} of {}", message.message),
+            Some((_, "enhancement", _)) => "an enhancement, which may not be ignored".into(),
+            Some(&(_, field, Some(message))) => {
                 open.push(Open { message, field: Some(field), rest: payload.unwrap_or_default() });
                 messages += 1;
                 if open.len() > MAX_NESTING {
@@ -140,7 +153,7 @@ fn check(bytes: &[u8]) -> Result<()> {
         };
         // Bytes that are no plan at all can have millions of unknown fields.
         if refusals.len() < 100 {
-            let path: Vec<_> = open.iter().filter_map(|open| open.field.as_ref()).map(FieldDescriptor::name).collect();
+            let path: Vec<_> = open.iter().filter_map(|open| open.field).collect();
             refusals.push(Refusal::new(cause, if path.is_empty() { "the top level".into() } else { path.join(".") }));
         }
     }

@@ -1,8 +1,11 @@
 //! From filled buffers to valid Arrow arrays.
 
+use farro_kernels::arrow::array::make_array;
 use farro_kernels::arrow::buffer::{ArrowNativeType, Buffer};
 use farro_kernels::arrow::data::ArrayData;
 use farro_kernels::arrow::schema::{ArrowError, DataType};
+use farro_kernels::slice::Strings;
+use farro_kernels::slice::text::validate_utf8;
 
 use super::builder::Builder;
 use crate::shape::{Kind, check_list_view};
@@ -30,16 +33,20 @@ impl Builder {
             .null_bit_buffer((self.valid.0.len() > 0).then(|| self.valid.0.take_buffer()))
             .buffers(buffers)
             .child_data(children);
-        let ascii = std::mem::replace(&mut self.ascii, true);
-        if !(self.kind == Kind::List || (self.kind == Kind::Bytes && ascii)) {
+        if !matches!(self.kind, Kind::List | Kind::Bytes) {
             return array.build();
         }
+        let is_doubtful = !std::mem::replace(&mut self.ascii, true);
+        let array = if is_doubtful { array.data_type(as_binary(&self.data_type)) } else { array };
         // SAFETY: there is one offset or view, and one validity bit, for each value. The offsets are running sums of
         // lengths that were checked to add up to the bytes or items appended, and the decoder keeps a batch below 2^31
         // of those. The views were built from such offsets and the bytes that they point to. Strings are binary, or
         // every byte is ASCII, so that any cut between them is on a character boundary. That leaves the nulls of a
         // list's items, which are checked before the array is handed out.
         let array = unsafe { array.build_unchecked() };
+        if is_doubtful {
+            return as_text(array, &self.data_type);
+        }
         if self.kind == Kind::List {
             array.validate()?;
             array.validate_nulls()?;
@@ -48,6 +55,24 @@ impl Builder {
         debug_assert!(array.validate_full().is_ok());
         Ok(array)
     }
+}
+
+fn as_binary(text: &DataType) -> DataType {
+    match text {
+        DataType::Utf8 => DataType::Binary,
+        DataType::LargeUtf8 => DataType::LargeBinary,
+        _ => DataType::BinaryView,
+    }
+}
+
+/// A valid binary array as the strings of the same layout.
+fn as_text(binary: ArrayData, text: &DataType) -> Result<ArrayData, ArrowError> {
+    let array = make_array(binary.clone());
+    let strings = Strings::of(&array).expect("a binary array has strings");
+    let is_text = validate_utf8(strings, &mut vec![0; array.len().div_ceil(64)])?;
+    let array = binary.into_builder().data_type(text.clone());
+    // SAFETY: it was valid as binary, and each of its values is UTF-8.
+    if is_text { Ok(unsafe { array.build_unchecked() }) } else { array.build() }
 }
 
 fn converted<O: ArrowNativeType>(offsets: &[u32], convert: fn(u32) -> O) -> Buffer {

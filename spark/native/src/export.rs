@@ -3,10 +3,10 @@
 use std::ptr;
 use std::sync::{Arc, Mutex};
 
+use farro_kernels::compat::cast::cast;
 use farro_kernels::compat::take::take;
 use farro_plan::arrow::array::ffi::{FFI_ArrowArray, FFI_ArrowSchema};
 use farro_plan::arrow::array::{ArrayRef, RecordBatch, UInt32Array};
-use farro_plan::arrow::cast::cast;
 use farro_plan::arrow::schema::{DataType, FieldRef};
 use jni::objects::JLongArray;
 

@@ -57,7 +57,7 @@ impl Builder {
 
     /// Appends the rows of an array that a selection picks, or all of them. After an error it must be truncated.
     pub fn push(&mut self, array: &dyn Array, rows: Option<Selection>) -> Result<()> {
-        if *array.data_type() != self.data_type {
+        if *array.data_type() != self.data_type && !means_the_same(array.data_type(), &self.data_type) {
             return Err(Error::mismatch("concatenation", &self.data_type, array.data_type()));
         }
         let picked = rows.map(|rows| rows.nulls(array.nulls())).transpose()?;
@@ -131,5 +131,18 @@ pub(super) fn string_bytes(array: &dyn Array) -> usize {
         Some(Layout::Small(rows)) => (rows.offsets()[array.len()] - rows.offsets()[0]) as usize,
         Some(Layout::Large(rows)) => (rows.offsets()[array.len()] - rows.offsets()[0]) as usize,
         _ => 0,
+    }
+}
+
+/// Whether each value stands for the same instant or number in both types.
+fn means_the_same(a: &DataType, b: &DataType) -> bool {
+    use DataType::*;
+    match (a, b) {
+        (Timestamp(a, _), Timestamp(b, _)) => a == b,
+        (Decimal32(_, a), Decimal32(_, b))
+        | (Decimal64(_, a), Decimal64(_, b))
+        | (Decimal128(_, a), Decimal128(_, b))
+        | (Decimal256(_, a), Decimal256(_, b)) => a == b,
+        _ => false,
     }
 }

@@ -2,9 +2,11 @@
 
 use std::sync::Arc;
 
+use crate::slice::zip;
 use arrow_array::cast::AsArray;
 use arrow_array::types::{BinaryType, BinaryViewType, ByteArrayType, ByteViewType, StringViewType, Utf8Type};
 use arrow_array::{Array, ArrayRef, GenericByteArray, GenericByteViewArray};
+use arrow_buffer::NullBuffer;
 use arrow_schema::DataType::{self, *};
 
 use crate::Result;
@@ -46,8 +48,15 @@ unsafe fn to_views<F: ByteArrayType<Offset = i32>, T: ByteViewType>(array: &Gene
 unsafe fn to_offsets<F: ByteViewType, T: ByteArrayType<Offset = i32>>(
     array: &GenericByteViewArray<F>,
 ) -> Result<ArrayRef> {
-    // SAFETY: each row is a whole row of the array.
-    Ok(unsafe { copy(array.into())?.finish::<T>(array.nulls().cloned()) })
+    let (mut views, emptied) = (Views::from(array), array.nulls().filter(|nulls| nulls.null_count() > 0));
+    // A take leaves a view under each null, whose string must not be copied.
+    let empty = |nulls: &NullBuffer| {
+        collect_vec(array.len(), |out| zip::scalars(nulls.into(), [&array.views()[..], &[0]], out))
+    };
+    let emptied = emptied.map(empty).transpose()?;
+    views.views = emptied.as_deref().unwrap_or(views.views);
+    // SAFETY: each row is a whole row of the array, or empty.
+    Ok(unsafe { copy(views)?.finish::<T>(array.nulls().cloned()) })
 }
 
 fn copy(views: Views) -> Result<StringsBuilder<i32>> {
@@ -61,4 +70,13 @@ fn copy(views: Views) -> Result<StringsBuilder<i32>> {
     );
     let mut out = StringsBuilder::new(views.len(), 0);
     out.push_ranges(ranges, extent).map(|()| out)
+}
+
+/// Strings with offsets as views, which can be taken any number of times without a copy. `None` for another type.
+pub(in crate::compat) fn view_type(of: &DataType) -> Option<&'static DataType> {
+    match of {
+        Utf8 | LargeUtf8 => Some(&Utf8View),
+        Binary | LargeBinary => Some(&BinaryView),
+        _ => None,
+    }
 }

@@ -13,6 +13,7 @@ use arrow_array::{Array, ArrayRef};
 pub use arrow_cast::cast::*;
 use arrow_schema::{ArrowError, DataType};
 
+pub(super) use self::layout::view_type;
 use super::take::take;
 use super::{SHORT, or_arrow};
 use crate::Result;

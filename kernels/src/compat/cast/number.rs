@@ -14,7 +14,9 @@ use crate::decimal::{DecimalType, REAL_TENS, TENS, within};
 use crate::formula::{Mode, Operand};
 use crate::masks::bits;
 use crate::number::{Convert, Number};
-use crate::slice::cast::{FromDecimal, Printed, Truncated, between_decimals, between_numbers, number_to_decimal};
+use crate::slice::cast::{
+    FromDecimal, Printed, Scaled, Truncated, between_decimals, between_numbers, number_to_decimal,
+};
 use crate::slice::compare::{Comparison, FloatOrder, ValueTest, test_values};
 use crate::slice::zip;
 use crate::writer::collect;
@@ -64,6 +66,12 @@ fn rescale(array: &dyn Array, old: DecimalType, new: DecimalType, mode: Mode) ->
     }
     // Where the types say that every value fits, arrow-rs passes on one that has more digits than its type allows.
     let mode = if old.whole() <= new.whole() { Mode::Ansi } else { mode };
+    if NEWEST
+        && old.whole() <= new.whole()
+        && let Some(factor) = new.scale.checked_sub(old.scale).and_then(|shift| 10u32.checked_pow(shift.into()))
+    {
+        return compute::<_, Decimal128Type>(array, new.data_type(), mode, |call| call.run(Scaled(factor))).map(Some);
+    }
     compute::<_, Decimal128Type>(array, new.data_type(), mode, |call| between_decimals(old, new, call)).map(Some)
 }
 

@@ -48,7 +48,12 @@ fn plan(op: Op, left: DecimalType, right: DecimalType, most: u8) -> Result<(Deci
         _ => (left.whole().min(right.whole()), common),
     };
     let result = DecimalType::new((whole + scale).min(most), scale as i8)?;
-    Ok((result, Decimal::new(op, left, right, result).unbounded()))
+    let decimal = Decimal::new(op, left, right, result).unbounded();
+    // arrow-rs fails on a factor that passes the width, before it looks at any row.
+    if decimal.shifts().iter().any(|&shift| shift > most.into()) {
+        return Err(Error::Row { kind: Failure::DecimalOverflow, row: 0 });
+    }
+    Ok((result, decimal))
 }
 
 fn narrow<T: types::DecimalType<Native: Number>>(

@@ -10,6 +10,7 @@ use arrow_schema::{DataType, IntervalUnit, SortOptions};
 
 use super::is_tiny;
 use crate::Result;
+use crate::compat::cast::{cast, view_type};
 use crate::compat::take::take;
 use crate::slice::sort::{SortKey, compare, sorted_rows};
 
@@ -73,7 +74,11 @@ fn replacements(array: &dyn Array) -> Result<Option<Vec<ArrayRef>>> {
             let Some(key) = SortKey::of(dictionary.values()) else { return Ok(None) };
             // To rank the values is a sort of its own, which pays only if the rows repeat them.
             let is_small = dictionary.values().len() <= array.len() / 2;
-            let values = if is_small { ranks(dictionary.values(), key)? } else { dictionary.values().clone() };
+            let values = match view_type(dictionary.values().data_type()) {
+                _ if is_small => ranks(dictionary.values(), key)?,
+                Some(views) => cast(dictionary.values(), views)?,
+                None => dictionary.values().clone(),
+            };
             vec![take(&values, dictionary.keys(), None)?]
         }
         _ => return Ok(None),

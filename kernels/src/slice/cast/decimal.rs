@@ -13,7 +13,7 @@ use crate::bitmap::BLOCK;
 use crate::decimal::{DecimalType, Exact, REAL_TENS, TENS, small_power, within};
 use crate::formula::{Formula, Staged, vectors};
 use crate::number::Number;
-use crate::simd::{Divisor, Halves, Longs, Reals, Simd};
+use crate::simd::{Divisor, Halves, Longs, Reals, Simd, Vector};
 use crate::slice::arithmetic::Signed;
 use crate::writer::Writer;
 
@@ -95,6 +95,56 @@ impl<F> Rescale<F> {
     }
 }
 
+impl<F> Rescale<F> {
+    /// Divides by the power through its reciprocal. Four lanes of 32-bit products are slower than one of 64-bit ones.
+    #[inline(always)]
+    fn divide_singly(&self, values: &[i128; BLOCK], out: &mut Writer<'_, i128>) -> u64 {
+        let (power, mut doubtful) = (self.power as u64, 0);
+        let halves = |value: u128| (value as u64 as u128, value >> 64);
+        let (r0, r1) = halves(u128::MAX / u128::from(power));
+        for (row, &value) in values.iter().enumerate() {
+            let dividend = value.unsigned_abs() + u128::from(power / 2);
+            let (d0, d1) = halves(dividend);
+            let (middle, other) = (d1 * r0 + ((d0 * r0) >> 64), d0 * r1);
+            // The upper half of the product, which is the quotient or one less.
+            let estimate = d1 * r1 + (middle >> 64) + ((halves(middle).0 + other) >> 64);
+            let remainder = (dividend as u64).wrapping_sub((estimate as u64).wrapping_mul(power));
+            let (quotient, sign) = ((estimate + u128::from(remainder >= power)) as i128, value >> 127);
+            doubtful |= u64::from(quotient > self.limit) << row;
+            out.push((quotient ^ sign) - sign);
+        }
+        doubtful
+    }
+}
+
+/// Multiplies by a factor of 32 bits, wrapping, for types that have room for the product.
+#[derive(Clone, Copy)]
+pub(crate) struct Scaled(pub u32);
+
+impl Formula for Scaled {
+    type Left = i128;
+    type Right = ();
+    type Out = i128;
+
+    fn row(&self, value: i128, (): ()) -> Result<i128, Failure> {
+        Ok(value.wrapping_mul(self.0.into()))
+    }
+
+    /// Each 64-bit half is multiplied where it stands, and the lower one's carry moves up a lane.
+    #[inline(always)]
+    fn block<S: Simd>(&self, simd: S, values: &[i128; BLOCK], _: &[(); BLOCK], out: &mut Writer<'_, i128>) -> u64 {
+        let factor = Vector::<S, u64>::splat(simd, self.0.into());
+        for row in (0..BLOCK).step_by(S::BYTES / 16) {
+            let halves = Vector::<S, u64>::load(simd, &values[row..]);
+            let low = halves.mul_low_halves(factor);
+            let high = (halves >> 32).mul_low_halves(factor) + (low >> 32);
+            let carries = Vector::zero(simd).zip_blocks(high >> 32).0;
+            out.push_all(((high << 32 | low & factor.constant(u32::MAX.into())) + carries).register);
+        }
+        0
+    }
+}
+
 impl<F: Unscaled> Formula for Rescale<F> {
     type Left = F;
     type Right = ();
@@ -110,6 +160,9 @@ impl<F: Unscaled> Formula for Rescale<F> {
         if self.shift.abs() <= 18
             && let Some(values) = F::wide(simd, values)
         {
+            if self.shift < 0 && S::BYTES < 64 {
+                return self.divide_singly(values, out);
+            }
             for row in vectors::<S, i64>() {
                 doubtful |=
                     Signed::new(Halves::load(simd, &values[row..])).rescaled(self.shift).push(self.limit, out) << row;

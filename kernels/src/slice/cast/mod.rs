@@ -16,7 +16,7 @@ mod java;
 mod number;
 
 use decimal::Rescale;
-pub(crate) use decimal::{FromDecimal, Printed};
+pub(crate) use decimal::{FromDecimal, Printed, Scaled};
 use number::Converted;
 pub(crate) use number::Truncated;
 

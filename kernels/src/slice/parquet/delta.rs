@@ -3,7 +3,7 @@
 use std::marker::PhantomData;
 use std::ops::{Deref, Range};
 
-use super::{padded, read_varint, read_zigzag};
+use super::{first_8, first_16, read_varint, read_zigzag};
 use crate::bitmap::low_bits;
 use crate::number::Integer;
 use crate::simd::{Kernel, Simd, Vector, dispatch};
@@ -232,8 +232,8 @@ fn one_by_one<T: Integer>(packed: &[u8], width: usize, least: i64, mut last: i64
     let (mask, whole) = (low_bits(width), packed.first_chunk::<264>().filter(|_| width <= 56));
     for bit in (0..GROUP).map(|index| index * width) {
         let delta = match whole {
-            Some(whole) => u64::from_le_bytes(padded(&whole[bit / 8 % 256..])) >> (bit % 8),
-            None => (u128::from_le_bytes(padded(packed.get(bit / 8..).unwrap_or_default())) >> (bit % 8)) as u64,
+            Some(whole) => first_8(&whole[bit / 8 % 256..]) >> (bit % 8),
+            None => (first_16(packed.get(bit / 8..).unwrap_or_default()) >> (bit % 8)) as u64,
         };
         last = last.wrapping_add(((delta & mask) as i64).wrapping_add(least));
         out.push(T::from_i64(last));

@@ -22,15 +22,28 @@ pub use self::rle::RleDecoder;
 pub use self::split::byte_stream_split;
 pub use self::varint::{read_varint, read_zigzag};
 
-/// The first `N` bytes, with zeros for any that are past the end.
+/// The first 16 bytes as a little-endian number, with zeros for any that are past the end.
 #[inline(always)]
-fn padded<const N: usize>(bytes: &[u8]) -> [u8; N] {
-    bytes.first_chunk().copied().unwrap_or_else(|| std::array::from_fn(|at| bytes.get(at).copied().unwrap_or(0)))
+fn first_16(bytes: &[u8]) -> u128 {
+    bytes.first_chunk().map_or_else(|| padded(bytes), |first| u128::from_le_bytes(*first))
+}
+
+/// The same for 8.
+#[inline(always)]
+fn first_8(bytes: &[u8]) -> u64 {
+    bytes.first_chunk().map_or_else(|| padded(bytes) as u64, |first| u64::from_le_bytes(*first))
+}
+
+/// Inlined, or as an array, it makes the compiler load the whole words a byte at a time too.
+#[cold]
+#[inline(never)]
+fn padded(bytes: &[u8]) -> u128 {
+    bytes.iter().rev().fold(0, |word, &byte| word << 8 | u128::from(byte))
 }
 
 /// Value `index` of those that are bit-packed in `bytes`. A width over 32 gives the low 32 bits.
 #[inline(always)]
 fn extract(bytes: &[u8], width: usize, index: usize) -> u32 {
-    let word = u64::from_le_bytes(padded(&bytes[index * width / 8..]));
+    let word = first_8(&bytes[index * width / 8..]);
     (word >> (index * width % 8) & ((1 << width.min(32)) - 1)) as u32
 }

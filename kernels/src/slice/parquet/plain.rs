@@ -5,7 +5,8 @@ use std::ops::Range;
 
 use bytemuck::{Pod, Zeroable};
 
-use super::padded;
+use super::first_16;
+use crate::bitmap::BLOCK;
 use crate::simd::{Kernel, Simd, dispatch};
 use crate::writer::{Writer, append};
 use crate::{Error, Result};
@@ -136,7 +137,7 @@ impl Stored<i128> for BigEndian {
     /// Loads 16 bytes whatever the width, and shifts out those of the next values.
     #[inline(always)]
     fn extend(self, page: &[u8], rows: Rows<'_>, out: &mut Writer<'_, i128>) {
-        let value = |row: usize| i128::from_be_bytes(padded(&page[row * self.0..])) >> (128 - 8 * self.0);
+        let value = |row: usize| (first_16(&page[row * self.0..]).swap_bytes() as i128) >> (128 - 8 * self.0);
         match rows {
             Rows::Range(rows) => out.extend(rows.map(value)),
             Rows::Indices(rows) => out.extend(rows.iter().map(|&row| value(row as usize))),
@@ -228,21 +229,51 @@ impl Kernel for Views<'_, '_> {
             count,
             #[inline(always)]
             |out| {
-                for _ in 0..count {
-                    let head = u128::from_le_bytes(padded(&page[at..]));
-                    let (start, length) = (at + 4, head as u32 as usize);
-                    at = start.saturating_add(length);
-                    if at > page.len() {
-                        return None;
+                let long = |head: u128, start: usize| u128::from(head as u64) | (start as u128) << 96;
+                for rows in (0..count).step_by(BLOCK).map(|first| BLOCK.min(count - first)) {
+                    // Codes and ids have one length, and then no row waits for the length before it.
+                    if let Some(length) = one_length(&page[at..], rows) {
+                        for start in (at..).step_by(4 + length).take(rows) {
+                            let head = first_16(&page[start..]);
+                            out.push(if length <= 12 { head & KEPT[length] } else { long(head, start + 4) });
+                        }
+                        at += rows * (4 + length);
+                        continue;
                     }
-                    let short = head & u128::MAX >> (96 - 8 * length.min(12));
-                    let long = u128::from(head as u64) | (start as u128) << 96;
-                    out.push(std::hint::select_unpredictable(length <= 12, short, long));
+                    for _ in 0..rows {
+                        let head = first_16(&page[at..]);
+                        let (start, length) = (at + 4, head as u32 as usize);
+                        at = start.saturating_add(length);
+                        if at > page.len() {
+                            return None;
+                        }
+                        let short = head & KEPT[length.min(12)];
+                        out.push(std::hint::select_unpredictable(length <= 12, short, long(head, start)));
+                    }
                 }
                 Some(at)
             },
         )
     }
+}
+
+/// The bits of a view that an inline value of each length fills.
+const KEPT: [u128; 13] = {
+    let (mut kept, mut length) = ([0; 13], 0);
+    while length < kept.len() {
+        kept[length] = u128::MAX >> (96 - 8 * length);
+        length += 1;
+    }
+    kept
+};
+
+/// The length of the first `rows` values, if they all have one and are whole.
+#[inline(always)]
+fn one_length(page: &[u8], rows: usize) -> Option<usize> {
+    let first = page.first_chunk::<4>()?;
+    let length = u32::from_le_bytes(*first) as usize;
+    let mut values = page.get(..length.checked_add(4)?.checked_mul(rows)?)?.chunks_exact(4 + length);
+    values.all(|value| value.starts_with(first)).then_some(length)
 }
 
 /// The length of the longest whole value in a page of `BYTE_ARRAY`, or zero.

@@ -4,7 +4,7 @@ use std::ops::{Deref, Range};
 
 use bytemuck::{Pod, cast_slice};
 
-use super::{extract, padded, read_varint};
+use super::{extract, first_8, read_varint};
 use crate::bitmap::{BLOCK, Bitmap, count_ones, low_bits};
 use crate::error::{check_len, check_room};
 use crate::simd::{Kernel, Simd, dispatch};
@@ -64,11 +64,7 @@ impl<B: Deref<Target = [u8]>> RleDecoder<B> {
     /// ```
     pub fn read_values<T: Pod>(&mut self, positions: Range<usize>, dictionary: &[T], out: &mut Vec<T>) -> Result<()> {
         const { assert!(size_of::<T>() > 0) };
-        append(out, positions.len(), |out| {
-            out.recast(|out| {
-                self.cursor.read_values(&self.bytes, positions, cast_slice(dictionary), size_of::<T>(), out)
-            })
-        })
+        append(out, positions.len(), |out| self.cursor.read_values(&self.bytes, positions, dictionary, out))
     }
 
     /// Replaces each of the ascending `positions` by the value there. It suits positions that are far apart.
@@ -116,28 +112,31 @@ impl Cursor {
         dispatch(Read { cursor: self, bytes, positions, out })?
     }
 
-    fn read_values(
+    fn read_values<T: Pod>(
         &mut self,
         bytes: &[u8],
         Range { mut start, end }: Range<usize>,
-        dictionary: &[u8],
-        width: usize,
-        out: &mut Writer<'_, u8>,
+        dictionary: &[T],
+        out: &mut Writer<'_, T>,
     ) -> Result<()> {
-        /// So many codes stay in the first-level cache beside their values.
         const STEP: usize = 2048;
-        let (mut codes, outside) = ([0; STEP + SLACK], || Error::malformed("a code is outside the dictionary"));
-        while start < end {
-            let len = STEP.min(end - start);
-            self.read(bytes, start..start + len, &mut codes)?;
-            let written = out.len();
-            if !gather(dictionary, width, &codes[..len], out)? {
-                out.truncate(written);
-                Indices::new(codes[..len].into())?.values(dictionary, width, out).map_err(|_| outside())?;
+        let (mut codes, (entries, width)) = (None, (cast_slice(dictionary), size_of::<T>()));
+        loop {
+            start = dispatch(Repeats { cursor: self, bytes, positions: start..end, dictionary, out })??;
+            if start >= end {
+                return Ok(());
             }
+            let (len, codes) = (STEP.min(end - start), codes.get_or_insert_with(no_codes::<{ STEP + SLACK }>));
+            self.read(bytes, start..start + len, codes)?;
+            out.recast(|out| {
+                if !gather(entries, width, &codes[..len], out)? {
+                    out.truncate(0);
+                    Indices::new(codes[..len].into())?.values(entries, width, out).map_err(|_| outside())?;
+                }
+                Ok::<_, Error>(())
+            })?;
             start += len;
         }
-        Ok(())
     }
 
     fn gather(&mut self, bytes: &[u8], positions: &mut [u32]) -> Result<()> {
@@ -173,7 +172,7 @@ impl Cursor {
         let start = bytes.len() - rest.len();
         let (run, count, length) = if header & 1 == 0 {
             let value = rest.get(..self.width.div_ceil(8))?;
-            let value_bits = u32::from_le_bytes(padded(rest)) & low_bits(8 * value.len()) as u32;
+            let value_bits = first_8(rest) as u32 & low_bits(8 * value.len()) as u32;
             (Run::Repeated(value_bits), header / 2, value.len())
         } else {
             let (count, length) = ((header / 2).checked_mul(8)?, (header / 2).checked_mul(self.width)?);
@@ -240,6 +239,66 @@ impl Kernel for Read<'_> {
             out = &mut out[count..];
         }
         Ok(())
+    }
+}
+
+fn no_codes<const N: usize>() -> [u32; N] {
+    [0; N]
+}
+
+fn outside() -> Error {
+    Error::malformed("a code is outside the dictionary")
+}
+
+/// Writes the values of long repeated runs, and of the few packed ones between them, without writing their codes first.
+/// Gives the position at which the runs stop being so.
+struct Repeats<'a, 'w, T> {
+    cursor: &'a mut Cursor,
+    bytes: &'a [u8],
+    positions: Range<usize>,
+    dictionary: &'a [T],
+    out: &'a mut Writer<'w, T>,
+}
+
+impl<T: Pod> Kernel for Repeats<'_, '_, T> {
+    type Output = Result<usize>;
+
+    fn scalar(self) -> Result<usize> {
+        Ok(self.positions.start)
+    }
+
+    #[inline(always)]
+    fn vector<S: Simd>(self, _: S) -> Result<usize> {
+        const STORE: usize = 32;
+        let Self { cursor, bytes, positions: Range { mut start, end }, dictionary, out } = self;
+        // A packed value costs about as much here as this many repeated ones save.
+        const PACKED_COST: usize = 4;
+        let mut credit = 16 * PACKED_COST;
+        while start < end {
+            cursor.seek(bytes, start)?;
+            let (first, count) = (start - cursor.span.start, end.min(cursor.span.end) - start);
+            match cursor.run {
+                Run::Repeated(code) => {
+                    let (value, mut left) = (*dictionary.get(code as usize).ok_or_else(outside)?, count);
+                    while left > 0 && out.room() >= STORE {
+                        out.push_prefix([value; STORE], left.min(STORE));
+                        left -= left.min(STORE);
+                    }
+                    out.extend(std::iter::repeat_n(value, left));
+                    credit = (credit + count).min(1024);
+                }
+                Run::Packed(_) if count * PACKED_COST > credit => break,
+                Run::Packed(at) => {
+                    for index in first..first + count {
+                        let code = extract(&bytes[at..], cursor.width, index);
+                        out.push(*dictionary.get(code as usize).ok_or_else(outside)?);
+                    }
+                    credit -= count * PACKED_COST;
+                }
+            }
+            start += count;
+        }
+        Ok(start)
     }
 }
 

@@ -23,12 +23,15 @@ impl Direct {
         self.slots.capacity() * 4
     }
 
-    /// Widens its range to hold `low..=high`. False if that takes more than `limit` slots.
+    /// Widens its range to hold `low..=high`. False if that leaves too little of `limit` slots to grow by a share.
     pub fn cover(&mut self, (low, high): (i64, i64), limit: u64) -> bool {
         let (low, high, len) = (i128::from(low), i128::from(high) + 1, self.slots.len() as i128 - 1);
         let start = if len == 0 { low } else { i128::from(self.base) };
         let (first, end) = (low.min(start), high.max(start + len));
-        let Some(room) = Some(i128::from(limit) - (end - first)).filter(|&room| room >= 0) else { return false };
+        let room = i128::from(limit) - (end - first);
+        if room < if len == 0 { 0 } else { (end - first) / 4 } {
+            return false;
+        }
         // Growing moves every slot, so it takes some to spare: a few if the keys seem to fall all over one range.
         let spare = if len == 0 { (end - first) / 64 } else { (end - first) / 4 }.min(room / 2);
         let first = if len == 0 || first < start { (first - spare).max(i64::MIN.into()) } else { first };

@@ -152,12 +152,15 @@ fn hashed(keys: &[ArrayRef], floats: FloatKeys, ids: &mut [u32]) -> Result<KeyTa
     let (rows, mut done, mut room) = (ids.len(), 0, ids.len());
     let part = |start: usize, end: usize| Vec::from_iter(keys.iter().map(|key| key.slice(start, end - start)));
     table.share(keys);
-    if rows > 8 * SAMPLE_ROWS {
-        done = SAMPLE_ROWS;
-        table.reserve(done)?;
-        table.insert(&part(0, done), &mut ids[..done])?;
-        // Among `n` rows drawn from `k` keys, about `n * n / 2k` are repeats.
-        room = rows.min(1 << 31).min((done * done).checked_div(2 * (done - table.len())).unwrap_or(rows));
+    // Keys that repeat in a long cycle look distinct in the first sample.
+    for end in [SAMPLE_ROWS, rows / 16] {
+        if rows > 8 * SAMPLE_ROWS && end > 2 * done {
+            table.reserve(room.min(end))?;
+            table.insert(&part(done, end), &mut ids[done..end])?;
+            // Among `n` rows drawn from `k` keys, about `n * n / 2k` are repeats.
+            let estimate = end.saturating_mul(end).checked_div(2 * (end - table.len())).unwrap_or(rows);
+            (done, room) = (end, room.min(1 << 31).min(estimate));
+        }
     }
     table.reserve(room)?;
     table.insert(&if done == 0 { Cow::Borrowed(keys) } else { part(done, rows).into() }, &mut ids[done..])?;

@@ -90,8 +90,9 @@ impl Prefix {
             }
         }
         let (tail, len) = (&tail[skip..], len - skip);
-        let word = tail.first_chunk().copied().unwrap_or_else(|| std::array::from_fn(|at| *tail.get(at).unwrap_or(&0)));
+        let short = || (0..8).fold(0, |word, at| word << 8 | u64::from(*tail.get(at).unwrap_or(&0)));
+        let word = tail.first_chunk().map_or_else(short, |first| u64::from_be_bytes(*first));
         let past_end = u64::MAX.unbounded_shr(8 * len.min(8) as u32);
-        (u64::from_be_bytes(word) & !past_end) as i64 ^ i64::MIN
+        (word & !past_end) as i64 ^ i64::MIN
     }
 }

@@ -6,8 +6,8 @@ use std::ops::Range;
 
 use farro_kernels::arrow::array::{Array, ArrayRef};
 use farro_kernels::arrow::buffer::{ArrowNativeType, NullBuffer, ScalarBuffer};
-use farro_kernels::arrow::cast::cast;
 use farro_kernels::arrow::schema::DataType;
+use farro_kernels::compat::cast::cast;
 use farro_kernels::slice::Bitmap;
 use farro_kernels::slice::aggregate::grouped::Groups;
 

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use farro_kernels::arrow::array::{Array, ArrayRef, UInt32Array};
 use farro_kernels::arrow::buffer::ArrowNativeType;
 use farro_kernels::arrow::schema::DataType;
-use farro_kernels::arrow::select::concat::concat;
+use farro_kernels::compat::concat::concat;
 use farro_kernels::compat::take::take;
 use farro_kernels::slice::window::Slider;
 

@@ -4,9 +4,9 @@ use std::fmt;
 
 use farro_kernels::arrow::array::{Array, ArrayRef, make_array};
 use farro_kernels::arrow::buffer::Buffer;
-use farro_kernels::arrow::cast::{CastOptions, cast};
 use farro_kernels::arrow::schema::{ArrowError, DataType, IntervalUnit};
 use farro_kernels::compat::cast::cast_with_options;
+use farro_kernels::compat::cast::{CastOptions, cast};
 use farro_kernels::slice::clock::NANOS_PER_DAY;
 use farro_kernels::slice::round::floor_divide;
 use farro_kernels::spark::{self, Mode};

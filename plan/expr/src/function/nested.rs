@@ -8,8 +8,8 @@ use farro_kernels::arrow::array::{Array, ArrayRef, Int64Array, ListArray, MapArr
 use farro_kernels::arrow::buffer::OffsetBuffer;
 use farro_kernels::arrow::ord::ord::make_comparator;
 use farro_kernels::arrow::schema::{DataType, Field, SortOptions};
-use farro_kernels::arrow::select::interleave::interleave;
-use farro_kernels::arrow::select::nullif::nullif;
+use farro_kernels::compat::interleave::interleave;
+use farro_kernels::compat::nullif::nullif;
 use farro_kernels::compat::take::take;
 use farro_kernels::map;
 use farro_kernels::slice::Operand;

@@ -4,8 +4,8 @@ use std::fmt;
 use std::sync::Arc;
 
 use farro_kernels::arrow::array::{Array, ArrayRef};
-use farro_kernels::arrow::cast::cast;
 use farro_kernels::arrow::schema::{DataType, Field, FieldRef};
+use farro_kernels::compat::cast::cast;
 
 use super::{Invocation, registry};
 use crate::error::BoxError;

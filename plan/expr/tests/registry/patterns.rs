@@ -43,6 +43,11 @@ fn a_pattern_that_backtracks_without_end_is_left_to_the_crate() {
     assert_replaces_as_the_crate(&["a".repeat(5000), "a".repeat(5000) + "b"], "^(?:(a+)+c|(a|aa)*b)", "${2}", "");
 }
 
+#[test]
+fn a_pattern_that_needs_a_deep_stack_is_left_to_the_crate() {
+    assert_replaces_as_the_crate(&["ab".repeat(20_000), "ab".into()], "^(.)*$", "${1}", "");
+}
+
 fn assert_replaces_as_the_crate(texts: &[String], pattern: &str, replacement: &str, flags: &str) {
     let actual = evaluate("regexp_replace", texts, &[pattern, replacement, flags].map(Expr::string));
     let regex = regex::Regex::new(pattern).unwrap();

@@ -2,15 +2,17 @@
 
 use std::ops::Range;
 
+use bytemuck::{Pod, cast_slice};
 use farro_expr::types::logical_type;
 use farro_kernels::arrow::array::{ArrayRef, new_null_array};
-use farro_kernels::arrow::buffer::{BooleanBuffer, BooleanBufferBuilder, Buffer, NullBuffer};
+use farro_kernels::arrow::buffer::{ArrowNativeType, BooleanBuffer, BooleanBufferBuilder, Buffer, NullBuffer};
 use farro_kernels::arrow::schema::DataType;
 use farro_kernels::compat::concat::concat;
 use farro_kernels::slice::pack::SLACK;
 use farro_kernels::slice::parquet::RleDecoder;
 use farro_kernels::spark::Mode;
 use farro_kernels::spark::cast::cast;
+use farro_kernels::spark::values::value_bytes;
 use parquet::basic::Encoding;
 use parquet::column::page::{Page, PageReader};
 use parquet::file::metadata::ColumnChunkMetaData;
@@ -33,6 +35,7 @@ pub(super) struct ChunkDecoder {
     narrow: Option<DataType>,
     optional: bool,
     dictionary: Option<Values>,
+    dictionary_bytes: usize,
     /// The rows of the page last read or skipped.
     rows: Range<usize>,
     /// The rows of all pages, by the footer.
@@ -65,6 +68,7 @@ impl ChunkDecoder {
             narrow,
             optional,
             dictionary: None,
+            dictionary_bytes: 0,
             rows: 0..0,
             total_rows: chunk.num_values().try_into()?,
             page: None,
@@ -72,7 +76,8 @@ impl ChunkDecoder {
     }
 
     /// The rows of `range`, or those selected. Ranges must not go back.
-    pub fn read(&mut self, range: Range<usize>, selection: Option<&Selection>) -> Result<ArrayRef, BoxError> {
+    pub fn read(&mut self, mut range: Range<usize>, selection: Option<&Selection>) -> Result<ArrayRef, BoxError> {
+        let looked_up = if selection.is_none() { self.look_up(&mut range)? } else { None };
         let mut chosen = selection.map(|selection| &selection.rows.values()[..]);
         let mask = selection.and_then(|selection| selection.mask.as_ref());
         let (mut segments, mut next) = (Vec::<Segment>::new(), range.start);
@@ -107,9 +112,9 @@ impl ChunkDecoder {
             }
             next = end;
         }
-        let alone = segments.len() == 1;
-        let mut arrays =
-            segments.into_iter().map(|segment| self.finish(segment, alone)).collect::<Result<Vec<_>, _>>()?;
+        let alone = segments.len() + usize::from(looked_up.is_some()) == 1;
+        let finished = segments.into_iter().map(|segment| self.finish(segment, alone));
+        let mut arrays = looked_up.map(Ok).into_iter().chain(finished).collect::<Result<Vec<_>, _>>()?;
         let values = if alone { arrays.remove(0) } else { concat(&Vec::from_iter(arrays.iter().map(AsRef::as_ref)))? };
         Ok(match &self.narrow {
             Some(narrow) => cast(&values, narrow, Mode::Legacy)?,
@@ -137,7 +142,42 @@ impl ChunkDecoder {
         {
             return Err("a code is outside the dictionary".into());
         }
-        dictionary.take(positions, nulls, &self.data_type, alone && dictionary.len() <= batch::MAX_DICTIONARY)
+        // What operators find out about a value serves all its rows in the row group.
+        let is_repeated = matches!(&positions, Positions::Indices(codes) if dictionary.len() <= 16 * codes.len())
+            && dictionary.len() <= self.total_rows / 2
+            && self.dictionary_bytes <= batch::MAX_DICTIONARY_BYTES;
+        let is_kept = alone && (dictionary.len() <= batch::MAX_DICTIONARY || is_repeated);
+        dictionary.take(positions, nulls, &self.data_type, is_kept)
+    }
+
+    /// Decodes the first of `rows` straight to their values, for as long as the pages have codes of numbers and no nulls.
+    fn look_up(&mut self, rows: &mut Range<usize>) -> Result<Option<ArrayRef>, BoxError> {
+        let count = rows.len();
+        let values = match self.data_type.primitive_width() {
+            Some(4) => self.look_up_as::<i32>(rows)?,
+            Some(8) => self.look_up_as::<i64>(rows)?,
+            Some(16) => self.look_up_as::<i128>(rows)?,
+            _ => return Ok(None),
+        };
+        let count = count - rows.len();
+        Ok((count > 0).then(|| batch::primitive(&self.data_type, values, None, count)).transpose()?)
+    }
+
+    fn look_up_as<T: ArrowNativeType + Pod>(&mut self, rows: &mut Range<usize>) -> Result<Buffer, BoxError> {
+        let mut values = Vec::<T>::new();
+        while rows.start < rows.end {
+            self.seek(rows.start)?;
+            let (Some(DataPage { present: None, content: Content::Codes(codes), .. }), Some(Values::Array(dictionary))) =
+                (&mut self.page, &self.dictionary)
+            else {
+                break;
+            };
+            let (first, end) = (self.rows.start, self.rows.end.min(rows.end));
+            values.reserve(rows.len() + SLACK);
+            codes.read_values(rows.start - first..end - first, cast_slice(value_bytes(dictionary)?), &mut values)?;
+            rows.start = end;
+        }
+        Ok(Buffer::from_vec(values))
     }
 
     /// Loads the page that has `row`.
@@ -163,6 +203,7 @@ impl ChunkDecoder {
         let (bytes, count) = (Buffer::from(page.buffer().clone()), page.num_values() as usize);
         let levels = match page {
             Page::DictionaryPage { .. } => {
+                self.dictionary_bytes = bytes.len();
                 self.dictionary = Some(Values::dictionary(bytes, count, self.layout, &self.data_type)?);
                 return Ok(());
             }

@@ -25,7 +25,7 @@ pub(super) struct Encoded {
 enum Decoder {
     Ints(DeltaDecoder<Buffer, i32>),
     Longs(DeltaDecoder<Buffer, i64>),
-    Strings(DeltaStringDecoder<Buffer>),
+    Strings(Box<DeltaStringDecoder<Buffer>>),
     Split(Buffer, usize),
 }
 
@@ -46,8 +46,8 @@ impl Encoded {
             // Some writers leave a page of only nulls without even a header.
             (_, width) if bytes.is_empty() => Decoder::Split(bytes, width.unwrap_or(1)),
             (Encoding::BYTE_STREAM_SPLIT, Some(width)) => Decoder::Split(bytes, width),
-            (Encoding::DELTA_BYTE_ARRAY, _) => Decoder::Strings(DeltaStringDecoder::with_prefixes(bytes)?),
-            (_, None) => Decoder::Strings(DeltaStringDecoder::with_lengths(bytes)?),
+            (Encoding::DELTA_BYTE_ARRAY, _) => Decoder::Strings(DeltaStringDecoder::with_prefixes(bytes)?.into()),
+            (_, None) => Decoder::Strings(DeltaStringDecoder::with_lengths(bytes)?.into()),
             (_, Some(4)) => Decoder::Ints(DeltaDecoder::new(bytes)?),
             _ => Decoder::Longs(DeltaDecoder::new(bytes)?),
         };

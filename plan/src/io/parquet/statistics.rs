@@ -117,6 +117,8 @@ impl<'a> LeafStatistics<'a> {
         let [mins, maxes] = catch(|| self.checked(bounds()?, &trusted)).unwrap_or_else(|_| [unknown(), unknown()]);
         // Writers leave NaN, the greatest value, out of a maximum.
         let maxes = if self.declared.data_type().is_floating() { unknown() } else { maxes };
+        let is_doubtful = self.file.writer().may_miss_nulls();
+        let null_counts = null_counts.unary_opt(|count| Some(count).filter(|&count| count > 0 || !is_doubtful));
         ZoneMap { mins, maxes, null_counts, rows }
     }
 

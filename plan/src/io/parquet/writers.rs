@@ -43,6 +43,12 @@ impl<'a> Writer<'a> {
         }
     }
 
+    /// Whether it may count no nulls in a categorical column that has some (ARROW-12513).
+    pub fn may_miss_nulls(self) -> bool {
+        matches!(self.name, "parquet-cpp" | "parquet-cpp-arrow")
+            && self.version.is_none_or(|version| version < [6, 0, 0])
+    }
+
     /// Whether a chunk's length may leave out the header of its dictionary (PARQUET-816).
     pub fn may_understate_chunks(self) -> bool {
         self.is_parquet_mr_up_to([1, 2, 9])

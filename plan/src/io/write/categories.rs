@@ -6,8 +6,8 @@ use std::collections::{HashMap, HashSet};
 use farro_expr::types::retyped;
 use farro_kernels::arrow::array::cast::AsArray;
 use farro_kernels::arrow::array::{Array, ArrayRef, RecordBatch};
-use farro_kernels::arrow::cast::cast;
 use farro_kernels::arrow::schema::{DataType, FieldRef, Schema};
+use farro_kernels::compat::cast::cast;
 
 use crate::BoxError;
 

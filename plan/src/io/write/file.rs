@@ -9,8 +9,8 @@ use std::sync::Arc;
 
 use farro_expr::types::retyped;
 use farro_kernels::arrow::array::RecordBatch;
-use farro_kernels::arrow::cast::{CastOptions, cast_with_options};
 use farro_kernels::arrow::schema::{DataType, FieldRef, Schema, SchemaRef, TimeUnit};
+use farro_kernels::compat::cast::{CastOptions, cast_with_options};
 use farro_shuffle::PendingFile;
 use parquet::arrow::ArrowWriter;
 use parquet::arrow::arrow_writer::ArrowWriterOptions;

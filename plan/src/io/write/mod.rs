@@ -158,7 +158,7 @@ pub(crate) fn write(
     let stored = FileReader::open_with(&path, !schema.fields().iter().any(has_nanoseconds))?;
     let stored = exec::map(from_iter(stored), move |batch| {
         let columns = batch.columns().iter().zip(schema.fields());
-        let columns = columns.map(|(column, field)| farro_kernels::arrow::cast::cast(column, field.data_type()));
+        let columns = columns.map(|(column, field)| farro_kernels::compat::cast::cast(column, field.data_type()));
         Ok(crate::batch::new(columns.collect::<Result<_, _>>()?, batch.num_rows()))
     });
     Ok(crate::operator::rowwise::fetch(stored, old_rows, if returns_rows { new_rows } else { 0 }))

@@ -6,6 +6,7 @@ use farro_shuffle::Partitioning;
 use super::{JoinSpec, Side};
 use crate::exec::spill::{BlockWriter, Blocks};
 use crate::exec::{BoxOperator, Context, Reservation, from_iter, share};
+use crate::operator::coalesce::coalesce;
 use crate::{Result, batch};
 
 /// A table is one batch, in which row numbers and list offsets have 32 bits.
@@ -28,11 +29,11 @@ pub(crate) struct Materialized {
 
 impl Materialized {
     /// Drains one task's part of a side.
-    pub fn collect(context: &Context, spec: &JoinSpec, side: Side, mut input: BoxOperator) -> Result<Self> {
+    pub fn collect(context: &Context, spec: &JoinSpec, side: Side, input: BoxOperator) -> Result<Self> {
         let (mut collected, memory) = (Self::default(), context.resident_memory());
         // A table of a few rows is not worth a spill, however little memory is left.
         memory.raise_floor((context.memory.share() / 8).min(64 << 10));
-        let mut writer = None;
+        let (mut input, mut writer) = (coalesce(input), None);
         while let Some(batch) = input.next()? {
             let batch = batch::retain(&batch)?;
             collected.rows += batch.num_rows();

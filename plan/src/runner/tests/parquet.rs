@@ -230,3 +230,18 @@ fn an_intervals_months_are_read_or_are_an_error() {
     assert_eq!(got.column(1).as_ref(), &expected as &dyn Array);
     assert!(FileReader::open(&path).unwrap().next().unwrap().unwrap_err().to_string().contains("has months"));
 }
+
+#[test]
+fn a_dictionary_with_more_values_than_a_batch_has_rows_is_filtered_as_its_rows_are() {
+    let (folder, mut rng) = (tempfile::tempdir().unwrap(), seeded(4));
+    let mut text = || rng.random_ratio(9, 10).then(|| format!("page/{:012}", rng.random_range(0..20_000)));
+    let pages: ArrayRef = Arc::new(StringViewArray::from_iter((0..70_000).map(|_| text())));
+    let (path, rows) = (folder.path().join("t.parquet"), Int64Array::from_iter_values((0..70_000).map(|row| row % 99)));
+    let batch = RecordBatch::try_from_iter([("page", pages), ("n", Arc::new(rows) as ArrayRef)]).unwrap();
+    save(&path, &batch, WriterProperties::builder());
+    check(&path, |columns| {
+        let bound = Expr::literal(Arc::new(StringViewArray::from(vec!["page/000000012345"])));
+        let [early, few] = [columns[0].clone().compare(Comparison::Lt, bound), test(&columns[1], Comparison::Eq, 7)];
+        vec![None, Some(early.clone()), Expr::or([early.clone(), columns[0].is_null()]), Expr::and([few, early])]
+    });
+}

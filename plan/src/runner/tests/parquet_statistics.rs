@@ -167,3 +167,12 @@ fn a_host_can_turn_statistics_and_the_page_index_off() {
     let splits = [split.clone(), split.clone().with_page_index(false), split.with_statistics(false)];
     assert_eq!(splits.map(rows_read), [8192, 20_000, 40_000]);
 }
+
+#[test]
+fn an_old_pyarrow_may_have_nulls_where_it_counts_none() {
+    let words: ArrayRef = Arc::new(StringViewArray::from(vec![Some("z"), None]));
+    for writer in ["parquet-cpp version 1.5.1-SNAPSHOT", "parquet-cpp-arrow version 5.0.0"] {
+        let file = claiming(&words, writer, text("z", "z", false));
+        assert_eq!(check(file.path(), |columns| vec![Some(columns[0].is_null())])[0].rows, 1);
+    }
+}

@@ -33,11 +33,11 @@ fn table(columns: &[ArrayRef]) -> (NamedTempFile, Tables, Scan) {
 
 fn sorted(input: Rel, orders: &[SortOptions]) -> Rel {
     let keys = orders.iter().enumerate().map(|(at, &options)| SortKey { expr: column(&input, at), options }).collect();
-    Node::Sort { input: input.into(), keys }.into()
+    Node::Sort { input, keys }.into()
 }
 
 fn top(input: Rel, orders: &[SortOptions], limit: usize, with_ties: bool) -> Rel {
-    Node::Fetch { input: sorted(input, orders).into(), offset: 0, limit: Some(limit), with_ties }.into()
+    Node::Fetch { input: sorted(input, orders), offset: 0, limit: Some(limit), with_ties }.into()
 }
 
 /// Checks some tops of `input`, with and without ties, and returns how many rows their scans left out.
@@ -110,10 +110,10 @@ fn a_bound_follows_its_column_through_filters_projections_and_unions() {
     let (_file, tables, scan) = table(to_batch(&rows, &[Form::Int; 2]).columns());
     let scanned: Rel = Node::Scan(Scan { projection: vec![2, 0, 1], ..scan }).into();
     let predicate = test(&column(&scanned, 1), Comparison::Gt, -2);
-    let filtered: Rel = Node::Filter { input: scanned.clone().into(), predicate }.into();
+    let filtered: Rel = Node::Filter { input: scanned.clone(), predicate }.into();
     let sides = [filtered, scanned].map(|input| {
         let exprs = vec![column(&input, 2), column(&input, 0)];
-        Rel::from(Node::Project { input: input.into(), exprs })
+        Rel::from(Node::Project { input, exprs })
     });
     assert!(check(&Node::Union(sides.into()).into(), &tables, &[ORDERS[2], ORDERS[0]]) > 0);
 }
@@ -122,7 +122,7 @@ fn a_bound_follows_its_column_through_filters_projections_and_unions() {
 fn a_bound_does_not_pass_a_limit() {
     let rows = random_rows(&mut seeded(4), 900, &[300]);
     let (_file, tables, scan) = table(to_batch(&rows, &[Form::Int]).columns());
-    let input = Rel::from(Node::Scan(scan)).into();
+    let input = Rel::from(Node::Scan(scan));
     let limited = Node::Fetch { input, offset: 0, limit: Some(500), with_ties: false }.into();
     let rel = top(limited, &[ORDERS[0]], 5, false);
     let (got, metrics) = run(&runners()[0], &rel, &tables).unwrap();

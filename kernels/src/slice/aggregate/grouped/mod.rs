@@ -13,6 +13,7 @@
 //! ```
 
 mod few;
+mod in_order;
 mod pick;
 mod sum;
 

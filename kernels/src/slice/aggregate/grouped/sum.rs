@@ -4,6 +4,7 @@ use std::ops::RangeInclusive;
 
 use super::Groups;
 use super::few::FewSums;
+use super::in_order::InOrder;
 use crate::Result;
 use crate::simd::{Kernel, Simd, autovectorize, dispatch};
 
@@ -160,6 +161,12 @@ pub fn sum_bound<T: Copy + Into<i128>>(values: &[T]) -> u128 {
 
 /// Adds floats as `f64`s, row by row as Spark does. Which NaN a sum is, is not specified.
 pub fn float_sum<T: Copy + Into<f64>>(values: &[T], groups: Groups<'_>, sums: &mut [f64]) -> Result<()> {
+    if let [only] = sums
+        && FewSums::suit(groups, values.len(), 1)?
+    {
+        *only = dispatch(InOrder { start: *only, values, mask: groups.mask })?;
+        return Ok(());
+    }
     autovectorize(
         #[inline(always)]
         move || {

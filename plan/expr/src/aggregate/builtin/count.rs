@@ -5,8 +5,8 @@ use std::sync::Arc;
 
 use farro_kernels::arrow::array::{ArrayRef, Int64Array};
 use farro_kernels::arrow::schema::DataType;
-use farro_kernels::arrow::select::nullif::nullif;
 use farro_kernels::compat::cmp::lt_eq;
+use farro_kernels::compat::nullif::nullif;
 use farro_kernels::slice::aggregate::grouped;
 use farro_kernels::slice::window::frame_lengths;
 use farro_kernels::spark::Mode;

@@ -6,8 +6,8 @@ use farro_kernels::arrow::array::cast::AsArray;
 use farro_kernels::arrow::array::{ArrayRef, ArrowNativeTypeOp, Int64Array};
 use farro_kernels::arrow::buffer::i256;
 use farro_kernels::arrow::schema::DataType;
-use farro_kernels::arrow::select::nullif::nullif;
 use farro_kernels::compat::cmp::neq;
+use farro_kernels::compat::nullif::nullif;
 use farro_kernels::slice::aggregate::grouped;
 use farro_kernels::spark::values::integers;
 

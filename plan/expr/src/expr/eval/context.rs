@@ -7,8 +7,10 @@ use std::sync::Arc;
 use farro_kernels::arrow::array::cast::AsArray;
 use farro_kernels::arrow::array::{ArrayRef, BooleanArray, RecordBatch};
 use farro_kernels::arrow::buffer::BooleanBuffer;
+use farro_kernels::compat::concat::concat;
 use farro_kernels::compat::filter::{FilterBuilder, FilterPredicate};
 use farro_kernels::compat::take::take;
+use farro_kernels::spark::size::array_bytes;
 
 use super::predicate;
 use crate::expr::{Call, Expr, Literal, Op, Program, Value};
@@ -129,20 +131,9 @@ impl<'a> EvalContext<'a> {
         if values.is_empty() || (keys.null_count() > 0 && !expr.is_null_with(&|column| column == index)) {
             return Ok(None);
         }
-        let results = match self.program.cached(expr, values) {
-            Some(results) => results,
-            None if values.len() > self.rows => return Ok(None),
-            None => {
-                // The value that fails may be one that none of these rows has.
-                let Ok(results) = EvalContext::of_values(self.program, Some(values), values.len(), false).flat(expr)
-                else {
-                    return Ok(None);
-                };
-                let results = results.to_array(values.len())?;
-                self.program.cache(expr, values, &results);
-                results
-            }
-        };
+        // The value that fails may be one that none of these rows has.
+        let compute = || on_values(self.program, expr, values);
+        let Some(results) = self.program.on_dictionary(expr, values, self.rows, compute) else { return Ok(None) };
         Ok(Some(Value::new(take(&results, keys, None)?, false)))
     }
 
@@ -208,6 +199,24 @@ impl<'a> EvalContext<'a> {
         };
         Ok(Value::new(Arc::new(booleans.map_err(|reason| Error::evaluation("comparison", reason))?), scalar))
     }
+}
+
+/// An expression's result on each of a dictionary's values, a batch of them at a time. `None` if one fails, or if the
+/// results are too large to keep.
+fn on_values(program: &Program, expr: &Expr, values: &ArrayRef) -> Option<ArrayRef> {
+    const STEP: usize = 8192;
+    const MOST_BYTES: usize = 16 << 20;
+    let (mut parts, mut bytes) = (Vec::new(), 0);
+    for start in (0..values.len()).step_by(STEP) {
+        let part = values.slice(start, STEP.min(values.len() - start));
+        let results = EvalContext::of_values(program, Some(&part), part.len(), false).flat(expr).ok()?;
+        parts.push(results.to_array(part.len()).ok()?);
+        bytes += array_bytes(&parts[parts.len() - 1]);
+        if bytes > MOST_BYTES && values.len() > STEP {
+            return None;
+        }
+    }
+    concat(&Vec::from_iter(parts.iter().map(AsRef::as_ref))).ok()
 }
 
 /// A kernel's error, with the values that it met in place of their row, whose number in some batch tells nobody much.

@@ -31,7 +31,9 @@ struct DictionaryResults {
     expr: Expr,
     /// Keeps the address from being reused, without keeping the values.
     dictionary: Weak<dyn Array>,
-    results: ArrayRef,
+    /// The rows that have used the dictionary so far, until there are results.
+    rows: usize,
+    results: Option<ArrayRef>,
 }
 
 impl Program {
@@ -118,18 +120,39 @@ impl Program {
         &self.lists[expr]
     }
 
-    pub(super) fn cached(&self, expr: &Expr, dictionary: &ArrayRef) -> Option<ArrayRef> {
-        let entries = self.dictionaries.lock().unwrap_or_else(PoisonError::into_inner);
-        let same = |entry: &&DictionaryResults| std::ptr::addr_eq(entry.dictionary.as_ptr(), Arc::as_ptr(dictionary));
-        entries.iter().filter(same).find(|entry| entry.expr == *expr).map(|entry| entry.results.clone())
+    /// The results on a dictionary that `rows` more rows use. They are computed once it has had half as many rows as
+    /// it has values, so that a dictionary that is soon replaced costs little more than its rows would.
+    pub(super) fn on_dictionary(
+        &self,
+        expr: &Expr,
+        dictionary: &ArrayRef,
+        rows: usize,
+        compute: impl FnOnce() -> Option<ArrayRef>,
+    ) -> Option<ArrayRef> {
+        let (seen, known) = self.with_entry(expr, dictionary, |entry| {
+            entry.rows += rows;
+            (entry.rows, entry.results.clone())
+        });
+        if known.is_some() || seen < dictionary.len() / 2 {
+            return known;
+        }
+        let results = compute();
+        // After a failure, as many rows go by before it is tried again.
+        self.with_entry(expr, dictionary, |entry| (entry.rows, entry.results) = (0, results.clone()));
+        results
     }
 
-    pub(super) fn cache(&self, expr: &Expr, dictionary: &ArrayRef, results: &ArrayRef) {
+    fn with_entry<T>(&self, expr: &Expr, dictionary: &ArrayRef, visit: impl FnOnce(&mut DictionaryResults) -> T) -> T {
         let mut entries = self.dictionaries.lock().unwrap_or_else(PoisonError::into_inner);
-        entries.retain(|entry| entry.dictionary.strong_count() > 0);
-        entries.truncate(CACHED_DICTIONARIES - 1);
-        let dictionary = Arc::downgrade(dictionary);
-        entries.push_front(DictionaryResults { expr: expr.clone(), dictionary, results: results.clone() });
+        let same = |entry: &DictionaryResults| std::ptr::addr_eq(entry.dictionary.as_ptr(), Arc::as_ptr(dictionary));
+        let at = entries.iter().position(|entry| same(entry) && entry.expr == *expr).unwrap_or_else(|| {
+            entries.retain(|entry| entry.dictionary.strong_count() > 0);
+            entries.truncate(CACHED_DICTIONARIES - 1);
+            let dictionary = Arc::downgrade(dictionary);
+            entries.push_front(DictionaryResults { expr: expr.clone(), dictionary, rows: 0, results: None });
+            0
+        });
+        visit(&mut entries[at])
     }
 }
 

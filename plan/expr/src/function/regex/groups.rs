@@ -208,7 +208,7 @@ impl Backtracker {
         slots.resize(self.slots, None);
         retries.clear();
         while let Some(current) = self.steps.get(step) {
-            budget = budget.checked_sub(1).ok_or(Undecided)?;
+            budget = budget.checked_sub(1).filter(|_| retries.len() < MOST_RETRIES).ok_or(Undecided)?;
             step += 1;
             let holds = match current {
                 Step::Literal(literal) => {
@@ -256,6 +256,9 @@ impl Backtracker {
         Ok(true)
     }
 }
+
+/// A search that needs a deeper stack is left to the library, whose memory is bounded.
+const MOST_RETRIES: usize = 1 << 14;
 
 /// The step and the position to try next, if any.
 #[inline]
