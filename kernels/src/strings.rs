@@ -90,11 +90,10 @@ pub(crate) trait Rows<'a>: Copy {
     /// load a whole word or vector from the tail where that is long enough, and ignore what is past the row.
     fn tail(&self, row: usize) -> (&'a [u8], usize);
 
-    /// The first 64 bytes of [`Self::tail`] and the row's length, if they are there to be had quickly.
+    /// The first 64 bytes of [`Self::tail`], if they are there to be had quickly.
     #[inline(always)]
-    fn window(&self, row: usize) -> Option<(&'a [u8; 64], usize)> {
-        let (tail, len) = self.tail(row);
-        Some((tail.first_chunk()?, len))
+    fn window(&self, row: usize) -> Option<&'a [u8; 64]> {
+        self.tail(row).0.first_chunk()
     }
 
     #[inline(always)]
@@ -166,9 +165,9 @@ impl<'a, O: OffsetSizeTrait> Rows<'a> for Offsets<'a, O> {
     }
 
     #[inline(always)]
-    fn window(&self, row: usize) -> Option<(&'a [u8; 64], usize)> {
-        let (end, start) = (self.offsets[row + 1].as_usize(), self.offsets[row].as_usize() & (usize::MAX >> 1));
-        Some((self.bytes.get(start..start + 64)?.first_chunk()?, end - start))
+    fn window(&self, row: usize) -> Option<&'a [u8; 64]> {
+        let start = self.offsets[row].as_usize() & (usize::MAX >> 1);
+        self.bytes.get(start..start + 64)?.first_chunk()
     }
 }
 
@@ -205,12 +204,12 @@ impl<'a> Rows<'a> for Views<'a> {
     }
 
     #[inline(always)]
-    fn window(&self, row: usize) -> Option<(&'a [u8; 64], usize)> {
+    fn window(&self, row: usize) -> Option<&'a [u8; 64]> {
         let [len, _, buffer, offset] =
             bytemuck::cast_ref::<_, [u32; 4]>(self.views.get(row)?).map(|word| word as usize);
         if len <= INLINE {
             return None;
         }
-        Some((self.buffers.get(buffer)?.get(offset..offset + 64)?.first_chunk()?, len))
+        self.buffers.get(buffer)?.get(offset..offset + 64)?.first_chunk()
     }
 }

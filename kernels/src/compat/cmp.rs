@@ -17,8 +17,8 @@ pub use arrow_ord::cmp::compare_byte_view;
 use arrow_schema::{ArrowError, DataType};
 
 use super::cast::{cast, view_type};
-use super::or_arrow;
 use super::take::take;
+use super::{TINY, or_arrow};
 use crate::Result;
 use crate::datum::{Pair, Side, values};
 use crate::masks::bits;
@@ -29,7 +29,7 @@ macro_rules! comparisons {
     ($($(#[$doc:meta])* $name:ident: $comparison:ident, $nulls:expr;)*) => {$(
         $(#[$doc])*
         pub fn $name(lhs: &dyn Datum, rhs: &dyn Datum) -> Result<BooleanArray, ArrowError> {
-            or_arrow(compare(Comparison::$comparison, lhs, rhs, $nulls), || arrow::$name(lhs, rhs))
+            or_arrow(unless_tiny(Comparison::$comparison, lhs, rhs, $nulls), || arrow::$name(lhs, rhs))
         }
     )*};
 }
@@ -59,6 +59,16 @@ enum Nulls {
     Propagate,
     Distinct,
     NotDistinct,
+}
+
+#[inline(always)]
+fn unless_tiny(comparison: Comparison, lhs: &dyn Datum, rhs: &dyn Datum, nulls: Nulls) -> Result<Option<BooleanArray>> {
+    let (left, is_scalar) = lhs.get();
+    let is_wide = |of: &DataType| matches!(of, DataType::Utf8View | DataType::BinaryView | DataType::Decimal128(..));
+    if !is_scalar && left.len() < TINY && is_wide(left.data_type()) && is_wide(rhs.get().0.data_type()) {
+        return Ok(None);
+    }
+    compare(comparison, lhs, rhs, nulls)
 }
 
 fn compare(comparison: Comparison, lhs: &dyn Datum, rhs: &dyn Datum, nulls: Nulls) -> Result<Option<BooleanArray>> {

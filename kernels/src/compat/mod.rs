@@ -52,6 +52,9 @@ const NEWEST: bool = cfg!(feature = "arrow-60");
 /// With fewer rows, a loop that the compiler vectorizes for arrow-rs is done before a wider one has made up for its start.
 const SHORT: usize = 384;
 
+/// With fewer rows, so is a loop of arrow-rs's that takes a cycle or two for each.
+const TINY: usize = 128;
+
 /// Our result if there is one. A type without a kernel goes to arrow-rs, and so does input that fails, which gives
 /// the error in arrow-rs's own words.
 #[inline(always)]

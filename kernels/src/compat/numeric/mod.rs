@@ -19,7 +19,7 @@ use arrow_array::types::Decimal128Type;
 use arrow_array::{Array, ArrayRef, ArrowPrimitiveType, Datum};
 use arrow_schema::{ArrowError, DataType};
 
-use super::{NEWEST, SHORT, or_arrow};
+use super::{NEWEST, SHORT, TINY, or_arrow};
 use crate::Error;
 use crate::datum::{Native, Pair, compute, with_number, with_signed};
 use crate::formula::Mode;
@@ -88,6 +88,13 @@ fn binary(op: Op, mode: Mode, lhs: &dyn Datum, rhs: &dyn Datum) -> Result<Option
         |of: &DataType| of.is_floating() || (of.is_integer() && op != Op::Multiply && (mode == Mode::Legacy || NEWEST));
     if array.len() < rows && matches!(op, Op::Add | Op::Subtract | Op::Multiply) && is_plain(array.data_type()) {
         return Ok(None);
+    }
+    if array.len() < TINY && (array.data_type().is_integer() || array.data_type().is_floating()) {
+        match op {
+            Op::Multiply | Op::Divide if array.nulls().is_none() => return Ok(None),
+            Op::Divide | Op::Remainder if rhs.get().1 => return Ok(None),
+            _ => {}
+        }
     }
     let pair = Pair::new(lhs, rhs)?;
     let (left, right) = (pair.left.data_type(), pair.right.data_type());
