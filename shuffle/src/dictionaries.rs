@@ -9,7 +9,7 @@ use farro_kernels::arrow::cast::display::FormatOptions;
 use farro_kernels::arrow::cast::{CastOptions, cast_with_options};
 use farro_kernels::arrow::data::ArrayData;
 use farro_kernels::arrow::schema::{ArrowError, DataType, Field, FieldRef, Schema};
-use farro_kernels::arrow::select::take::take;
+use farro_kernels::compat::take::take;
 
 use crate::shape::{child_fields, value_type};
 use crate::stage::Dictionary;

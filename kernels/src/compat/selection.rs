@@ -306,11 +306,13 @@ impl Selection<'_> {
 
     fn fixed_size_list(self, field: &FieldRef, array: &FixedSizeListArray) -> Result<ArrayRef> {
         let (elements, size) = (array.values(), array.value_length() as usize);
-        if !has_u32_rows(elements) || size == 0 {
+        if !has_u32_rows(elements) {
             return self.by_arrow(array);
         }
         let nulls = self.nulls(array.nulls())?;
-        let elements = if let Some((bytes, width)) = primitive_bytes(elements).filter(|_| elements.null_count() == 0) {
+        let elements = if size == 0 {
+            elements.slice(0, 0)
+        } else if let Some((bytes, width)) = primitive_bytes(elements).filter(|_| elements.null_count() == 0) {
             primitive(elements.data_type(), self.values(bytes, width * size)?, None)
         } else {
             // A take can repeat a null row any number of times, so what lies under it must not be copied.

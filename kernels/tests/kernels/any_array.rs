@@ -14,7 +14,7 @@ use rand::{Rng, RngCore};
 
 use crate::Random;
 use crate::guard::{Guarded, guarded_buffer};
-use crate::support::{bits, nulls, validate};
+use crate::support::{NEWEST_ARROW, bits, nulls, validate};
 
 /// The types with no children: one of each width and layout.
 pub fn flat_types() -> Vec<DataType> {
@@ -22,7 +22,8 @@ pub fn flat_types() -> Vec<DataType> {
     let mut types =
         vec![Null, Boolean, Int8, Float16, UInt32, Float64, timestamp, Decimal128(20, 3), Decimal256(50, 1)];
     types.extend([Interval(IntervalUnit::MonthDayNano), Utf8, LargeUtf8, Utf8View, Binary, LargeBinary, BinaryView]);
-    types.extend([0, 3, 16, 40].map(FixedSizeBinary));
+    // arrow-rs 59 loses the length of an array of width 0.
+    types.extend([0, 3, 16, 40].into_iter().filter(|&width| width > 0 || NEWEST_ARROW).map(FixedSizeBinary));
     types
 }
 
@@ -36,7 +37,7 @@ pub fn containers(child: &DataType) -> Vec<DataType> {
         LargeList(item.clone()),
         ListView(item.clone()),
         LargeListView(item.clone()),
-        FixedSizeList(item.clone(), 0),
+        FixedSizeList(item.clone(), i32::from(!NEWEST_ARROW)),
         FixedSizeList(item.clone(), 2),
         FixedSizeList(item.clone(), 3),
         Struct(Default::default()),

@@ -14,7 +14,7 @@ use crate::Random;
 use crate::any_array::any_array;
 use crate::guard::Guarded;
 use crate::numbers::{MODES, SIGNED, UNSIGNED, any_decimal_type, assert_gives, assert_twin, numbers};
-use crate::support::{at_every_level, properties};
+use crate::support::{NEWEST_ARROW, at_every_level, properties};
 
 properties! {
     every_pair_of_types_equals_its_twin = 50,
@@ -40,7 +40,8 @@ fn casts_of_numbers_and_between_layouts_are_arrows(rows: usize, rng: &mut Random
     for (types, keyed) in &families {
         for from in types.iter().chain([keyed]) {
             let values = if from.is_primitive() { numbers(from, rows, rng) } else { any_array(from, rows, rng) };
-            for to in types {
+            // Earlier versions miss the nulls among a dictionary's values when they make views.
+            for to in types.iter().filter(|to| NEWEST_ARROW || from != keyed || !matches!(to, Utf8View | BinaryView)) {
                 let options = CastOptions { safe: rng.random(), ..CastOptions::default() };
                 let expected = cast_with_options(&values, to, &options);
                 assert_gives(

@@ -75,7 +75,8 @@ pub fn property(cases: u32, check: impl Fn(usize, &mut Random)) {
 pub fn bits(rows: usize, density: f64, rng: &mut Random) -> BooleanBuffer {
     let offset = rng.random_range(0..70);
     let inside = offset..offset + rows;
-    let padded = (offset + rows).next_multiple_of(8);
+    // Earlier versions want a validity to reach as far as its booleans do.
+    let padded = (offset + rows).next_multiple_of(8) + if NEWEST_ARROW { 0 } else { 80 };
     let all =
         BooleanBuffer::collect_bool(padded, |bit| rng.random_bool(if inside.contains(&bit) { density } else { 0.5 }));
     BooleanBuffer::new(guarded_buffer(&all.values()[..padded / 8]), offset, rows)

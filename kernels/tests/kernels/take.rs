@@ -16,7 +16,7 @@ use rand::seq::IndexedRandom;
 use crate::Random;
 use crate::any_array::{any_array, assert_same, every_type, noise};
 use crate::guard::{Guarded, guarded_buffer};
-use crate::support::{at_every_level, bits, nulls, properties};
+use crate::support::{NEWEST_ARROW, at_every_level, bits, nulls, properties};
 
 properties! {
     every_type_is_taken_as_in_arrow_whatever_lies_under_a_null_index = 60,
@@ -65,7 +65,10 @@ fn every_type_is_taken_as_in_arrow_whatever_lies_under_a_null_index(rows: usize,
     let [clean, dirty] = [&*clean, &dirty].map(|rows| UInt32Array::new(guarded_buffer(rows).into(), valid.clone()));
     let index_type = [UInt32, UInt32, Int32, Int8, UInt8, Int16, UInt16, Int64, UInt64].choose(rng).unwrap();
     let indices = cast(&dirty, index_type).unwrap();
-    for data_type in every_type(rng) {
+    // Earlier versions take a row of a union or of runs for a null index.
+    for data_type in
+        every_type(rng).into_iter().filter(|of| NEWEST_ARROW || !matches!(of, Union(..) | RunEndEncoded(..)))
+    {
         let array = any_array(&data_type, len, rng);
         let expected = arrow::take(&array, &clean, None);
         at_every_level(|level| match (compat::take(&array, &indices, None), &expected) {
@@ -99,6 +102,9 @@ fn refusals_are_arrows() {
 
 fn null_indices_into_no_rows_give_nulls(rows: usize, rng: &mut Random) {
     for data_type in every_type(rng).iter().filter(|data_type| !matches!(data_type, DataType::Union(..))) {
+        if !NEWEST_ARROW && matches!(data_type, DataType::RunEndEncoded(..)) {
+            continue;
+        }
         let taken = compat::take(&new_empty_array(data_type), &UInt32Array::new_null(rows), None).unwrap();
         assert_eq!((taken.data_type(), taken.len(), taken.logical_null_count()), (data_type, rows, rows));
     }

@@ -15,7 +15,7 @@ use rand::seq::IndexedRandom;
 
 use crate::Random;
 use crate::numbers::{assert_gives, numbers, operand};
-use crate::support::{nulls, properties};
+use crate::support::{NEWEST_ARROW, nulls, properties};
 
 properties! {
     sums_and_differences_of_times_are_arrows = 150,
@@ -88,7 +88,8 @@ fn casts_between_times_are_arrows(rows: usize, rng: &mut Random) {
     let types = Vec::from_iter(UNITS.map(|unit| any_timestamp(unit, rng)).into_iter().chain([Date32]));
     for from in &types {
         let values = times(from, rows, rng);
-        for to in &types {
+        // arrow-rs 58 overflows unchecked on far dates.
+        for to in types.iter().filter(|_| NEWEST_ARROW || *from != Date32) {
             let options = CastOptions { safe: rng.random(), ..CastOptions::default() };
             let expected = cast_with_options(&values, to, &options);
             assert_gives(|| compat::cast::cast_with_options(&values, to, &options), expected, (from, to, options.safe));

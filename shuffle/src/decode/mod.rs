@@ -12,7 +12,7 @@ use std::io::Read;
 
 use farro_kernels::arrow::array::{ArrayRef, RecordBatch, RecordBatchOptions, UInt32Array, make_array};
 use farro_kernels::arrow::schema::{ArrowError, SchemaRef};
-use farro_kernels::arrow::select::take::take_arrays;
+use farro_kernels::compat::take::take_arrays;
 pub(crate) use input::Input;
 pub(crate) use integers::Form;
 pub(crate) use layout::{Layout, Section};

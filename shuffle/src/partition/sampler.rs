@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use farro_kernels::arrow::array::{ArrayRef, UInt64Array};
 use farro_kernels::arrow::schema::{DataType, Field, Schema, SortOptions};
-use farro_kernels::arrow::select::take::take_arrays;
+use farro_kernels::compat::take::take_arrays;
 use farro_kernels::spark::order::normalize;
 use farro_kernels::spark::partition::RangeBounds;
 

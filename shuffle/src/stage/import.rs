@@ -9,7 +9,7 @@ use farro_kernels::arrow::array::{
 };
 use farro_kernels::arrow::buffer::{ArrowNativeType, Buffer, NullBuffer, i256};
 use farro_kernels::arrow::schema::DataType;
-use farro_kernels::arrow::select::take::take;
+use farro_kernels::compat::take::take;
 use farro_kernels::slice::{Bitmap, pack};
 
 use super::column::{Codes, Column, Storage, Values};

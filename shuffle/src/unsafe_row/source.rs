@@ -5,7 +5,7 @@ use farro_kernels::arrow::array::{Array, ArrayRef};
 use farro_kernels::arrow::buffer::{ArrowNativeType, BooleanBuffer, Buffer, NullBuffer, ScalarBuffer};
 use farro_kernels::arrow::cast::cast;
 use farro_kernels::arrow::schema::DataType;
-use farro_kernels::arrow::select::take::take;
+use farro_kernels::compat::take::take;
 
 use super::{Field, Form, WORD, array_size, record_size};
 use crate::Result;

@@ -48,11 +48,13 @@ pub fn all_types() -> Vec<DataType> {
     ]);
     types.extend([Timestamp(TimeUnit::Microsecond, Some("+00:00".into())), Timestamp(TimeUnit::Nanosecond, None)]);
     types.extend([IntervalUnit::YearMonth, IntervalUnit::DayTime, IntervalUnit::MonthDayNano].map(Interval));
-    types.extend([FixedSizeBinary(0), FixedSizeBinary(3), FixedSizeBinary(16), Utf8, Binary]);
+    // arrow-rs 59, the oracle, loses the length of an array of width 0.
+    types.extend(cfg!(not(feature = "arrow-59")).then_some(FixedSizeBinary(0)));
+    types.extend([FixedSizeBinary(3), FixedSizeBinary(16), Utf8, Binary]);
     types.extend([Int32, Utf8, Boolean, Null, List(item(Float64))].map(|of| List(item(of))));
     types.extend([
         FixedSizeList(item(Utf8), 3),
-        FixedSizeList(item(Int16), 0),
+        FixedSizeList(item(Int16), i32::from(cfg!(feature = "arrow-59"))),
         record(&[]),
         record(&[Int64, Utf8, Null]),
     ]);

@@ -16,7 +16,7 @@ use rand::seq::IndexedRandom;
 use crate::Random;
 use crate::any_array::any_array;
 use crate::guard::guarded_buffer;
-use crate::support::nulls;
+use crate::support::{NEWEST_ARROW, nulls};
 
 pub fn options(rng: &mut Random) -> SortOptions {
     SortOptions::new(rng.random(), rng.random())
@@ -75,7 +75,9 @@ pub fn any(rows: usize, rng: &mut Random) -> ArrayRef {
     let (len, count) = (skipped + rows, *[1, 5, 30, 200, 300, rows / 3 + 1].choose(rng).unwrap());
     let codes = Int32Array::new((0..len).map(|_| rng.random_range(0..count as i32)).collect(), nulls(len, rng));
     let column = match rng.random_range(0..5) {
-        0 if !matches!(data_type, FixedSizeBinary(_) | Float16 | Decimal256(..) | Interval(_)) => {
+        0 if !matches!(data_type, FixedSizeBinary(_) | Float16 | Decimal256(..) | Interval(_))
+            && (NEWEST_ARROW || *data_type != BinaryView) =>
+        {
             Arc::new(DictionaryArray::new(codes, distinct(data_type, count, rng)))
         }
         1 | 2 => take(&distinct(data_type, count, rng), &codes, None).unwrap(),

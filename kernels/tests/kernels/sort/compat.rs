@@ -10,7 +10,7 @@ use rand::seq::IndexedRandom;
 use super::columns;
 use crate::Random;
 use crate::any_array::{any_array, assert_same, every_type};
-use crate::support::at_every_level;
+use crate::support::{NEWEST_ARROW, at_every_level};
 
 fn any_limit(rows: usize, rng: &mut Random) -> Option<usize> {
     let limits = [0, 1, rng.random_range(0..20), rng.random_range(0..=rows / 4), rng.random_range(0..rows + 2)];
@@ -19,7 +19,8 @@ fn any_limit(rows: usize, rng: &mut Random) -> Option<usize> {
 
 pub fn every_type_sorts_or_fails_as_in_arrow(rows: usize, rng: &mut Random) {
     let (rows, types) = (rows.min(80), every_type(rng));
-    for data_type in &types {
+    // Earlier versions overflow on some runs.
+    for data_type in types.iter().filter(|of| NEWEST_ARROW || !matches!(of, DataType::RunEndEncoded(..))) {
         let mut key =
             |data_type| SortColumn { values: any_array(data_type, rows, rng), options: Some(columns::options(rng)) };
         let (keys, limit) = ([key(data_type), key(&types[2])], any_limit(rows, rng));
@@ -34,6 +35,7 @@ pub fn every_type_sorts_or_fails_as_in_arrow(rows: usize, rng: &mut Random) {
                         "{data_type}"
                     );
                 }
+                (Ok(_), Err(_)) if !NEWEST_ARROW => {}
                 (ours, theirs) => assert_eq!(format!("{ours:?}"), format!("{theirs:?}"), "{data_type}"),
             };
         let SortColumn { values, options } = &keys[0];

@@ -15,12 +15,16 @@ use rand::seq::IndexedRandom;
 
 use super::input::*;
 use crate::Random;
-use crate::support::{at_every_level, nulls};
+use crate::support::{NEWEST_ARROW, at_every_level, nulls};
 
 fn assert_same<A: Array>(case: &str, ours: impl Fn() -> Result<A, ArrowError>, theirs: Result<A, ArrowError>) {
     let outcome =
         |result: Result<A, ArrowError>| result.map(|array| array.to_data()).map_err(|error| error.to_string());
     let expected = outcome(theirs);
+    // Earlier versions refuse substrings of views, and bytes that are not UTF-8 outside the rows.
+    if !NEWEST_ARROW && expected.is_err() {
+        return;
+    }
     at_every_level(|level| {
         let actual = outcome(ours()).inspect(|data| data.validate_full().unwrap());
         assert_eq!(actual, expected, "{case} at {level}");
@@ -62,6 +66,10 @@ pub fn lengths_and_substrings_are_arrows(rows: usize, rng: &mut Random) {
     let case = format!("from {start}, {count:?}");
     assert_same("length", || compat::length::length(&array), length::length(&array));
     assert_same("bit_length", || compat::length::bit_length(&array), length::bit_length(&array));
+    // Earlier versions overflow on these.
+    if !NEWEST_ARROW && (start.unsigned_abs() > 100 || count > Some(100)) {
+        return;
+    }
     assert_same(
         &case,
         || compat::substring::substring(&array, start, count),
@@ -125,7 +133,9 @@ pub fn date_parts_are_arrows(rows: usize, rng: &mut Random) {
         "year isoyear quarter month week isoweek day dow dow1 isodow0 isodow doy hour minute second ms us nanosecond";
     for array in arrays {
         let array = maybe_encoded(array, rng);
-        for part in names.split(' ').map(|name| name.parse::<DatePart>().unwrap()) {
+        for part in
+            names.split(' ').map(str::parse::<DatePart>).filter(|part| NEWEST_ARROW || part.is_ok()).map(Result::unwrap)
+        {
             let case = format!("{part} of {}", array.data_type());
             assert_same(&case, || compat::temporal::date_part(&array, part), temporal::date_part(&array, part));
         }

@@ -14,7 +14,7 @@ use rand::seq::{IndexedRandom, SliceRandom};
 
 use crate::Random;
 use crate::guard::guarded_buffer;
-use crate::support::nulls;
+use crate::support::{NEWEST_ARROW, nulls};
 
 /// The first are ASCII, and the next keep their length in any case. The last have odd cases.
 const LETTERS: [char; 24] = [
@@ -116,6 +116,12 @@ pub fn any_binary(rows: &[Vec<u8>], rng: &mut Random) -> ArrayRef {
 pub fn any_utf8(rows: &[Vec<u8>], rng: &mut Random) -> ArrayRef {
     let bytes = any_binary(rows, rng);
     match bytes.data_type() {
+        // Earlier versions allow no bytes that are not UTF-8 outside the rows either.
+        DataType::Binary | DataType::LargeBinary if !NEWEST_ARROW => {
+            let text = rows.iter().map(|row| str::from_utf8(row).unwrap());
+            let (offsets, values, _) = StringArray::from_iter_values(text).into_parts();
+            Arc::new(StringArray::new(offsets, values, bytes.nulls().cloned()))
+        }
         DataType::Binary => Arc::new(StringArray::try_from_binary(bytes.as_binary().clone()).unwrap()),
         DataType::LargeBinary => Arc::new(LargeStringArray::try_from_binary(bytes.as_binary().clone()).unwrap()),
         _ => Arc::new(bytes.as_binary_view().clone().to_string_view().unwrap()),
