@@ -23,8 +23,6 @@ pub(super) struct Analysis {
     run_count: Option<usize>,
     /// Whether the mask is for more than one buffer.
     reused: bool,
-    /// The selected rows, if they were listed at the start. Filling a lock costs as much as a short filter.
-    listed: Option<Indices<'static>>,
     indices: OnceLock<Indices<'static>>,
     runs: OnceLock<Vec<Range<usize>>>,
 }
@@ -42,7 +40,13 @@ impl Analysis {
             _ => runs::estimate(counted.mask).ok(),
         };
         let listed = (reused && count > 0 && counted.is_sparse()).then(|| Indices::selected(counted).ok()).flatten();
-        Self { count, run_count, reused, listed, indices: OnceLock::new(), runs: OnceLock::new() }
+        Self {
+            count,
+            run_count,
+            reused,
+            indices: listed.map_or_else(OnceLock::new, OnceLock::from),
+            runs: OnceLock::new(),
+        }
     }
 }
 
@@ -70,7 +74,7 @@ impl<'a> Mask<'a> {
 
     /// The selected rows' numbers, which are worked out on first use.
     pub fn indices(self) -> Result<&'a Indices<'static>> {
-        if let Some(indices) = self.known_indices() {
+        if let Some(indices) = self.analysis.indices.get() {
             return Ok(indices);
         }
         let indices = Indices::selected(self.counted())?;
@@ -100,18 +104,13 @@ impl<'a> Mask<'a> {
         })
     }
 
-    #[inline]
-    fn known_indices(self) -> Option<&'a Indices<'static>> {
-        self.analysis.listed.as_ref().or_else(|| self.analysis.indices.get())
-    }
-
     fn find_runs(self) -> impl Iterator<Item = Range<usize>> {
         self.bits.set_slices().map(|(start, end)| start..end)
     }
 
     /// The indices, if they are at hand and so few that gathering bits is quicker than reading the mask again.
     pub fn indices_for_bits(self) -> Option<&'a Indices<'static>> {
-        self.known_indices().filter(|_| self.counted().is_sparse())
+        self.analysis.indices.get().filter(|_| self.counted().is_sparse())
     }
 
     /// The indices, if gathering values of `width` bytes by them is quicker than reading the mask again.
