@@ -2,6 +2,8 @@
 //!
 //! A sort numbers its words down the columns, as lane × `R` + register. Most exchanges are then between whole registers
 //! and need no shuffle. One transposition at the end puts the words in the order of memory.
+//!
+//! An unoptimized build calls the stages. Inlined there, their temporaries fill most of a JVM thread's stack.
 
 use super::Word;
 use crate::simd::{Simd, Vector};
@@ -39,7 +41,7 @@ pub(super) fn load<S: Simd, W: Word, const R: usize>(simd: S, words: &[W]) -> [V
 }
 
 /// Sorts the first `R` registers' worth of `words`.
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 pub(super) fn sort<S: Simd, W: Word, const R: usize>(simd: S, words: &mut [W]) {
     let mut rows = Rows(load::<S, W, R>(simd, words));
     rows.sort_columns();
@@ -51,7 +53,7 @@ pub(super) fn sort<S: Simd, W: Word, const R: usize>(simd: S, words: &mut [W]) {
 }
 
 /// Takes two sorted blocks in the order of memory, and gives the lesser and the greater half of their words, sorted.
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 pub(super) fn merge<S: Simd, W: Word, const R: usize>(
     left: [Vector<S, W>; R],
     right: [Vector<S, W>; R],
@@ -81,7 +83,7 @@ impl<S: Simd, W: Word, const R: usize> Rows<S, W, R> {
     const LANES: usize = Vector::<S, W>::LANES;
 
     /// Batcher's odd-even merge sort.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn sort_columns(&mut self) {
         self.odd_even::<1, 1>();
         self.odd_even::<2, 2>();
@@ -96,7 +98,7 @@ impl<S: Simd, W: Word, const R: usize> Rows<S, W, R> {
     }
 
     /// One layer of the merge of runs of `RUN` registers.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn odd_even<const RUN: usize, const DISTANCE: usize>(&mut self) {
         if const { RUN < R } {
             unroll::<R>(
@@ -111,7 +113,7 @@ impl<S: Simd, W: Word, const R: usize> Rows<S, W, R> {
     }
 
     /// A bitonic merge, after which each group of `COLUMNS` columns is sorted.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn merge_columns<const COLUMNS: usize>(&mut self) {
         if const { COLUMNS <= Self::LANES } {
             unroll::<R>(
@@ -132,7 +134,7 @@ impl<S: Simd, W: Word, const R: usize> Rows<S, W, R> {
         }
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn sort_bitonic_rows(&mut self) {
         self.across_all_registers();
         self.across_lanes::<8>(Self::LANES);
@@ -152,7 +154,7 @@ impl<S: Simd, W: Word, const R: usize> Rows<S, W, R> {
         }
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn across_all_registers(&mut self) {
         self.across_registers::<8>();
         self.across_registers::<4>();
@@ -177,7 +179,7 @@ impl<S: Simd, W: Word, const R: usize> Rows<S, W, R> {
     /// The registers that are transposed together: a square of lanes, or all of them if they are fewer.
     const TILE: usize = if R < Self::LANES { R } else { Self::LANES };
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn store_transposed(mut self, words: &mut [W]) {
         self.interleave_tiles::<2>();
         self.interleave_tiles::<4>();
