@@ -114,13 +114,17 @@ impl<'r, I: Iterator<Item = (&'r [u8], usize, usize)>, O: OffsetSizeTrait + Pod>
             self.bytes.room(),
             #[inline(always)]
             |out| {
-                self.offsets.extend(self.ranges.map(
+                self.offsets.window(
+                    self.offsets.room(),
                     #[inline(always)]
-                    |(bytes, start, len)| {
-                        push_range::<WIDTH>(bytes, start, len, out);
-                        self.base + O::usize_as(out.len())
+                    |offsets| {
+                        // A `zip` with the slots would stay out of line for some iterators, and lose the level.
+                        for (bytes, start, len) in self.ranges {
+                            push_range::<WIDTH>(bytes, start, len, out);
+                            offsets.push(self.base + O::usize_as(out.len()));
+                        }
                     },
-                ));
+                );
             },
         );
     }
