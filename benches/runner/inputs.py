@@ -74,6 +74,12 @@ class Inputs:
             raise SystemExit(f"{folder} has no .pb plans")
         return folder
 
+    @cached_property
+    def analytics(self) -> Path:
+        """The tables and the queries."""
+        call(sys.executable, "benches/analytics/prepare.py", self.work / "analytics")
+        return self.work / "analytics"
+
     def tpch(self, scale: str) -> Path:
         folder, partial = self.work / f"sf{scale}", self.work / "partial"
         if not folder.exists():

@@ -9,9 +9,9 @@ from statistics import geometric_mean
 from string import Template
 from typing import Any
 
-from . import tables
+from . import kernels, tables
 from .leads import LEVEL_NAMES, Row, factor, lead, leads, table, total
-from .parts import KERNELS, Cases, Levels
+from .parts import FAMILIES, Cases, Levels
 from .results import Saved
 
 HEADLINE = re.compile(r"(<!-- benches/run.py writes from here -->\n).*?(<!-- to here -->)", re.DOTALL)
@@ -44,13 +44,14 @@ def benchmarks(saved: dict[str, Saved]) -> str:
         return write(saved[part].figures) if part in saved else ABSENT
 
     return Template(Path(__file__).with_name("page.md").read_text()).substitute(
-        {group: of_kernels(partial(tables.kernel_family, group=group)) for group in (*KERNELS, "pack")},
+        {f"{family}_cases": of_kernels(partial(kernels.cases, family=family)) for family in FAMILIES},
         run=run(saved),
-        kernels=of_kernels(tables.kernel_groups),
+        kernels=of_kernels(kernels.overview),
         functions=of("functions", tables.functions),
         shuffle=of("shuffle", tables.shuffle),
         shuffle_growth=of("shuffle", tables.shuffle_growth),
         shuffle_files=of("shuffle-files", tables.shuffle_files),
+        analytics=of("analytics", tables.tpch),
         tpch=of("tpch", tables.tpch),
         tpch_memory=of("tpch-memory", tables.tpch_memory),
         spark_1=of("spark-1", tables.spark),
@@ -69,18 +70,23 @@ def headline_rows(saved: dict[str, Saved]) -> Iterator[Row]:
 
     if "kernels" in saved:
         groups, native = tables.default(builds(saved)), builds(saved).get("Native")
-        works = ["Checked arithmetic", "Comparisons", "Filter", "Spark's hashes", "Partition ids"]
-        for work, group, peer in zip(works, KERNELS, ["arrow-rs"] * 3 + [None] * 2, strict=True):
-            cell = factor(geometric_mean(leads(native[group], peer))) if native else ""
-            yield row(work, peer or "Comet or a plain loop", leads(groups[group], peer)) | {"Native builds": cell}
-        more = [tables.of_size(groups[f"{group}-extra"], large=False) for group in KERNELS[:3]]
-        values = [value for cases in more for value in leads(cases, "arrow-rs")]
-        yield row("Other types and kernels: strings, casts, take", "arrow-rs", values)
+        lines = [(summary, "arrow-rs") for summary in (*kernels.BY_SIZE, kernels.SORTS)]
+        lines += [(summary, "hashbrown") for summary in (kernels.GROUP_BY, kernels.JOIN_PROBES, kernels.JOIN_BUILDS)]
+        lines += [(kernels.STRINGS, "arrow-rs or DataFusion's loop"), (kernels.PARQUET, "`parquet`")]
+        lines += [(summary, "Comet or a plain loop") for summary in (kernels.HASHES, kernels.PARTITIONS)]
+        for summary, peer in [line for line in lines if line[0].leads(groups)]:
+            others = {"AVX2": builds(saved).get("AVX2"), "Native builds": native}
+            found = {title: summary.leads(of) for title, of in others.items() if of and of is not groups}
+            means = {title: factor(geometric_mean(values)) for title, values in found.items() if values}
+            yield row(summary.title, peer, summary.leads(groups)) | means
     if "functions" in saved:
         yield row("30 scalar functions", "DataFusion", leads(tables.default(saved["functions"].figures)["functions"]))
     for phase in ("write", "read", "bytes") if "shuffle" in saved else ():
         cases = tables.default(saved["shuffle"].figures)[f"shuffle-{phase}"]
         yield row(f"Shuffle {phase}", "Arrow IPC with lz4", leads(cases))
+    for peer in ("DataFusion", "DuckDB") if "analytics" in saved else ():
+        seconds = saved["analytics"].figures
+        yield row(f"{len(seconds)} queries like ClickBench's and h2o's", peer, leads(seconds, peer))
     if "tpch" in saved:
         yield from of_queries("22 queries from TPC-H, scale 1", saved["tpch"].figures, ["DataFusion", "DuckDB"])
     for scale in [scale for scale in ("10", "1") if f"spark-{scale}" in saved][:1]:
@@ -92,14 +98,10 @@ def headline(saved: dict[str, Saved]) -> str:
     machine = next(iter(saved.values())).machine
     text = f"Measured side by side on {machine['cores']} cores of {machine['cpu']}"
     text += f" with {LEVEL_NAMES[next(iter(saved['kernels'].figures))]}" if "kernels" in saved else ""
-    text += ", with the answers compared. The leads are those of default builds."
-    if "native" in saved:
-        values = leads(tables.default(saved["native"].figures)["compare"])
-        mean = geometric_mean(values)
-        # Other load moves a case by up to 20%.
-        verdict = "ahead" if mean < 1 / 1.2 else "about level" if mean < 1.2 else "still behind"
-        text += f" With both sides built for the native CPU, arrow-rs is {verdict} on comparisons:"
-        text += f" the leads there run from {min(values):.2f}x to {max(values):.2f}x."
+    text += (
+        ", with the answers compared. A lead is the geometric mean of its cases, or for TPC-H that of the total time."
+    )
+    text += " In native builds both sides are compiled for this CPU." if "native" in saved else ""
     return f"{textwrap.fill(text, 120)}\n\n{table(headline_rows(saved), labels=2)}\n\n"
 
 

@@ -24,8 +24,12 @@ Groups = dict[str, Cases]
 Levels = dict[str, Groups]
 """By SIMD level, the default one first."""
 
-KERNELS = ("arithmetic", "compare", "filter", "hash", "partition")
-MORE_KERNELS = tuple(f"{group}-extra" for group in (*KERNELS, "pack"))
+COMPAT = ("arithmetic", "compare", "filter", "select", "cast", "aggregate")
+KERNELS = (*COMPAT, "hash", "partition")
+"""The groups that run in every build."""
+FAMILIES = (*KERNELS, "sort", "tables", "strings", "parquet", "pack")
+EXTRA = tuple(f"{group}-extra" for group in (*COMPAT[:3], "hash", "partition", "sort", "pack"))
+MORE_KERNELS = ("sort", "tables", "strings", "parquet", *EXTRA)
 SHUFFLE_TIMES = ("shuffle-write", "shuffle-read", "shuffle-growth-extra")
 SHUFFLE_SIZES = ("shuffle-bytes", "shuffle-bytes-extra")
 
@@ -40,7 +44,7 @@ def json_from(*command: str | Path, **variables: str) -> Any:
 def race(scoreboard: Path, groups: Sequence[str], **variables: str) -> Levels:
     levels: Levels = {}
     for group in groups:
-        for row in json_from(scoreboard, group, **variables):
+        for row in json_from(scoreboard, group, "--time", "25", **variables):
             cases = levels.setdefault(row["level"], {}).setdefault(group, {})
             costs = cases.setdefault(row["case"].removesuffix(", native build"), {"farro": row["farro"]})
             costs[row["peer"]] = row["other"]
@@ -54,7 +58,8 @@ def with_avx2(levels: Levels, scoreboard: Path, groups: Sequence[str]) -> Levels
 
 def kernels(inputs: Inputs) -> Measurement:
     scoreboard, groups = inputs.scoreboard, KERNELS + MORE_KERNELS
-    crates = {"arrow-rs": "arrow-array", "`polars-compute`": "polars-compute"}
+    crates = {"arrow-rs": "arrow-array", "`polars-compute`": "polars-compute", "`parquet`": "parquet"}
+    crates["`hashbrown`"] = "hashbrown"
     crates["`datafusion-comet-spark-expr`"] = "datafusion-comet-spark-expr"
 
     def measure() -> Measured:
@@ -125,11 +130,19 @@ def script(versions: dict[str, str], name: str, *arguments: str | Path) -> Measu
     return lambda: Measured(versions, json_from(sys.executable, f"benches/{name}", *arguments))
 
 
-def tpch(inputs: Inputs) -> Measurement:
-    level = subprocess.check_output([inputs.farro, "cpu"], env=ENVIRONMENT, text=True).split()[0]
+def race_queries(farro: Path, data: Path, plans: Path) -> Measurement:
+    level = subprocess.check_output([farro, "cpu"], env=ENVIRONMENT, text=True).split()[0]
     versions = {"DataFusion": version("datafusion"), "DuckDB": version("duckdb")}
-    flags: list[str | Path] = ["--farro", inputs.farro, "--data", inputs.tpch("1"), "--plans", inputs.queries]
+    flags: list[str | Path] = ["--farro", farro, "--data", data, "--plans", plans]
     return script(versions, "tpch/race.py", *flags, *(["--also-at", "avx2"] if level == "avx512" else []))
+
+
+def tpch(inputs: Inputs) -> Measurement:
+    return race_queries(inputs.farro, inputs.tpch("1"), inputs.queries)
+
+
+def analytics(inputs: Inputs) -> Measurement:
+    return race_queries(inputs.farro, inputs.analytics, inputs.analytics)
 
 
 def tpch_memory(inputs: Inputs) -> Measurement:
@@ -150,6 +163,7 @@ PARTS: dict[str, Callable[[Inputs], Measurement]] = {
     "functions": functions,
     "shuffle": shuffle,
     "shuffle-files": shuffle_files,
+    "analytics": analytics,
     "tpch": tpch,
     "tpch-memory": tpch_memory,
     "spark-1": partial(spark, scale="1", runs=2, queries=True),

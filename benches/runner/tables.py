@@ -1,11 +1,9 @@
-"""The tables of the benchmarks' page."""
+"""The tables of the functions, the shuffle and the queries."""
 
-import re
 from collections.abc import Callable
 
 from .leads import (
     LEVEL_NAMES,
-    LIMIT,
     Costs,
     Row,
     factor,
@@ -18,11 +16,7 @@ from .leads import (
     table,
     total,
 )
-from .parts import KERNELS, Cases, Groups, Levels
-
-NULLS = re.compile(r", 10% nulls| with nulls")
-LARGE = re.compile(r", (4M|4194304) rows")
-PEER_NAMES = {"polars": "Polars", "comet": "Comet"}
+from .parts import Cases, Groups, Levels
 
 
 def by_title(levels: Levels) -> Levels:
@@ -31,52 +25,6 @@ def by_title(levels: Levels) -> Levels:
 
 def default(levels: Levels) -> Groups:
     return next(iter(levels.values()))
-
-
-def of_size(cases: Cases, *, large: bool) -> Cases:
-    return {LARGE.sub("", name): costs for name, costs in cases.items() if bool(LARGE.search(name)) == large}
-
-
-def kernel_groups(builds: Levels) -> str:
-    def row(title: str, groups: list[str], peer: str | None, large: bool = False) -> Row:
-        def found(build: Groups) -> list[float]:
-            return [value for group in groups for value in leads(of_size(build.get(group, {}), large=large), peer)]
-
-        against = PEER_NAMES.get(peer, peer) if peer else "The fastest"
-        cells = {name: mean_and_least(found(build)) for name, build in builds.items()}
-        return {"Cases": title, "Peer": against, "Losses": losses(found(default(builds)))} | cells
-
-    more = [group for group in default(builds) if group not in KERNELS]
-    peers = [("arithmetic", "arrow-rs"), ("compare", "arrow-rs"), ("filter", "arrow-rs"), ("filter", "polars")]
-    rows = [row(f"`{group}`", [group], peer) for group, peer in [*peers, ("hash", None), ("partition", None)]]
-    rows += [row(f"`{group}`", [group], None) for group in more]
-    return table([*rows, row("4M rows", more, None, large=True)], labels=2)
-
-
-def kernel_cases(builds: Levels, group: str) -> str:
-    """A row holds a case with nulls and without, and at both sizes."""
-
-    def lead_cell(cases: Cases, name: str) -> str:
-        values = [factor(lead(costs)) for case, costs in cases.items() if NULLS.sub("", case) == name]
-        return "".join(values[:1] + [f" ({value})" for value in values[1:]])
-
-    def row(name: str, costs: Costs) -> Row:
-        peer, share = fastest_peer(costs), f"{costs[LIMIT] / costs['farro']:.0%}" if LIMIT in costs else ""
-        cells = {"Case": name, "Peer": PEER_NAMES.get(peer, peer), "ns/row": number(costs["farro"])}
-        cells["Of memcpy's speed"] = share
-        for title, build in builds.items():
-            cells[title] = lead_cell(of_size(build.get(group, {}), large=False), name)
-            cells[f"{title}, 4M rows"] = lead_cell(of_size(build.get(f"{group}-extra", {}), large=True), name)
-        return cells
-
-    cases = of_size(default(builds)[group], large=False)
-    return table((row(name, costs) for name, costs in cases.items() if not NULLS.search(name)), labels=2)
-
-
-def kernel_family(builds: Levels, group: str) -> str:
-    more = kernel_cases(builds, f"{group}-extra")
-    more = f"<details><summary>The cases of <code>{group}-extra</code></summary>\n\n{more}\n\n</details>"
-    return f"{kernel_cases(builds, group)}\n\n{more}" if group in KERNELS else more
 
 
 def summary(levels: Levels, groups: list[str]) -> str:

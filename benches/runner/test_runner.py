@@ -4,7 +4,8 @@ import tempfile
 import unittest
 from pathlib import Path
 
-from . import page, tables
+from . import kernels as kernel_tables
+from . import page
 from .inputs import ROOT
 from .leads import lead, leads, mean_and_least
 from .parts import KERNELS, MORE_KERNELS
@@ -52,16 +53,25 @@ class Pages(unittest.TestCase):
         cases = {"wins": {"farro": 1, "arrow-rs": 8}, "loses": {"farro": 2, "arrow-rs": 1}}
         self.assertEqual(mean_and_least(leads(cases)), "2.0x (**0.50x**)")
 
-    def test_a_row_holds_a_case_with_nulls_and_at_both_sizes(self):
+    def test_a_row_holds_a_case_with_nulls_and_at_each_size(self):
         def cases(costs):
             return {name: {"farro": 1, "arrow-rs": cost} for name, cost in costs.items()}
 
         groups = {
-            "filter": cases({"4 B, 1%": 2, "4 B with nulls, 1%": 3}),
-            "filter-extra": cases({"4 B, 1%, 4M rows": 4, "4 B with nulls, 1%, 4M rows": 0.5}),
+            "filter": cases({"i32, 1%, 8192 rows": 2, "i32, 1%, sliced with nulls, 8192 rows": 3}),
+            "filter-extra": cases({"i32, 1%, 4194304 rows": 4, "i32, 1%, sliced with nulls, 4194304 rows": 0.5}),
         }
-        rows = tables.kernel_cases({"AVX2": groups}, "filter").splitlines()[2:]
-        self.assertEqual(rows, ["| 4 B, 1% | arrow-rs | 1.00 | 2.0x (3.0x) | 4.0x (**0.50x**) |"])
+        native = {"filter": cases({"i32, 1%, 8192 rows": 2, "i32, 1%, 100 rows": 8})}
+        lines = kernel_tables.cases({"AVX2": groups, "Native": native}, "filter").splitlines()
+        self.assertEqual(lines[2], "| Case | Peer | ns/row | 8,192 rows | 4M rows | Native |")
+        self.assertEqual(lines[4:6], ["| i32, 1% | arrow-rs | 1.00 | 2.0x (3.0x) | 4.0x (**0.50x**) | 4.0x |", ""])
+
+    def test_a_summary_counts_only_its_size_and_its_peer(self):
+        cases = {
+            "add, 100 rows": {"farro": 1, "arrow-rs": 2, "polars": 1},
+            "add, 1024 rows": {"farro": 1, "arrow-rs": 9},
+        }
+        self.assertEqual(kernel_tables.BY_SIZE[2].leads({"arithmetic": cases}), [2])
 
     def test_the_lead_on_queries_is_that_of_their_total(self):
         seconds = {
@@ -70,11 +80,9 @@ class Pages(unittest.TestCase):
         }
         self.assertIn("| DuckDB | 5.0x | **0.50x** |", page.headline({"tpch": saved(seconds)}))
 
-    def test_the_headline_says_what_the_native_build_measured(self):
-        for cost, verdict in [(0.5, "ahead"), (0.93, "about level"), (2, "still behind")]:
-            text = page.headline({"kernels": kernels(5), "native": kernels(cost, KERNELS)})
-            claim = f"arrow-rs is {verdict} on comparisons: the leads there run from {cost:.2f}x"
-            self.assertIn(claim, " ".join(text.split()))
+    def test_the_headline_has_what_the_native_build_measured(self):
+        text = page.headline({"kernels": kernels(5), "native": kernels(0.5, KERNELS)})
+        self.assertIn("| `compat`, 8,192 rows | arrow-rs | 5.0x | 5.0x | **0.50x** |", text)
 
     def test_a_part_without_results_is_named_as_not_measured(self):
         text = page.render({"kernels": kernels(5)}, ROOT)[ROOT / "docs/benchmarks.md"]
