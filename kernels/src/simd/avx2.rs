@@ -97,6 +97,7 @@ impl Simd for Avx2 {
         intrinsics!(_mm256_testz_si256(a, a) == 0)
     }
 
+    #[cfg(not(miri))]
     #[inline(always)]
     fn pin(self, a: __m256i) -> __m256i {
         #[target_feature(enable = "avx")]

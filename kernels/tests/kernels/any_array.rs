@@ -18,6 +18,9 @@ use crate::support::{NEWEST_ARROW, bits, nulls, validate};
 
 /// The types with no children: one of each width and layout.
 pub fn flat_types() -> Vec<DataType> {
+    if cfg!(miri) {
+        return vec![Boolean, UInt32, FixedSizeBinary(3), Utf8, Utf8View];
+    }
     let timestamp = Timestamp(TimeUnit::Microsecond, Some("+02:00".into()));
     let mut types =
         vec![Null, Boolean, Int8, Float16, UInt32, Float64, timestamp, Decimal128(20, 3), Decimal256(50, 1)];
@@ -55,6 +58,10 @@ pub fn containers(child: &DataType) -> Vec<DataType> {
 
 /// Every flat type, and every container around a random type that may be a container itself.
 pub fn every_type(rng: &mut Random) -> Vec<DataType> {
+    if cfg!(miri) {
+        return [flat_types(), vec![DataType::new_list(Int8, true), DataType::new_fixed_size_list(Int8, 2, true)]]
+            .concat();
+    }
     let mut child = flat_types().choose(rng).unwrap().clone();
     if rng.random_ratio(1, 3) {
         let inner = containers(&child).into_iter().filter(|inner| !matches!(inner, Union(..) | RunEndEncoded(..)));
