@@ -20,15 +20,23 @@ WIDE = {"avx2": r"%ymm|^vcvt\w+y ", "avx512": "%zmm"}
 ENTRY = re.compile(r"^[0-9a-f]+ <farro_kernels::simd::(avx2|avx512)::run::enter::<(.*)>>:$")
 
 NARROW = [
-    "^take::Values",  # A gather is slower than plain loads.
+    "^(take|interleave)::Values|^table::direct::Find",  # A gather is slower than plain loads.
+    "^simd::Plain<(spark::group::(codes::replace|interner::by_code)|interleave::bits)",  # These gather too.
+    "^simd::Plain<(aggregate::grouped::|<table::perfect::PerfectHash>::new)",  # These scatter.
+    "^simd::Plain<(map::visit_valid|<spark::group::packer::Packer>::flag_nulls)",  # They step through set bits.
+    "^simd::Plain<(spark::group::packer::zip|<text::spans::Spans>::pack)",  # Each row is a short copy of its own.
+    "^simd::Plain<sort::pack::sort_rows.* at avx2",  # Longs are narrowed in 128 bits.
     "^filter::Bits",  # Bitmaps are filtered a word at a time.
     "^filter::Values<[12]> at avx2",  # AVX2 shuffles bytes only within 128 bits.
     "^filter::Values<(16> at avx2|32> at avx512)",  # Each value is moved by itself.
     "Converted<i64, f32>> at avx2",  # AVX2 cannot round longs to floats.
 ]
 CALLING = [
-    "^compare::views::LessViews",  # The loop within a block is unrolled, and memcmp settles some ties.
+    "^aggregate::grouped::sum::Sum",  # It calls the kernel for few groups on each narrowed piece.
+    "^join::pairs::FindRuns",  # Its output can grow.
 ]
+# They take one block of 64 rows, in straight-line code.
+UNROLLED = ["^text::(spans::Gather|views::Narrow)"]
 
 
 class Instruction(NamedTuple):
@@ -69,8 +77,9 @@ def fault(level: str, name: str, code: list[Instruction], raced: bool) -> str | 
             return f"calls {call[1]}"
     if not raced or any(re.search(pattern, f"{name} at {level}") for pattern in NARROW):
         return None
-    wide = [loop for loop in loops(code) if any(re.search(WIDE[level], text) for text in loop)]
-    may_call = any(re.search(pattern, name) for pattern in CALLING)
+    bodies = [[line.text for line in code]] if any(re.search(pattern, name) for pattern in UNROLLED) else loops(code)
+    wide = [loop for loop in bodies if any(re.search(WIDE[level], text) for text in loop)]
+    may_call = any(re.search(pattern, name) for pattern in CALLING + UNROLLED)
     if any(may_call or not any(text.startswith("call") for text in loop) for loop in wide):
         return None
     return "has a call in each of its wide loops" if wide else "has no loop on wide registers"
