@@ -132,6 +132,11 @@ impl<'a, O: OffsetSizeTrait> Offsets<'a, O> {
         self.bytes
     }
 
+    /// The rows' bytes, end to end.
+    pub fn contents(&self) -> &'a [u8] {
+        &self.bytes[self.offsets[0].as_usize()..self.offsets[self.offsets.len() - 1].as_usize()]
+    }
+
     /// Sets `out` to the eight bytes that start `back` before each offset from number `first` on, if all are there.
     #[inline(always)]
     pub fn words(&self, first: usize, back: usize, out: &mut [u64; 64]) -> Option<()> {

@@ -18,7 +18,7 @@ use arrow_schema::{ArrowError, DataType};
 
 use super::cast::{cast, view_type};
 use super::take::take;
-use super::{TINY, or_arrow};
+use super::{TINY, WIDEST, or_arrow};
 use crate::Result;
 use crate::datum::{Pair, Side, values};
 use crate::masks::bits;
@@ -29,7 +29,7 @@ macro_rules! comparisons {
     ($($(#[$doc:meta])* $name:ident: $comparison:ident, $nulls:expr;)*) => {$(
         $(#[$doc])*
         pub fn $name(lhs: &dyn Datum, rhs: &dyn Datum) -> Result<BooleanArray, ArrowError> {
-            or_arrow(unless_tiny(Comparison::$comparison, lhs, rhs, $nulls), || arrow::$name(lhs, rhs))
+            or_arrow(unless_slower(Comparison::$comparison, lhs, rhs, $nulls), || arrow::$name(lhs, rhs))
         }
     )*};
 }
@@ -62,10 +62,18 @@ enum Nulls {
 }
 
 #[inline(always)]
-fn unless_tiny(comparison: Comparison, lhs: &dyn Datum, rhs: &dyn Datum, nulls: Nulls) -> Result<Option<BooleanArray>> {
+fn unless_slower(
+    comparison: Comparison,
+    lhs: &dyn Datum,
+    rhs: &dyn Datum,
+    nulls: Nulls,
+) -> Result<Option<BooleanArray>> {
     let (left, is_scalar) = lhs.get();
     let is_wide = |of: &DataType| matches!(of, DataType::Utf8View | DataType::BinaryView | DataType::Decimal128(..));
     if !is_scalar && left.len() < TINY && is_wide(left.data_type()) && is_wide(rhs.get().0.data_type()) {
+        return Ok(None);
+    }
+    if WIDEST && left.data_type().primitive_width() == Some(8) && rhs.get().0.data_type() == left.data_type() {
         return Ok(None);
     }
     compare(comparison, lhs, rhs, nulls)

@@ -49,8 +49,11 @@ use crate::Error;
 /// Whether arrow-rs is at version 60. Earlier ones round some casts otherwise, and check sums a row at a time.
 const NEWEST: bool = cfg!(feature = "arrow-60");
 
+/// Whether this build lets the compiler vectorize arrow-rs's loops as widely as any of ours.
+const WIDEST: bool = cfg!(target_feature = "avx512bw");
+
 /// With fewer rows, a loop that the compiler vectorizes for arrow-rs is done before a wider one has made up for its start.
-const SHORT: usize = 384;
+const SHORT: usize = if WIDEST { usize::MAX } else { 384 };
 
 /// With fewer rows, so is a loop of arrow-rs's that takes a cycle or two for each.
 const TINY: usize = 128;

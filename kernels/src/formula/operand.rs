@@ -35,19 +35,23 @@ impl<T: Pod> Operand<'_, T> {
     /// A scalar becomes one block in `spare`, which is read again and again so that one loop serves both cases. So
     /// does an array of fewer rows, padded with its first: that is as ordinary a value as any.
     #[inline(always)]
-    pub(crate) fn blocks<'b>(&'b self, spare: &'b mut Option<[T; BLOCK]>) -> Blocks<'b, T> {
+    pub(crate) fn blocks<'b>(&'b self, spare: &'b mut Option<Spare<T>>) -> Blocks<'b, T> {
         let (filler, start) = match *self {
             Self::Array(values) if values.len() >= BLOCK => return Blocks { values, stride: 1 },
             Self::Array(values) => (values.first().copied().unwrap_or_else(Zeroable::zeroed), values),
             Self::Scalar(value) => (value, &[][..]),
         };
-        let values = spare.insert([filler; BLOCK]);
+        let Spare(values) = spare.insert(Spare([filler; BLOCK]));
         if !start.is_empty() {
             values[..start.len()].copy_from_slice(start);
         }
         Blocks { values, stride: 0 }
     }
 }
+
+/// A block whose vectors each lie in one cache line.
+#[repr(align(64))]
+pub(crate) struct Spare<T>([T; BLOCK]);
 
 #[derive(Clone, Copy)]
 pub(crate) struct Blocks<'a, T> {

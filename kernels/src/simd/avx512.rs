@@ -280,6 +280,26 @@ impl Simd for Avx512 {
         })
     }
 
+    /// Joins the masks in their own registers, so that only one has to move to a general register.
+    #[inline(always)]
+    fn block_sign_bits<T: Lane>(self, mut from: impl FnMut(usize) -> __m512i) -> u64 {
+        let mut bits = [0; 8];
+        for (register, bits) in bits[..T::WIDTH].iter_mut().enumerate() {
+            *bits = self.sign_bits::<T>(from(register * BLOCK / T::WIDTH));
+        }
+        if T::WIDTH == 8 {
+            for pair in 0..4 {
+                bits[pair] = intrinsics!(_mm512_kunpackb(bits[2 * pair + 1] as u16, bits[2 * pair] as u16)).into();
+            }
+        }
+        if T::WIDTH >= 4 {
+            for pair in 0..2 {
+                bits[pair] = intrinsics!(_mm512_kunpackw(bits[2 * pair + 1] as u32, bits[2 * pair] as u32)).into();
+            }
+        }
+        if T::WIDTH >= 2 { intrinsics!(_mm512_kunpackd(bits[1], bits[0])) } else { bits[0] }
+    }
+
     #[inline(always)]
     fn mask_from_bits<T: Lane>(self, bits: u64) -> __m512i {
         intrinsics!(match T::WIDTH {

@@ -155,6 +155,16 @@ pub(crate) trait Simd: Copy {
     fn sign_bits<T: Lane>(self, a: Self::Register) -> u64;
     fn mask_from_bits<T: Lane>(self, bits: u64) -> Self::Register;
 
+    #[inline(always)]
+    fn block_sign_bits<T: Lane>(self, mut from: impl FnMut(usize) -> Self::Register) -> u64 {
+        let mut bits = 0;
+        for register in 0..BLOCK * T::WIDTH / Self::BYTES {
+            let row = register * Self::BYTES / T::WIDTH;
+            bits |= self.sign_bits::<T>(from(row)) << row;
+        }
+        bits
+    }
+
     /// For lanes of 32 bits or more.
     fn zip_blocks<T: Lane>(self, a: Self::Register, b: Self::Register) -> Pair<Self>;
     /// For lanes of 32 bits or more.

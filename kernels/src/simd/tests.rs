@@ -52,8 +52,9 @@ fn check<S: Simd, T: Lane + ArrowNativeTypeOp>(simd: S, random: &[u64; 2 * BLOCK
     let chosen = Vector::<S, T>::from_bits(simd, bits);
     assert_lanes("from_bits", chosen, |i| mask(bit(i)));
     assert_lanes("select", chosen.select(a, b), |i| if bit(i) { x[i] } else { y[i] });
-    let signs = (0..lanes).map(|i| ((to_wide(x[i]) >> (8 * T::WIDTH - 1) & 1) as u64) << i).sum::<u64>();
-    assert_eq!(a.sign_bits(), signs);
+    let signs = (0..BLOCK).map(|i| ((to_wide(x[i]) >> (8 * T::WIDTH - 1) & 1) as u64) << i).sum::<u64>();
+    assert_eq!(a.sign_bits(), signs & low_bits(lanes));
+    assert_eq!(Vector::<S, T>::block_sign_bits(simd, |i| Vector::load(simd, &x[i..])), signs);
     assert_eq!((chosen & a.constant(from_wide(1))).any(), bits & low_bits(lanes) != 0);
     let (even, odd) = a.deinterleave(b);
     assert_lanes("even", even, |i| all[2 * i]);

@@ -91,6 +91,15 @@ impl<S: Simd, T: Lane> Vector<S, T> {
         self.simd.sign_bits::<T>(self.register)
     }
 
+    /// The [`sign_bits`](Self::sign_bits) of a block of 64 lanes. `from` gives the vector that starts at a lane.
+    #[inline(always)]
+    pub fn block_sign_bits(simd: S, mut from: impl FnMut(usize) -> Self) -> u64 {
+        simd.block_sign_bits::<T>(
+            #[inline(always)]
+            |lane| from(lane).register,
+        )
+    }
+
     #[inline(always)]
     pub fn lane(&self, index: usize) -> T {
         pod_read_unaligned(&bytes_of(&self.register)[index * T::WIDTH..][..T::WIDTH])

@@ -128,8 +128,8 @@ impl Builder {
 /// The bytes of an array of strings with offsets, and 0 for any other.
 pub(super) fn string_bytes(array: &dyn Array) -> usize {
     match Strings::of(array).map(|strings| strings.0) {
-        Some(Layout::Small(rows)) => (rows.offsets()[array.len()] - rows.offsets()[0]) as usize,
-        Some(Layout::Large(rows)) => (rows.offsets()[array.len()] - rows.offsets()[0]) as usize,
+        Some(Layout::Small(rows)) => rows.contents().len(),
+        Some(Layout::Large(rows)) => rows.contents().len(),
         _ => 0,
     }
 }

@@ -41,7 +41,7 @@ impl<O: OffsetSizeTrait + Pod> StringsBuilder<O> {
 
     pub fn push_all(&mut self, strings: Offsets<O>) -> Result<()> {
         let (offsets, rows) = (strings.offsets(), strings.len());
-        let bytes = &strings.bytes()[offsets[0].as_usize()..offsets[rows].as_usize()];
+        let bytes = strings.contents();
         let base = self.base(bytes.len())?;
         append(&mut self.offsets, rows, |out| runs::offsets(std::slice::from_ref(&(0..rows)), offsets, base, out))?;
         self.bytes.extend_from_slice(bytes);

@@ -83,10 +83,12 @@ fn negate(array: &dyn Array, mode: Mode) -> Result<Option<ArrayRef>, Error> {
 fn binary(op: Op, mode: Mode, lhs: &dyn Datum, rhs: &dyn Datum) -> Result<Option<ArrayRef>, Error> {
     let (array, is_scalar) = lhs.get();
     let array = if is_scalar { rhs.get().0 } else { array };
-    let rows = if op == Op::Multiply || mode == Mode::Legacy { SHORT } else { SHORT / 2 };
+    // With one array to read, floats move at the cache's speed in any registers.
+    let is_short = array.len() < if op == Op::Multiply || mode == Mode::Legacy { SHORT } else { SHORT / 2 }
+        || (array.data_type().is_floating() && (is_scalar || rhs.get().1));
     let is_plain =
         |of: &DataType| of.is_floating() || (of.is_integer() && op != Op::Multiply && (mode == Mode::Legacy || NEWEST));
-    if array.len() < rows && matches!(op, Op::Add | Op::Subtract | Op::Multiply) && is_plain(array.data_type()) {
+    if is_short && matches!(op, Op::Add | Op::Subtract | Op::Multiply) && is_plain(array.data_type()) {
         return Ok(None);
     }
     if array.len() < TINY && (array.data_type().is_integer() || array.data_type().is_floating()) {

@@ -9,7 +9,7 @@ use super::{Comparable, Comparison, FloatOrder, row_by_row};
 use crate::Result;
 use crate::bitmap::{BLOCK, push_words};
 use crate::error::check_room;
-use crate::formula::{Blocks, Operand, vectors};
+use crate::formula::{Blocks, Operand};
 use crate::simd::{Kernel, Simd, Vector, dispatch};
 use crate::writer::Writer;
 
@@ -66,6 +66,7 @@ impl<O: Order> TestIn<'_, '_, '_, O> {
     #[inline(always)]
     fn sweep<S: Simd>(
         self,
+        simd: S,
         flip: u64,
         test: impl Fn(&[O::Value], &[O::Value]) -> Vector<S, O::Lane>,
         (left, right): (Blocks<'_, O::Value>, Blocks<'_, O::Value>),
@@ -75,11 +76,12 @@ impl<O: Order> TestIn<'_, '_, '_, O> {
             self.0.out,
             #[inline(always)]
             |start, _| {
-                let (left, right, mut word) = (left.at(start), right.at(start), 0);
-                for row in vectors::<S, O::Lane>() {
-                    word |= test(&left[row..], &right[row..]).sign_bits() << row;
-                }
-                word ^ flip
+                let (left, right) = (left.at(start), right.at(start));
+                flip ^ Vector::block_sign_bits(
+                    simd,
+                    #[inline(always)]
+                    |row| test(&left[row..], &right[row..]),
+                )
             },
         );
     }
@@ -111,20 +113,20 @@ impl<O: Order> Kernel for TestIn<'_, '_, '_, O> {
         let both = if let ValueTest::Compare(_, right) = &test { (left, right.blocks(&mut right_spare)) } else { alone };
         match test {
             ValueTest::Compare(Comparison::Lt, _) => {
-                self.sweep(0, #[inline(always)] |a, b| O::lt(O::load(simd, a), O::load(simd, b)), both);
+                self.sweep(simd, 0, #[inline(always)] |a, b| O::lt(O::load(simd, a), O::load(simd, b)), both);
             }
             ValueTest::Compare(Comparison::LtEq, _) => {
-                self.sweep(0, #[inline(always)] |a, b| O::le(O::load(simd, a), O::load(simd, b)), both);
+                self.sweep(simd, 0, #[inline(always)] |a, b| O::le(O::load(simd, a), O::load(simd, b)), both);
             }
             ValueTest::Compare(equality, _) => {
                 let flip = if equality == Comparison::NotEq { u64::MAX } else { 0 };
-                self.sweep(flip, #[inline(always)] |a, b| O::eq(O::load(simd, a), O::load(simd, b)), both);
+                self.sweep(simd, flip, #[inline(always)] |a, b| O::eq(O::load(simd, a), O::load(simd, b)), both);
             }
             ValueTest::Between(low, high) => {
                 let (low, high) = (O::splat(simd, low), O::splat(simd, high));
-                self.sweep(0, #[inline(always)] |a, _| O::le(low, O::load(simd, a)) & O::le(O::load(simd, a), high), alone);
+                self.sweep(simd, 0, #[inline(always)] |a, _| O::le(low, O::load(simd, a)) & O::le(O::load(simd, a), high), alone);
             }
-            ValueTest::In(list) => self.sweep(0, #[inline(always)] |a, _| {
+            ValueTest::In(list) => self.sweep(simd, 0, #[inline(always)] |a, _| {
                 let (values, mut found) = (O::load(simd, a), Vector::zero(simd));
                 for &item in list {
                     found |= O::eq(values, O::splat(simd, item));
