@@ -22,7 +22,7 @@ ENTRY = re.compile(r"^[0-9a-f]+ <farro_kernels::simd::(avx2|avx512)::run::enter:
 NARROW = [
     "^(take|interleave)::Values|^table::direct::Find",  # A gather is slower than plain loads.
     "^simd::Plain<(spark::group::(codes::replace|interner::by_code)|interleave::bits)",  # These gather too.
-    "^simd::Plain<(aggregate::grouped::|<table::perfect::PerfectHash>::new)",  # These scatter.
+    "^simd::Plain<(aggregate::grouped::sum::(float|wrapping)_sum|<table::perfect::PerfectHash>::new)",  # They scatter.
     "^simd::Plain<(map::visit_valid|<spark::group::packer::Packer>::flag_nulls)",  # They step through set bits.
     "^simd::Plain<(spark::group::packer::zip|<text::spans::Spans>::pack)",  # Each row is a short copy of its own.
     "^simd::Plain<sort::pack::sort_rows.* at avx2",  # Longs are narrowed in 128 bits.

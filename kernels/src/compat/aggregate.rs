@@ -6,7 +6,7 @@ pub use arrow_arith::aggregate::*;
 use arrow_array::{Array, ArrowNumericType, PrimitiveArray};
 use arrow_buffer::ScalarBuffer;
 
-use super::WIDEST;
+use super::crossover::{arrow_wins_extreme, arrow_wins_sum};
 use crate::slice::{Bitmap, aggregate};
 
 /// Returns `$result` for an array of one of the `$native` types, and otherwise does nothing.
@@ -24,20 +24,6 @@ macro_rules! return_for {
     )*};
 }
 
-/// Whether arrow-rs is done with integers before our vectors have been reduced to one number.
-fn is_short<T: ArrowNumericType>(array: &PrimitiveArray<T>) -> bool {
-    match (array.nulls(), size_of::<T::Native>()) {
-        (None, ..=8) if WIDEST => true,
-        (Some(_), 8) if !WIDEST => array.len() < 64,
-        _ => array.len() < 320,
-    }
-}
-
-/// The same for the least and the greatest, which arrow-rs finds among longs slowly, unless it is built for AVX-512.
-fn has_quicker_extremes<T: ArrowNumericType>(array: &PrimitiveArray<T>) -> bool {
-    is_short(array) && !T::DATA_TYPE.is_floating() && (size_of::<T::Native>() != 8 || WIDEST)
-}
-
 /// The sum of the values that are not null, or `None` if there are none. Integers wrap.
 ///
 /// Floats are added by arrow-rs, whose rounding follows its own order of addition.
@@ -48,7 +34,7 @@ fn has_quicker_extremes<T: ArrowNumericType>(array: &PrimitiveArray<T>) -> bool 
 /// assert_eq!(sum(&Int8Array::from(vec![Some(127), None, Some(1)])), Some(-128));
 /// ```
 pub fn sum<T: ArrowNumericType>(array: &PrimitiveArray<T>) -> Option<T::Native> {
-    if is_short(array) {
+    if arrow_wins_sum(array) {
         return arrow_arith::aggregate::sum(array);
     }
     return_for!(array: i8 i16 i32 i64 u8 u16 u32 u64, |values, valid| aggregate::wrapping_sum(values, valid));
@@ -64,7 +50,7 @@ pub fn sum<T: ArrowNumericType>(array: &PrimitiveArray<T>) -> Option<T::Native> 
 /// assert_eq!(min(&Int32Array::from(vec![Some(3), None, Some(2)])), Some(2));
 /// ```
 pub fn min<T: ArrowNumericType>(array: &PrimitiveArray<T>) -> Option<T::Native> {
-    if has_quicker_extremes(array) {
+    if arrow_wins_extreme(array) {
         return arrow_arith::aggregate::min(array);
     }
     return_for!(array: i8 i16 i32 i64 i128 u8 u16 u32 u64 f32 f64, |values, valid| aggregate::min(values, valid));
@@ -79,7 +65,7 @@ pub fn min<T: ArrowNumericType>(array: &PrimitiveArray<T>) -> Option<T::Native> 
 /// assert_eq!(max(&Int32Array::from(vec![Some(3), None, Some(2)])), Some(3));
 /// ```
 pub fn max<T: ArrowNumericType>(array: &PrimitiveArray<T>) -> Option<T::Native> {
-    if has_quicker_extremes(array) {
+    if arrow_wins_extreme(array) {
         return arrow_arith::aggregate::max(array);
     }
     return_for!(array: i8 i16 i32 i64 i128 u8 u16 u32 u64 f32 f64, |values, valid| aggregate::max(values, valid));

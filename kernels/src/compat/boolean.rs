@@ -15,14 +15,12 @@ use arrow_array::{Array, BooleanArray};
 use arrow_buffer::NullBuffer;
 use arrow_schema::ArrowError;
 
+use super::crossover::arrow_wins_logic;
 use super::or_arrow;
 use crate::Error;
 use crate::bitmap::Bitmap;
 use crate::masks::{either_null, gate, gate_nulls};
 use crate::slice::logic::{And, AndKnown, AndNot, Gate, Invert, Nullable, Or, OrKnown};
-
-/// With fewer rows, arrow-rs's loop over one or two bitmaps is done before a wider one has made up for its start.
-const SHORT: usize = if super::WIDEST { usize::MAX } else { 4096 };
 
 /// `left AND right`: null if either is, unless the other is false.
 pub fn and_kleene(left: &BooleanArray, right: &BooleanArray) -> Result<BooleanArray, ArrowError> {
@@ -52,7 +50,7 @@ pub fn and_not(left: &BooleanArray, right: &BooleanArray) -> Result<BooleanArray
 
 /// `NOT left`.
 pub fn not(left: &BooleanArray) -> Result<BooleanArray, ArrowError> {
-    if left.len() < SHORT {
+    if arrow_wins_logic(left.len()) {
         return arrow::not(left);
     }
     Ok(BooleanArray::new(gate(Invert, [Some(left.values().into())], left.len())?, left.nulls().cloned()))
@@ -75,7 +73,7 @@ fn combine(
     right: &BooleanArray,
     nulls: impl FnOnce() -> Nulls,
 ) -> Result<Option<BooleanArray>, Error> {
-    if left.len() < SHORT && left.nulls().is_none() && right.nulls().is_none() {
+    if arrow_wins_logic(left.len()) && left.nulls().is_none() && right.nulls().is_none() {
         return Ok(None);
     }
     apply(op, left, right, nulls())

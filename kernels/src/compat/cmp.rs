@@ -17,8 +17,9 @@ pub use arrow_ord::cmp::compare_byte_view;
 use arrow_schema::{ArrowError, DataType};
 
 use super::cast::{cast, view_type};
+use super::crossover::arrow_wins_comparison;
+use super::or_arrow;
 use super::take::take;
-use super::{TINY, WIDEST, or_arrow};
 use crate::Result;
 use crate::datum::{Pair, Side, values};
 use crate::masks::bits;
@@ -68,15 +69,7 @@ fn unless_slower(
     rhs: &dyn Datum,
     nulls: Nulls,
 ) -> Result<Option<BooleanArray>> {
-    let (left, is_scalar) = lhs.get();
-    let is_wide = |of: &DataType| matches!(of, DataType::Utf8View | DataType::BinaryView | DataType::Decimal128(..));
-    if !is_scalar && left.len() < TINY && is_wide(left.data_type()) && is_wide(rhs.get().0.data_type()) {
-        return Ok(None);
-    }
-    if WIDEST && left.data_type().primitive_width() == Some(8) && rhs.get().0.data_type() == left.data_type() {
-        return Ok(None);
-    }
-    compare(comparison, lhs, rhs, nulls)
+    if arrow_wins_comparison(lhs, rhs) { Ok(None) } else { compare(comparison, lhs, rhs, nulls) }
 }
 
 fn compare(comparison: Comparison, lhs: &dyn Datum, rhs: &dyn Datum, nulls: Nulls) -> Result<Option<BooleanArray>> {

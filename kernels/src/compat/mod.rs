@@ -20,6 +20,7 @@ pub mod cast;
 pub mod cmp;
 pub mod coalesce;
 pub mod concat;
+mod crossover;
 pub mod filter;
 pub mod interleave;
 pub mod kernels;
@@ -48,15 +49,6 @@ use crate::Error;
 
 /// Whether arrow-rs is at version 60. Earlier ones round some casts otherwise, and check sums a row at a time.
 const NEWEST: bool = cfg!(feature = "arrow-60");
-
-/// Whether this build lets the compiler vectorize arrow-rs's loops as widely as any of ours.
-const WIDEST: bool = cfg!(target_feature = "avx512bw");
-
-/// With fewer rows, a loop that the compiler vectorizes for arrow-rs is done before a wider one has made up for its start.
-const SHORT: usize = if WIDEST { usize::MAX } else { 384 };
-
-/// With fewer rows, so is a loop of arrow-rs's that takes a cycle or two for each.
-const TINY: usize = 128;
 
 /// Our result if there is one. A type without a kernel goes to arrow-rs, and so does input that fails, which gives
 /// the error in arrow-rs's own words.

@@ -5,7 +5,7 @@
 use bytemuck::{Pod, cast_slice, cast_slice_mut};
 
 use super::compare::row_by_row;
-use super::concat::{concat_bits, concat_tails};
+use super::concat::{Mapped, concat_bits, concat_tails};
 use super::lookup::look_up_bits;
 use super::width::by_width;
 use crate::bitmap::{BLOCK, Bitmap, count_ones};
@@ -67,9 +67,10 @@ pub fn interleave_strings(
 ) -> Result<usize> {
     check_len("the output offsets", offsets.len(), indices.len() + 1)?;
     check(columns.iter().map(Strings::len), indices)?;
-    let tails = indices.iter().map(
+    let tails = Mapped(
+        indices.iter(),
         #[inline(always)]
-        |&(column, row)| with_layout!(columns[column], rows => rows.tail(row)),
+        |&(column, row): &(usize, usize)| with_layout!(columns[column], rows => rows.tail(row)),
     );
     Ok(concat_tails(tails, offsets, bytes)?.total)
 }

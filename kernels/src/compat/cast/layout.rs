@@ -11,7 +11,7 @@ use arrow_schema::DataType::{self, *};
 
 use crate::Result;
 use crate::compat::builder::StringsBuilder;
-use crate::slice::concat::Extent;
+use crate::slice::concat::{Extent, Mapped};
 use crate::slice::views::views_of;
 use crate::strings::{Rows, Views};
 use crate::writer::collect_vec;
@@ -61,7 +61,8 @@ unsafe fn to_offsets<F: ByteViewType, T: ByteArrayType<Offset = i32>>(
 
 fn copy(views: Views) -> Result<StringsBuilder<i32>> {
     let extent = views.views.iter().fold(Extent::default(), |extent, &view| extent.and(view as u32 as usize));
-    let ranges = (0..views.len()).map(
+    let ranges = Mapped(
+        0..views.len(),
         #[inline(always)]
         |row| {
             let (tail, len) = views.tail(row);

@@ -14,8 +14,9 @@ pub use arrow_cast::cast::*;
 use arrow_schema::{ArrowError, DataType};
 
 pub(super) use self::layout::view_type;
+use super::crossover::arrow_wins_cast;
+use super::or_arrow;
 use super::take::take;
-use super::{SHORT, or_arrow};
 use crate::Result;
 use crate::formula::Mode;
 
@@ -55,11 +56,7 @@ fn convert(array: &dyn Array, to: &DataType, options: &CastOptions) -> Result<Op
         (Utf8 | Binary, Utf8View | BinaryView) | (Utf8View | BinaryView, Utf8 | Binary) => layout::cast(array, to),
         (Utf8 | LargeUtf8 | Utf8View, _) | (_, Utf8 | LargeUtf8 | Utf8View) => text::cast(array, to, options),
         (Timestamp(..) | Date32, _) => time::cast(array, to, mode),
-        (Boolean | Int8 | Int16 | Int32, Int32 | Int64 | Float32 | Float64) | (Int64, Int32 | Float64)
-            if array.len() < SHORT =>
-        {
-            Ok(None)
-        }
+        _ if arrow_wins_cast(from, to, array.len()) => Ok(None),
         _ => number::cast(array, to, mode),
     }
 }

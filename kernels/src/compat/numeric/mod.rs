@@ -19,7 +19,8 @@ use arrow_array::types::Decimal128Type;
 use arrow_array::{Array, ArrayRef, ArrowPrimitiveType, Datum};
 use arrow_schema::{ArrowError, DataType};
 
-use super::{NEWEST, SHORT, TINY, or_arrow};
+use super::crossover::arrow_wins_arithmetic;
+use super::or_arrow;
 use crate::Error;
 use crate::datum::{Native, Pair, compute, with_number, with_signed};
 use crate::formula::Mode;
@@ -81,22 +82,8 @@ fn negate(array: &dyn Array, mode: Mode) -> Result<Option<ArrayRef>, Error> {
 
 #[inline]
 fn binary(op: Op, mode: Mode, lhs: &dyn Datum, rhs: &dyn Datum) -> Result<Option<ArrayRef>, Error> {
-    let (array, is_scalar) = lhs.get();
-    let array = if is_scalar { rhs.get().0 } else { array };
-    // With one array to read, floats move at the cache's speed in any registers.
-    let is_short = array.len() < if op == Op::Multiply || mode == Mode::Legacy { SHORT } else { SHORT / 2 }
-        || (array.data_type().is_floating() && (is_scalar || rhs.get().1));
-    let is_plain =
-        |of: &DataType| of.is_floating() || (of.is_integer() && op != Op::Multiply && (mode == Mode::Legacy || NEWEST));
-    if is_short && matches!(op, Op::Add | Op::Subtract | Op::Multiply) && is_plain(array.data_type()) {
+    if arrow_wins_arithmetic(op, mode, lhs, rhs) {
         return Ok(None);
-    }
-    if array.len() < TINY && (array.data_type().is_integer() || array.data_type().is_floating()) {
-        match op {
-            Op::Multiply | Op::Divide if array.nulls().is_none() => return Ok(None),
-            Op::Divide | Op::Remainder if rhs.get().1 => return Ok(None),
-            _ => {}
-        }
     }
     let pair = Pair::new(lhs, rhs)?;
     let (left, right) = (pair.left.data_type(), pair.right.data_type());

@@ -9,7 +9,7 @@ use arrow_schema::TimeUnit;
 use bytemuck::Pod;
 
 use crate::Result;
-use crate::compat::SHORT;
+use crate::compat::crossover::arrow_wins_elapsed;
 use crate::compat::zone::{clock, is_known};
 use crate::datum::{Pair, Side};
 use crate::formula::{Call, Mode, Operand};
@@ -35,7 +35,7 @@ pub(super) fn binary(op: Op, pair: Pair) -> Result<Option<ArrayRef>> {
         (Interval(MonthDayNano), Interval(MonthDayNano)) => {
             run(pair, pair.right.operand()?, left, |call| call.run(IntervalSum { subtracts }))?
         }
-        (Date32, Date32) if subtracts && pair.rows >= SHORT => {
+        (Date32, Date32) if subtracts && !arrow_wins_elapsed(pair.rows) => {
             run(pair, pair.right.operand()?, &Duration(TimeUnit::Second), |call| call.run(Elapsed(86_400)))?
         }
         (Date32, Interval(_)) => shift::<i32>(Clock { per_day: 1, ahead: 0 }, subtracts, pair)?,

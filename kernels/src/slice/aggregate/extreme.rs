@@ -250,9 +250,11 @@ fn contenders<S: Simd>(simd: S, block: &[i128; BLOCK], word: u64, flip: Vector<S
     if !(!lowest.gt(flip.constant(least))).any() {
         return 0;
     }
-    let (lowest, mut rows) = (flip.constant(lowest.fold(i64::MAX, i64::min)), 0);
-    for row in vectors::<S, i64>() {
-        rows |= lowest.eq(Vector::load(simd, &highs[row..])).sign_bits() << row;
-    }
+    let lowest = flip.constant(lowest.fold(i64::MAX, i64::min));
+    let rows = Vector::block_sign_bits(
+        simd,
+        #[inline(always)]
+        |row| lowest.eq(Vector::load(simd, &highs[row..])),
+    );
     rows & word
 }

@@ -110,7 +110,5 @@ impl Masks {
 /// [`low_bits`] of each lane.
 #[inline(always)]
 fn first_bits<S: Simd>(counts: Longs<S>) -> Longs<S> {
-    let counts = counts.min(counts.constant(64));
-    let upper = (counts - counts.constant(32)).max(counts.constant(0));
-    !Vector::splat(counts.simd, u32::MAX).shl_each((counts | upper << 32).cast()).cast::<i64>()
+    !Vector::splat(counts.simd, u64::MAX).bits_moved_up(counts.cast()).cast::<i64>()
 }

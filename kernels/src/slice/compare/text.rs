@@ -92,11 +92,11 @@ impl<'a, L: Heads<'a>, R: Heads<'a>> Pairs<L, R> {
     /// A bit for each row of a block whose two strings are of one length.
     #[inline(always)]
     fn equally_long<S: Simd>(&self, simd: S, start: usize) -> u64 {
-        let mut equal = 0;
-        for row in vectors::<S, u64>() {
-            equal |= self.left.lens(simd, start + row).eq(self.right.lens(simd, start + row)).sign_bits() << row;
-        }
-        equal
+        Vector::block_sign_bits(
+            simd,
+            #[inline(always)]
+            |row| self.left.lens(simd, start + row).eq(self.right.lens(simd, start + row)),
+        )
     }
 
     /// For a vector of rows, a bit where the test holds and a bit where it is still open. `a` and `b` are eight bytes

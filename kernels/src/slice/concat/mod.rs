@@ -4,7 +4,7 @@ mod ranges;
 
 use arrow_schema::ArrowError;
 
-pub(crate) use self::ranges::{Extent, concat, concat_after, concat_rows, concat_tails, push_range};
+pub(crate) use self::ranges::{Extent, Mapped, concat, concat_after, concat_rows, concat_tails, push_range};
 use super::logic::{Same, evaluate_and_count};
 use super::runs;
 use crate::Result;

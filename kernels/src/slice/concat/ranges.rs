@@ -75,6 +75,20 @@ pub(crate) fn push_range<const WIDTH: usize>(bytes: &[u8], start: usize, len: us
     }
 }
 
+/// [`Iterator::map`] for ranges that take some work to find. That one's `next` would stay out of line, as a call for each row.
+#[derive(Clone)]
+pub(crate) struct Mapped<I, F>(pub I, pub F);
+
+impl<T, I: Iterator, F: Fn(I::Item) -> T> Iterator for Mapped<I, F> {
+    type Item = T;
+
+    #[inline(always)]
+    fn next(&mut self) -> Option<T> {
+        let item = self.0.next()?;
+        Some(self.1(item))
+    }
+}
+
 /// Writes `ranges`, each a buffer, a start and a length, as Arrow's offsets and bytes. `extent` is their measure.
 pub(crate) fn concat<'a, O: OffsetSizeTrait + Pod>(
     ranges: impl Iterator<Item = (&'a [u8], usize, usize)>,
@@ -158,7 +172,8 @@ pub(crate) fn concat_rows(
     offsets: &mut [i32],
     bytes: &mut [u8],
 ) -> Result<Extent> {
-    let tails = rows.map(
+    let tails = Mapped(
+        rows,
         #[inline(always)]
         move |row| with_layout!(values, rows => rows.tail(row)),
     );
@@ -174,7 +189,8 @@ pub(crate) fn concat_tails<'a>(
     let extent = tails.clone().fold(Extent::default(), |extent, (_, len)| extent.and(len));
     check_room("the output offsets", offsets.len(), extent.fitting::<i32>()?.rows + 1)?;
     check_room("the output bytes", bytes.len(), extent.total)?;
-    let ranges = tails.map(
+    let ranges = Mapped(
+        tails,
         #[inline(always)]
         |(tail, len)| (tail, 0, len),
     );

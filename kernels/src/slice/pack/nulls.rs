@@ -71,10 +71,11 @@ impl Kernel for Compact<'_> {
         let blocks = &self.codes.as_chunks::<BLOCK>().0[..steps(self.len, room, BLOCK)];
         let mut dense = Writer::over(self.dense);
         for (block, (codes, word)) in blocks.iter().zip(self.bitmap.as_chunks_mut::<8>().0).enumerate() {
-            let mut nulls = 0;
-            for start in (0..BLOCK).step_by(Words::<S>::LANES) {
-                nulls |= Words::load(simd, &codes[start..]).eq(Words::zero(simd)).sign_bits() << start;
-            }
+            let nulls = Words::block_sign_bits(
+                simd,
+                #[inline(always)]
+                |start| Words::load(simd, &codes[start..]).eq(Words::zero(simd)),
+            );
             let valid = !nulls & low_bits(self.len - block * BLOCK);
             *word = valid.to_le_bytes();
             dense.window(

@@ -60,13 +60,14 @@ impl Kernel for AtMost<'_> {
 
     #[inline(always)]
     fn vector<S: Simd>(self, simd: S) -> Vec<u32> {
-        let (lanes, bound) = (Vector::<S, i64>::LANES, Vector::splat(simd, self.bound));
+        let bound = Vector::splat(simd, self.bound);
         let ((blocks, rest), mut kept) = (self.digits.as_chunks::<BLOCK>(), Vec::with_capacity(BLOCK));
         for (index, block) in blocks.iter().enumerate() {
-            let mut above = 0;
-            for at in (0..BLOCK / lanes).map(|vector| vector * lanes) {
-                above |= Vector::load(simd, &block[at..]).gt(bound).sign_bits() << at;
-            }
+            let above = Vector::block_sign_bits(
+                simd,
+                #[inline(always)]
+                |at| Vector::load(simd, &block[at..]).gt(bound),
+            );
             for bit in SetBits(!above) {
                 kept.push((index * BLOCK + bit) as u32);
             }

@@ -141,13 +141,13 @@ impl<K: Keys> Kernel for Settle<'_, K> {
 /// Some of `rows` that have the key of the one before, as most do in sorted input.
 #[inline(always)]
 fn repeats<S: Simd>(simd: S, keys: &impl Keys, tags: &[u32], rows: &RowSet) -> RowSet {
-    let (mut repeats, lanes) = (RowSet::default(), Vector::<S, u32>::LANES);
+    let mut repeats = RowSet::default();
     for (block, tags) in tags.windows(BLOCK + 1).step_by(BLOCK).enumerate() {
-        let mut like_next = 0;
-        for first in (0..BLOCK).step_by(lanes) {
-            let same = Vector::<S, u32>::load(simd, &tags[first..]).eq(Vector::load(simd, &tags[first + 1..]));
-            like_next |= same.sign_bits() << first;
-        }
+        let like_next = Vector::block_sign_bits(
+            simd,
+            #[inline(always)]
+            |first| Vector::<S, u32>::load(simd, &tags[first..]).eq(Vector::load(simd, &tags[first + 1..])),
+        );
         for bit in SetBits((like_next & rows[block]) << 1 & rows[block]) {
             repeats[block] |= u64::from(keys.are_equal(block * BLOCK + bit, block * BLOCK + bit - 1)) << bit;
         }

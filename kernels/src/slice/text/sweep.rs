@@ -13,21 +13,22 @@ pub(super) const IN_ROUNDS: u32 = 256;
 /// A bit for each row whose lane of `a` is above that of `b`.
 #[inline(always)]
 pub(super) fn above<S: Simd>(simd: S, a: &Lanes, b: &Lanes) -> u64 {
-    let mut bits = 0;
-    for row in vectors::<S, i32>() {
-        bits |= Vector::<S, i32>::load(simd, &a[row..]).gt(Vector::load(simd, &b[row..])).sign_bits() << row;
-    }
-    bits
+    Vector::block_sign_bits(
+        simd,
+        #[inline(always)]
+        |row| Vector::<S, i32>::load(simd, &a[row..]).gt(Vector::load(simd, &b[row..])),
+    )
 }
 
 /// A bit for each row whose lane is above `bound`.
 #[inline(always)]
 pub(super) fn exceeding<S: Simd>(simd: S, lanes: &Lanes, bound: u32) -> u64 {
-    let (bound, mut bits) = (Vector::splat(simd, bound as i32), 0);
-    for row in vectors::<S, i32>() {
-        bits |= Vector::load(simd, &lanes[row..]).gt(bound).sign_bits() << row;
-    }
-    bits
+    let bound = Vector::splat(simd, bound as i32);
+    Vector::block_sign_bits(
+        simd,
+        #[inline(always)]
+        |row| Vector::load(simd, &lanes[row..]).gt(bound),
+    )
 }
 
 /// `lane` of each row. Unlike `array::from_fn`, this is sure to be inlined.
@@ -97,11 +98,11 @@ impl<S: Simd> Marker for High<S> {
 
     #[inline(always)]
     fn marks(&self, window: &[u8]) -> u64 {
-        let mut marks = 0;
-        for at in vectors::<S, u8>() {
-            marks |= Bytes::load(self.0, &window[at..]).sign_bits() << at;
-        }
-        marks
+        Vector::block_sign_bits(
+            self.0,
+            #[inline(always)]
+            |at| Bytes::load(self.0, &window[at..]),
+        )
     }
 }
 
@@ -124,10 +125,11 @@ impl Spans<'_> {
     /// The inline rows whose views have a mark.
     #[inline(always)]
     pub(super) fn marked_inline<S: Simd>(&self, simd: S, marks: &[u16; BLOCK]) -> u64 {
-        let mut clear = 0;
-        for row in vectors::<S, u16>() {
-            clear |= Vector::<S, u16>::load(simd, &marks[row..]).eq(Vector::zero(simd)).sign_bits() << row;
-        }
+        let clear = Vector::block_sign_bits(
+            simd,
+            #[inline(always)]
+            |row| Vector::<S, u16>::load(simd, &marks[row..]).eq(Vector::zero(simd)),
+        );
         self.inline & !clear
     }
 
