@@ -68,6 +68,8 @@ pub(super) fn arrow_wins_cast(from: &DataType, to: &DataType, rows: usize) -> bo
 pub(super) fn arrow_wins_sum<T: ArrowNumericType>(array: &PrimitiveArray<T>) -> bool {
     match (array.nulls(), size_of::<T::Native>()) {
         (None, ..=8) if WIDEST => true,
+        // There arrow-rs shifts a word by 64, which panics where overflows are checked.
+        (Some(_), 1) if WIDEST => false,
         (Some(_), 8) if !WIDEST => array.len() < 64,
         _ => array.len() < 320,
     }

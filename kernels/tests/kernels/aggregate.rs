@@ -40,7 +40,12 @@ fn check_arrow<T: ArrowNumericType>(rows: usize, rng: &mut Random) {
     let array = PrimitiveArray::<T>::new(values.into(), nulls(rows, rng));
     let bytes =
         |results: [Option<T::Native>; 3]| results.map(|value| value.map(|value| value.to_byte_slice().to_vec()));
-    let expected = bytes([arrow::sum(&array), arrow::min(&array), arrow::max(&array)]);
+    // In a debug build for AVX-512, arrow-rs panics on bytes with nulls.
+    let oracle = match size_of::<T::Native>() {
+        1 => PrimitiveArray::<T>::from_iter_values(array.iter().flatten()),
+        _ => array.clone(),
+    };
+    let expected = bytes([arrow::sum(&oracle), arrow::min(&oracle), arrow::max(&oracle)]);
     at_every_level(|level| {
         let actual = bytes([compat::sum(&array), compat::min(&array), compat::max(&array)]);
         assert_eq!(actual, expected, "{} at {level}", T::DATA_TYPE);
