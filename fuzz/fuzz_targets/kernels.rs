@@ -20,6 +20,7 @@ mod tests {
     pub mod compare;
     pub mod filter;
     pub mod grouped;
+    pub mod grouped_arrays;
     pub mod guard;
     pub mod hash;
     pub mod join;
@@ -51,6 +52,7 @@ const FAMILIES: &[&[Property]] = &[
     compare::PROPERTIES,
     filter::PROPERTIES,
     grouped::PROPERTIES,
+    grouped_arrays::PROPERTIES,
     hash::PROPERTIES,
     join::PROPERTIES,
     pack::PROPERTIES,

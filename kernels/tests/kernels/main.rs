@@ -9,6 +9,7 @@ mod combine;
 mod compare;
 mod filter;
 mod grouped;
+mod grouped_arrays;
 mod guard;
 mod hash;
 mod join;

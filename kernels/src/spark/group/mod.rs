@@ -1,4 +1,4 @@
-//! Grouping by keys of any type, and their hash.
+//! Grouping by keys of any type, their hash, and the sums and extremes of the groups.
 //!
 //! Nulls are equal to each other, as in SQL's `GROUP BY`. Floats are equal as in Spark, or by their bits as in
 //! arrow-rs: see [`FloatKeys`]. Nothing else here is particular to Spark.
@@ -11,6 +11,8 @@ mod column;
 mod hash;
 mod interner;
 mod packer;
+mod picks;
+mod sums;
 mod table;
 
 use std::ops::Range;
@@ -20,6 +22,8 @@ use arrow_schema::DataType;
 
 pub use self::hash::hash_keys;
 pub use self::interner::Interner;
+pub use self::picks::GroupPicks;
+pub use self::sums::GroupSums;
 pub(super) use self::table::KeyTable;
 use self::table::StoredKeys;
 use crate::Result;
@@ -138,7 +142,11 @@ impl GroupKeys {
 
     /// A column for each key, with a row for each of these groups.
     pub fn get(&self, groups: Range<usize>) -> Result<Vec<ArrayRef>> {
-        check_room("the list of groups", self.len, groups.end)?;
-        self.keys.get(groups.start.min(groups.end)..groups.end, self.max_dictionary)
+        self.keys.get(checked(groups, self.len)?, self.max_dictionary)
     }
+}
+
+/// The range, if it is within `len` groups. One that ends before its start is empty.
+fn checked(groups: Range<usize>, len: usize) -> Result<Range<usize>> {
+    check_room("the list of groups", len, groups.end).map(|()| groups.start.min(groups.end)..groups.end)
 }
