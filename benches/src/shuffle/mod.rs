@@ -11,12 +11,14 @@ use farro_kernels::arrow::schema::SchemaRef;
 use farro_kernels::arrow::select::concat::concat_batches;
 use farro_shuffle::{MapOutput, MemorySink, Partitioning, ReadOptions, Reader, Summary, WriteOptions, Writer};
 
-use self::tables::{ROWS, TABLES};
+use self::tables::{BATCH_ROWS, ROWS, TABLES};
 use crate::race::{Race, Track};
 
 type Outcome<T> = Result<T, Box<dyn std::error::Error>>;
 
-pub const PARTITIONS: [u32; 3] = [200, 2000, 20_000];
+pub const PARTITIONS: [u32; 4] = [16, 200, 2000, 20_000];
+/// The rows of a short map task. It is not split 20,000 ways, where the peer would only be writing headers.
+const SHORT_ROWS: usize = 50_000;
 pub const SPILL_LIMIT: usize = 64 << 20;
 
 const WRITERS: [(&str, peer::Write); 2] = [("take+ipc+lz4", peer::take), ("interleave+ipc+lz4", peer::interleave)];
@@ -60,13 +62,25 @@ fn their_rows(bytes: &[u8], schema: &SchemaRef) -> RecordBatch {
     concat_batches(schema, &batches).unwrap()
 }
 
-fn each_case(track: &mut dyn Track, mut case: impl FnMut(&mut dyn Track, String, &[RecordBatch], u32)) {
+fn rows_of(batches: &[RecordBatch]) -> usize {
+    batches.iter().map(RecordBatch::num_rows).sum()
+}
+
+fn first_rows(batches: &[RecordBatch], rows: usize) -> Vec<RecordBatch> {
+    let starts = (0..rows).step_by(BATCH_ROWS);
+    batches.iter().zip(starts).map(|(batch, start)| batch.slice(0, BATCH_ROWS.min(rows - start))).collect()
+}
+
+/// Calls `case` with the name, the rows and the partitions of each map task.
+pub fn each_case(track: &mut dyn Track, mut case: impl FnMut(&mut dyn Track, String, &[RecordBatch], u32)) {
     for (table, generate) in TABLES {
         let batches = std::cell::LazyCell::new(generate);
-        for partitions in PARTITIONS {
-            let name = format!("{table}, {partitions} partitions");
-            if track.wants(&name) {
-                case(track, name, &batches, partitions);
+        for (rows, counts) in [(SHORT_ROWS, &PARTITIONS[..3]), (ROWS, &PARTITIONS)] {
+            for &partitions in counts {
+                let name = format!("{table}, {rows} rows, {partitions} partitions");
+                if track.wants(&name) {
+                    case(track, name, &first_rows(&batches, rows), partitions);
+                }
             }
         }
     }
@@ -77,7 +91,7 @@ pub fn writes(track: &mut dyn Track) {
     each_case(track, |track, name, batches, partitions| {
         let schema = batches[0].schema_ref();
         let ours = |_| write(batches, partitions, WriteOptions::default()).0;
-        let mut race = Race::new(name, ROWS, 1, ours, |output| our_rows(&bytes_of(&output), schema));
+        let mut race = Race::new(name, rows_of(batches), 1, ours, |output| our_rows(&bytes_of(&output), schema));
         for (peer, write) in WRITERS {
             race = race.peer(peer, move |_| write(batches, partitions).unwrap(), |bytes| their_rows(&bytes, schema));
         }
@@ -91,7 +105,7 @@ pub fn reads(track: &mut dyn Track) {
         let (schema, consume) = (batches[0].schema_ref(), |batch| drop(black_box(batch)));
         let ours = bytes_of(&write(batches, partitions, WriteOptions::default()).0);
         let theirs = peer::take(batches, partitions).unwrap();
-        Race::new(name, ROWS, 1, |_| read(&ours, schema, consume), |()| our_rows(&ours, schema))
+        Race::new(name, rows_of(batches), 1, |_| read(&ours, schema, consume), |()| our_rows(&ours, schema))
             .peer(READER, |_| peer::read(&theirs, consume).unwrap(), |()| their_rows(&theirs, schema))
             .run(track);
     });
@@ -102,7 +116,7 @@ fn sizes_with(track: &mut dyn Track, suffix: &str, options: &WriteOptions) {
         let ours = bytes_of(&write(batches, partitions, options.clone()).0);
         let (theirs, schema) = (peer::take(batches, partitions).unwrap(), batches[0].schema_ref());
         assert!(our_rows(&ours, schema) == their_rows(&theirs, schema), "{name}: farro and {READER} disagree");
-        let [ours, theirs] = [ours, theirs].map(|bytes| bytes.len() as f64 / ROWS as f64);
+        let [ours, theirs] = [ours, theirs].map(|bytes| bytes.len() as f64 / rows_of(batches) as f64);
         track.size(&format!("{name}{suffix}"), READER, ours, theirs);
     });
 }
@@ -121,8 +135,8 @@ pub fn sizes_when_spilling(track: &mut dyn Track) {
 /// row grows with the partitions or the rows.
 pub fn growth(track: &mut dyn Track) {
     let rows = |batches: &[RecordBatch], partitions| write(batches, partitions, WriteOptions::default()).1.rows();
-    let [few, _, many] = PARTITIONS;
-    for (table, generate) in TABLES {
+    let [_, few, _, many] = PARTITIONS;
+    for (table, generate) in &TABLES[..4] {
         let name = format!("{table}, {few} partitions");
         if track.wants(&name) {
             let batches = generate();

@@ -20,7 +20,7 @@ use super::tables::BATCH_ROWS;
 /// A writer of the peer's: from batches and a partition count to blocks, in partition order.
 pub type Write = fn(&[RecordBatch], u32) -> Outcome<Vec<u8>>;
 
-/// Gathers from the batches as they came, which all have [`BATCH_ROWS`] rows.
+/// Gathers from the batches as they came, which but for the last have [`BATCH_ROWS`] rows.
 pub fn interleave(batches: &[RecordBatch], partitions: u32) -> Outcome<Vec<u8>> {
     let (sources, mut places) = (Vec::from_iter(batches), Vec::new());
     write(batches, partitions, |rows| {
@@ -42,7 +42,7 @@ fn write(
     partitions: u32,
     mut gather: impl FnMut(&[u32]) -> Outcome<RecordBatch>,
 ) -> Outcome<Vec<u8>> {
-    let mut ids = vec![0; batches.len() * BATCH_ROWS];
+    let mut ids = vec![0; batches.iter().map(RecordBatch::num_rows).sum()];
     for (batch, ids) in batches.iter().zip(ids.chunks_mut(BATCH_ROWS)) {
         hash_ids(&batch.columns()[..1], partitions, ids)?;
     }

@@ -1,5 +1,7 @@
 //! The tables that are shuffled. Each is partitioned by the hash of its first column.
 
+mod everyday;
+
 use std::sync::Arc;
 
 use farro_kernels::arrow::array::builder::{Int32Builder, ListBuilder, MapBuilder, StringBuilder};
@@ -20,7 +22,18 @@ pub const BATCH_ROWS: usize = 8192;
 /// A name, and the function that makes the batches.
 pub type Table = (&'static str, fn() -> Vec<RecordBatch>);
 
-pub const TABLES: [Table; 4] = [("lineitem", lineitem), ("narrow", narrow), ("wide", wide), ("nested", nested)];
+pub const TABLES: [Table; 10] = [
+    ("lineitem", lineitem),
+    ("narrow", narrow),
+    ("wide", wide),
+    ("nested", nested),
+    ("uuids", everyday::uuids),
+    ("urls", everyday::urls),
+    ("logs", everyday::logs),
+    ("doubles", everyday::doubles),
+    ("embeddings", everyday::embeddings),
+    ("ledger", everyday::ledger),
+];
 
 /// The first rows of TPC-H's lineitem, with strings between offsets as Comet has them.
 pub fn lineitem() -> Vec<RecordBatch> {
@@ -73,8 +86,7 @@ fn wide() -> Vec<RecordBatch> {
 /// A key, a text of about 150 bytes, a list of numbers, a struct and a map.
 fn nested() -> Vec<RecordBatch> {
     let words = vocabulary();
-    // The word of rank r has a probability in proportion to 1 / r, as in prose.
-    let word = |rng: &mut StdRng| words[(words.len() as f64).powf(rng.random()) as usize - 1].as_str();
+    let word = |rng: &mut StdRng| zipf(rng, &words).as_str();
     generate(|rng| {
         let texts = values(|| Vec::from_iter((0..rng.random_range(10..35)).map(|_| word(rng))).join(" "));
         let mut lists = ListBuilder::new(Int32Builder::new());
@@ -108,6 +120,11 @@ fn nested() -> Vec<RecordBatch> {
 fn vocabulary() -> Vec<String> {
     let mut rng = StdRng::seed_from_u64(2);
     (0..5000).map(|_| (0..rng.random_range(2..11)).map(|_| rng.random_range('a'..='z')).collect()).collect()
+}
+
+/// The choice of rank r has a probability in proportion to 1 / r, as a word has in prose.
+fn zipf<'a, T>(rng: &mut StdRng, choices: &'a [T]) -> &'a T {
+    &choices[(choices.len() as f64).powf(rng.random()) as usize - 1]
 }
 
 fn generate(mut columns: impl FnMut(&mut StdRng) -> Vec<ArrayRef>) -> Vec<RecordBatch> {
