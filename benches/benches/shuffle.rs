@@ -5,7 +5,7 @@ use std::hint::black_box;
 use std::time::Duration;
 
 use criterion::{Criterion, SamplingMode, Throughput, criterion_group, criterion_main};
-use farro_benches::shuffle::tables::{BATCH_ROWS, ROWS, TABLES};
+use farro_benches::shuffle::tables::{BATCH_ROWS, BATCHES, ROWS, TABLES};
 use farro_benches::shuffle::{PARTITIONS, SPILL_LIMIT, bytes_of, read, write};
 use farro_shuffle::{PhaseTimes, ReadOptions, RowConverter, Statistics, WriteOptions};
 
@@ -23,7 +23,7 @@ const PHASES: [Phase; 6] = [
 /// A phase is timed where it really runs, inside a whole write, by the writer's own clock.
 fn phases(criterion: &mut Criterion) {
     for (table, generate) in TABLES {
-        let batches = LazyCell::new(generate);
+        let batches = LazyCell::new(|| generate(BATCHES));
         for partitions in PARTITIONS {
             let mut group = criterion.benchmark_group(format!("shuffle-phase/{table}/{partitions}"));
             group.throughput(Throughput::Elements(ROWS as u64)).sampling_mode(SamplingMode::Flat).sample_size(10);
@@ -54,7 +54,7 @@ fn phases(criterion: &mut Criterion) {
 
 fn unsafe_rows(criterion: &mut Criterion) {
     for (table, generate) in TABLES {
-        let first = LazyCell::new(|| generate().swap_remove(0));
+        let first = LazyCell::new(|| generate(1).swap_remove(0));
         for len in [1, 16, BATCH_ROWS] {
             let mut group = criterion.benchmark_group(format!("unsafe-row/{table}/{len}"));
             group.throughput(Throughput::Elements(len as u64));

@@ -19,7 +19,8 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
 
 fn data_type(input: &mut Unstructured, depth: u32) -> Result<DataType> {
     use DataType::*;
-    let flat = [Null, Boolean, Int8, Int16, Int32, Float64, Decimal128(38, 2), Decimal256(76, 0), FixedSizeBinary(3)];
+    let flat =
+        [Null, Boolean, Int8, Int16, Int32, Float32, Float64, Decimal128(38, 2), Decimal256(76, 0), FixedSizeBinary(3)];
     let strings = [Utf8, LargeUtf8, Utf8View, Binary, BinaryView, Dictionary(Box::new(Int8), Box::new(Utf8))];
     let choice = input.int_in_range(0..=if depth == 0 { 1 } else { 7 })?;
     let mut child = |name, nullable| data_type(input, depth - 1).map(|of| Arc::new(Field::new(name, of, nullable)));
@@ -59,20 +60,26 @@ fn block(input: &mut Unstructured, fingerprint: &[u8]) -> Result<Vec<u8>> {
         (input.int_in_range(0..=2)?, input.int_in_range(0..=255)?, input.int_in_range(0..=255)?);
     let direct = input.arbitrary().and_then(|len: u8| input.bytes(len.into()))?;
     let stored = input.arbitrary().and_then(|len: u8| input.bytes(len.into()))?;
-    let mut block = [&[0xFA, 1, codec], fingerprint].concat();
-    for number in &[rows, direct.len(), stored.len(), expanded][..3 + usize::from(codec > 0)] {
-        block.extend([*number as u8 | 0x80, (number >> 7) as u8]);
+    let (version, has_bulk): (u8, bool) = (input.int_in_range(1..=2)?, input.arbitrary()?);
+    let bulk = has_bulk.then(|| input.arbitrary().and_then(|len: u8| input.bytes(len.into()))).transpose()?;
+    let mut block = [&[0xFA, version, codec + 128 * u8::from(has_bulk)], fingerprint].concat();
+    let numbers = [rows, direct.len(), stored.len()].into_iter().chain((codec > 0).then_some(expanded));
+    for number in numbers.chain(bulk.map(<[u8]>::len)) {
+        block.extend([number as u8 | 0x80, (number >> 7) as u8]);
     }
     block.extend([direct, stored].concat());
+    let tail = bulk.map(|bulk| [bulk, &crc32fast::hash(&[&block, bulk].concat()).to_le_bytes()].concat());
     block.extend(crc32fast::hash(&block).to_le_bytes());
+    block.extend(tail.unwrap_or_default());
     Ok(block)
 }
 
 /// The batches before the first error, and that error.
 fn read(bytes: &[u8], piece: usize, schema: &SchemaRef, options: &ReadOptions) -> (Vec<RecordBatch>, Option<String>) {
     let (mut decoder, mut batches) = (Decoder::new(schema.clone(), options.clone()).unwrap(), Vec::new());
-    for piece in bytes.chunks(piece).map(Some).chain([None]) {
+    for (index, piece) in bytes.chunks(piece).map(Some).chain([None]).enumerate() {
         match piece {
+            Some(piece) if index % 3 == 0 => decoder.push_buffer(piece.into()),
             Some(piece) => decoder.push(piece),
             None => decoder.end(),
         }

@@ -26,6 +26,8 @@ mod tests {
     pub mod join;
     pub mod numbers;
     pub mod pack;
+    pub mod pack_text;
+    pub mod pack_values;
     pub mod parquet;
     pub mod partition;
     pub mod rows;
@@ -56,6 +58,8 @@ const FAMILIES: &[&[Property]] = &[
     hash::PROPERTIES,
     join::PROPERTIES,
     pack::PROPERTIES,
+    pack_text::PROPERTIES,
+    pack_values::PROPERTIES,
     parquet::PROPERTIES,
     partition::PROPERTIES,
     size::PROPERTIES,

@@ -4,7 +4,8 @@
 
 use std::sync::Arc;
 
-use farro_fuzz::generate::{batch, relayout};
+use farro_fuzz::everyday;
+use farro_fuzz::generate::{batch, batch_of, relayout};
 use farro_fuzz::harness::{assert_same, bytes_of, cast_batch, concat, random_ids, read, sorted_by_id};
 use farro_fuzz::{Random, any_type};
 use farro_kernels::Level;
@@ -73,7 +74,15 @@ fn check(rng: &mut Random) {
         (rng.random_range(0..=most), rng.random_ratio(1, 3), rng.random_ratio(1, 3))
     }));
 
-    let plain = Vec::from_iter(sizes.iter().map(|&(rows, ..)| batch(rng, &types, rows)));
+    let kind = rng.random_ratio(1, 3).then(|| rng.random_range(0..everyday::KINDS));
+    let plain = Vec::from_iter(sizes.iter().map(|&(rows, ..)| {
+        let Some(kind) = kind else { return batch(rng, &types, rows) };
+        let [nulls, flaws] = [(); 2].map(|()| *[0.0, 0.0, 0.01, 0.4].choose(rng).unwrap());
+        // Symbols need more text than the other encodings.
+        let rows = if kind == 1 { 4 * rows } else { rows };
+        batch_of(vec![everyday::column(rng, kind, rows, nulls, flaws)], rows)
+    }));
+    let types = Vec::from_iter(plain[0].columns().iter().map(|column| column.data_type().clone()));
     let mut relaid = |batch| cast_batch(batch, &Vec::from_iter(types.iter().map(|of| relayout(rng, of))));
     let schema = relaid(&plain[0]).schema();
     let batches = plain

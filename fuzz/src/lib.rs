@@ -1,5 +1,7 @@
 //! Lets the fuzzer steer the generators that the property tests use.
 
+#[path = "../../shuffle/tests/shuffle/everyday.rs"]
+pub mod everyday;
 #[path = "../../shuffle/tests/shuffle/generate.rs"]
 pub mod generate;
 #[path = "../../shuffle/tests/shuffle/harness.rs"]

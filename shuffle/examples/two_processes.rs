@@ -12,7 +12,8 @@ use farro_shuffle::arrow::array::cast::AsArray;
 use farro_shuffle::arrow::array::types::Int64Type;
 use farro_shuffle::arrow::array::{Int64Array, RecordBatch, StringArray};
 use farro_shuffle::arrow::schema::{DataType, Field, Schema, SchemaRef};
-use farro_shuffle::{Decoder, PartitionSink, Partitioning, ReadOptions, WriteOptions, Writer};
+use farro_shuffle::{AsyncReader, PartitionSink, Partitioning, ReadOptions, WriteOptions, Writer};
+use futures_util::TryStreamExt;
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio::net::{TcpListener, TcpStream};
 use tokio::process::Command;
@@ -80,24 +81,14 @@ async fn map(reducer: &str) -> Outcome {
 /// Sums one partition's ids, whatever pieces its bytes arrive in.
 async fn sum(mut connection: TcpStream) -> Outcome<i64> {
     let partition = connection.read_u32().await?;
-    let (mut decoder, mut piece) = (Decoder::new(schema(), ReadOptions::default())?, vec![0; 64 << 10]);
+    let mut batches = AsyncReader::new(connection, schema(), ReadOptions::default())?;
     let (mut rows, mut total) = (0, 0);
-    loop {
-        let len = connection.read(&mut piece).await?;
-        if len == 0 {
-            decoder.end()
-        } else {
-            decoder.push(&piece[..len])
-        }
-        while let Some(batch) = decoder.next_batch()? {
-            rows += batch.num_rows();
-            total += batch["id"].as_primitive::<Int64Type>().values().iter().sum::<i64>();
-        }
-        if len == 0 {
-            println!("partition {partition} has {rows} rows");
-            return Ok(total);
-        }
+    while let Some(batch) = batches.try_next().await? {
+        rows += batch.num_rows();
+        total += batch["id"].as_primitive::<Int64Type>().values().iter().sum::<i64>();
     }
+    println!("partition {partition} has {rows} rows");
+    Ok(total)
 }
 
 async fn reduce() -> Outcome {

@@ -62,6 +62,14 @@ pub enum Error {
     #[error("the block at byte {offset} has format version {version}, which is newer than this reader")]
     #[non_exhaustive]
     NewerVersion { offset: u64, version: u8 },
+    /// The writer's options or a block name a codec whose feature is off.
+    #[error("this build of farro-shuffle lacks the codec {codec}: turn on its feature `{codec}`")]
+    #[non_exhaustive]
+    CodecUnavailable { codec: &'static str },
+    /// The bytes given to [`decode_schema`](crate::decode_schema) are not a schema, or a schema has no such bytes.
+    #[error("cannot store or read the schema: {reason}")]
+    #[non_exhaustive]
+    InvalidSchema { reason: String },
     /// A block is larger than [`ReadOptions::with_max_block_bytes`](crate::ReadOptions::with_max_block_bytes).
     #[error("the block at byte {offset} would take {bytes} bytes, which is over the limit of {limit}")]
     #[non_exhaustive]
@@ -81,6 +89,17 @@ pub enum Error {
     /// An arrow-rs call failed.
     #[error(transparent)]
     Arrow(#[from] ArrowError),
+}
+
+/// An error of arrow-rs or of I/O keeps its kind. Any other is an `ExternalError`, from which it can be downcast.
+impl From<Error> for ArrowError {
+    fn from(error: Error) -> Self {
+        match error {
+            Error::Arrow(error) => error,
+            Error::Io(error) => error.into(),
+            other => Self::ExternalError(Box::new(other)),
+        }
+    }
 }
 
 /// The way in which a block is damaged.

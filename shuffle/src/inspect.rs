@@ -5,8 +5,9 @@ use std::io::Read;
 
 use farro_kernels::arrow::schema::Schema;
 
-use crate::decode::{Form, Input, Layout, Section};
+use crate::decode::{Destination, Form, Input, Layout, Storage};
 use crate::format::{encoding, nulls};
+use crate::padded::Padded;
 use crate::shape::{Kind, Shape, Shapes};
 use crate::{ReadOptions, Result};
 
@@ -47,8 +48,8 @@ pub struct Statistics {
 pub struct ColumnStatistics {
     /// Its bytes after the light encodings, and before the codec.
     pub encoded_bytes: u64,
-    /// Its values by encoding: `null`, `constant`, `bit-packed`, `delta`, `runs`, `plain`, `nibbles` or `dictionary`.
-    /// Lists and structs count by the values in them.
+    /// Its values by encoding: `null`, `constant`, `bit-packed`, `delta`, `runs`, `multiples`, `decimal floats`,
+    /// `plain`, `nibbles`, `hex`, `symbols` or `dictionary`. Lists and structs count by the values in them.
     pub encodings: BTreeMap<&'static str, u64>,
 }
 
@@ -58,13 +59,13 @@ impl Statistics {
         let shapes = Shapes::of(schema)?;
         self.columns.resize(shapes.columns.len(), ColumnStatistics::default());
         farro_kernels::Level::current()?;
-        let mut input = Input::new(&shapes, options);
+        let (mut input, bulk) = (Input::new(&shapes, options), &mut Discard::default());
         loop {
-            let Some(block) = input.advance(&shapes)? else {
+            let Some(block) = input.advance(&shapes, bulk)? else {
                 if input.ended() {
                     return Ok(());
                 }
-                input.fill(&mut source)?;
+                input.fill(&mut source, bulk)?;
                 continue;
             };
             self.blocks += 1;
@@ -78,6 +79,19 @@ impl Statistics {
     }
 }
 
+/// Takes bulk payloads a piece at a time, and keeps none.
+#[derive(Default)]
+struct Discard(Padded);
+
+impl Destination for Discard {
+    fn begin(&mut self, _: usize, _: &[(usize, usize)]) {}
+
+    fn buffer(&mut self, _: usize, _: usize) -> &mut Padded {
+        self.0.clear();
+        &mut self.0
+    }
+}
+
 impl ColumnStatistics {
     fn add(&mut self, shape: &Shape, layouts: &[Layout]) {
         let layout = &layouts[shape.id];
@@ -88,9 +102,16 @@ impl ColumnStatistics {
         }
         let name = match layout.encoding {
             _ if layout.nulls == nulls::ALL => "null",
-            encoding::INTEGERS if layout.integers.form == Form::Steps => "delta",
+            encoding::INTEGERS if matches!(layout.integers.form, Form::Steps | Form::WideSteps { .. }) => "delta",
             encoding::INTEGERS if layout.integers.form != Form::Values => "runs",
-            encoding::PLAIN if matches!(layout.bytes.section, Section::Joined) => "nibbles",
+            encoding::PLAIN => match layout.bytes.storage {
+                Storage::Stored(_) | Storage::Bulk => "plain",
+                Storage::Nibbles { .. } => "nibbles",
+                Storage::Hex(_) => "hex",
+                Storage::Symbols { .. } => "symbols",
+            },
+            encoding::DECIMAL_FLOATS => "decimal floats",
+            encoding::MULTIPLES => "multiples",
             encoding::INTEGERS if layout.integers.width == 0 => "constant",
             encoding::INTEGERS if layout.integers.width < 64 => "bit-packed",
             encoding::DICTIONARY => "dictionary",

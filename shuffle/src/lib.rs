@@ -2,7 +2,8 @@
 //!
 //! A [`Writer`] splits batches by a [`Partitioning`], encodes each partition's rows into checksummed blocks, and
 //! hands those to a [`PartitionSink`]. A [`Reader`], or its core the [`Decoder`], turns any concatenation of blocks
-//! back into full batches. A [`RowConverter`] goes between columns and Spark's `UnsafeRow`.
+//! back into full batches, and so does `AsyncReader` under the feature `async`. A [`RowConverter`] goes
+//! between columns and Spark's `UnsafeRow`.
 //!
 //! ```
 //! use std::sync::Arc;
@@ -30,6 +31,8 @@
 #[cfg(not(all(target_endian = "little", target_pointer_width = "64")))]
 compile_error!("farro-shuffle needs a 64-bit, little-endian target");
 
+#[cfg(feature = "async")]
+mod async_reader;
 mod bits;
 mod budget;
 mod cache;
@@ -42,6 +45,7 @@ mod inspect;
 mod padded;
 mod partition;
 mod reader;
+mod schema;
 mod shape;
 mod sink;
 mod spill;
@@ -51,6 +55,8 @@ mod strings;
 mod unsafe_row;
 mod writer;
 
+#[cfg(feature = "async")]
+pub use async_reader::AsyncReader;
 pub use budget::{Budget, Pool};
 pub use decode::Decoder;
 pub use error::{Damage, Error, Result};
@@ -58,7 +64,8 @@ pub use farro_kernels::arrow;
 pub use format::{Codec, FORMAT_VERSION, MAX_BLOCK_BYTES};
 pub use inspect::{ColumnStatistics, Statistics};
 pub use partition::{MAX_PARTITIONS, Partitioning, RangeSampler};
-pub use reader::{ReadOptions, Reader};
+pub use reader::{ArrowReader, ReadOptions, Reader};
+pub use schema::{decode_schema, encode_schema};
 pub use shape::MAX_NESTING;
 pub use sink::{
     Checksum, CommittedFiles, FileSink, MapFiles, MapOutput, MapRead, MemorySink, OverflowFile, PartitionSink,

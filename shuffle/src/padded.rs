@@ -60,6 +60,12 @@ impl Padded {
         self.reserve_words((self.len + bytes + SLACK).div_ceil(16));
     }
 
+    /// The same for a buffer that is not held to a bound, and whose bytes should seldom move.
+    #[inline]
+    pub fn reserve_doubling(&mut self, bytes: usize) {
+        self.words.reserve((self.len + bytes + SLACK).div_ceil(16).saturating_sub(self.words.len()));
+    }
+
     #[inline]
     fn reserve_words(&mut self, words: usize) {
         const DOUBLES_UP_TO: usize = (256 << 10) / 16;
@@ -84,24 +90,32 @@ impl Padded {
 
     #[inline]
     pub fn extend<T: Pod>(&mut self, values: &[T]) {
-        let mut bytes = bytemuck::cast_slice(values);
+        let bytes = bytemuck::cast_slice(values);
         if self.len + bytes.len() > 16 * self.words.len() + 1024 {
-            bytes = self.extend_unzeroed(bytes);
+            return self.extend_all([bytes]);
         }
         self.room::<u8>(bytes.len())[..bytes.len()].copy_from_slice(bytes);
         self.len += bytes.len();
     }
 
-    /// Appends `bytes`, which pass the end of the room, without zeroing their place first. Returns the last few.
-    fn extend_unzeroed<'a>(&mut self, bytes: &'a [u8]) -> &'a [u8] {
-        self.reserve(bytes.len());
-        let room = &mut bytemuck::cast_slice_mut(&mut self.words)[self.len..];
-        let (head, rest) = bytes.split_at(room.len());
-        room.copy_from_slice(head);
-        let (words, tail) = rest.as_chunks();
-        self.words.extend(words.iter().map(|&word| u128::from_ne_bytes(word)));
-        self.len = 16 * self.words.len();
-        tail
+    /// Appends `pieces` without zeroing their place first.
+    #[inline]
+    pub fn extend_all<'a>(&mut self, pieces: impl IntoIterator<Item = &'a [u8]>) {
+        for piece in pieces {
+            self.reserve(piece.len());
+            let end = self.len + piece.len();
+            assert!(self.len <= 16 * self.words.len());
+            // SAFETY: the allocation has room for the piece and for slack, which is at least a word. The piece starts
+            // among the initialized words, and with the zeros after it fills every word that is added to those.
+            unsafe {
+                let start = self.words.as_mut_ptr().cast::<u8>().add(self.len);
+                start.copy_from_nonoverlapping(piece.as_ptr(), piece.len());
+                start.add(piece.len()).cast::<[u8; 16]>().write([0; 16]);
+                self.words.set_len(self.words.len().max(end.div_ceil(16)));
+            }
+            self.len = end;
+        }
+        self.room::<u8>(0);
     }
 
     #[inline]
@@ -140,14 +154,31 @@ impl Padded {
         bytemuck::cast_slice_mut(&mut self.words)
     }
 
+    /// Hands all of its memory to Arrow, slack included.
+    pub fn into_buffer(self) -> Buffer {
+        Buffer::from_vec(self.words)
+    }
+
+    /// An empty buffer in the memory that [`into_buffer`](Self::into_buffer) gave away, if nothing else refers to that.
+    pub fn reclaim(buffer: Buffer) -> Result<Self, Buffer> {
+        buffer.into_vec().map(|words| Self { words, len: 0 })
+    }
+
+    /// Gives back memory that is far more than its values need.
+    pub fn trim(&mut self) {
+        let words = (self.len + SLACK).div_ceil(16);
+        if self.words.capacity() > words + words / 3 {
+            self.words.truncate(words);
+            self.words.shrink_to_fit();
+        }
+    }
+
     /// Hands the values to Arrow without a copy, and leaves an empty buffer that expects as many again.
     pub fn take_buffer(&mut self) -> Buffer {
-        let Self { mut words, len } =
-            std::mem::replace(self, Self::with_capacity((self.len + self.len / 16).min(1 << 22)));
-        words.truncate(len.div_ceil(16));
-        if words.capacity() > words.len() + words.len() / 4 + SLACK / 8 {
-            words.shrink_to_fit();
-        }
-        Buffer::from_vec(words).slice_with_length(0, len)
+        self.trim();
+        let len = self.len;
+        std::mem::replace(self, Self::with_capacity((len + len / 16).min(1 << 22)))
+            .into_buffer()
+            .slice_with_length(0, len)
     }
 }

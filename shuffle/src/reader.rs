@@ -3,8 +3,8 @@
 use std::fmt;
 use std::io::Read;
 
-use farro_kernels::arrow::array::RecordBatch;
-use farro_kernels::arrow::schema::SchemaRef;
+use farro_kernels::arrow::array::{RecordBatch, RecordBatchReader};
+use farro_kernels::arrow::schema::{ArrowError, SchemaRef};
 
 use crate::{Decoder, MAX_BLOCK_BYTES, Result};
 
@@ -99,6 +99,21 @@ impl<R: Read> Reader<R> {
     pub fn schema(&self) -> &SchemaRef {
         self.decoder.schema()
     }
+
+    /// The same reader as arrow-rs's [`RecordBatchReader`], whose errors are [`ArrowError`]s.
+    ///
+    /// ```
+    /// # use farro_shuffle::arrow::array::{RecordBatchReader, record_batch};
+    /// # use farro_shuffle::{ReadOptions, Reader};
+    /// # let (blocks, schema) = (std::io::empty(), record_batch!(("id", Int64, [1]))?.schema());
+    /// let reader = Reader::new(blocks, schema.clone(), ReadOptions::default())?;
+    /// let reader: Box<dyn RecordBatchReader + Send> = Box::new(reader.into_arrow());
+    /// assert_eq!(reader.schema(), schema);
+    /// # Ok::<(), farro_shuffle::Error>(())
+    /// ```
+    pub fn into_arrow(self) -> ArrowReader<R> {
+        ArrowReader(self)
+    }
 }
 
 impl<R: Read> Iterator for Reader<R> {
@@ -111,5 +126,28 @@ impl<R: Read> Iterator for Reader<R> {
         let next = self.decoder.next_batch_from(&mut self.source).transpose();
         self.done = !matches!(next, Some(Ok(_)));
         next
+    }
+}
+
+/// A [`Reader`] as a [`RecordBatchReader`], from [`Reader::into_arrow`].
+pub struct ArrowReader<R>(Reader<R>);
+
+impl<R> fmt::Debug for ArrowReader<R> {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.debug_tuple("ArrowReader").field(&self.0).finish()
+    }
+}
+
+impl<R: Read> Iterator for ArrowReader<R> {
+    type Item = Result<RecordBatch, ArrowError>;
+
+    fn next(&mut self) -> Option<Self::Item> {
+        self.0.next().map(|batch| Ok(batch?))
+    }
+}
+
+impl<R: Read> RecordBatchReader for ArrowReader<R> {
+    fn schema(&self) -> SchemaRef {
+        self.0.schema().clone()
     }
 }

@@ -15,6 +15,8 @@ pub(crate) struct Shape {
     /// The node's place in a pre-order walk of the schema, which indexes all per-node state.
     pub id: usize,
     pub kind: Kind,
+    /// Whether the values are floats. That only guides the writer.
+    pub is_float: bool,
     /// List elements and map entries are one child.
     pub children: Vec<Shape>,
 }
@@ -106,7 +108,7 @@ impl Shapes {
         let data_type = value_type(data_type);
         let (name, kind) =
             describe(data_type).ok_or_else(|| Error::UnsupportedType { data_type: data_type.clone() })?;
-        let mut shape = Shape { id: self.nodes, kind, children: Vec::new() };
+        let mut shape = Shape { id: self.nodes, kind, is_float: data_type.is_floating(), children: Vec::new() };
         self.nodes += 1;
         self.string_nodes += usize::from(kind == Kind::Bytes);
         self.signature.push_str(&name);

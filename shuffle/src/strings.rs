@@ -2,7 +2,7 @@
 
 use farro_kernels::arrow::buffer::{ArrowNativeType, BooleanBuffer, Buffer};
 
-use crate::cache::{prefetch_line, preload};
+use crate::cache::{prefetch, prefetch_line, preload};
 use crate::padded::Padded;
 
 /// Byte strings that can be read by row.
@@ -103,9 +103,29 @@ pub(crate) struct Bounds {
     pub total: usize,
 }
 
+impl Bounds {
+    /// Whether so many strings are long enough to be fetched and copied one by one.
+    pub fn are_long(self, count: usize) -> bool {
+        self.total > 128 * count
+    }
+}
+
 /// Appends the values at `rows` to `bytes`, and the end of each to `offsets`, as `u32`.
 pub(crate) fn gather(strings: &impl Strings, rows: &[u32], bounds: Bounds, offsets: &mut Padded, bytes: &mut Padded) {
+    /// How many strings ahead of the one that is being copied the next is asked for.
+    const AHEAD: usize = 16;
     let start = bytes.len() as u32;
+    if bounds.are_long(rows.len()) {
+        let (mut end, ends) = (start, offsets.room::<u32>(rows.len()));
+        bytes.extend_all(rows.iter().zip(ends).enumerate().map(|(index, (&row, slot))| {
+            rows.get(index + AHEAD).inspect(|&&later| prefetch(strings.value(later as usize)));
+            let value = strings.value(row as usize);
+            end += value.len() as u32;
+            *slot = end;
+            value
+        }));
+        return offsets.advance::<u32>(rows.len());
+    }
     let (ends, out) = (offsets.room(rows.len()), bytes.room(bounds.total));
     let len = match bounds.longest {
         ..=16 => copy::<16>(strings, rows, start, ends, out),

@@ -11,7 +11,7 @@ use farro_kernels::arrow::schema::SchemaRef;
 use farro_kernels::arrow::select::concat::concat_batches;
 use farro_shuffle::{MapOutput, MemorySink, Partitioning, ReadOptions, Reader, Summary, WriteOptions, Writer};
 
-use self::tables::{BATCH_ROWS, ROWS, TABLES};
+use self::tables::{BATCH_ROWS, BATCHES, ROWS, TABLES};
 use crate::race::{Race, Track};
 
 type Outcome<T> = Result<T, Box<dyn std::error::Error>>;
@@ -74,7 +74,7 @@ fn first_rows(batches: &[RecordBatch], rows: usize) -> Vec<RecordBatch> {
 /// Calls `case` with the name, the rows and the partitions of each map task.
 pub fn each_case(track: &mut dyn Track, mut case: impl FnMut(&mut dyn Track, String, &[RecordBatch], u32)) {
     for (table, generate) in TABLES {
-        let batches = std::cell::LazyCell::new(generate);
+        let batches = std::cell::LazyCell::new(|| generate(BATCHES));
         for (rows, counts) in [(SHORT_ROWS, &PARTITIONS[..3]), (ROWS, &PARTITIONS)] {
             for &partitions in counts {
                 let name = format!("{table}, {rows} rows, {partitions} partitions");
@@ -139,13 +139,13 @@ pub fn growth(track: &mut dyn Track) {
     for (table, generate) in &TABLES[..4] {
         let name = format!("{table}, {few} partitions");
         if track.wants(&name) {
-            let batches = generate();
+            let batches = generate(BATCHES);
             Race::new(name, ROWS, 1, |_| rows(&batches, few), |rows| rows)
                 .peer("100x the partitions", |_| rows(&batches, many), |rows| rows)
                 .run(track);
         }
     }
-    let large = std::cell::LazyCell::new(|| tables::lineitem_at(10));
+    let large = std::cell::LazyCell::new(|| tables::lineitem(10 * BATCHES));
     for partitions in [few, many] {
         let name = format!("lineitem in ten writes, {partitions} partitions");
         if track.wants(&name) {

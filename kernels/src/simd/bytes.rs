@@ -77,6 +77,32 @@ impl<S: Simd> Vector<S, u8> {
         is_high.select(is_odd.select(quarters[3], quarters[2]), is_odd.select(quarters[1], quarters[0]))
     }
 
+    /// The entry of `table` that each byte names.
+    #[inline(always)]
+    pub fn looked_up_in_all(self, table: &[u8; 256]) -> Self {
+        let quarters = table.as_chunks().0;
+        let is_odd = (self & self.constant(64)).eq(self.constant(64));
+        let low = is_odd.select(self.looked_up_in(&quarters[1]), self.looked_up_in(&quarters[0]));
+        let high = is_odd.select(self.looked_up_in(&quarters[3]), self.looked_up_in(&quarters[2]));
+        self.cast::<i8>().is_negative().cast::<u8>().select(high, low)
+    }
+
+    /// Bit `i` is whether the two arrays have the same byte `i`.
+    #[inline(always)]
+    pub fn equal_bytes(simd: S, a: &[u8; 32], b: &[u8; 32]) -> u32 {
+        match S::LEVEL {
+            #[cfg(target_arch = "x86_64")]
+            // SAFETY: `simd` proves that the CPU has AVX2, and neither intrinsic touches memory.
+            Level::Avx2 | Level::Avx512 => unsafe {
+                _mm256_movemask_epi8(_mm256_cmpeq_epi8(bytemuck::cast(*a), bytemuck::cast(*b))) as u32
+            },
+            _ => {
+                let low = Self::load(simd, a).eq(Self::load(simd, b)).sign_bits();
+                (low | Self::load(simd, &a[16..]).eq(Self::load(simd, &b[16..])).sign_bits() << 16) as u32
+            }
+        }
+    }
+
     /// The position of the set bit that has `rank` others below it. There must be one.
     #[inline(always)]
     pub fn select_bit(_: S, bits: u64, rank: u32) -> u32 {

@@ -15,6 +15,8 @@ mod hash;
 mod join;
 mod numbers;
 mod pack;
+mod pack_text;
+mod pack_values;
 mod parquet;
 mod partition;
 mod repeats;

@@ -19,7 +19,7 @@ properties! {
 }
 
 /// `values`, followed by junk and then a guard page.
-fn padded<T: Pod>(values: &[T], slack: usize, junk: T) -> Guarded<T> {
+pub fn padded<T: Pod>(values: &[T], slack: usize, junk: T) -> Guarded<T> {
     Guarded::new(&Vec::from_iter(values.iter().copied().chain(std::iter::repeat_n(junk, slack))))
 }
 

@@ -1,20 +1,29 @@
-//! Decoding straight into the buffers of the output batch.
+//! The buffers of the output batch.
 
-use farro_kernels::arrow::buffer::bit_util::get_bit;
+use std::ops::Range;
+
+use farro_kernels::arrow::buffer::Buffer;
 use farro_kernels::arrow::schema::DataType;
-use farro_kernels::slice::{Bitmap, pack};
 
-use super::integers::{Rows, Unpacker, sum};
+use super::input::Destination;
+use super::integers::Rows;
 use super::layout::{Layout, Sections};
-use super::strings::StringReader;
 use crate::bits::Bits;
-use crate::format::{encoding, nulls};
 use crate::padded::Padded;
 use crate::shape::{Kind, Shape, child_fields};
-use crate::{Damage, Error, Result};
+
+/// The memory of a payload this long is used again, if its batch has been dropped by then. That spares zeroing it.
+const RECLAIMED_LEN: usize = 256 << 10;
+
+/// All the memory of a payload, and the part that no batch has yet.
+struct Handed {
+    memory: Buffer,
+    rest: Range<usize>,
+}
 
 /// One node of the batch that is being filled.
 pub(super) struct Builder {
+    node: usize,
     /// Has no dictionary in it.
     pub data_type: DataType,
     pub kind: Kind,
@@ -26,15 +35,40 @@ pub(super) struct Builder {
     pub values: Padded,
     /// The bytes of strings.
     pub bytes: Padded,
-    /// Whether all of those are ASCII or binary, which spares the check for UTF-8.
+    /// Whether those are text that has been all ASCII so far, which spares the check for UTF-8.
     pub ascii: bool,
+    /// A bulk payload arrives in the *payload*, which is `bytes` for strings and `values` for the rest, before its rows
+    /// are read. So many of its bytes are still to be.
+    ahead: usize,
+    /// In place of the payload's buffer, once a batch has been handed a large part of that.
+    handed: Option<Handed>,
     pub children: Vec<Builder>,
+}
+
+impl Handed {
+    /// A buffer that holds the rest.
+    #[cold]
+    fn reclaim(self) -> Padded {
+        match Padded::reclaim(self.memory) {
+            Ok(mut buffer) => {
+                buffer.with_slack_mut().copy_within(self.rest.clone(), 0);
+                buffer.advance::<u8>(self.rest.len());
+                buffer
+            }
+            Err(memory) => {
+                let mut buffer = Padded::with_capacity(self.rest.end + self.rest.end / 8);
+                buffer.extend(&memory[self.rest]);
+                buffer
+            }
+        }
+    }
 }
 
 impl Builder {
     pub fn new(data_type: &DataType, shape: &Shape) -> Self {
         let children = child_fields(data_type).iter().zip(&shape.children);
         Self {
+            node: shape.id,
             data_type: data_type.clone(),
             kind: shape.kind,
             len: 0,
@@ -42,7 +76,9 @@ impl Builder {
             booleans: Bits::default(),
             values: Padded::default(),
             bytes: Padded::default(),
-            ascii: true,
+            ascii: is_text(data_type),
+            ahead: 0,
+            handed: None,
             children: children.map(|(field, shape)| Self::new(field.data_type(), shape)).collect(),
         }
     }
@@ -54,8 +90,48 @@ impl Builder {
     /// Notes that strings will be cut from `bytes`.
     #[inline]
     pub fn check_ascii(&mut self, bytes: &[u8]) {
-        if self.ascii && matches!(self.data_type, DataType::Utf8 | DataType::LargeUtf8 | DataType::Utf8View) {
-            self.ascii = bytes.is_ascii();
+        self.ascii = self.ascii && bytes.is_ascii();
+    }
+
+    fn payload(&mut self) -> &mut Padded {
+        if self.kind == Kind::Bytes { &mut self.bytes } else { &mut self.values }
+    }
+
+    /// Keeps the next `len` bytes of a bulk payload, and returns where they start.
+    pub fn keep_bulk(&mut self, len: usize) -> usize {
+        self.ahead -= len;
+        let end = self.handed.as_ref().map(|handed| handed.rest.len()).unwrap_or_else(|| self.payload().len());
+        end - self.ahead - len
+    }
+
+    /// The payload of strings, followed by slack.
+    #[inline]
+    pub fn text(&self) -> &[u8] {
+        self.handed.as_ref().map_or(self.bytes.with_slack(), |handed| &handed.memory[handed.rest.start..])
+    }
+
+    /// The payload of the rows that have been read. That of the block's other rows stays where it is.
+    pub fn take_payload(&mut self) -> Buffer {
+        let mut handed = match self.handed.take() {
+            Some(handed) => handed,
+            None if self.ahead == 0 && self.payload().len() < RECLAIMED_LEN => return self.payload().take_buffer(),
+            None => {
+                let mut payload = std::mem::take(self.payload());
+                payload.trim();
+                Handed { rest: 0..payload.len(), memory: payload.into_buffer() }
+            }
+        };
+        let payload = handed.memory.slice_with_length(handed.rest.start, handed.rest.len() - self.ahead);
+        handed.rest.start += payload.len();
+        self.handed = Some(handed);
+        payload
+    }
+
+    /// Makes the payload one that can grow.
+    #[inline]
+    pub fn reclaim(&mut self) {
+        if let Some(handed) = self.handed.take() {
+            *self.payload() = handed.reclaim();
         }
     }
 
@@ -68,7 +144,7 @@ impl Builder {
     }
 
     #[inline]
-    fn append_validity(&mut self, layout: &Layout, sections: &Sections, rows: &Rows) {
+    pub fn append_validity(&mut self, layout: &Layout, sections: &Sections, rows: &Rows) {
         if self.valid.0.len() == 0 {
             if rows.present == rows.len {
                 return;
@@ -82,183 +158,51 @@ impl Builder {
     }
 }
 
-/// The buffers that a [`ColumnReader`] reuses.
-#[derive(Default)]
-pub(super) struct Scratch {
-    pub unpacker: Unpacker,
-    pub strings: StringReader,
-    wide: Padded,
+pub(super) fn is_text(data_type: &DataType) -> bool {
+    matches!(data_type, DataType::Utf8 | DataType::LargeUtf8 | DataType::Utf8View)
 }
 
-/// Reads on in the current block.
-pub(super) struct ColumnReader<'a> {
-    pub sections: Sections<'a>,
-    /// By node.
-    pub layouts: &'a mut [Layout],
-    pub scratch: &'a mut Scratch,
+/// The builders of a batch's columns.
+pub(super) struct Builders {
+    pub columns: Vec<Builder>,
+    pub batch_rows: usize,
 }
 
-/// The next `len` rows of a node.
-#[inline(always)]
-fn next_rows<'a>(layout: &Layout, sections: &Sections<'a>, len: usize) -> Result<Rows<'a>> {
-    Ok(match layout.nulls {
-        nulls::NONE => Rows::all(len),
-        nulls::ALL => Rows { len, present: 0, valid: None },
-        _ => {
-            let valid = Bitmap::new(sections.from(layout.bitmap), layout.row, len)?;
-            let present = if len == layout.len { layout.present } else { valid.count_ones() };
-            Rows { len, present, valid: Some(valid) }
+impl Builders {
+    fn node(&mut self, node: usize) -> &mut Builder {
+        let mut siblings = &mut self.columns;
+        loop {
+            let index = siblings.partition_point(|builder| builder.node <= node) - 1;
+            let builder = &mut siblings[index];
+            if builder.node == node {
+                return builder;
+            }
+            siblings = &mut builder.children;
         }
-    })
-}
-
-/// Accounts for the next `len` rows, whose lengths add up to `total`.
-#[inline]
-pub(super) fn consume(layout: &mut Layout, len: usize, total: u64) -> Result<usize> {
-    let left = (layout.total - layout.consumed) as u64;
-    if total > left || (layout.row + len == layout.len && total < left) {
-        return Err(Error::damaged(Damage::Length));
-    }
-    layout.consumed += total as usize;
-    Ok(total as usize)
-}
-
-impl ColumnReader<'_> {
-    /// Appends the node's next `len` values to `out`.
-    pub fn read(&mut self, shape: &Shape, len: usize, out: &mut Builder) -> Result<()> {
-        if len == 0 {
-            return Ok(());
-        }
-        let (sections, layout, scratch) = (&self.sections, &mut self.layouts[shape.id], &mut *self.scratch);
-        let rows = &next_rows(layout, sections, len)?;
-        if shape.kind != Kind::Null {
-            out.append_validity(layout, sections, rows);
-        }
-        let mut items = 0;
-        match (shape.kind, layout.encoding) {
-            (Kind::Integer(width), encoding::INTEGERS) if layout.integers.width <= 32 && width <= 16 => {
-                let (codes, base) =
-                    (layout.integers.read(sections, rows, 0, &mut scratch.unpacker)?, layout.integers.base);
-                match width {
-                    1 => pack::widen::<i8>(codes, len, base, out.values.room(len))?,
-                    2 => pack::widen::<i16>(codes, len, base, out.values.room(len))?,
-                    4 => pack::widen::<i32>(codes, len, base, out.values.room(len))?,
-                    8 => pack::widen::<i64>(codes, len, base, out.values.room(len))?,
-                    _ => pack::widen::<i128>(codes, len, base, out.values.room(len))?,
-                }
-                out.values.advance::<u8>(len * width);
-            }
-            (Kind::Integer(width), encoding::INTEGERS) => {
-                wide(layout, sections, rows, width, scratch, &mut out.values)?
-            }
-            (Kind::Integer(width) | Kind::Opaque(width), _) => plain(layout, sections, rows, width, &mut out.values),
-            (Kind::Boolean, encoding::NO_VALUES) => out.booleans.fill(out.len, false, len),
-            (Kind::Boolean, _) => {
-                let bits = scratch.wide.room(len.div_ceil(8));
-                pack::pack(layout.integers.read_counts(sections, rows, &mut scratch.unpacker)?, len, 1, 0, bits)?;
-                out.booleans.append(out.len, bits, 0, len);
-            }
-            (Kind::Bytes, encoding::NO_VALUES) if out.has_views() => {
-                out.values.room::<u128>(len)[..len].fill(0);
-                out.values.advance::<u128>(len);
-            }
-            (Kind::Bytes | Kind::List, encoding::NO_VALUES) => {
-                let end = *out.offsets().values::<u32>().last().expect("offsets begin with one");
-                out.values.room(len)[..len].fill(end);
-                out.values.advance::<u32>(len);
-            }
-            (Kind::Bytes, encoding::PLAIN) => {
-                scratch.strings.plain(layout, sections, rows, &mut scratch.unpacker, out)?
-            }
-            (Kind::Bytes, _) => scratch.strings.dictionary(layout, sections, rows, &mut scratch.unpacker, out)?,
-            (Kind::List, _) => {
-                let total = layout.integers.read_offsets(sections, rows, &mut scratch.unpacker, out.offsets())?;
-                items = consume(layout, len, total)?;
-            }
-            (Kind::Group(count), _) => items = len * count,
-            (Kind::Null, _) => {}
-        }
-        layout.row += len;
-        out.len += len;
-        shape.children.iter().zip(&mut out.children).try_for_each(|(child, out)| self.read(child, items, out))
-    }
-
-    /// The weight of the node's next `len` values. It moves on as if it had read them, so give it a copy of the layouts.
-    pub fn weigh(&mut self, shape: &Shape, len: usize) -> Result<usize> {
-        if len == 0 {
-            return Ok(0);
-        }
-        let layout = &mut self.layouts[shape.id];
-        let (mut weight, mut items) = (len * shape.kind.weight(), 0);
-        match (shape.kind, layout.encoding) {
-            (Kind::Bytes | Kind::List, encoding::PLAIN) => {
-                let present = next_rows(layout, &self.sections, len)?.present;
-                let lengths =
-                    layout.integers.read_counts(&self.sections, &Rows::all(present), &mut self.scratch.unpacker)?;
-                items = consume(layout, len, sum(&lengths[..present]))?;
-                weight += if shape.kind == Kind::Bytes { items } else { 0 };
-            }
-            (Kind::Bytes, encoding::DICTIONARY) => weight += layout.bytes.len + len * layout.longest_entry(),
-            (Kind::Group(count), _) => items = len * count,
-            _ => {}
-        }
-        shape.children.iter().try_fold(weight, |weight, child| Ok(weight + self.weigh(child, items)?))
     }
 }
 
-/// Integers that do not go through 32-bit codes.
-fn wide(
-    layout: &mut Layout,
-    sections: &Sections,
-    rows: &Rows,
-    width: usize,
-    scratch: &mut Scratch,
-    out: &mut Padded,
-) -> Result<()> {
-    let values = if width == 8 { out.room::<i64>(rows.len) } else { scratch.wide.room(rows.len) };
-    if layout.integers.width <= 32 {
-        pack::widen(
-            layout.integers.read(sections, rows, 0, &mut scratch.unpacker)?,
-            rows.len,
-            layout.integers.base,
-            values,
-        )?;
-    } else {
-        layout.integers.read_wide(sections, rows, &mut scratch.unpacker, values)?;
-    }
-    if width != 8 {
-        let values = &scratch.wide.with_slack::<i64>()[..rows.len];
-        let bytes = out.room::<u8>(rows.len * width);
-        for (row, &value) in values.iter().enumerate() {
-            // All 32 bytes, of which the next value overwrites the excess.
-            bytes[row * width..][..32].copy_from_slice(bytemuck::bytes_of(&[
-                value,
-                value >> 63,
-                value >> 63,
-                value >> 63,
-            ]));
+impl Destination for Builders {
+    fn begin(&mut self, rows: usize, payloads: &[(usize, usize)]) {
+        /// The most that is set aside on the word of one block.
+        const EXPECTED_LEN: usize = 16 << 20;
+        let batch_rows = self.batch_rows;
+        for &(node, len) in payloads {
+            let builder = self.node(node);
+            builder.reclaim();
+            builder.ahead = len;
+            // With room for the whole batch, no byte moves again.
+            if builder.payload().capacity() < RECLAIMED_LEN {
+                builder.payload().reserve(
+                    (len / rows).saturating_mul(batch_rows.saturating_add(rows)).min(EXPECTED_LEN / payloads.len()),
+                );
+            }
         }
     }
-    out.advance::<u8>(rows.len * width);
-    Ok(())
-}
 
-/// Fixed-width values as Arrow has them, or none at all.
-fn plain(layout: &mut Layout, sections: &Sections, rows: &Rows, width: usize, out: &mut Padded) {
-    let slots = &mut out.room::<u8>(rows.len * width)[..rows.len * width];
-    if rows.present < rows.len {
-        slots.fill(0);
+    fn buffer(&mut self, node: usize, len: usize) -> &mut Padded {
+        let payload = self.node(node).payload();
+        payload.reserve_doubling(len);
+        payload
     }
-    if rows.present > 0 && width > 0 {
-        let values = &sections.from(layout.bytes)[layout.consumed..][..rows.present * width];
-        layout.consumed += values.len();
-        if rows.present == rows.len {
-            slots.copy_from_slice(values);
-        } else {
-            let bitmap = sections.from(layout.bitmap);
-            let valid = slots.chunks_exact_mut(width).enumerate().filter(|(row, _)| get_bit(bitmap, layout.row + row));
-            valid.zip(values.chunks_exact(width)).for_each(|((_, slot), value)| slot.copy_from_slice(value));
-        }
-    }
-    out.advance::<u8>(rows.len * width);
 }

@@ -7,7 +7,7 @@ use farro_kernels::arrow::schema::{ArrowError, DataType};
 use farro_kernels::slice::Strings;
 use farro_kernels::slice::text::validate_utf8;
 
-use super::builder::Builder;
+use super::builder::{Builder, is_text};
 use crate::shape::{Kind, check_list_view};
 
 impl Builder {
@@ -18,7 +18,8 @@ impl Builder {
         let mut buffers = match (&self.data_type, self.kind) {
             (_, Kind::Null | Kind::Group(_)) => vec![],
             (_, Kind::Boolean) => vec![self.booleans.0.take_buffer()],
-            (Utf8View | BinaryView, _) | (_, Kind::Integer(_) | Kind::Opaque(_)) => vec![self.values.take_buffer()],
+            (Utf8View | BinaryView, _) => vec![self.values.take_buffer()],
+            (_, Kind::Integer(_) | Kind::Opaque(_)) => vec![self.take_payload()],
             (LargeUtf8 | LargeBinary | LargeList(_), _) => vec![converted(self.offsets().values(), i64::from)],
             (ListView(_), _) => list_views(self.offsets().values(), |offset| offset as i32),
             (LargeListView(_), _) => list_views(self.offsets().values(), i64::from),
@@ -26,7 +27,7 @@ impl Builder {
         };
         self.values.clear();
         if self.kind == Kind::Bytes {
-            buffers.push(self.bytes.take_buffer());
+            buffers.push(self.take_payload());
         }
         let array = ArrayData::builder(self.data_type.clone())
             .len(std::mem::take(&mut self.len))
@@ -36,7 +37,7 @@ impl Builder {
         if !matches!(self.kind, Kind::List | Kind::Bytes) {
             return array.build();
         }
-        let is_doubtful = !std::mem::replace(&mut self.ascii, true);
+        let is_doubtful = is_text(&self.data_type) && !std::mem::replace(&mut self.ascii, true);
         let array = if is_doubtful { array.data_type(as_binary(&self.data_type)) } else { array };
         // SAFETY: there is one offset or view, and one validity bit, for each value. The offsets are running sums of
         // lengths that were checked to add up to the bytes or items appended, and the decoder keeps a batch below 2^31

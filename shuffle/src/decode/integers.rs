@@ -26,6 +26,10 @@ pub(crate) enum Form {
     #[default]
     Values,
     Steps,
+    /// Steps less the least of them, which add up in 64 bits. The base moves on to the last value that was read.
+    WideSteps {
+        least: i64,
+    },
     /// The steps of those values whose bit is set in the bitmap that precedes the payload.
     Runs {
         bitmap_len: u32,
@@ -60,6 +64,12 @@ impl Integers {
         Self { width, form, base, payload, next: 0, row: 0, sum: 0 }
     }
 
+    /// Whether the values are the base plus 32-bit codes.
+    #[inline]
+    pub fn is_narrow(&self) -> bool {
+        self.width <= 32 && !matches!(self.form, Form::WideSteps { .. })
+    }
+
     /// For a sequence of counts, a number that none exceeds.
     #[inline]
     pub fn bound(&self) -> u32 {
@@ -70,7 +80,7 @@ impl Integers {
         }
     }
 
-    /// For a width of up to 32 bits: the next codes, plus `add`, in the valid rows, and 0 in the others. Slack follows.
+    /// For a narrow sequence: the next codes, plus `add`, in the valid rows, and 0 in the others. Slack follows.
     #[inline(always)]
     pub(super) fn read<'a>(
         &mut self,
@@ -157,14 +167,32 @@ impl Integers {
         Ok(total)
     }
 
-    /// For a width of whole bytes: writes the next values to the valid rows of `out`, which has slack.
-    pub(super) fn read_wide(
+    /// Writes the next values to the valid rows of `out`, which has slack.
+    #[inline]
+    pub(super) fn read_longs(
         &mut self,
         sections: &Sections,
         rows: &Rows,
         unpacker: &mut Unpacker,
         out: &mut [i64],
     ) -> Result<()> {
+        if let Form::WideSteps { least } = self.form {
+            let codes = &self.unpack(sections, rows.present, 0, &mut unpacker.unpacked)?[..rows.present];
+            let dense = if rows.valid.is_some() { unpacker.summed.room(rows.present) } else { &mut *out };
+            pack::wide_prefix_sum(codes, least, self.base, dense)?;
+            self.base = *dense[..rows.present].last().unwrap_or(&self.base);
+            if let Some(valid) = rows.valid {
+                pack::expand_wide(bytemuck::cast_slice(unpacker.summed.with_slack::<i64>()), valid, out)?;
+            }
+            return Ok(());
+        } else if self.width > 32 {
+            return self.read_wide(sections, rows, unpacker, out);
+        }
+        Ok(pack::widen(self.read(sections, rows, 0, unpacker)?, rows.len, self.base, out)?)
+    }
+
+    /// The same for a width of whole bytes.
+    fn read_wide(&mut self, sections: &Sections, rows: &Rows, unpacker: &mut Unpacker, out: &mut [i64]) -> Result<()> {
         let size = self.width as usize / 8;
         let bytes = &sections.from(self.payload)[self.next * size..];
         self.next += rows.present;

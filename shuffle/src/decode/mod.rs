@@ -1,23 +1,31 @@
 //! The push decoder: from any concatenation of blocks to full batches.
 
 mod builder;
+mod column;
 mod finish;
 mod input;
 mod integers;
 mod layout;
+mod parser;
+mod queue;
+mod scaled;
 mod strings;
+mod text;
 
 use std::fmt;
 use std::io::Read;
 
 use farro_kernels::arrow::array::{ArrayRef, RecordBatch, RecordBatchOptions, UInt32Array, make_array};
+use farro_kernels::arrow::buffer::Buffer;
 use farro_kernels::arrow::schema::{ArrowError, SchemaRef};
 use farro_kernels::compat::take::take_arrays;
-pub(crate) use input::Input;
+pub(crate) use input::{Destination, Input};
 pub(crate) use integers::Form;
-pub(crate) use layout::{Layout, Section};
+pub(crate) use layout::Layout;
+pub(crate) use text::Storage;
 
-use self::builder::{Builder, ColumnReader, Scratch};
+use self::builder::{Builder, Builders};
+use self::column::{ColumnReader, Scratch};
 use crate::shape::Shapes;
 use crate::stage::ROW_WEIGHT;
 use crate::{Error, ReadOptions, Result, dictionaries};
@@ -54,7 +62,7 @@ pub struct Decoder {
     input: Input,
     /// The rows of the current block that are still to be read.
     block_rows: usize,
-    builders: Vec<Builder>,
+    builders: Builders,
     scratch: Scratch,
     /// The rows in the builders, a bound on their weight, and the offset of their first block.
     rows: usize,
@@ -89,9 +97,12 @@ impl Decoder {
         let shapes = Shapes::of(&schema)?;
         let fields = schema.fields().iter().zip(&shapes.columns);
         Ok(Self {
-            builders: fields
-                .map(|(field, shape)| Builder::new(&dictionaries::expanded_type(field.data_type()), shape))
-                .collect(),
+            builders: Builders {
+                batch_rows: options.batch_rows,
+                columns: fields
+                    .map(|(field, shape)| Builder::new(&dictionaries::expanded_type(field.data_type()), shape))
+                    .collect(),
+            },
             input: Input::new(&shapes, &options),
             schema,
             shapes,
@@ -115,7 +126,13 @@ impl Decoder {
     /// Copies the next bytes of the input. Call [`next_batch`](Self::next_batch) until it gives `None` before pushing
     /// more, and the decoder holds no more than those bytes, one block and one batch.
     pub fn push(&mut self, bytes: &[u8]) {
-        self.input.push(bytes);
+        self.input.push(bytes, &mut self.builders);
+    }
+
+    /// Like [`push`](Self::push), without the copy: blocks are decoded where they lie. A `Vec<u8>` or the `bytes` crate's
+    /// `Bytes` becomes a [`Buffer`] for free. No batch refers to it.
+    pub fn push_buffer(&mut self, bytes: Buffer) {
+        self.input.lend(bytes);
     }
 
     /// Says that the input is complete, which releases the last batch or reveals a cut.
@@ -139,11 +156,11 @@ impl Decoder {
         self.decode().inspect_err(|_| self.failed = true)
     }
 
-    /// Like [`next_batch`](Self::next_batch), reading from `source` as needed.
+    /// Like [`next_batch`](Self::next_batch), reading from `source` as needed. A failed read changes nothing.
     pub(crate) fn next_batch_from(&mut self, source: &mut dyn Read) -> Result<Option<RecordBatch>> {
         loop {
             match self.next_batch()? {
-                None if !self.input.ended() => self.input.fill(source)?,
+                None if !self.input.ended() => self.input.fill(source, &mut self.builders)?,
                 batch => return Ok(batch),
             }
         }
@@ -155,7 +172,7 @@ impl Decoder {
             if !self.fill()? {
                 return Ok(None);
             }
-            let columns = self.builders.iter_mut().map(|builder| builder.finish().map(make_array));
+            let columns = self.builders.columns.iter_mut().map(|builder| builder.finish().map(make_array));
             let columns = columns.collect::<Result<_, _>>().map_err(invalid(self.offset))?;
             self.overflow = Some(Decoded { columns, rows: self.rows, next: 0, step: self.rows });
             (self.rows, self.weight) = (0, 0);
@@ -167,7 +184,7 @@ impl Decoder {
     fn fill(&mut self) -> Result<bool> {
         while self.rows < self.batch_rows {
             if self.block_rows == 0 {
-                let Some(block) = self.input.advance(&self.shapes)? else {
+                let Some(block) = self.input.advance(&self.shapes, &mut self.builders)? else {
                     return Ok(self.input.ended() && self.rows > 0);
                 };
                 self.block_rows = block.header.rows;
@@ -189,7 +206,7 @@ impl Decoder {
             }
             let (sections, layouts) = self.input.current();
             let mut reader = ColumnReader { sections, layouts, scratch: &mut self.scratch };
-            for (shape, builder) in self.shapes.columns.iter().zip(&mut self.builders) {
+            for (shape, builder) in self.shapes.columns.iter().zip(&mut self.builders.columns) {
                 reader.read(shape, rows, builder).map_err(|error| error.at(block.offset))?;
             }
             self.block_rows -= rows;

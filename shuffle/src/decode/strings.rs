@@ -1,10 +1,12 @@
 //! Decoding strings into offsets or views.
 
-use farro_kernels::slice::pack;
+use farro_kernels::slice::pack::{self, SymbolTable};
 
-use super::builder::{Builder, consume};
+use super::builder::Builder;
+use super::column::consume;
 use super::integers::{Rows, Unpacker};
 use super::layout::{Layout, Sections};
+use super::text::{Storage, Text};
 use crate::padded::Padded;
 use crate::strings::{self, Bounds, Contiguous, INLINE_LEN};
 use crate::{Damage, Error, Result};
@@ -19,6 +21,9 @@ pub(super) struct StringReader {
     views: Padded,
     /// Its entries at a fixed width, and their lengths.
     table: Padded,
+    /// Its bytes, unless the block has them as they are.
+    entries: Padded,
+    symbols: Option<Box<SymbolTable>>,
 }
 
 impl StringReader {
@@ -30,7 +35,6 @@ impl StringReader {
         unpacker: &mut Unpacker,
         out: &mut Builder,
     ) -> Result<()> {
-        let bytes = &sections.from(layout.bytes)[layout.consumed..];
         let offsets = if out.has_views() {
             self.offsets.clear();
             self.offsets.push(0u32);
@@ -40,14 +44,19 @@ impl StringReader {
         };
         let total = layout.integers.read_offsets(sections, rows, unpacker, offsets)?;
         let total = consume(layout, rows.len, total)?;
-        if out.has_views() {
-            append_views(self.offsets.values(), bytes, out.bytes.len(), &mut out.values);
+        let mut start = out.bytes.len();
+        if let Storage::Bulk = layout.bytes.storage {
+            start = out.keep_bulk(total);
+            out.ascii = out.ascii && out.text()[start..start + total].is_ascii();
+        } else {
+            let check = |piece: &[u8]| out.ascii = out.ascii && piece.is_ascii();
+            layout.bytes.read(sections, total, &mut self.symbols, &mut out.bytes, check)?;
         }
-        out.bytes.reserve(total);
-        // In pieces, so that the copy finds them in the first level of cache.
-        for piece in bytes[..total].chunks(16 << 10) {
-            out.check_ascii(piece);
-            out.bytes.extend(piece);
+        if out.has_views() {
+            out.bytes.room::<u8>(0);
+            let mut views = std::mem::take(&mut out.values);
+            append_views(self.offsets.values(), &out.text()[start..], start, &mut views);
+            out.values = views;
         }
         Ok(())
     }
@@ -69,7 +78,15 @@ impl StringReader {
         {
             return Err(Error::damaged(Damage::Length));
         }
-        let bytes = sections.from(layout.bytes);
+        let bytes = match layout.bytes {
+            Text { storage: Storage::Stored(payload), .. } => sections.from(payload),
+            mut text => {
+                self.entries.clear();
+                text.read(sections, text.len, &mut self.symbols, &mut self.entries, |_| ())?;
+                self.entries.room::<u8>(0);
+                self.entries.with_slack()
+            }
+        };
         out.check_ascii(&bytes[..layout.bytes.len]);
         let first = (layout.integers.base as u32).wrapping_add(1);
         let codes = &layout.integers.read(sections, rows, first, unpacker)?[..rows.len];

@@ -1,20 +1,52 @@
 //! Choosing and writing the encoding of one block's columns.
 
+use std::borrow::Cow;
 use std::ops::Range;
 
 use super::dictionary::{DictionaryWriter, Target};
 use super::probe::{Probe, WindowReuse};
 use super::sections::{Sections, WideFrame};
 use super::stream::{Nulls, Source, Stream, Words};
-use super::text::{TextProbe, TextWriter};
+use super::text::{Text, TextProbe, TextWriter};
 use crate::Result;
 use crate::cache::prefetch_next;
-use crate::format::{Codec, encoding, nulls};
-use crate::shape::Kind;
+use crate::format::{Codec, bytes, encoding, nulls};
+use crate::shape::{Kind, Shape};
 use crate::stage::{repeated, span};
 
+/// A payload goes to the bulk section if it is this long, and has this much for each of the block's rows. A batch then
+/// has as much of it as a block does, so that those that share a block's bytes keep little else alive.
+const BULK_LEN: usize = 32 << 10;
+const BULK_ROW_LEN: usize = 64;
+
+/// The payloads of a block's bulk section. They are copied only once the sections before it are complete.
+pub(super) struct Bulk<'w> {
+    least_len: usize,
+    pub payloads: Vec<&'w [u8]>,
+}
+
+impl<'w> Bulk<'w> {
+    pub fn new(rows: usize) -> Self {
+        Self { least_len: BULK_LEN.max(rows * BULK_ROW_LEN), payloads: Vec::new() }
+    }
+
+    pub fn len(&self) -> usize {
+        self.payloads.iter().map(|payload| payload.len()).sum()
+    }
+
+    /// Writes a sequence of bytes that do not shrink.
+    #[inline]
+    fn write(&mut self, sections: &mut Sections, bytes: &'w [u8]) {
+        if bytes.len() < self.least_len {
+            return sections.stored_bytes(bytes, false);
+        }
+        sections.extended_bytes(bytes.len(), bytes::BULK);
+        self.payloads.push(bytes);
+    }
+}
+
 /// What is known of one node's streams.
-#[derive(Clone, Default)]
+#[derive(Default)]
 pub(super) struct Probes {
     pub reuse: WindowReuse,
     /// Values, or dictionary codes.
@@ -29,18 +61,17 @@ pub(super) struct ColumnWriter<'a> {
     pub sections: Sections,
     /// By node.
     probes: &'a mut [Probes],
-    text: TextWriter,
+    pub text: TextWriter,
     dictionary: DictionaryWriter,
 }
 
 impl<'a> ColumnWriter<'a> {
-    pub fn new(codec: Codec, window_weight: usize, probes: &'a mut [Probes]) -> Self {
-        let (text, dictionary) = (TextWriter::new(window_weight), DictionaryWriter::default());
-        Self { sections: Sections::new(codec), probes, text, dictionary }
+    pub fn new(codec: Codec, text: TextWriter, probes: &'a mut [Probes]) -> Self {
+        Self { sections: Sections::new(codec), probes, text, dictionary: DictionaryWriter::default() }
     }
 
     /// Writes `rows` of the stream's column, and their children.
-    pub fn write(&mut self, stream: &mut Stream, rows: Range<usize>) -> Result<()> {
+    pub fn write<'w>(&mut self, stream: &mut Stream<'w>, rows: Range<usize>, bulk: &mut Bulk<'w>) -> Result<()> {
         let (Self { sections, probes, text, dictionary }, shape) = (&mut *self, stream.shape);
         if rows.is_empty() || shape.kind == Kind::Null {
             return Ok(());
@@ -52,20 +83,31 @@ impl<'a> ColumnWriter<'a> {
             Some(nulls) => write_nulls(sections, nulls, in_window, &mut probes.bitmap)?,
             None => (in_window, nulls::NONE),
         };
+        let of_integers = match &stream.scale {
+            Some(scale) if !values.is_empty() => scale.write(sections, &values)?,
+            _ => encoding::INTEGERS,
+        };
         let encoding = match &stream.source {
             _ if values.is_empty() => encoding::NO_VALUES,
             Source::Nothing => encoding::NO_VALUES,
             Source::Integers(words) => {
                 integers(sections, words, values, &mut probes.reuse, &mut probes.integers)?;
-                encoding::INTEGERS
+                of_integers
             }
             Source::Wide(all, frame) => {
                 prefetch_next(&all[values.start..], values.len());
                 wide_integers(sections, &all[values], *frame, probes)?;
-                encoding::INTEGERS
+                of_integers
             }
             Source::Raw(bytes, width) => {
-                raw(sections, &bytes[values.start * width..values.end * width], shape.kind, probes)?
+                let span = values.start * width..values.end * width;
+                raw(sections, &bytes[span.clone()], shape, probes)?.unwrap_or_else(|| {
+                    match bytes {
+                        Cow::Borrowed(bytes) if nulls == nulls::NONE => bulk.write(sections, &bytes[span]),
+                        _ => sections.stored_bytes(&bytes[span], false),
+                    }
+                    encoding::PLAIN
+                })
             }
             Source::Dictionary(codes, entries) => {
                 let target = Target { sections, text, probes };
@@ -76,7 +118,10 @@ impl<'a> ColumnWriter<'a> {
                 integers(sections, lengths, values, &mut probes.reuse, &mut probes.lengths)?;
                 match bytes {
                     Some(bytes) => {
-                        text.write(sections, &bytes.with_slack()[span.start..], span.len(), count, &mut probes.text)?
+                        let (window, bytes) = (bytes.values(), &bytes.with_slack()[span.start..]);
+                        if !text.write(sections, Text { bytes, len: span.len(), count, window }, &mut probes.text)? {
+                            bulk.write(sections, &window[span]);
+                        }
                     }
                     None => sections.number(span.len()),
                 }
@@ -91,7 +136,7 @@ impl<'a> ColumnWriter<'a> {
             Source::Spans { offsets, .. } => span(offsets, &rows),
             _ => repeated(shape, &rows),
         };
-        stream.children.iter_mut().try_for_each(|child| self.write(child, items.clone()))
+        stream.children.iter_mut().try_for_each(|child| self.write(child, items.clone(), bulk))
     }
 }
 
@@ -142,19 +187,19 @@ fn wide_integers(sections: &mut Sections, values: &[i64], frame: WideFrame, prob
     Ok(())
 }
 
-/// Writes fixed-width values, and returns their encoding.
-fn raw(sections: &mut Sections, bytes: &[u8], kind: Kind, probes: &mut Probes) -> Result<u8> {
+/// Writes fixed-width values, unless they are best stored as they are, and returns their encoding.
+fn raw(sections: &mut Sections, bytes: &[u8], shape: &Shape, probes: &mut Probes) -> Result<Option<u8>> {
     let fitting = |value: &[u8]| {
         let (low, high) = value.split_first_chunk()?;
         let low = i64::from_le_bytes(*low);
         high.iter().all(|&byte| byte == (low >> 63) as u8).then_some(low)
     };
     // The value that made the window wide may belong to another block.
-    if let Kind::Integer(width) = kind
+    if let Kind::Integer(width @ 16..) = shape.kind
         && let Some(values) = bytes.chunks_exact(width).map(fitting).collect::<Option<Vec<_>>>()
     {
         sections.wide_integers(&values, WideFrame::around(&values)?, &mut probes.integers)?;
-        return Ok(encoding::INTEGERS);
+        return Ok(Some(encoding::INTEGERS));
     }
-    sections.bytes(bytes, &mut probes.raw).map(|()| encoding::PLAIN)
+    Ok(sections.compressed_bytes(bytes, &mut probes.raw)?.then_some(encoding::PLAIN))
 }

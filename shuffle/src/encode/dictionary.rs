@@ -2,7 +2,7 @@
 
 use super::column::Probes;
 use super::sections::{Frame, Sections};
-use super::text::TextWriter;
+use super::text::{Text, TextWriter};
 use crate::Result;
 use crate::format::{Codec, encoding};
 use crate::padded::Padded;
@@ -77,7 +77,7 @@ impl DictionaryWriter {
 
     #[cold]
     fn serialize(&mut self, dictionary: &Dictionary, node: usize) -> Result<()> {
-        let (sections, text) = (&mut Sections::new(Codec::None), &mut TextWriter::new(SMALL_BYTES));
+        let (sections, text) = (&mut Sections::new(Codec::None), &mut TextWriter::new(SMALL_BYTES, 0));
         sections.number(dictionary.len());
         self.plain.gather(dictionary, &Vec::from_iter(1..=dictionary.len() as u32), dictionary.bytes());
         self.plain.write(&mut Target { sections, text, probes: &mut Probes::default() })?;
@@ -170,6 +170,10 @@ impl Plain {
     fn write(&self, Target { sections, text, probes }: &mut Target) -> Result<()> {
         let count = self.lengths.values::<u32>().len();
         sections.packed(self.lengths.with_slack(), count, self.frame, &mut probes.lengths)?;
-        text.write(sections, self.bytes.with_slack(), self.bytes.len(), count, &mut probes.text)
+        let (bytes, window) = (self.bytes.with_slack(), self.bytes.values());
+        if !text.write(sections, Text { bytes, len: window.len(), count, window }, &mut probes.text)? {
+            sections.stored_bytes(window, false);
+        }
+        Ok(())
     }
 }

@@ -19,6 +19,11 @@ pub(super) struct Probe {
 }
 
 impl Probe {
+    /// For a stream that is not worth a trial.
+    pub fn never() -> Self {
+        Self { shrinks: false, countdown: usize::MAX, sampled: SAMPLE_LEN, gap: 0 }
+    }
+
     /// Whether to compress a payload of `len` bytes, or `None` if a trial is due.
     #[inline]
     pub fn should_compress(&mut self, len: usize) -> Option<bool> {
@@ -36,6 +41,11 @@ impl Probe {
     /// Brings the next trial closer, since the data seems to have changed.
     pub fn retry_sooner(&mut self) {
         self.countdown /= 2;
+    }
+
+    /// Makes the next trial come within `len` bytes.
+    pub fn retry_after(&mut self, len: usize) {
+        self.countdown = self.countdown.min(len);
     }
 
     /// Records a trial on a payload that takes `direct` bytes without the codec and `compressed` with it.

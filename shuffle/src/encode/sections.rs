@@ -75,9 +75,19 @@ impl Sections {
         if compressed { &mut self.compressed } else { &mut self.direct }
     }
 
-    /// Writes a sequence of bytes.
-    pub fn bytes(&mut self, bytes: &[u8], probe: &mut Probe) -> Result<()> {
-        self.shrinks(bytes, probe).map(|compressed| self.stored_bytes(bytes, compressed))
+    /// Writes a sequence of bytes if it shrinks, and returns whether it does.
+    pub fn compressed_bytes(&mut self, bytes: &[u8], probe: &mut Probe) -> Result<bool> {
+        let shrinks = self.shrinks(bytes, probe)?;
+        if shrinks {
+            self.stored_bytes(bytes, true);
+        }
+        Ok(shrinks)
+    }
+
+    /// Begins a sequence of `len` bytes with this extended storage.
+    pub fn extended_bytes(&mut self, len: usize, storage: u8) {
+        self.number(len << bytes::STORAGE_BITS | bytes::EXTENDED);
+        self.direct.push(storage);
     }
 
     #[inline]
@@ -139,13 +149,19 @@ impl Sections {
 
     #[inline(always)]
     pub fn packed(&mut self, codes: &[u32], len: usize, frame: Frame, probe: &mut Probe) -> Result<()> {
+        let (width, compressed) = self.packing(codes, len, frame, probe)?;
+        self.integer_header(frame.form + width as u8, compressed, frame.base.wrapping_add(frame.least.into()));
+        self.payload(codes, len, width, frame.least, compressed)
+    }
+
+    /// The width to pack codes at, and whether they go to the compressed section.
+    #[inline(always)]
+    fn packing(&mut self, codes: &[u32], len: usize, frame: Frame, probe: &mut Probe) -> Result<(u32, bool)> {
         let compressed = match self.should_compress(probe, pack::packed_len(len, frame.width)) {
             Some(compress) => compress,
             None => self.try_packed(codes, len, frame, probe)?,
         };
-        let width = if compressed { frame.aligned_width() } else { frame.width };
-        self.integer_header(frame.form + width as u8, compressed, frame.base.wrapping_add(frame.least.into()));
-        self.payload(codes, len, width, frame.least, compressed)
+        Ok((if compressed { frame.aligned_width() } else { frame.width }, compressed))
     }
 
     #[cold]
@@ -179,6 +195,9 @@ impl Sections {
             self.narrowed = narrowed;
             return Ok(());
         }
+        if self.wide_steps(values, probe)? {
+            return Ok(());
+        }
         let compressed = match self.should_compress(probe, size * values.len()) {
             Some(compress) => compress,
             None => {
@@ -199,6 +218,29 @@ impl Sections {
         }
         self.direct.advance::<u8>(size * values.len());
         Ok(())
+    }
+
+    /// Writes values that are far apart in all, such as the times of events, if their steps are not. Returns whether.
+    fn wide_steps(&mut self, values: &[i64], probe: &mut Probe) -> Result<bool> {
+        let (len, is_short) = (values.len(), |at: usize| values[at].abs_diff(values[at - 1]) <= u32::MAX.into());
+        if len < 8 || ![1, len / 2, len - 1].into_iter().all(is_short) {
+            return Ok(false);
+        }
+        let mut narrowed = std::mem::take(&mut self.narrowed);
+        let steps = narrowed.room::<u32>(len);
+        let (least, greatest) = pack::wide_differences(values, &mut steps[1..])?;
+        let width = u32::try_from(greatest.abs_diff(least)).map(pack::width);
+        if let Ok(width) = width {
+            steps[0] = least as u32;
+            let frame = Frame { form: 0, width, least: least as u32, base: 0 };
+            let (width, compressed) = self.packing(steps, len, frame, probe)?;
+            self.integer_header(integers::WIDE_DELTA, compressed, values[0].wrapping_sub(least));
+            self.direct.push(width as u8);
+            self.number(varint::zigzag(least) as usize);
+            self.payload(steps, len, width, frame.least, compressed)?;
+        }
+        self.narrowed = narrowed;
+        Ok(width.is_ok())
     }
 }
 
@@ -242,6 +284,10 @@ impl WideFrame {
     pub fn around(values: &[i64]) -> Result<Self> {
         let (least, greatest) = pack::wide_extent(values)?;
         Ok(Self { least, size: (greatest.abs_diff(least) | 1).ilog2() as usize / 8 + 1 })
+    }
+
+    pub fn bits(&self) -> usize {
+        8 * self.size
     }
 
     /// Whether the values can be packed as codes.

@@ -10,6 +10,7 @@ use std::ops::Range;
 use farro_kernels::slice::filter::filter;
 use farro_kernels::slice::{Bitmap, pack};
 
+use super::scaled::Scale;
 use super::sections::{Frame, WideFrame};
 use crate::padded::{Padded, SLACK};
 use crate::shape::{Kind, Shape};
@@ -24,6 +25,8 @@ pub(super) struct Stream<'a> {
     /// Absent if nothing is null.
     pub nulls: Option<Nulls>,
     pub source: Source<'a>,
+    /// Present if the source has integers that stand for the values.
+    pub scale: Option<Scale>,
     pub children: Vec<Stream<'a>>,
 }
 
@@ -122,32 +125,42 @@ impl<'a> Stream<'a> {
         dictionaries: &'a [Dictionary],
     ) -> Result<Self> {
         let (len, mut nulls) = (rows.len(), column.valid.as_ref().map(|valid| Nulls::of_flags(&valid[rows.clone()])));
-        let mut dense = |codes: &'a Codes| -> Result<Cow<'a, [u32]>> {
+        let mut dense = |codes: &'a Codes| -> Result<(Cow<'a, [u32]>, usize)> {
             let all = codes.words(rows.clone())?;
             if !codes.nulls {
-                return Ok(all);
+                return Ok((all, len));
             }
             let (found, dense, present) = Nulls::of_codes(&all, len)?;
             nulls = (present < len).then_some(found);
-            Ok(dense.into())
+            Ok((dense.into(), present))
         };
+        let mut scaled = None;
         let source = match (&column.values, shape.kind) {
             (Values::Narrow { base, codes }, _) => {
-                Source::Integers(Words { codes: dense(codes)?, frame: Frame::around(1, codes.max.max(1), *base) })
+                let ((words, present), frame) = (dense(codes)?, Frame::around(1, codes.max.max(1), *base));
+                scaled = Scale::of_codes(&words, present, *base, pack::width(codes.max), shape)?;
+                Source::Integers(Words { codes: words, frame })
             }
-            (Values::Dictionary { codes, .. }, _) => Source::Dictionary(dense(codes)?, &dictionaries[shape.id]),
+            (Values::Dictionary { codes, .. }, _) => Source::Dictionary(dense(codes)?.0, &dictionaries[shape.id]),
             (Values::Wide(values), _) => {
                 let (values, present) = without_nulls(values[rows.clone()].into(), len, &nulls)?;
                 let frame = WideFrame::around(&values[..present])?;
+                scaled = Scale::of_bytes(bytemuck::cast_slice(&values[..present]), 8, frame.bits(), shape)?;
                 Source::Wide(values, frame)
             }
             (Values::Raw(bytes), Kind::Integer(width) | Kind::Opaque(width)) => {
                 let valid = column.valid.as_ref().map(|valid| &valid[rows.clone()]);
-                Source::Raw(raw(&bytes[rows.start * width..rows.end * width], width, valid), width)
+                let values = raw(&bytes.values()[rows.start * width..rows.end * width], width, valid);
+                scaled = Scale::of_bytes(&values, width, 8 * width, shape)?;
+                Source::Raw(values, width)
             }
             (Values::Bytes { offsets, bytes, .. }, _) => spans(offsets, Some(bytes), &rows, &nulls)?,
             (Values::List { offsets, .. }, _) => spans(offsets, None, &rows, &nulls)?,
             _ => Source::Nothing,
+        };
+        let (source, scale) = match scaled {
+            Some((scale, integers)) => (Source::of_integers(integers)?, Some(scale)),
+            None => (source, None),
         };
         let children = match &column.values {
             Values::List { offsets, items } => {
@@ -159,7 +172,22 @@ impl<'a> Stream<'a> {
             }
             _ => Vec::new(),
         };
-        Ok(Self { shape, origin: rows.start, nulls, source, children })
+        Ok(Self { shape, origin: rows.start, nulls, source, scale, children })
+    }
+}
+
+impl Source<'_> {
+    fn of_integers(values: Vec<i64>) -> Result<Self> {
+        let (least, greatest) = pack::wide_extent(&values)?;
+        if let Some(base) =
+            least.checked_sub(1).filter(|_| greatest.abs_diff(least) < u32::MAX.into() && least < 1 << 62)
+        {
+            let mut codes = words(values.len());
+            let (least, greatest) = pack::narrow(&values, base, None, &mut codes)?.expect("they are that close");
+            return Ok(Self::Integers(Words { codes: codes.into(), frame: Frame::around(least, greatest, base) }));
+        }
+        let frame = WideFrame::around(&values)?;
+        Ok(Self::Wide(values.into(), frame))
     }
 }
 

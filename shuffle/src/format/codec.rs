@@ -6,13 +6,16 @@ use crate::padded::Padded;
 use crate::{Damage, Error, Result};
 
 /// The compression of a block's strings, and of any other values that turn out to shrink.
+///
+/// Each codec needs the crate's feature of its name, to write and to read. The default is lz4, or none without that.
 #[derive(Clone, Copy, Debug, Default, Eq, PartialEq)]
 #[non_exhaustive]
 pub enum Codec {
     /// Light encodings only.
+    #[cfg_attr(not(feature = "lz4"), default)]
     None,
     /// The LZ4 block format.
-    #[default]
+    #[cfg_attr(feature = "lz4", default)]
     Lz4,
     /// Zstandard at this level. Level 1 suits a shuffle.
     Zstd(i32),
@@ -29,6 +32,12 @@ impl Codec {
             Self::Lz4 => 1,
             Self::Zstd(_) => 2,
         }
+    }
+
+    /// Fails if the codec with this id is not in this build.
+    pub(crate) fn check_available(id: u8) -> Result<()> {
+        let is_available = [true, cfg!(feature = "lz4"), cfg!(feature = "zstd")][usize::from(id)];
+        if is_available { Ok(()) } else { Err(Error::CodecUnavailable { codec: Self::NAMES[usize::from(id)] }) }
     }
 
     /// An upper bound on the heap that the library itself takes to compress `len` bytes.
@@ -68,15 +77,17 @@ impl FromStr for Codec {
 }
 
 /// A codec with the state that it reuses from block to block.
+#[derive(Default)]
 pub(crate) struct Compressor {
     codec: Codec,
+    #[cfg(feature = "zstd")]
     zstd: Option<zstd::bulk::Compressor<'static>>,
     out: Padded,
 }
 
 impl Compressor {
     pub fn new(codec: Codec) -> Self {
-        Self { codec, zstd: None, out: Padded::default() }
+        Self { codec, ..Self::default() }
     }
 
     pub fn codec(&self) -> Codec {
@@ -91,18 +102,21 @@ impl Compressor {
     /// Compresses into `out`, which has room for [`bound`](Self::bound), and returns the length.
     pub fn compress(&mut self, input: &[u8], out: &mut [u8]) -> io::Result<usize> {
         match self.codec {
-            Codec::None => {
-                out[..input.len()].copy_from_slice(input);
-                Ok(input.len())
-            }
+            #[cfg(feature = "lz4")]
             Codec::Lz4 => {
                 let room = out.len().min(i32::MAX as usize);
                 lz4::block::compress_to_buffer(input, None, false, &mut out[..room])
             }
+            #[cfg(feature = "zstd")]
             Codec::Zstd(level) => match &mut self.zstd {
                 Some(context) => context.compress_to_buffer(input, out),
                 unset => unset.insert(zstd::bulk::Compressor::new(level)?).compress_to_buffer(input, out),
             },
+            // A writer has refused any other codec that this build lacks.
+            _ => {
+                out[..input.len()].copy_from_slice(input);
+                Ok(input.len())
+            }
         }
     }
 
@@ -117,26 +131,29 @@ impl Compressor {
 
 #[derive(Default)]
 pub(crate) struct Decompressor {
+    #[cfg(feature = "zstd")]
     zstd: Option<zstd::bulk::Decompressor<'static>>,
 }
 
 impl Decompressor {
     /// Decompresses `input`, of the codec with this non-zero id, to exactly `len` bytes in `out`.
     pub fn decompress(&mut self, codec: u8, input: &[u8], len: usize, out: &mut Padded) -> Result<()> {
+        Codec::check_available(codec)?;
         // Neither codec can do better than this, so a greater length is refused before it is allocated.
         let best_ratio = if codec == Codec::Lz4.id() { 255 } else { 1 << 16 };
         if len > input.len().saturating_mul(best_ratio) || len > i32::MAX as usize {
             return Err(Error::damaged(Damage::Compression));
         }
         out.clear();
-        let room = &mut out.room(len)[..len];
-        let written = if codec == Codec::Lz4.id() {
-            lz4::block::decompress_to_buffer(input, Some(len as i32), room)
-        } else {
-            match &mut self.zstd {
+        let written: io::Result<usize> = match (codec, &mut out.room::<u8>(len)[..len]) {
+            #[cfg(feature = "lz4")]
+            (1, room) => lz4::block::decompress_to_buffer(input, Some(len as i32), room),
+            #[cfg(feature = "zstd")]
+            (2, room) => match &mut self.zstd {
                 Some(context) => context.decompress_to_buffer(input, room),
                 unset => unset.insert(zstd::bulk::Decompressor::new()?).decompress_to_buffer(input, room),
-            }
+            },
+            _ => Err(io::ErrorKind::Unsupported.into()),
         };
         if written.ok() != Some(len) {
             return Err(Error::damaged(Damage::Compression));

@@ -56,6 +56,11 @@ impl MapFiles {
         (self.offsets.len() - 1) as u32
     }
 
+    /// The data file, for a host that opens or serves it in its own way.
+    pub fn data_path(&self) -> &Path {
+        &self.data
+    }
+
     /// Where these partitions lie in the data file.
     pub fn range(&self, partitions: Range<u32>) -> Result<Range<u64>> {
         byte_range(&self.offsets, &partitions)

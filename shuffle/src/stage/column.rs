@@ -28,7 +28,7 @@ pub(crate) enum Values {
     /// Integers that fit 64 bits.
     Wide(Vec<i64>),
     /// Fixed-width values as Arrow has them.
-    Raw(Vec<u8>),
+    Raw(Padded),
     /// Strings as entries of the node's [`Dictionary`](super::Dictionary), of which none is longer than `longest`.
     Dictionary {
         codes: Codes,
@@ -86,6 +86,11 @@ impl Codes {
         Ok(Self { data, width, max, nulls })
     }
 
+    /// Codes that lie as `u32` in `data`.
+    pub fn of_words(data: Padded, max: u32, nulls: bool) -> Self {
+        Self { data, width: size_of::<u32>(), max, nulls }
+    }
+
     #[inline]
     pub fn get(&self, row: usize) -> u32 {
         match self.width {
@@ -105,6 +110,37 @@ impl Codes {
         }
         out.advance::<u32>(len);
         Ok(())
+    }
+
+    /// Appends `base + code` for `rows`.
+    pub fn append_integers(&self, rows: Range<usize>, base: i64, out: &mut Vec<i64>) {
+        fn of<T: pack::Code>(codes: &[T], base: i64, out: &mut Vec<i64>) {
+            out.extend(codes.iter().map(|&code| base + i64::from(code.into())));
+        }
+        match self.width {
+            1 => of(&self.data.values::<u8>()[rows], base, out),
+            2 => of(&self.data.values::<u16>()[rows], base, out),
+            _ => of(&self.data.values::<u32>()[rows], base, out),
+        }
+    }
+
+    /// For codes that are sorted: the first of `rows` whose code is above `last`.
+    #[inline]
+    pub fn end_of(&self, rows: Range<usize>, last: u32) -> usize {
+        // They are about to be read anyway, so a scan costs less than the cache misses and the branches of a search.
+        fn count<T: pack::Code + Ord>(codes: &[T], last: T) -> usize {
+            let (steps, rest) = codes.as_chunks::<32>();
+            let passed = steps.iter().take_while(|step| step[31] <= last).count();
+            let within = |codes: &[T]| usize::from(codes.iter().map(|&code| u8::from(code <= last)).sum::<u8>());
+            32 * passed + steps.get(passed).map_or_else(|| within(rest), |step| within(step))
+        }
+        let last = last.min(self.max);
+        rows.start
+            + match self.width {
+                1 => count(&self.data.values()[rows], last as u8),
+                2 => count(&self.data.values()[rows], last as u16),
+                _ => count(&self.data.values()[rows], last),
+            }
     }
 
     /// The codes of `rows` as `u32`, followed by slack.
@@ -169,7 +205,10 @@ impl Column {
 
     /// Whether rows may differ in weight.
     pub fn is_uneven(&self) -> bool {
-        matches!(self.values, Values::Bytes { .. } | Values::List { .. } | Values::Group(_))
+        match &self.values {
+            Values::Group(children) => children.iter().any(Self::is_uneven),
+            values => matches!(values, Values::Bytes { .. } | Values::List { .. }),
+        }
     }
 
     /// Starts to load what the column itself has for `rows`, apart from the bytes of strings.

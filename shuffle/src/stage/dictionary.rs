@@ -87,6 +87,7 @@ impl Dictionary {
         let fitted = match longest {
             ..=8 => self.intern_by::<1>(strings, rows, codes),
             9..=16 => self.intern_by::<2>(strings, rows, codes),
+            17..=24 => self.intern_by::<3>(strings, rows, codes),
             _ => self.intern_by::<4>(strings, rows, codes),
         };
         if !fitted && unused {

@@ -13,7 +13,7 @@ use farro_kernels::compat::take::take;
 use farro_kernels::slice::{Bitmap, pack};
 
 use super::column::{Codes, Column, Storage, Values};
-use super::reorder::{list_items, reorder, reorder_raw, repeat_rows};
+use super::reorder::{gather_spans, list_items, reorder, reorder_raw, repeat_rows};
 use super::weigh::view_bytes;
 use super::{Dictionary, merge::gather_strings};
 use crate::Result;
@@ -59,6 +59,11 @@ impl Importer<'_> {
             }
             (DataType::ListView(_), _) => self.list_views(array.as_list_view::<i32>(), shape, rows)?,
             (DataType::LargeListView(_), _) => self.list_views(array.as_list_view::<i64>(), shape, rows)?,
+            (DataType::FixedSizeList(..), Kind::Group(count))
+                if let Some((bytes, width)) = vectors(array.as_fixed_size_list().values(), array.len()) =>
+            {
+                Values::Group(vec![Values::Raw(reorder_raw(bytes, count * width, rows)).into()])
+            }
             (DataType::FixedSizeList(_, count), _) => {
                 let (items, rows) = (array.as_fixed_size_list().values(), repeat_rows(rows, *count as usize));
                 Values::Group(vec![self.column(items, &shape.children[0], &rows)?])
@@ -217,7 +222,9 @@ impl Importer<'_> {
                 return Ok(Values::Dictionary { codes, longest: bounds.longest });
             }
         }
-        strings.preload();
+        if !bounds.are_long(rows.len()) {
+            strings.preload();
+        }
         Ok(match nulls {
             None => gather_strings(&strings, rows, bounds),
             Some(nulls) => gather_strings(&Masked(strings, nulls.inner()), rows, bounds),
@@ -258,11 +265,25 @@ impl Importer<'_> {
         rows: &[u32],
     ) -> Result<Values> {
         let (first, last) = (offsets[0].as_usize(), offsets[offsets.len() - 1].as_usize());
-        let (offsets, item_rows) = list_items(rows, last - first, |row| {
+        let list = |row: usize| {
             let (start, end) = (offsets[row].as_usize(), offsets[row + 1].as_usize());
             (start - first, (end - start) * usize::from(nulls.is_none_or(|nulls| nulls.is_valid(row))))
-        });
-        let items = self.column(&items.slice(first, last - first), &shape.children[0], item_rows.values())?;
+        };
+        let items = items.slice(first, last - first);
+        if let Some((bytes, width)) = vectors(&items, offsets.len() - 1) {
+            let (mut offsets, mut values) =
+                (Padded::with_capacity(4 * (rows.len() + 1)), Padded::with_capacity(bytes.len()));
+            offsets.push(0u32);
+            rows.iter().fold(0, |end, &row| {
+                let end = end + list(row as usize).1 as u32;
+                offsets.push(end);
+                end
+            });
+            gather_spans(bytes, rows, |row| list(row).0 * width..(list(row).0 + list(row).1) * width, &mut values);
+            return Ok(Values::List { offsets, items: Box::new(Values::Raw(values).into()) });
+        }
+        let (offsets, item_rows) = list_items(rows, last - first, list);
+        let items = self.column(&items, &shape.children[0], item_rows.values())?;
         Ok(Values::List { offsets, items: Box::new(items) })
     }
 
@@ -281,6 +302,13 @@ impl Importer<'_> {
         let items = take(lists.values(), &UInt64Array::from(items), None)?;
         self.lists(&offsets, nulls_of(lists), &items, shape, rows)
     }
+}
+
+/// The bytes and the width of the items of so many lists, if those are long and of floats without nulls. Such vectors
+/// have nothing to narrow, and move whole.
+fn vectors(items: &dyn Array, lists: usize) -> Option<(&[u8], usize)> {
+    let width = items.data_type().primitive_width().filter(|_| items.data_type().is_floating())?;
+    (items.null_count() == 0 && items.len() * width >= 48 * lists).then(|| (value_bytes(items).as_slice(), width))
 }
 
 fn nulls_of(array: &dyn Array) -> Option<&NullBuffer> {

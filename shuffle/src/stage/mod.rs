@@ -9,6 +9,7 @@ mod column;
 mod dictionary;
 mod import;
 mod merge;
+mod order;
 mod reorder;
 mod weigh;
 mod window;
@@ -26,7 +27,7 @@ pub(crate) use window::Window;
 
 use self::column::Storage;
 use self::import::Importer;
-use self::merge::{Merger, Part};
+use self::merge::{Merger, Order};
 use self::reorder::sort_rows;
 use crate::Result;
 use crate::padded::{Padded, SLACK};
@@ -170,7 +171,8 @@ impl Stage {
         let (rows, ids) = self.sort(segment_ids(&segments, &mut Padded::default())?)?;
         let mut merger =
             Merger { dictionaries: &self.dictionaries, storage: Storage::Compact, scratch: &mut self.scratch };
-        let columns = merge_segments(&mut merger, &segments, &self.shapes, &rows)?;
+        let merge = |index| merge_column(&mut merger, &segments, &self.shapes, index, Some(&rows));
+        let columns = (0..self.shapes.columns.len()).map(merge).collect::<Result<_>>()?;
         self.chunk_memory -= small.iter().map(Chunk::memory).sum::<usize>();
         self.add(Chunk::new(ids, columns, &self.shapes, rows.len(), small.iter().map(|chunk| chunk.weight).sum()));
         Ok(())
@@ -197,13 +199,13 @@ fn segment_ids<'a>(segments: &[Segment], scratch: &'a mut Padded) -> Result<&'a 
     Ok(scratch.values())
 }
 
-fn merge_segments(merger: &mut Merger, segments: &[Segment], shapes: &Shapes, rows: &[u32]) -> Result<Vec<Column>> {
-    let mut parts: Vec<Part> = Vec::with_capacity(segments.len());
-    let mut columns = Vec::with_capacity(shapes.columns.len());
-    for (index, shape) in shapes.columns.iter().enumerate() {
-        parts.clear();
-        parts.extend(segments.iter().map(|(chunk, rows)| (&chunk.columns[index], rows.clone())));
-        columns.push(merger.column(&parts, shape, rows)?);
-    }
-    Ok(columns)
+fn merge_column(
+    merger: &mut Merger,
+    segments: &[Segment],
+    shapes: &Shapes,
+    index: usize,
+    rows: Order,
+) -> Result<Column> {
+    let parts = Vec::from_iter(segments.iter().map(|(chunk, rows)| (&chunk.columns[index], rows.clone())));
+    merger.column(&parts, &shapes.columns[index], rows)
 }

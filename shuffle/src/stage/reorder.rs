@@ -1,8 +1,10 @@
 //! Permutations: finding them, carrying them down into nested values, and applying them.
 
+use std::ops::Range;
+
 use bytemuck::Pod;
 
-use crate::cache::preload;
+use crate::cache::{prefetch, preload};
 use crate::padded::Padded;
 
 /// The rows in order of their ids, which are below `partitions`. Rows with one id keep their order. There are fewer
@@ -53,20 +55,32 @@ pub(super) fn reorder<T: Pod>(values: &[T], rows: &[u32]) -> Vec<T> {
 }
 
 /// Reorders values of `width` bytes.
-pub(super) fn reorder_raw(bytes: &[u8], width: usize, rows: &[u32]) -> Vec<u8> {
-    fn of_width<const WIDTH: usize>(bytes: &[u8], rows: &[u32]) -> Vec<u8> {
-        let (values, _) = bytes.as_chunks::<WIDTH>();
-        Vec::from_iter(rows.iter().map(|&row| values[row as usize])).into_flattened()
+pub(super) fn reorder_raw(bytes: &[u8], width: usize, rows: &[u32]) -> Padded {
+    fn of_width<const WIDTH: usize>(bytes: &[u8], rows: &[u32], out: &mut Padded) {
+        preload(bytes);
+        let (values, slots) = (bytes.as_chunks::<WIDTH>().0, out.room(rows.len() * WIDTH).as_chunks_mut().0);
+        slots.iter_mut().zip(rows).for_each(|(slot, &row)| *slot = values[row as usize]);
+        out.advance::<u8>(rows.len() * WIDTH);
     }
-    preload(bytes);
-    if width == 16 {
-        return of_width::<16>(bytes, rows);
-    }
-    let mut out = Vec::with_capacity(rows.len() * width);
-    for &row in rows {
-        out.extend_from_slice(&bytes[row as usize * width..][..width]);
+    let mut out = Padded::with_capacity(rows.len() * width);
+    match width {
+        2 => of_width::<2>(bytes, rows, &mut out),
+        4 => of_width::<4>(bytes, rows, &mut out),
+        8 => of_width::<8>(bytes, rows, &mut out),
+        16 => of_width::<16>(bytes, rows, &mut out),
+        32 => of_width::<32>(bytes, rows, &mut out),
+        _ => gather_spans(bytes, rows, |row| row * width..(row + 1) * width, &mut out),
     }
     out
+}
+
+/// Appends the bytes of each of `rows`, asking for those of later rows in the meantime.
+pub(super) fn gather_spans(bytes: &[u8], rows: &[u32], span: impl Fn(usize) -> Range<usize>, out: &mut Padded) {
+    const AHEAD: usize = 6;
+    out.extend_all(rows.iter().enumerate().map(|(index, &row)| {
+        rows.get(index + AHEAD).inspect(|&&later| prefetch(&bytes[span(later as usize)]));
+        &bytes[span(row as usize)]
+    }));
 }
 
 /// The items of `rows`, where each row has `count` of them.

@@ -4,11 +4,19 @@ use std::ops::Range;
 
 use super::column::{Column, Storage};
 use super::merge::Merger;
-use super::{CHUNK_ROWS, Chunk, Dictionary, Segment, Stage, merge_segments, segment_ids};
+use super::{CHUNK_ROWS, Chunk, Dictionary, Segment, Stage, merge_column, order, segment_ids};
 use crate::Result;
 
 /// With very many chunks a window grows, so that it still reads this many rows from each in one go.
 const SEGMENT_ROWS: usize = 128;
+
+/// A column is merged run by run if a run has this many bytes, counting 4 more for each row.
+const RUN_BYTES: usize = 320;
+/// With this many rows in a run, it is quicker to sort the runs than the rows.
+const LONG_RUN_ROWS: usize = 24;
+/// A window's widest column is to stay near the second level of cache, and yet to read this much from each chunk.
+const CACHED_BYTES: usize = 1 << 20;
+const SEGMENT_BYTES: usize = 4 << 10;
 
 /// Rows in partition order, ready to be encoded.
 pub(crate) struct Window<'a> {
@@ -37,7 +45,13 @@ pub(super) fn for_each(
     mut emit: impl FnMut(&Window) -> Result<()>,
 ) -> Result<()> {
     let Stage { shapes, chunks, dictionaries, counts, scratch, rows, weight, .. } = stage;
-    let max_rows = CHUNK_ROWS.max(SEGMENT_ROWS * chunks.len());
+    // By column, the staged bytes of a row.
+    let row_bytes =
+        |index: usize| chunks.iter().map(|chunk| chunk.columns[index].memory()).sum::<usize>() / (*rows).max(1);
+    let row_bytes = Vec::from_iter((0..shapes.columns.len()).map(row_bytes));
+    let cached_rows =
+        CACHED_BYTES.max(SEGMENT_BYTES * chunks.len()) / row_bytes.iter().max().map_or(1, |&most| most + 1);
+    let max_rows = CHUNK_ROWS.max(SEGMENT_ROWS * chunks.len()).min(cached_rows.max(1));
     let rows_that_fit = |rows: usize, weight: usize| (max_weight * rows / weight.max(1)).clamp(1, max_rows);
     let mut target = rows_that_fit(*rows, *weight);
     // By chunk, the first row that is still to go.
@@ -58,24 +72,46 @@ pub(super) fn for_each(
             cursors[chunk] = rows.end;
         }
 
+        let Selection { partitions: range, segments, rows, .. } = selection;
         partitions.clear();
-        order.clear();
-        if selection.partitions.len() == 1 {
-            counts[first] -= selection.rows as u32;
-            if let [(chunk, rows)] = &selection.segments[..] {
+        if range.len() == 1 {
+            counts[first] -= rows as u32;
+            if let [(chunk, rows)] = &segments[..] {
                 let partitions = &[(first as u32, rows.clone())];
                 emit(&Window { columns: &chunk.columns, dictionaries, partitions, row_weight })?;
                 continue;
             }
-            partitions.push((first as u32, 0..selection.rows));
-            order.extend(0..selection.rows as u32);
+            partitions.push((first as u32, 0..rows));
         } else {
-            let ids = segment_ids(&selection.segments, scratch)?;
-            sort(ids, first, &mut counts[selection.partitions], &mut partitions, &mut order);
+            take_partitions(first, &counts[range.clone()], &mut partitions);
+        }
+
+        let run_rows = rows / (partitions.len() * segments.len());
+        let by_runs = |index: usize| range.len() == 1 || run_rows.max(1) * (row_bytes[index] + 4) >= RUN_BYTES;
+        let columns = 0..shapes.columns.len();
+        let (wants_runs, wants_rows) = (columns.clone().any(by_runs), !columns.clone().all(by_runs));
+        let mut runs = Vec::new();
+        if range.len() > 1 {
+            let (counts, has_long_runs) = (&mut counts[range.clone()], run_rows >= LONG_RUN_ROWS);
+            if wants_rows && !has_long_runs {
+                order::sort(segment_ids(&segments, scratch)?, first, counts, &mut order);
+            }
+            counts.fill(0);
+            if wants_runs || has_long_runs {
+                runs = order::runs(&segments, first, counts, (wants_rows && has_long_runs).then_some(&mut order));
+            }
         }
         let mut merger = Merger { dictionaries, storage: Storage::Words, scratch };
-        let columns = merge_segments(&mut merger, &selection.segments, shapes, &order)?;
-        emit(&Window { columns: &columns, dictionaries, partitions: &partitions, row_weight })?;
+        let columns = columns.map(|index| match by_runs(index) {
+            true => merge_column(&mut merger, if range.len() == 1 { &segments } else { &runs }, shapes, index, None),
+            false => merge_column(&mut merger, &segments, shapes, index, Some(&order)),
+        });
+        emit(&Window {
+            columns: &columns.collect::<Result<Vec<_>>>()?,
+            dictionaries,
+            partitions: &partitions,
+            row_weight,
+        })?;
     }
     Ok(())
 }
@@ -95,13 +131,7 @@ fn select<'a>(chunks: &'a [Chunk], cursors: &[usize], counts: &[u32], first: usi
     let expected = rows / chunks.len() * 5 / 4;
     chunks.iter().zip(cursors).for_each(|(chunk, &start)| chunk.ids.prefetch(start..start + expected));
     for (index, (chunk, &start)) in chunks.iter().zip(cursors).enumerate() {
-        let (mut stop, limit) = (start, chunk.rows.min(start + rows));
-        // The ids are sorted, and about to be read anyway: a scan costs less than the cache misses of a search.
-        for step in [32, 4, 1] {
-            while stop + step <= limit && (chunk.ids.get(stop + step - 1) as usize) < end {
-                stop += step;
-            }
-        }
+        let stop = chunk.ids.end_of(start..chunk.rows.min(start + rows), end as u32 - 1);
         if stop > start {
             selection.segments.push((chunk, start..stop));
             selection.chunks.push(index);
@@ -114,25 +144,11 @@ fn select<'a>(chunks: &'a [Chunk], cursors: &[usize], counts: &[u32], first: usi
     selection
 }
 
-/// The scatter of a counting sort, whose `counts` are those of the partitions from `first` on, and are left at 0.
-fn sort(
-    ids: &[u32],
-    first: usize,
-    counts: &mut [u32],
-    partitions: &mut Vec<(u32, Range<usize>)>,
-    order: &mut Vec<u32>,
-) {
+/// Lists each partition from `first` on that has rows, with where those will lie.
+fn take_partitions(first: usize, counts: &[u32], partitions: &mut Vec<(u32, Range<usize>)>) {
     let mut start = 0;
-    for (partition, count) in (first as u32..).zip(&mut *counts).filter(|(_, count)| **count > 0) {
-        let end = start + *count;
-        partitions.push((partition, start as usize..end as usize));
-        (*count, start) = (start, end);
+    for (partition, &count) in (first as u32..).zip(counts).filter(|(_, count)| **count > 0) {
+        partitions.push((partition, start..start + count as usize));
+        start += count as usize;
     }
-    order.resize(ids.len(), 0);
-    for (row, &id) in ids.iter().enumerate() {
-        let next = &mut counts[id as usize - first];
-        order[*next as usize] = row as u32;
-        *next += 1;
-    }
-    counts.fill(0);
 }

@@ -39,7 +39,7 @@ impl Default for WriteOptions {
 }
 
 impl WriteOptions {
-    /// The codec. The default is lz4.
+    /// The codec. The default is lz4, if this build has it.
     pub fn with_codec(self, codec: Codec) -> Self {
         Self { codec, ..self }
     }

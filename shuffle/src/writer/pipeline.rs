@@ -69,6 +69,7 @@ impl Pipeline {
         options: &WriteOptions,
         spill_requested: Arc<AtomicBool>,
     ) -> Result<Self> {
+        Codec::check_available(options.codec.id())?;
         let partitions = partitioning.partitions();
         let sorter = partitioning.sorts_rows().then(|| Sorter::new(schema.clone(), options.runs())).transpose()?;
         let assigner = Assigner::new(partitioning, schema)?;
@@ -132,8 +133,10 @@ impl Pipeline {
             // One partition gains nothing from waiting, once it has enough rows for a good block.
             let ripe = self.summary.partition_rows.len() == 1
                 && (self.stage.rows() >= CHUNK_ROWS / 4 || self.stage.weight() >= self.window / 2);
-            if ripe || self.spill_requested.load(Relaxed) {
+            if self.spill_requested.load(Relaxed) {
                 self.spill(sink)?;
+            } else if ripe {
+                self.unload(sink)?;
             }
         }
         Ok(())
@@ -193,7 +196,8 @@ impl Pipeline {
     fn working_memory(&self, weight: usize) -> usize {
         let staged = self.stage.weight() + weight;
         let (window, heaviest) = (self.flush_window(staged).min(staged), self.heaviest.max(weight));
-        let fixed = 3 * self.stage.overhead() + Encoder::OVERHEAD + self.buffer();
+        let symbols = Encoder::symbol_memory(&self.shapes, self.codec, window).max(self.stats.table_memory());
+        let fixed = 3 * self.stage.overhead() + Encoder::OVERHEAD + self.buffer() + symbols;
         fixed + (5 * window).max(heaviest / 2 * 5) + self.codec.memory(window.max(heaviest))
     }
 
@@ -209,7 +213,7 @@ impl Pipeline {
 
     /// Answers a refusal of `needed` bytes for a slice: by spilling, or else by working in smaller steps.
     fn make_room(&mut self, needed: usize, rows: usize, weight: usize, sink: Sink) -> Result<()> {
-        if self.holds_rows() {
+        if self.holds_rows() || self.stats.table_memory() > 0 {
             return self.spill(sink);
         }
         let window = if rows > 1 { self.window.min(weight) } else { self.window };
@@ -223,6 +227,14 @@ impl Pipeline {
     /// Moves all rows out of memory, and gives their memory back.
     pub fn spill(&mut self, sink: Sink) -> Result<()> {
         self.spill_requested.store(false, Relaxed);
+        self.unload(sink)?;
+        self.stats.drop_tables();
+        self.reservation.shrink_to(self.fixed_memory);
+        Ok(())
+    }
+
+    /// The same, but keeps the tables of symbols for the rows to come.
+    fn unload(&mut self, sink: Sink) -> Result<()> {
         let (started, buffer) = (Instant::now(), self.buffer());
         match &mut self.sorter {
             Some(sorter) if sorter.memory() > 0 => {
@@ -235,7 +247,7 @@ impl Pipeline {
             _ => self.flush(self.streams, sink)?,
         }
         (self.heaviest, self.window) = (0, self.full_window);
-        self.reservation.shrink_to(self.fixed_memory);
+        self.reservation.shrink_to(self.fixed_memory + self.stats.table_memory());
         Ok(())
     }
 
@@ -248,8 +260,9 @@ impl Pipeline {
         let limits = Limits {
             block_bytes: self.max_block_bytes,
             group_bytes: (window.min(self.stage.weight()) / 16).min(128 << 10),
-            window_weight: window,
+            window_weight: window.min(self.stage.weight()),
             block_weight: self.window,
+            rows: self.stage.rows(),
         };
         let mut encoder = Encoder::new(&self.shapes, self.codec, limits, &mut self.stats);
         let (started, summary, stage) = (Instant::now(), &mut self.summary, &mut self.stage);
@@ -281,6 +294,7 @@ impl Pipeline {
     pub fn finish(mut self, sink: Sink) -> Result<(Summary, Reservation)> {
         self.stage_sorted_rows(sink)?;
         self.flush(self.runs.len() == 0, sink)?;
+        self.stats.drop_tables();
         if self.runs.len() > 0 {
             let (started, partitions) = (Instant::now(), self.summary.partition_rows.len());
             let memory = self.reserve_merge(self.runs.merge_memory(Ties::Stable), 8 * self.full_window)?;

@@ -127,9 +127,9 @@ fn no_logical_type_reads_as_another() {
 #[test]
 fn a_newer_version_is_named_as_such() {
     let (schema, mut bytes, starts) = three_blocks(Codec::Lz4);
-    bytes[starts[1] as usize + 1] = 2;
+    bytes[starts[1] as usize + 1] = 3;
     let error = read(&bytes[..], &schema, ReadOptions::default()).unwrap_err();
-    assert!(matches!(error, Error::NewerVersion { offset, version: 2, .. } if offset == starts[1]));
+    assert!(matches!(error, Error::NewerVersion { offset, version: 3, .. } if offset == starts[1]));
     assert!(error.to_string().contains("newer"));
 }
 
@@ -143,8 +143,8 @@ fn a_well_sealed_block_is_still_checked() {
         Err(Error::Corrupt { offset: 0, damage, .. }) => damage,
         other => panic!("{other:?}"),
     };
-    assert_eq!(damage(Int32, "int32", 1, &[0x10, 0, 0]), Damage::Encoding);
-    assert_eq!(damage(Int32, "int32", 1, &[0x04, 33, 0, 0, 0, 0, 0, 0]), Damage::Encoding);
+    assert_eq!(damage(Int32, "int32", 1, &[0x18, 0, 0]), Damage::Encoding);
+    assert_eq!(damage(Int32, "int32", 1, &[0x04, 34, 0, 0, 0, 0, 0, 0]), Damage::Encoding);
     assert_eq!(damage(Int32, "int32", 1, &[0x04, 0, 0, 0]), Damage::Length);
     assert_eq!(damage(Int32, "int32", 9, &[0x04, 8, 0, 0]), Damage::Length);
     // Two strings of two bytes in three, and in five.

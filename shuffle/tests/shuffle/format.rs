@@ -1,4 +1,4 @@
-//! The format is permanent: blocks assembled by its specification, and blocks that version 1 wrote, must read.
+//! The format is permanent: blocks assembled by its specification, and blocks that each version wrote, must read.
 
 use std::sync::Arc;
 
@@ -20,10 +20,14 @@ pub fn reseal(mut block: Vec<u8>) -> Vec<u8> {
     block
 }
 
-/// A short block with no compressed section.
+/// A short block with only a direct section.
 pub fn block(signature: &str, rows: u8, direct: &[u8]) -> Vec<u8> {
+    block_of_version(2, signature, rows, direct)
+}
+
+pub fn block_of_version(version: u8, signature: &str, rows: u8, direct: &[u8]) -> Vec<u8> {
     let fingerprint = crc32fast::hash(signature.as_bytes()).to_le_bytes();
-    reseal([&[0xFA, 1, 0][..], &fingerprint, &[rows, direct.len() as u8, 0], direct, &[0; 4]].concat())
+    reseal([&[0xFA, version, 0][..], &fingerprint, &[rows, direct.len() as u8, 0], direct, &[0; 4]].concat())
 }
 
 #[test]
@@ -156,6 +160,61 @@ fn the_golden_files_of_version_1_read() {
     }
 }
 
+/// The rows of the golden files of version 2, which take every encoding that it added. Never change them.
+fn golden_rows_2() -> RecordBatch {
+    let rows = || 0..400i64;
+    let noise =
+        |row: i64| (row + 1).wrapping_mul(0x5851_F42D_4C95_7F2D).rotate_left(29).wrapping_mul(0x1405_7B7E_F767_814F);
+    let price = |row: i64| if row % 97 == 3 { -0.0 } else { (noise(row) >> 48) as f64 / 100.0 };
+    let line = |row: i64| {
+        let (level, gap) =
+            (["info", "warn", "größer"][noise(row) as usize % 3], "-".repeat(if row == 7 { 300 } else { 0 }));
+        format!(
+            r#"{{"sequence_number":{},"severity_level":"{level}",{gap}"message":"a request has completed"}}"#,
+            noise(row) >> 50
+        )
+    };
+    let floats = Float32Array::from_iter_values((0..400 * 48).map(|index| f32::from_bits(noise(index) as u32)));
+    let columns: Vec<ArrayRef> = vec![
+        Arc::new(Float64Array::from_iter(rows().map(|row| (row % 11 > 0).then(|| price(row))))),
+        Arc::new(Float32Array::from_iter_values(rows().map(|row| (noise(row) >> 54) as f32 / 10.0))),
+        Arc::new(Float64Array::from_iter_values(rows().map(|row| (noise(row) >> 44) as f64 * 0.001))),
+        Arc::new(Decimal128Array::from_iter_values(rows().map(|row| i128::from(noise(row) >> 40) * 10i128.pow(16)))),
+        Arc::new(TimestampMicrosecondArray::from_iter(
+            rows().map(|row| (row != 5).then_some((noise(row) >> 40) * 1_000_000)),
+        )),
+        Arc::new(Int64Array::from_iter(rows().map(|row| (row != 9).then_some((row << 29) + (noise(row) >> 33))))),
+        Arc::new(StringArray::from_iter_values(
+            rows().map(|row| format!("{:08x}-{:04x}", noise(row) as u32, noise(-row) as u16)),
+        )),
+        Arc::new(BinaryArray::from_iter_values(
+            rows().map(|row| format!("{:016X}", noise(row)).repeat(1 + row as usize % 2)),
+        )),
+        Arc::new(StringArray::from_iter_values(rows().map(line))),
+        Arc::new(FixedSizeListArray::new(item(DataType::Float32), 48, Arc::new(floats), None)),
+    ];
+    batch_of(columns, 400)
+}
+
+#[test]
+fn the_golden_files_of_version_2_read() {
+    let rows = golden_rows_2();
+    for codec in ["none", "lz4", "zstd"].into_iter().take(if cfg!(miri) { 1 } else { 3 }) {
+        let bytes = std::fs::read(format!("{}/tests/golden/v2-{codec}.blocks", env!("CARGO_MANIFEST_DIR"))).unwrap();
+        assert_same(&read_all(&bytes[..], &rows.schema()), &rows, codec);
+        assert!(bytes[1] == 2 && bytes[2] >= 128, "it has a bulk section");
+
+        let mut statistics = Statistics::default();
+        statistics.add(&bytes[..], &rows.schema(), &ReadOptions::default()).unwrap();
+        assert_eq!((statistics.blocks, statistics.rows, statistics.bytes), (2, 400, bytes.len() as u64));
+        let (floats, multiples) = ("decimal floats", "multiples");
+        let encodings = [floats, floats, floats, multiples, multiples, "delta", "hex", "hex", "symbols"];
+        for (column, encoding) in statistics.columns.iter().zip(encodings).take(if codec == "none" { 9 } else { 7 }) {
+            assert!(column.encodings.contains_key(encoding), "{codec}: {encoding} in {column:?}");
+        }
+    }
+}
+
 #[test]
 fn the_header_of_a_block_of_more_than_64_kib_has_its_own_checksum() {
     let schema = batch_of(vec![Arc::new(UInt8Array::from(vec![0]))], 1).schema();
@@ -185,25 +244,6 @@ fn numbers_reach_the_codec_only_if_they_shrink_there() {
     assert!(matches!(written((0..8000).map(|row| noise(row) >> 52).collect()), (false, 12_000..12_030)));
     assert!(matches!(written((0..8000).map(|row| noise(row / 100) >> 52).collect()), (true, ..1000)));
     assert!(matches!(written((0..8000).map(|row| noise(row % 10)).collect()), (true, ..1000)));
-}
-
-#[test]
-fn text_goes_to_the_codec_only_if_that_beats_nibbles() {
-    let written = |value: &mut dyn FnMut() -> String, codec| {
-        let rows = batch_of(vec![Arc::new(StringArray::from_iter_values((0..4000).map(|_| value())))], 4000);
-        let options = WriteOptions::default().with_codec(codec);
-        let bytes = bytes_of(&write(std::slice::from_ref(&rows), Partitioning::single(), options).0);
-        assert_eq!(read_all(&bytes[..], &rows.schema()), rows);
-        let mut statistics = Statistics::default();
-        statistics.add(&bytes[..], &rows.schema(), &ReadOptions::default()).unwrap();
-        (statistics.columns[0].encodings.contains_key("nibbles"), statistics.bytes / 4000)
-    };
-    let (ids, pages) = (&mut rng(1), &mut rng(2));
-    let mut id = || format!("{:032x}", ids.random::<u128>());
-    let mut page = || format!("https://example.com/catalogue/garden/tools/{}", pages.random::<u16>());
-    assert!(matches!(written(&mut id, Codec::Lz4), (true, 16..=17)));
-    assert!(matches!(written(&mut page, Codec::Lz4), (false, ..12)));
-    assert!(matches!(written(&mut page, Codec::None), (true, 24..32)));
 }
 
 #[test]

@@ -2,7 +2,11 @@
 
 mod allocation;
 mod batches;
+mod bulk;
 mod damage;
+mod encodings;
+mod engine;
+mod everyday;
 mod faults;
 mod files;
 mod format;

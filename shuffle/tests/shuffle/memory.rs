@@ -8,6 +8,7 @@ use farro_shuffle::arrow::schema::DataType::*;
 use farro_shuffle::*;
 
 use crate::allocation::peak_of;
+use crate::everyday;
 use crate::generate::{all_types, batch, batch_of, item, record, rng};
 use crate::harness::*;
 
@@ -41,6 +42,32 @@ fn the_real_heap_stays_within_the_reservation_and_that_within_the_limit() {
             assert!(
                 peak <= summary.peak_memory && summary.peak_memory <= limit,
                 "{peak} of {} for {seed}, {partitioning:?}",
+                summary.peak_memory
+            );
+        }
+    }
+}
+
+#[test]
+fn the_heap_stays_within_the_reservation_with_every_encoding() {
+    let rng = &mut rng(6);
+    let alone = (0..everyday::KINDS).map(|kind| vec![kind]);
+    for kinds in alone.chain([vec![1; 12]]) {
+        let rows = if kinds.len() > 1 { 1500 } else { 6000 };
+        let batch = batch_of(kinds.iter().map(|&kind| everyday::column(rng, kind, rows, 0.01, 0.001)).collect(), rows);
+        for (partitions, limit) in [(1, 16 << 20), (3, 8 << 20), (3, 1 << 30), (200, 1 << 20)] {
+            let (summary, peak) = peak_of(|| {
+                let (sink, options) =
+                    (PushSink::new(usize::MAX, |_, _: &[u8]| Ok(())), WriteOptions::default().with_memory_limit(limit));
+                let mut writer =
+                    Writer::new(batch.schema(), Partitioning::round_robin_unsorted(0, partitions), sink, options)
+                        .unwrap();
+                (0..3).for_each(|_| writer.push(&batch).unwrap());
+                writer.finish().unwrap().1
+            });
+            assert!(
+                peak <= summary.peak_memory && summary.peak_memory <= limit,
+                "{peak} of {} for {kinds:?}, {partitions}",
                 summary.peak_memory
             );
         }

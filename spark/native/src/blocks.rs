@@ -69,7 +69,7 @@ methods! {
                 decoder.end();
             } else {
                 let block = JByteArray::from(env.get_object_array_element(&blocks, index)?);
-                decoder.push(&env.convert_byte_array(&block)?);
+                decoder.push_buffer(env.convert_byte_array(&block)?.into());
                 env.delete_local_ref(block)?;
             }
             while let Some(batch) = decoder.next_batch()? {

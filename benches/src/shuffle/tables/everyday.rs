@@ -12,9 +12,9 @@ use rand::rngs::StdRng;
 use super::{BATCH_ROWS, generate, keys, sparse, values, vocabulary, zipf};
 
 /// Events with an id of their own, which is the key, the id of one of 200,000 users, and a time.
-pub fn uuids() -> Vec<RecordBatch> {
+pub fn uuids(count: usize) -> Vec<RecordBatch> {
     let mut clock = Clock::default();
-    generate(|rng| {
+    generate(count, |rng| {
         let events = StringArray::from(values(|| uuid(rng.random())));
         let user =
             |rng: &mut StdRng| rng.random_range(1..200_000u128).wrapping_mul(0x2360_ED05_1FC6_5DA4_4385_DF64_9FCC_F645);
@@ -23,7 +23,7 @@ pub fn uuids() -> Vec<RecordBatch> {
 }
 
 /// A key, a URL of about 80 bytes, and for two rows in three another as its referrer.
-pub fn urls() -> Vec<RecordBatch> {
+pub fn urls(count: usize) -> Vec<RecordBatch> {
     let words = vocabulary();
     let url = |rng: &mut StdRng| {
         let host = zipf(rng, &words[1000..3000]);
@@ -41,7 +41,7 @@ pub fn urls() -> Vec<RecordBatch> {
         };
         format!("https://www.{host}.{domain}/{path}{query}")
     };
-    generate(|rng| {
+    generate(count, |rng| {
         vec![
             keys(rng),
             Arc::new(StringArray::from(values(|| url(rng)))),
@@ -51,7 +51,7 @@ pub fn urls() -> Vec<RecordBatch> {
 }
 
 /// A key and a JSON log line of about 240 bytes.
-pub fn logs() -> Vec<RecordBatch> {
+pub fn logs(count: usize) -> Vec<RecordBatch> {
     const SERVICES: [&str; 7] = ["gateway", "checkout", "search", "accounts", "inventory", "payments", "mailer"];
     const MESSAGES: [&str; 7] = [
         "request completed",
@@ -87,14 +87,14 @@ pub fn logs() -> Vec<RecordBatch> {
             zipf(rng, &MESSAGES),
         )
     };
-    generate(|rng| vec![keys(rng), Arc::new(StringArray::from(values(|| line(rng))))])
+    generate(count, |rng| vec![keys(rng), Arc::new(StringArray::from(values(|| line(rng))))])
 }
 
 /// A key and eight doubles: a price, a reading with gaps and a few NaNs, a latitude, a longitude and a count, which
 /// are all short decimals, and three that use every bit.
-pub fn doubles() -> Vec<RecordBatch> {
+pub fn doubles(count: usize) -> Vec<RecordBatch> {
     let rounded = |value: f64, scale: f64| (value * scale).round() / scale;
-    generate(|rng| {
+    generate(count, |rng| {
         let reading =
             |rng: &mut StdRng| if rng.random_bool(0.002) { f64::NAN } else { rounded(15.0 + 8.0 * normal(rng), 10.0) };
         let columns = [
@@ -112,10 +112,10 @@ pub fn doubles() -> Vec<RecordBatch> {
 }
 
 /// A key and a fixed-size list of 128 floats.
-pub fn embeddings() -> Vec<RecordBatch> {
+pub fn embeddings(count: usize) -> Vec<RecordBatch> {
     const DIMENSIONS: usize = 128;
     let item = Arc::new(Field::new_list_field(DataType::Float32, true));
-    generate(|rng| {
+    generate(count, |rng| {
         // A sum of three uniform numbers is about normal, and far quicker to draw.
         let float = |_| (rng.random::<[f32; 3]>().iter().sum::<f32>() - 1.5) * 0.177;
         let floats = Float32Array::from_iter_values((0..DIMENSIONS * BATCH_ROWS).map(float));
@@ -124,12 +124,12 @@ pub fn embeddings() -> Vec<RecordBatch> {
 }
 
 /// Postings by account: an entry's number, time and reference, two decimals, a currency, a flag and a memo.
-pub fn ledger() -> Vec<RecordBatch> {
+pub fn ledger(count: usize) -> Vec<RecordBatch> {
     let (words, mut clock, mut entry) = (vocabulary(), Clock::default(), 5_000_000_000);
     let decimals = |values: Vec<i128>, precision, scale| -> ArrayRef {
         Arc::new(PrimitiveArray::<Decimal128Type>::from(values).with_data_type(DataType::Decimal128(precision, scale)))
     };
-    generate(|rng| {
+    generate(count, |rng| {
         let entries = Int64Array::from_iter_values(entry..entry + BATCH_ROWS as i64);
         entry += BATCH_ROWS as i64;
         let cents = |rng: &mut StdRng, size: f64| ((size + 2.0 * normal(rng)).exp() * normal(rng).signum()) as i128;

@@ -14,13 +14,14 @@ use rand::{Rng, SeedableRng};
 use tpchgen::generators::LineItemGenerator;
 use tpchgen_arrow::LineItemArrow;
 
-/// The rows of every table.
+/// The rows of a long map task, and its batches.
 pub const ROWS: usize = 1 << 20;
+pub const BATCHES: usize = ROWS / BATCH_ROWS;
 /// The rows of a batch, on the way in and on the way out.
 pub const BATCH_ROWS: usize = 8192;
 
-/// A name, and the function that makes the batches.
-pub type Table = (&'static str, fn() -> Vec<RecordBatch>);
+/// A name, and the function that makes so many batches.
+pub type Table = (&'static str, fn(usize) -> Vec<RecordBatch>);
 
 pub const TABLES: [Table; 10] = [
     ("lineitem", lineitem),
@@ -35,35 +36,28 @@ pub const TABLES: [Table; 10] = [
     ("ledger", everyday::ledger),
 ];
 
-/// The first rows of TPC-H's lineitem, with strings between offsets as Comet has them.
-pub fn lineitem() -> Vec<RecordBatch> {
-    lineitem_at(1)
-}
-
-/// The first `scale` times [`ROWS`] rows of lineitem at that scale.
-pub fn lineitem_at(scale: usize) -> Vec<RecordBatch> {
-    let batches = LineItemArrow::new(LineItemGenerator::new(scale as f64, 1, 1)).with_batch_size(BATCH_ROWS);
+/// The first rows of TPC-H's lineitem, at a scale of 1 for every [`ROWS`], with strings between offsets as Comet has them.
+pub fn lineitem(count: usize) -> Vec<RecordBatch> {
+    let batches =
+        LineItemArrow::new(LineItemGenerator::new(count.div_ceil(BATCHES) as f64, 1, 1)).with_batch_size(BATCH_ROWS);
     let without_views = |column: &ArrayRef| match column.data_type() {
         DataType::Utf8View => cast(column, &DataType::Utf8).expect("a batch of strings is small"),
         _ => column.clone(),
     };
-    batches
-        .take(scale * ROWS / BATCH_ROWS)
-        .map(|batch| named(batch.unwrap().columns().iter().map(without_views).collect()))
-        .collect()
+    batches.take(count).map(|batch| named(batch.unwrap().columns().iter().map(without_views).collect())).collect()
 }
 
 /// A key and a count, as a partial aggregate sends them.
-fn narrow() -> Vec<RecordBatch> {
-    generate(|rng| {
+fn narrow(count: usize) -> Vec<RecordBatch> {
+    generate(count, |rng| {
         [10_000_000, 1000].map(|end| Arc::new(Int32Array::from(values(|| rng.random_range(0..end)))) as _).to_vec()
     })
 }
 
 /// A key and 48 columns of eight types, in which 30, 60 or 90% of the values are null.
-fn wide() -> Vec<RecordBatch> {
+fn wide(count: usize) -> Vec<RecordBatch> {
     let words = vocabulary();
-    generate(|rng| {
+    generate(count, |rng| {
         let mut columns = vec![keys(rng)];
         for present in [0.7, 0.4, 0.1].repeat(2) {
             let amounts = Decimal128Array::from(sparse(rng, present, |rng| rng.random_range(0..10_000_000)));
@@ -84,10 +78,10 @@ fn wide() -> Vec<RecordBatch> {
 }
 
 /// A key, a text of about 150 bytes, a list of numbers, a struct and a map.
-fn nested() -> Vec<RecordBatch> {
+fn nested(count: usize) -> Vec<RecordBatch> {
     let words = vocabulary();
     let word = |rng: &mut StdRng| zipf(rng, &words).as_str();
-    generate(|rng| {
+    generate(count, |rng| {
         let texts = values(|| Vec::from_iter((0..rng.random_range(10..35)).map(|_| word(rng))).join(" "));
         let mut lists = ListBuilder::new(Int32Builder::new());
         let mut maps = MapBuilder::new(None, StringBuilder::new(), Int32Builder::new());
@@ -127,9 +121,9 @@ fn zipf<'a, T>(rng: &mut StdRng, choices: &'a [T]) -> &'a T {
     &choices[(choices.len() as f64).powf(rng.random()) as usize - 1]
 }
 
-fn generate(mut columns: impl FnMut(&mut StdRng) -> Vec<ArrayRef>) -> Vec<RecordBatch> {
+fn generate(count: usize, mut columns: impl FnMut(&mut StdRng) -> Vec<ArrayRef>) -> Vec<RecordBatch> {
     let mut rng = StdRng::seed_from_u64(1);
-    (0..ROWS / BATCH_ROWS).map(|_| named(columns(&mut rng))).collect()
+    (0..count).map(|_| named(columns(&mut rng))).collect()
 }
 
 fn named(columns: Vec<ArrayRef>) -> RecordBatch {

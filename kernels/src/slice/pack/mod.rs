@@ -5,10 +5,14 @@
 //! |---|---|---|
 //! | Bit-packing, in the layout of Parquet's bit-packed runs | [`pack`] | [`unpack`] |
 //! | Frame of reference | [`extent`](extent()), [`wide_extent`], [`narrow`](narrow()) | [`widen`] |
-//! | Deltas | [`differences`] | [`prefix_sum`] |
+//! | Deltas | [`differences`], [`wide_differences`] | [`prefix_sum`], [`wide_prefix_sum`] |
 //! | Codes in one or two bytes | [`gather`] | [`rebase`] |
 //! | Leaving out nulls | [`compact`] | [`expand`], [`expand_wide`] |
 //! | Text in four bits a byte | [`split_nibbles`] | [`join_nibbles`] |
+//! | Hexadecimal text, such as UUIDs | [`pack_hex`] | [`unpack_hex`] |
+//! | Text by a table of its substrings | [`encode_symbols`] | [`decode_symbols`] |
+//! | Floats that are decimals | [`floats_to_integers`] | [`integers_to_floats`] |
+//! | Multiples of a power of ten | [`strip_zeros`] | [`append_zeros`] |
 //! | Rows of words, as in Spark's `UnsafeRow` | [`flag_nulls`], [`columns_to_rows`] | [`rows_to_columns`], [`unflagged`] |
 //!
 //! These kernels are made for short runs as much as for long ones, so they take a `len` apart from their slices.
@@ -34,20 +38,28 @@
 mod bits;
 mod codes;
 mod extent;
+mod floats;
+mod hex;
+mod multiples;
 mod narrow;
 mod nibbles;
 mod nulls;
 mod steps;
+mod symbols;
 mod transpose;
 
 pub(crate) use bits::Unpack;
 pub use bits::{pack, packed_len, unpack, width};
 pub use codes::{Code, gather, rebase};
 pub use extent::{Extent, extent, wide_extent};
+pub use floats::{Float, FloatScale, floats_to_integers, integers_to_floats};
+pub use hex::{HexPattern, pack_hex, unpack_hex};
+pub use multiples::{MAX_ZEROS, append_zeros, strip_zeros};
 pub use narrow::{Integer, narrow, widen};
 pub use nibbles::{Alphabet, Symbols, join_nibbles, split_nibbles};
 pub use nulls::{compact, expand, expand_wide};
-pub use steps::{differences, prefix_sum};
+pub use steps::{differences, prefix_sum, wide_differences, wide_prefix_sum};
+pub use symbols::{Sequences, SymbolCursor, SymbolEncoder, SymbolTable, decode_symbols, encode_symbols};
 pub use transpose::{columns_to_rows, flag_nulls, rows_to_columns, unflagged};
 
 use crate::simd::{Simd, Vector};

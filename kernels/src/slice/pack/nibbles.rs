@@ -71,13 +71,13 @@ pub fn join_nibbles(nibbles: &[u8], len: usize, symbols: &Symbols, escapes: &[u8
 
 /// SSE2 has no byte shuffle, and does better with a table in memory.
 #[inline(always)]
-fn has_lookup<S: Simd>() -> bool {
+pub(super) fn has_lookup<S: Simd>() -> bool {
     S::BYTES > 16 || cfg!(any(target_feature = "neon", target_feature = "ssse3"))
 }
 
 /// `block` in every 16 bytes of a register.
 #[inline(always)]
-fn repeat<S: Simd>(simd: S, block: [u8; 16]) -> Bytes<S> {
+pub(super) fn repeat<S: Simd>(simd: S, block: [u8; 16]) -> Bytes<S> {
     Bytes::from_blocks(
         simd,
         #[inline(always)]

@@ -3,7 +3,7 @@
 use super::{Words, lane_numbers, steps};
 use crate::Result;
 use crate::error::check_room;
-use crate::simd::{Kernel, Simd, dispatch};
+use crate::simd::{Kernel, Simd, autovectorize, dispatch};
 
 /// Writes the `len` wrapping differences between the first `len + 1` values.
 #[inline]
@@ -97,4 +97,36 @@ impl Kernel for PrefixSum<'_> {
         }
         self.tail(done, carry.lane(0));
     }
+}
+
+/// Writes the step to each of `values` but the first from the one before, in its low 32 bits. Returns the
+/// least and the greatest step, which wrap at 64 bits, or two zeros if there are none.
+#[inline]
+pub fn wide_differences(values: &[i64], out: &mut [u32]) -> Result<(i64, i64)> {
+    let Some((_, later)) = values.split_first().filter(|(_, later)| !later.is_empty()) else { return Ok((0, 0)) };
+    check_room("the output", out.len(), later.len())?;
+    Ok(autovectorize(
+        #[inline(always)]
+        || {
+            let mut extent = (i64::MAX, i64::MIN);
+            for ((value, before), out) in later.iter().zip(values).zip(out) {
+                let step = value.wrapping_sub(*before);
+                (*out, extent) = (step as u32, (extent.0.min(step), extent.1.max(step)));
+            }
+            extent
+        },
+    ))
+}
+
+/// Writes the running sum from `start` on of `least + code` for each of `codes`, wrapping at 64 bits.
+#[inline]
+pub fn wide_prefix_sum(codes: &[u32], least: i64, start: i64, out: &mut [i64]) -> Result<()> {
+    check_room("the output", out.len(), codes.len())?;
+    // With only 2 to 8 lanes, the shuffles of a vector sum take longer than a chain of additions.
+    let mut sum = start;
+    for (&code, out) in codes.iter().zip(out) {
+        sum = sum.wrapping_add(least.wrapping_add(code.into()));
+        *out = sum;
+    }
+    Ok(())
 }
