@@ -53,7 +53,7 @@ def shuffle(levels: Levels) -> str:
     first = default(levels)
 
     def row(name: str) -> Row:
-        cells = {"Table, partitions": name.removesuffix(" partitions")}
+        cells = {"Table, rows, partitions": name.removesuffix(" partitions").replace(" rows", "")}
         for phase in ("write", "read"):
             for title, run in by_title(levels).items():
                 cells[f"{phase.capitalize()}, {title}"] = cost_and_lead(run[f"shuffle-{phase}"][name])

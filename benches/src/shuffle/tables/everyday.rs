@@ -22,7 +22,7 @@ pub fn uuids(count: usize) -> Vec<RecordBatch> {
     })
 }
 
-/// A key, a URL of about 80 bytes, and for two rows in three another as its referrer.
+/// A key, a URL of about 65 bytes, and for two rows in three another as its referrer.
 pub fn urls(count: usize) -> Vec<RecordBatch> {
     let words = vocabulary();
     let url = |rng: &mut StdRng| {

@@ -2,12 +2,12 @@ package org.apache.spark.shuffle.farro
 
 import scala.util.Using
 
-import org.apache.spark.{PartitionIdPassthrough, ShuffleDependency}
+import org.apache.spark.{PartitionIdPassthrough, ShuffleDependency, TaskContext}
 import org.apache.spark.rdd.RDD
-import org.apache.spark.shuffle.ShuffleHandle
+import org.apache.spark.shuffle.{ShuffleHandle, ShuffleWriteMetricsReporter, ShuffleWriteProcessor}
 import org.apache.spark.sql.catalyst.InternalRow
 import org.apache.spark.sql.catalyst.expressions.GenericInternalRow
-import org.apache.spark.sql.execution.exchange.ShuffleExchangeExec
+import org.apache.spark.sql.execution.metric.SQLShuffleWriteMetricsReporter
 import org.apache.spark.sql.farro.jni.{Handle, Native}
 import org.apache.spark.sql.farro.task.{Columns, Rows}
 import org.apache.spark.sql.vectorized.ColumnarBatch
@@ -24,10 +24,15 @@ private[spark] final class ColumnarDependency(
       records,
       new PartitionIdPassthrough(spec.partitioner.partitions),
       new BlockSerializer(spec.columns),
-      shuffleWriterProcessor = ShuffleExchangeExec.createShuffleWriteProcessor(spec.metrics)
+      shuffleWriterProcessor = new MeteredWrites(spec)
     )
     with FarroShuffleManager.Dependency {
   override def newHandle(id: Int): ShuffleHandle = new ColumnarHandle(id, this)
+}
+
+private final class MeteredWrites(spec: ShuffleSpec) extends ShuffleWriteProcessor {
+  override protected def createMetricsReporter(task: TaskContext): ShuffleWriteMetricsReporter =
+    new SQLShuffleWriteMetricsReporter(task.taskMetrics().shuffleWriteMetrics, spec.metrics)
 }
 
 private[spark] final class BatchRow(val batch: ColumnarBatch) extends GenericInternalRow(0)

@@ -5,7 +5,7 @@ import scala.util.Using
 import org.apache.spark.TaskContext
 import org.apache.spark.sql.execution.metric.SQLMetric
 import org.apache.spark.sql.farro.jni.{Budget, Native}
-import org.apache.spark.sql.farro.task.{Columns, NativeBatch, NativeMemory}
+import org.apache.spark.sql.farro.task.{Columns, Deferred, NativeBatch, NativeMemory}
 import org.apache.spark.sql.vectorized.ColumnarBatch
 
 /** How an exchange's map tasks make their blocks. */
@@ -13,8 +13,11 @@ private[spark] final case class ShuffleSpec(
     columns: Columns,
     partitioner: NativePartitioner,
     codec: String,
-    metrics: Map[String, SQLMetric]
+    deferredMetrics: Deferred[Map[String, SQLMetric]]
 ) {
+
+  /** The tasks that read the shuffle get the spec too, and would otherwise each report all of these. */
+  def metrics: Map[String, SQLMetric] = deferredMetrics.value
 
   /** The least memory with which a writer makes progress. */
   def floor: Long = (4L << 20) + 128L * partitioner.partitions

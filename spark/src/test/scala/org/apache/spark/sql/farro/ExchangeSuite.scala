@@ -130,6 +130,17 @@ class ExchangeSuite extends FarroSuite {
     assert(metric(check(query), "FarroBroadcastHashJoin", "tablesBuilt") == 0)
   }
 
+  test("a reduce task is no larger for there being more of them") {
+    val sizes = for (partitions <- Seq(10, 3000)) yield {
+      val plan = spark.sql(s"SELECT /*+ REPARTITION($partitions, k) */ * FROM t").queryExecution.executedPlan
+      val exchange = collect(plan) { case exchange: FarroShuffleExchangeExec => exchange }.head
+      val batches = exchange.executeColumnar()
+      assert(batches.getNumPartitions == partitions)
+      spark.sparkContext.env.closureSerializer.newInstance().serialize(batches).remaining
+    }
+    assert(sizes.last < sizes.head + 100)
+  }
+
   test("a shuffle's files go with it") {
     val plan = check("SELECT /*+ REPARTITION(3, k) */ id FROM t")
     val id = collect(plan) { case exchange: exchange.ShuffleExchangeLike => exchange.shuffleId }.head

@@ -4,7 +4,7 @@ import scala.concurrent.Future
 
 import org.apache.spark.{MapOutputStatistics, RangePartitioner, TaskContext}
 import org.apache.spark.rdd.RDD
-import org.apache.spark.shuffle.farro.{BatchRow, ColumnarDependency, NativePartitioner, PushedBlocks, ShuffleSpec}
+import org.apache.spark.shuffle.farro._
 import org.apache.spark.sql.catalyst.InternalRow
 import org.apache.spark.sql.catalyst.expressions._
 import org.apache.spark.sql.catalyst.expressions.codegen.LazilyGeneratedOrdering
@@ -15,7 +15,7 @@ import org.apache.spark.sql.execution.exchange.{ShuffleExchangeLike, ShuffleOrig
 import org.apache.spark.sql.execution.metric._
 import org.apache.spark.sql.farro.{Settings, Shim}
 import org.apache.spark.sql.farro.substrait.{unsupported, Types}
-import org.apache.spark.sql.farro.task.Columns
+import org.apache.spark.sql.farro.task.{Columns, Deferred}
 import org.apache.spark.sql.internal.SQLConf
 import org.apache.spark.sql.types.AtomicType
 import org.apache.spark.sql.vectorized.ColumnarBatch
@@ -118,7 +118,7 @@ private[farro] final case class FarroShuffleExchangeExec(
     val isOrderSensitive = isRoundRobin && !planned.sortBeforeRepartition
     val (spec, isRemote) =
       (
-        ShuffleSpec(FarroExec.columns(child), partitioner, conf.getConf(Settings.Codec), writeMetrics),
+        ShuffleSpec(FarroExec.columns(child), partitioner, conf.getConf(Settings.Codec), new Deferred(writeMetrics)),
         PushedBlocks.areWanted
       )
     val records = input.mapPartitionsWithIndexInternal(
@@ -146,7 +146,7 @@ private[farro] final case class FarroShuffleExchangeExec(
     Statistics(metrics("dataSize").value, Some(metrics("numOutputRows").value))
 
   override def getShuffleRDD(specs: Array[ShufflePartitionSpec]): RDD[ColumnarBatch] =
-    new ShuffledRowRDD(dependency, readMetrics, specs).mapPartitionsInternal(_.map(BatchRow.batch))
+    new ShuffledBatchRDD(dependency, readMetrics, specs).mapPartitionsInternal(_.map(BatchRow.batch))
 
   override protected def doExecuteColumnar(): RDD[ColumnarBatch] =
     getShuffleRDD(Array.tabulate(numPartitions)(partition => CoalescedPartitionSpec(partition, partition + 1)))

@@ -7,6 +7,7 @@ import com.google.protobuf.CodedInputStream
 import io.substrait.proto._
 import io.substrait.proto.SimpleExtensionDeclaration.ExtensionFunction
 
+import org.apache.spark.sql.farro.task.Deferred
 import org.apache.spark.sql.types.{DataType, IntegerType, StructType}
 
 /**
@@ -18,7 +19,7 @@ import org.apache.spark.sql.types.{DataType, IntegerType, StructType}
 private[farro] final case class SubstraitPlan(
     bytes: Array[Byte],
     readsPartitionId: Boolean,
-    replays: Map[Int, Replay]
+    replays: Deferred[Map[Int, Replay]]
 ) {
   def forPartition(index: Int): Array[Byte] =
     if (!readsPartitionId) bytes
@@ -81,7 +82,7 @@ private[farro] final class PlanBuilder(val isDryRun: Boolean) {
     }
     val named = RelRoot.newBuilder.setInput(root.toProto).addAllNames(Types.fieldNames(names).asJava)
     plan.addRelations(PlanRel.newBuilder.setRoot(named))
-    SubstraitPlan(plan.build.toByteArray, readsPartitionId, replays.toMap)
+    SubstraitPlan(plan.build.toByteArray, readsPartitionId, new Deferred(replays.toMap))
   }
 }
 

@@ -12,12 +12,18 @@ import org.apache.spark.util.TaskCompletionListener
 /**
  * The columns of some batches. Made on the driver.
  *
- * @param struct has their names for the native library, and `types` their fields' names for the JVM's operators
+ * `struct` has their names for the native library, and `types` their fields' names for the JVM's operators
  */
-private[spark] final class Columns(val struct: StructType, val types: IndexedSeq[DataType]) extends Serializable {
+private[spark] final class Columns private (described: Cached[(StructType, IndexedSeq[DataType], Array[Byte])])
+    extends Serializable {
+  def this(struct: StructType, types: IndexedSeq[DataType]) =
+    this(new Cached((struct, types, PlanBuilder.schema(struct))))
+
   def this(struct: StructType) = this(struct, struct.map(_.dataType).toIndexedSeq)
 
-  val native: Array[Byte] = PlanBuilder.schema(struct)
+  def struct: StructType = described.value._1
+  def types: IndexedSeq[DataType] = described.value._2
+  def native: Array[Byte] = described.value._3
 }
 
 private[spark] object Columns {

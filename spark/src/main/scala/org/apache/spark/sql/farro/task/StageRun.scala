@@ -81,7 +81,7 @@ private[farro] final class StageRun(stage: Stage, partition: Int, task: TaskCont
 
   /** What Spark's own expression throws on the arguments on which this call failed. */
   private def replayed(anchor: Int): Option[Throwable] = for {
-    replay <- stage.plan.replays.get(anchor)
+    replay <- stage.plan.replays.value.get(anchor)
     arguments <- failedArguments(Columns.of(replay.types))
     error <- Try(replay.run(arguments)).failed.toOption
   } yield error
