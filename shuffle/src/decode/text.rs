@@ -43,6 +43,9 @@ impl Default for Text {
     }
 }
 
+/// Writes the bytes from a place on, and of a length, to room that has slack.
+type DecodePiece<'a> = dyn FnMut(usize, usize, &mut [u8]) -> Result<()> + 'a;
+
 fn require(holds: bool) -> Result<()> {
     if holds { Ok(()) } else { Err(Error::damaged(Damage::Length)) }
 }
@@ -73,7 +76,7 @@ impl Text {
             }
             return Ok(());
         }
-        let mut in_pieces = |decode: &mut dyn FnMut(usize, usize, &mut [u8]) -> Result<()>| -> Result<()> {
+        let mut in_pieces = |decode: &mut DecodePiece| -> Result<()> {
             while done < end {
                 // Nibbles are joined from the start of a byte.
                 let len = if done % 2 == 1 { 1 } else { PIECE_LEN.min(end - done) };

@@ -83,8 +83,7 @@ fn text_that_changes_its_kind_comes_back_and_is_learnt_anew() {
     let other = |rng: &mut crate::Random| {
         format!("<row><name>customer {}</name><state>awaiting its first payment</state></row>", rng.random::<u32>())
     };
-    let kinds: [(usize, &dyn Fn(&mut crate::Random) -> String); 4] =
-        [(1, &log_line), (1, &uuid), (20, &other), (1, &log_line)];
+    let kinds = [(1, log_line as fn(&mut _) -> _), (1, uuid), (20, other), (1, log_line)];
     let batches = kinds.into_iter().flat_map(|(count, kind)| std::iter::repeat_n(kind, count));
     let batches = Vec::from_iter(batches.map(|kind| batch_of(vec![strings(5000, || kind(rng))], 5000)));
     let (schema, bytes) =
