@@ -56,6 +56,7 @@ pub(crate) struct Shapes {
     pub nodes: usize,
     /// Those of them that hold strings or binary values.
     pub string_nodes: usize,
+    pub has_floats: bool,
     /// The types as the format's specification spells them.
     pub signature: String,
 }
@@ -66,7 +67,8 @@ impl Shapes {
     }
 
     pub fn of_types<'a>(types: impl IntoIterator<Item = &'a DataType>) -> Result<Self> {
-        let mut shapes = Self { columns: Vec::new(), nodes: 0, string_nodes: 0, signature: String::new() };
+        let mut shapes =
+            Self { columns: Vec::new(), nodes: 0, string_nodes: 0, has_floats: false, signature: String::new() };
         shapes.columns = shapes.list(&mut types.into_iter(), 0)?;
         Ok(shapes)
     }
@@ -111,6 +113,7 @@ impl Shapes {
         let mut shape = Shape { id: self.nodes, kind, is_float: data_type.is_floating(), children: Vec::new() };
         self.nodes += 1;
         self.string_nodes += usize::from(kind == Kind::Bytes);
+        self.has_floats |= shape.is_float;
         self.signature.push_str(&name);
         if matches!(kind, Kind::List | Kind::Group(_)) {
             self.signature.push('<');

@@ -123,8 +123,10 @@ impl Builder {
         };
         let payload = handed.memory.slice_with_length(handed.rest.start, handed.rest.len() - self.ahead);
         handed.rest.start += payload.len();
+        // An engine may count all of a buffer's memory for each batch that has a part of it.
+        let is_sliver = payload.len() < handed.rest.end / 4;
         self.handed = Some(handed);
-        payload
+        if is_sliver { Buffer::from_slice_ref(&*payload) } else { payload }
     }
 
     /// Makes the payload one that can grow.

@@ -5,7 +5,7 @@ use farro_kernels::slice::{Bitmap, pack};
 
 use super::integers::{Form, Integers};
 use super::layout::{Layout, Payload, Section, Sections};
-use super::scaled::Scale;
+use super::scaled::{Exceptions, Scale};
 use super::text::{Storage, Text};
 use crate::Damage;
 use crate::format::{Header, bytes, encoding, integers, nulls, varint};
@@ -111,8 +111,8 @@ impl<'a> Parser<'a> {
                     return Err(Damage::Length);
                 }
             }
-            (Kind::Integer(width @ (4 | 8)), encoding::DECIMAL_FLOATS) if self.version > 1 => {
-                (layout.scale, layout.integers) = (self.float_scale(present, width)?, self.integers(present)?);
+            (Kind::Integer(4 | 8), encoding::DECIMAL_FLOATS) if self.version > 1 => {
+                (layout.scale, layout.integers) = (self.float_scale(present)?, self.integers(present)?);
             }
             (Kind::Integer(8 | 16), encoding::MULTIPLES) if self.version > 1 => {
                 let zeros =
@@ -231,15 +231,11 @@ impl<'a> Parser<'a> {
         }
     }
 
-    fn float_scale(&mut self, present: usize, width: usize) -> Result<Scale, Damage> {
+    fn float_scale(&mut self, present: usize) -> Result<Scale, Damage> {
         let scale = FloatScale::from_byte(self.byte()?).ok_or(Damage::Encoding)?;
-        let count = self.count()?;
-        let places = if count > 0 { self.counts(count)? } else { Integers::default() };
-        let exceptions = self.payload(false, count * width)?;
-        if count > present {
-            return Err(Damage::Length);
-        }
-        Ok(Scale::Float { scale, places, exceptions })
+        let left = Some(self.count()?).filter(|&count| count <= present).ok_or(Damage::Length)?;
+        let (places, bits) = if left > 0 { (self.counts(left)?, self.integers(left)?) } else { Default::default() };
+        Ok(Scale::Float { scale, exceptions: Exceptions { left, places, bits } })
     }
 
     /// A sequence of bytes that may use this many alphabets, and no extended storage.

@@ -3,7 +3,7 @@
 use farro_kernels::slice::pack::{self, FloatScale};
 
 use super::integers::{Integers, Rows, Unpacker};
-use super::layout::{Layout, Payload, Sections};
+use super::layout::{Layout, Sections};
 use crate::padded::Padded;
 use crate::{Damage, Error, Result};
 
@@ -11,12 +11,16 @@ use crate::{Damage, Error, Result};
 #[derive(Clone, Copy)]
 pub(crate) enum Scale {
     Zeros(u32),
-    /// With the places, among the values that are not null, of the exceptions that are still to be read, and those.
-    Float {
-        scale: FloatScale,
-        places: Integers,
-        exceptions: Payload,
-    },
+    Float { scale: FloatScale, exceptions: Exceptions },
+}
+
+/// The floats that are still to be read and that no integer gives: their number, their places among the values that are
+/// not null, and their bits.
+#[derive(Clone, Copy)]
+pub(crate) struct Exceptions {
+    pub left: usize,
+    pub places: Integers,
+    pub bits: Integers,
 }
 
 impl Default for Scale {
@@ -36,38 +40,34 @@ pub(super) fn read(
     let (integers, start) = (integers.room(len), layout.consumed);
     layout.integers.read_longs(sections, &Rows::all(len), unpacker, integers)?;
     layout.consumed += len;
-    let (places, exceptions) = match (&mut layout.scale, width) {
+    let Exceptions { left, places, bits } = match (&mut layout.scale, width) {
         (Scale::Zeros(zeros), 8) => return Ok(pack::append_zeros::<i64>(&integers[..len], *zeros, out.room(len))?),
         (Scale::Zeros(zeros), _) => return Ok(pack::append_zeros::<i128>(&integers[..len], *zeros, out.room(len))?),
-        (Scale::Float { scale, places, exceptions }, _) => {
+        (Scale::Float { scale, exceptions }, _) => {
             match width {
                 4 => pack::integers_to_floats::<f32>(integers, len, *scale, out.room(len))?,
                 _ => pack::integers_to_floats::<f64>(integers, len, *scale, out.room(len))?,
             }
-            (places, exceptions)
+            exceptions
         }
     };
-    if exceptions.len == 0 {
+    if *left == 0 {
         return Ok(());
     }
     // The places rise, so no more than one for each value can lie among these. A copy looks ahead.
-    let count = len.min(exceptions.len / width);
-    let ahead = &{ *places }.read_counts(sections, &Rows::all(count), unpacker)?[..count];
-    let (out, mut next, mut taken) = (out.room::<u8>(len * width), start, 0);
-    for (&place, value) in ahead.iter().zip(sections.from(*exceptions).chunks_exact(width)) {
-        let place = place as usize;
-        if place < next {
-            return Err(Error::damaged(Damage::Length));
-        } else if place >= start + len {
-            break;
-        }
-        out[(place - start) * width..][..width].copy_from_slice(value);
-        (next, taken) = (place + 1, taken + 1);
+    let most = len.min(*left);
+    let ahead = &{ *places }.read_counts(sections, &Rows::all(most), unpacker)?[..most];
+    let taken = Rows::all(ahead.iter().take_while(|&&place| (place as usize) < start + len).count());
+    *left -= taken.len;
+    if *left > 0 && layout.consumed == layout.present {
+        return Err(Error::damaged(Damage::Length));
     }
-    (exceptions.start, exceptions.len) = (exceptions.start + taken * width, exceptions.len - taken * width);
-    match exceptions.len {
-        0 => Ok(()),
-        _ if layout.consumed == layout.present => Err(Error::damaged(Damage::Length)),
-        _ => places.read_counts(sections, &Rows::all(taken), unpacker).map(drop),
+    bits.read_longs(sections, &taken, unpacker, integers)?;
+    let (out, mut next) = (out.room::<u8>(len * width), start);
+    for (&place, bits) in places.read_counts(sections, &taken, unpacker)?.iter().zip(&integers[..taken.len]) {
+        let place = Some(place as usize).filter(|&place| place >= next).ok_or(Error::damaged(Damage::Length))?;
+        out[(place - start) * width..][..width].copy_from_slice(&bits.to_le_bytes()[..width]);
+        next = place + 1;
     }
+    Ok(())
 }

@@ -52,7 +52,9 @@ pub(super) struct Probes {
     /// Values, or dictionary codes.
     pub integers: Probe,
     pub bitmap: Probe,
+    /// Lengths, or the places of exceptions.
     pub lengths: Probe,
+    /// Fixed-width values as they are, or exceptions.
     pub raw: Probe,
     pub text: TextProbe,
 }
@@ -84,7 +86,7 @@ impl<'a> ColumnWriter<'a> {
             None => (in_window, nulls::NONE),
         };
         let of_integers = match &stream.scale {
-            Some(scale) if !values.is_empty() => scale.write(sections, &values)?,
+            Some(scale) if !values.is_empty() => scale.write(sections, &values, probes)?,
             _ => encoding::INTEGERS,
         };
         let encoding = match &stream.source {

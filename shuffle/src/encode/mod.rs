@@ -99,6 +99,11 @@ impl<'a> Encoder<'a> {
     /// The memory that its buffers take however few the rows.
     pub const OVERHEAD: usize = 32 << 10;
 
+    /// What it takes on top to turn the floats of a window of this weight into integers.
+    pub fn scale_memory(shapes: &Shapes, weight: usize) -> usize {
+        if shapes.has_floats { 3 * weight } else { 0 }
+    }
+
     /// What it takes on top to write the text of a window of this weight with symbols.
     pub fn symbol_memory(shapes: &Shapes, codec: Codec, weight: usize) -> usize {
         match TextWriter::tables(weight, shapes.string_nodes, codec) {
@@ -134,9 +139,11 @@ impl<'a> Encoder<'a> {
     ) -> Result<()> {
         let mut started = Instant::now();
         let ([(_, first), ..], [.., (_, last)]) = (window.partitions, window.partitions) else { return Ok(()) };
+        // A heavier row gets no working space.
+        let may_scale = window.row_weight <= self.limits.window_weight;
         let mut streams = Vec::with_capacity(window.columns.len());
         for (column, shape) in window.columns.iter().zip(&self.shapes.columns) {
-            streams.push(Stream::new(column, shape, first.start..last.end, window.dictionaries)?);
+            streams.push(Stream::new(column, shape, first.start..last.end, window.dictionaries, may_scale)?);
         }
         self.columns.text.windows = self.limits.rows / (last.end - first.start);
         let most = (self.limits.block_weight / window.row_weight).max(1);

@@ -19,11 +19,6 @@ pub(super) struct Probe {
 }
 
 impl Probe {
-    /// For a stream that is not worth a trial.
-    pub fn never() -> Self {
-        Self { shrinks: false, countdown: usize::MAX, sampled: SAMPLE_LEN, gap: 0 }
-    }
-
     /// Whether to compress a payload of `len` bytes, or `None` if a trial is due.
     #[inline]
     pub fn should_compress(&mut self, len: usize) -> Option<bool> {

@@ -4,8 +4,8 @@ use std::ops::Range;
 
 use farro_kernels::slice::pack::{self, Float, FloatScale, Integer};
 
-use super::probe::Probe;
-use super::sections::Sections;
+use super::column::Probes;
+use super::sections::{Sections, WideFrame};
 use crate::Result;
 use crate::format::encoding;
 use crate::shape::{Kind, Shape};
@@ -18,20 +18,22 @@ const LEAST_VALUES: usize = 16;
 /// What turns a window's integers back into its values.
 pub(super) enum Scale {
     Zeros(u32),
-    /// With the exceptions' places among the values, and their bytes.
+    /// With the exceptions' places among the values, and their bits.
     Float {
         scale: FloatScale,
         places: Vec<u32>,
-        exceptions: Vec<u8>,
+        exceptions: Vec<i64>,
     },
 }
 
 /// A scale, and the integers that it turns into the values.
 type Scaled = Option<(Scale, Vec<i64>)>;
 
-/// Values from all over `values`, which repeat if there are few.
+/// Values from all over `values`, which repeat if there are few. The steps are uneven, so as to meet all the places of
+/// a pattern, such as the items of a short list.
 fn sample<T: Copy>(values: &[T]) -> Option<[T; SAMPLE]> {
-    (values.len() >= LEAST_VALUES).then(|| std::array::from_fn(|index| values[index * values.len() / SAMPLE]))
+    let place = |index: usize| (index * SAMPLE + index * index * 37 % 61) * values.len() / (SAMPLE * SAMPLE);
+    (values.len() >= LEAST_VALUES).then(|| std::array::from_fn(|index| values[place(index)]))
 }
 
 /// The scale that is best for floats that take `bits` each as they are, and an integer for the exceptions, if those
@@ -41,7 +43,7 @@ fn choose<F: Float>(sample: &[F; SAMPLE], bits: usize) -> Result<Option<(FloatSc
     for scale in FloatScale::all() {
         let (mut integers, mut exceptions) = ([0; SAMPLE], [0]);
         let count = pack::floats_to_integers(sample, scale, 0, &mut integers, &mut exceptions)?;
-        if count > SAMPLE / 2 {
+        if count > SAMPLE * 5 / 8 {
             continue;
         }
         // An exception takes the place of a value that is there anyway, and so does not widen the frame.
@@ -116,7 +118,7 @@ impl Scale {
     fn with_exceptions<F: Float>(values: &[F], (scale, filler): (FloatScale, i64)) -> Result<Scaled> {
         let (mut integers, mut bitmap) = (vec![0; values.len()], vec![0; values.len().div_ceil(64)]);
         let count = pack::floats_to_integers(values, scale, filler, &mut integers, &mut bitmap)?;
-        if count > values.len() / 2 {
+        if count >= values.len() / 2 {
             return Ok(None);
         }
         let mut places = Vec::with_capacity(count + pack::SLACK);
@@ -126,8 +128,11 @@ impl Scale {
                 bits &= bits - 1;
             }
         }
-        let mut exceptions = Vec::with_capacity(count * size_of::<F>());
-        places.iter().for_each(|&place| exceptions.extend(bytemuck::bytes_of(&values[place as usize])));
+        let bits = |&place: &u32| match bytemuck::try_cast::<F, i32>(values[place as usize]) {
+            Ok(bits) => bits.into(),
+            Err(_) => bytemuck::cast(values[place as usize]),
+        };
+        let exceptions = places.iter().map(bits).collect();
         Ok(Some((Self::Float { scale, places, exceptions }, integers)))
     }
 
@@ -138,7 +143,7 @@ impl Scale {
     }
 
     /// Writes what precedes the integers of `values`, and returns their encoding.
-    pub fn write(&self, sections: &mut Sections, values: &Range<usize>) -> Result<u8> {
+    pub fn write(&self, sections: &mut Sections, values: &Range<usize>, probes: &mut Probes) -> Result<u8> {
         let (scale, places, exceptions) = match self {
             Self::Zeros(zeros) => {
                 sections.direct.push(*zeros as u8);
@@ -151,9 +156,10 @@ impl Scale {
         sections.direct.push(scale.byte());
         sections.number(end - start);
         if start < end {
-            sections.integers(&places[start..], end - start, -(values.start as i64), &mut Probe::never())?;
-            let width = exceptions.len() / places.len();
-            sections.direct.extend(&exceptions[start * width..end * width]);
+            sections.integers(&places[start..], end - start, -(values.start as i64), &mut probes.lengths)?;
+            // As a rule they are all NaN, or else a few values that repeat.
+            let exceptions = &exceptions[start..end];
+            sections.wide_integers(exceptions, WideFrame::around(exceptions)?, &mut probes.raw)?;
         }
         Ok(encoding::DECIMAL_FLOATS)
     }

@@ -117,12 +117,13 @@ fn without_nulls<'a, T: bytemuck::Pod>(
 }
 
 impl<'a> Stream<'a> {
-    /// The stream of `rows` of a column. `dictionaries` go by node.
+    /// The stream of `rows` of a column. `dictionaries` go by node. Without `may_scale` it looks for no [`Scale`].
     pub fn new(
         column: &'a Column,
         shape: &'a Shape,
         rows: Range<usize>,
         dictionaries: &'a [Dictionary],
+        may_scale: bool,
     ) -> Result<Self> {
         let (len, mut nulls) = (rows.len(), column.valid.as_ref().map(|valid| Nulls::of_flags(&valid[rows.clone()])));
         let mut dense = |codes: &'a Codes| -> Result<(Cow<'a, [u32]>, usize)> {
@@ -138,20 +139,26 @@ impl<'a> Stream<'a> {
         let source = match (&column.values, shape.kind) {
             (Values::Narrow { base, codes }, _) => {
                 let ((words, present), frame) = (dense(codes)?, Frame::around(1, codes.max.max(1), *base));
-                scaled = Scale::of_codes(&words, present, *base, pack::width(codes.max), shape)?;
+                if may_scale {
+                    scaled = Scale::of_codes(&words, present, *base, pack::width(codes.max), shape)?;
+                }
                 Source::Integers(Words { codes: words, frame })
             }
             (Values::Dictionary { codes, .. }, _) => Source::Dictionary(dense(codes)?.0, &dictionaries[shape.id]),
             (Values::Wide(values), _) => {
                 let (values, present) = without_nulls(values[rows.clone()].into(), len, &nulls)?;
                 let frame = WideFrame::around(&values[..present])?;
-                scaled = Scale::of_bytes(bytemuck::cast_slice(&values[..present]), 8, frame.bits(), shape)?;
+                if may_scale {
+                    scaled = Scale::of_bytes(bytemuck::cast_slice(&values[..present]), 8, frame.bits(), shape)?;
+                }
                 Source::Wide(values, frame)
             }
             (Values::Raw(bytes), Kind::Integer(width) | Kind::Opaque(width)) => {
                 let valid = column.valid.as_ref().map(|valid| &valid[rows.clone()]);
                 let values = raw(&bytes.values()[rows.start * width..rows.end * width], width, valid);
-                scaled = Scale::of_bytes(&values, width, 8 * width, shape)?;
+                if may_scale {
+                    scaled = Scale::of_bytes(&values, width, 8 * width, shape)?;
+                }
                 Source::Raw(values, width)
             }
             (Values::Bytes { offsets, bytes, .. }, _) => spans(offsets, Some(bytes), &rows, &nulls)?,
@@ -164,10 +171,10 @@ impl<'a> Stream<'a> {
         };
         let children = match &column.values {
             Values::List { offsets, items } => {
-                vec![Self::new(items, &shape.children[0], span(offsets, &rows), dictionaries)?]
+                vec![Self::new(items, &shape.children[0], span(offsets, &rows), dictionaries, may_scale)?]
             }
             Values::Group(children) => {
-                let child = |(child, of)| Self::new(child, of, repeated(shape, &rows), dictionaries);
+                let child = |(child, of)| Self::new(child, of, repeated(shape, &rows), dictionaries, may_scale);
                 children.iter().zip(&shape.children).map(child).collect::<Result<_>>()?
             }
             _ => Vec::new(),

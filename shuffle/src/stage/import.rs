@@ -108,7 +108,11 @@ impl Importer<'_> {
         let values = match width {
             1 => self.integers_of::<i8>(bytes.typed_data(), nulls, rows)?,
             2 => self.integers_of::<i16>(bytes.typed_data(), nulls, rows)?,
-            4 => self.integers_of::<i32>(bytes.typed_data(), nulls, rows)?,
+            // One of the two extremes has no code, and -0.0 is the least. As longs the values would outgrow their weight.
+            4 => match self.narrow::<i32>(bytes.typed_data(), nulls, rows)? {
+                None => self.narrow_from::<i32>(i64::from(i32::MIN) - 1, bytes.typed_data(), nulls, rows)?,
+                narrow => narrow,
+            },
             8 => match self.narrow::<i64>(bytes.typed_data(), nulls, rows)? {
                 None => {
                     preload(bytes);
@@ -155,6 +159,17 @@ impl Importer<'_> {
         let pivot = first.filter(|_| size_of::<T>() > 4).map_or(0, |&value| value.into());
         let origin =
             (pivot.saturating_sub(1 << 31)).clamp(i64::MIN.into(), i128::from(i64::MAX - i64::from(u32::MAX))) as i64;
+        self.narrow_from(origin, values, nulls, rows)
+    }
+
+    /// `None` unless the values all lie within 2^32 - 1 above `origin`.
+    fn narrow_from<T: pack::Integer>(
+        &mut self,
+        origin: i64,
+        values: &[T],
+        nulls: Option<&NullBuffer>,
+        rows: &[u32],
+    ) -> Result<Option<Values>> {
         let codes = self.scratch.room(values.len());
         let Some((least, greatest)) =
             pack::narrow(values, origin, nulls.map(|nulls| Bitmap::from(nulls.inner())), codes)?
@@ -304,11 +319,13 @@ impl Importer<'_> {
     }
 }
 
-/// The bytes and the width of the items of so many lists, if those are long and of floats without nulls. Such vectors
-/// have nothing to narrow, and move whole.
+/// The bytes and the width of the items of so many lists, if those are long and of floats without nulls, and a few of
+/// them show that there is little to narrow. Such vectors move whole.
 fn vectors(items: &dyn Array, lists: usize) -> Option<(&[u8], usize)> {
     let width = items.data_type().primitive_width().filter(|_| items.data_type().is_floating())?;
-    (items.null_count() == 0 && items.len() * width >= 48 * lists).then(|| (value_bytes(items).as_slice(), width))
+    let bytes = (items.null_count() == 0 && items.len() * width >= 48 * lists.max(1)).then(|| value_bytes(items))?;
+    let top_byte = |sample: usize| bytes[sample * items.len() / 32 * width + width - 1];
+    (1..32).any(|sample| top_byte(sample) != top_byte(0)).then_some((bytes, width))
 }
 
 fn nulls_of(array: &dyn Array) -> Option<&NullBuffer> {

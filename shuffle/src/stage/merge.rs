@@ -47,7 +47,7 @@ impl Merger<'_> {
                 return Ok(narrow.into());
             }
             Kind::Integer(width) | Kind::Opaque(width)
-                if parts.iter().any(|(part, _)| matches!(part.values, Values::Raw(_))) =>
+                if width <= 4 || parts.iter().any(|(part, _)| matches!(part.values, Values::Raw(_))) =>
             {
                 raw(parts, width, rows)
             }

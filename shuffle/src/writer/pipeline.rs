@@ -198,7 +198,9 @@ impl Pipeline {
         let (window, heaviest) = (self.flush_window(staged).min(staged), self.heaviest.max(weight));
         let symbols = Encoder::symbol_memory(&self.shapes, self.codec, window).max(self.stats.table_memory());
         let fixed = 3 * self.stage.overhead() + Encoder::OVERHEAD + self.buffer() + symbols;
-        fixed + (5 * window).max(heaviest / 2 * 5) + self.codec.memory(window.max(heaviest))
+        fixed
+            + (5 * window + Encoder::scale_memory(&self.shapes, window)).max(heaviest / 2 * 5)
+            + self.codec.memory(window.max(heaviest))
     }
 
     /// The window of a flush of rows of this weight.

@@ -86,6 +86,15 @@ fn a_batch_has_the_very_bytes_that_the_source_wrote() {
 }
 
 #[test]
+fn a_small_batch_does_not_keep_a_large_block_alive() {
+    let rows = [batch_of(vec![column(&mut rng(2), 9, 4000, 0.0, 0.0)], 4000)];
+    let bytes = bytes_of(&write(&rows, Partitioning::single(), WriteOptions::default()).0);
+    let batches = read(&bytes[..], &rows[0].schema(), ReadOptions::default().with_batch_bytes(16 << 10)).unwrap();
+    assert!(batches.iter().all(|batch| batch.get_array_memory_size() < 16 << 10));
+    assert_same(&concat(&rows[0].schema(), &batches), &rows[0], "small");
+}
+
+#[test]
 fn the_memory_of_a_batch_is_used_again_only_once_it_is_dropped() {
     let rows = [batch_of(vec![column(&mut rng(3), 9, 2000, 0.0, 0.0)], 2000)];
     let bytes = bytes_of(&write(&rows, Partitioning::single(), WriteOptions::default()).0).repeat(40);

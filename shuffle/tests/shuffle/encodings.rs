@@ -59,6 +59,30 @@ fn a_few_floats_that_are_no_decimals_do_not_cost_the_others_their_encoding() {
 }
 
 #[test]
+fn an_exception_that_repeats_takes_next_to_nothing() {
+    let rng = &mut rng(5);
+    let mut floats = |value: &dyn Fn(usize, u32) -> f64| -> ArrayRef {
+        Arc::new(Float64Array::from_iter_values((0..40_000).map(|row| value(row, rng.random_range(0..15)))))
+    };
+    // Runs, ratings of which many are missing, and thirds. lz4 alone makes 0.1, 2.4 and 2.0 bytes a row of them.
+    let runs = floats(&|row, _| if row / 500 % 3 == 0 { f64::NAN } else { (row / 500) as f64 });
+    let ratings = floats(&|_, draw| if draw < 6 { f64::NAN } else { (draw % 5).into() });
+    let thirds = floats(&|_, draw| [0.0, 1.0, 1.0 / 3.0][draw as usize % 3]);
+    for (column, most) in [(runs, 0.1), (ratings, 0.8), (thirds, 0.5)] {
+        let outcome = written(column, 4, Codec::Lz4);
+        assert!(outcome.1 < most, "{outcome:?} is over {most}");
+    }
+}
+
+#[test]
+fn vectors_of_floats_that_lie_close_together_are_still_narrowed() {
+    let rng = &mut rng(6);
+    let floats = Float32Array::from_iter_values((0..64_000).map(|_| rng.random_range(0.5..1.0)));
+    let outcome = written(Arc::new(FixedSizeListArray::new(item(Float32), 64, Arc::new(floats), None)), 4, Codec::None);
+    assert!(outcome.1 < 64.0 * 23.1 / 8.0, "{outcome:?}");
+}
+
+#[test]
 fn text_goes_to_the_codec_only_if_that_is_clearly_shorter() {
     let rng = &mut rng(3);
     let letters = strings(4000, || (0..32).map(|_| rng.random_range('g'..='u')).collect());
@@ -127,7 +151,7 @@ fn flawed_columns_come_back_at_every_level_in_batches_of_any_size_and_layout() {
 
 /// Blocks of one column, put together from the manual: the signature, the section, and the values.
 fn examples() -> Vec<(&'static str, Vec<u8>, ArrayRef)> {
-    let nan = f64::NAN.to_le_bytes();
+    let nan = [&[64, 0][..], &f64::NAN.to_le_bytes()].concat();
     let decimals = Decimal128Array::from(vec![-10i128.pow(18), 20 * 10i128.pow(18)]);
     vec![
         // Hundredths; one exception, at place 1; the codes 4, 0, 9 from 1995.
@@ -206,7 +230,7 @@ fn a_well_sealed_block_of_a_new_encoding_is_still_checked() {
         }
     }
     // Two exceptions at one place.
-    let twice = [&[0x10, 0, 2, 0, 0][..], &[0; 16], &[0, 0]].concat();
+    let twice = [0x10, 0, 2, 0, 0, 0, 0, 0, 0];
     assert_eq!(read_one(&block("float64", 2, &twice), &Float64, 100), Err(Damage::Length));
 }
 

@@ -3,7 +3,7 @@
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::SeqCst};
 use std::sync::{Arc, OnceLock};
 
-use farro_shuffle::arrow::array::{BinaryArray, RecordBatch};
+use farro_shuffle::arrow::array::{BinaryArray, FixedSizeListArray, RecordBatch};
 use farro_shuffle::arrow::schema::DataType::*;
 use farro_shuffle::*;
 
@@ -68,6 +68,33 @@ fn the_heap_stays_within_the_reservation_with_every_encoding() {
             assert!(
                 peak <= summary.peak_memory && summary.peak_memory <= limit,
                 "{peak} of {} for {kinds:?}, {partitions}",
+                summary.peak_memory
+            );
+        }
+    }
+}
+
+#[test]
+fn the_heap_stays_within_the_reservation_with_long_lists_of_decimal_floats() {
+    let rng = &mut rng(7);
+    for (kind, rows, len, limit) in
+        [(5, 1, 1 << 19, 10 << 20), (5, 2000, 200, 1 << 20), (3, 2000, 100, 1 << 20), (7, 2000, 100, 1 << 20)]
+    {
+        for (nulls, flaws) in [(0.0, 0.3), (0.01, 0.0), (0.01, 0.45)] {
+            let items = everyday::column(rng, kind, rows * len, nulls, flaws);
+            let lists = FixedSizeListArray::new(item(items.data_type().clone()), len as i32, items, None);
+            let batch = batch_of(vec![Arc::new(lists)], rows);
+            let (summary, peak) = peak_of(|| {
+                let (sink, options) =
+                    (PushSink::new(usize::MAX, |_, _: &[u8]| Ok(())), WriteOptions::default().with_memory_limit(limit));
+                let mut writer =
+                    Writer::new(batch.schema(), Partitioning::round_robin_unsorted(0, 4), sink, options).unwrap();
+                writer.push(&batch).unwrap();
+                writer.finish().unwrap().1
+            });
+            assert!(
+                peak <= summary.peak_memory,
+                "{peak} of {} for {kind}, {rows}, {nulls}, {flaws}",
                 summary.peak_memory
             );
         }

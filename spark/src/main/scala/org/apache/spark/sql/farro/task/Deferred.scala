@@ -1,9 +1,12 @@
 package org.apache.spark.sql.farro.task
 
 import java.io.{IOException, ObjectOutputStream}
+import java.nio.ByteBuffer
 import java.util.UUID
 import java.util.concurrent.TimeUnit
 
+import org.apache.spark.SparkEnv
+import org.apache.spark.network.util.JavaUtils
 import org.apache.spark.util.{NonFateSharingCache, Utils}
 
 /**
@@ -15,15 +18,18 @@ private[spark] class Deferred[T](@transient private var held: T) extends Seriali
 
   /** The task's own copy. Accumulators in it count for the task whose thread first asks. */
   def value: T = synchronized {
-    if (held == null) held = load(Utils.deserialize[T](bytes, Utils.getContextOrSparkClassLoader))
+    if (held == null) held = load(
+ serializer.deserialize[Any](ByteBuffer.wrap(bytes), Utils.getContextOrSparkClassLoader).asInstanceOf[T])
     held
   }
 
   protected def load(deserialized: => T): T = deserialized
 
+  private def serializer = SparkEnv.get.closureSerializer.newInstance()
+
   @throws[IOException]
   private def writeObject(out: ObjectOutputStream): Unit = synchronized {
-    if (bytes == null) bytes = Utils.serialize(held)
+    if (bytes == null) bytes = JavaUtils.bufferToArray(serializer.serialize[Any](held))
     out.defaultWriteObject()
   }
 }
