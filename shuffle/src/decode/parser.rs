@@ -57,6 +57,10 @@ impl<'a> Parser<'a> {
         if self.positions == self.ends && self.bulk_left == 0 { Ok(self.weight) } else { Err(Damage::Length) }
     }
 
+    fn max_alphabets(&self) -> usize {
+        if self.version == 1 { 2 } else { bytes::MAX_ALPHABETS }
+    }
+
     fn add_weight(&mut self, count: usize, each: usize) {
         self.weight = self.weight.saturating_add((count as u64).saturating_mul(each as u64));
     }
@@ -185,7 +189,7 @@ impl<'a> Parser<'a> {
         let (len, storage) = self.storage()?;
         let storage = match storage {
             bytes::NIBBLES => {
-                let (nibbles, escapes) = self.nibbles(len, bytes::MAX_ALPHABETS)?;
+                let (nibbles, escapes) = self.nibbles(len, self.max_alphabets())?;
                 Storage::Nibbles { nibbles, escapes, taken: 0 }
             }
             bytes::EXTENDED if self.version > 1 => self.extended(len, may_be_bulk)?,
@@ -198,7 +202,7 @@ impl<'a> Parser<'a> {
         let (len, storage) = self.storage()?;
         let storage = match storage {
             bytes::EXTENDED if may_be_bulk && self.byte()? == bytes::BULK => self.bulk(len)?,
-            _ => Storage::Stored(self.bytes_of(len, storage, bytes::MAX_ALPHABETS)?),
+            _ => Storage::Stored(self.bytes_of(len, storage, self.max_alphabets())?),
         };
         Ok(Text::new(len, storage))
     }
@@ -220,7 +224,7 @@ impl<'a> Parser<'a> {
             }
             bytes::SYMBOLS => {
                 let table = self.payload(false, SymbolTable::serialized_len(rest).ok_or(Damage::Length)?)?;
-                let mut part = || self.bytes(bytes::MAX_ALPHABETS);
+                let mut part = || self.bytes(self.max_alphabets());
                 let parts = Sequences { runs: part()?, codes: part()?, literals: part()? };
                 if parts.runs.len != parts.codes.len {
                     return Err(Damage::Length);

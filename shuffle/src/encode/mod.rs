@@ -101,7 +101,7 @@ impl<'a> Encoder<'a> {
 
     /// What it takes on top to turn the floats of a window of this weight into integers.
     pub fn scale_memory(shapes: &Shapes, weight: usize) -> usize {
-        if shapes.has_floats { 3 * weight } else { 0 }
+        if shapes.has_floats { 5 * weight } else { 0 }
     }
 
     /// What it takes on top to write the text of a window of this weight with symbols.

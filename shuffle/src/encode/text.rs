@@ -163,23 +163,23 @@ impl TextWriter {
         let nibbles = probe.alphabets.learn(sample);
         let light = probe.learn_hex(text, sample.len(), nibbles);
         let allowance = |len: usize| LZ4_ALLOWANCE * text.count * len / text.len;
-        let due = probe.training_due;
-        // Whether it shrinks, whether symbols might suit it, and whether they do.
-        let (shrinks, is_open, keep) = match sections.compressor.codec() {
-            Codec::None => {
-                let most = light.saturating_sub((2 * allowance(sample.len())).max(light / 4));
-                let is_open = most > sample.len() / 8 && probe.hex.is_none();
-                let keep = is_open && self.try_symbols(text, sample.len(), probe)? < most;
-                (keep, is_open, keep)
-            }
-            Codec::Lz4 => {
-                let compressed = sections.compressor.measure(sample)?;
-                let margin = if light < sample.len() { allowance(sample.len()).min(light / 3) } else { 0 };
-                let shrinks = compressed + margin.max(light / 32) < light;
-                (shrinks, shrinks, shrinks && self.symbols_match_lz4(sections, text, compressed, allowance, probe)?)
-            }
-            Codec::Zstd(_) => (sections.compressor.measure(sample)? + light / 32 < light, false, false),
-        };
+        let (due, codec) = (probe.training_due, sections.compressor.codec());
+        let compressed = if codec == Codec::None { None } else { Some(sections.compressor.measure(sample)?) };
+        let margin =
+            if codec == Codec::Lz4 && light < sample.len() { allowance(sample.len()).min(light / 3) } else { 0 };
+        let by_codec = compressed.filter(|compressed| compressed + margin.max(light / 32) < light);
+
+        // Symbols replace lz4 if they come close to it. They replace nibbles if they save twice the allowance, which
+        // they will not on short strings, or where the codec finds no repeats.
+        let most = light.saturating_sub((2 * allowance(sample.len())).max(light / 8));
+        let has_repeats = probe.hex.is_none() && compressed.is_none_or(|len| len < sample.len() - sample.len() / 8);
+        let is_open = !matches!(codec, Codec::Zstd(_)) && (by_codec.is_some() || (has_repeats && most > light * 3 / 5));
+        let keep = is_open
+            && match by_codec {
+                Some(compressed) => self.symbols_match_lz4(sections, text, compressed, allowance, probe)?,
+                None => self.try_symbols(text, sample.len(), probe)? < most,
+            };
+        let shrinks = keep || by_codec.is_some();
         probe.probe.decide(sample.len(), shrinks);
         if !keep {
             self.tables_left += usize::from(probe.symbols.take().is_some());

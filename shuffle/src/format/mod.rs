@@ -47,8 +47,8 @@ pub(crate) mod bytes {
     pub const BULK: u8 = 0;
     pub const HEX: u8 = 1;
     pub const SYMBOLS: u8 = 2;
-    /// The escapes of nibbles may be nibbles again, but not theirs.
-    pub const MAX_ALPHABETS: usize = 2;
+    /// The escapes of nibbles may be nibbles again, to this depth in all. In version 1 it is 2.
+    pub const MAX_ALPHABETS: usize = 4;
 }
 
 /// The first byte of a sequence of integers, which is a width in bits plus these.

@@ -155,12 +155,12 @@ fn a_well_sealed_block_is_still_checked() {
     // The codes 1 and 2^32 - 1 in a dictionary of one entry.
     assert_eq!(damage(Utf8, "string", 2, b"\x0c\x01\x00\x02\x04a\x00\x02"), Damage::Code);
     assert_eq!(damage(Utf8, "string", 2, b"\x0c\x01\x00\x02\x04a\x00\xfe\xff\xff\xff\x1f"), Damage::Code);
-    // Two nibbles, of which one is an escape: with no escapes, with two, and under three alphabets.
+    // Two nibbles, of which one is an escape: with no escapes, with two, and under five alphabets.
     let nibbles =
         |depth, escapes: &[u8]| [b"\x08\x00\x04", &b"\x0aabcdefghijklmno\x01".repeat(depth)[..], escapes].concat();
     assert_eq!(damage(Utf8, "string", 1, &nibbles(1, b"\x00")), Damage::Length);
     assert_eq!(damage(Utf8, "string", 1, &nibbles(1, b"\x08yz")), Damage::Length);
-    assert_eq!(damage(Utf8, "string", 1, &nibbles(3, b"\x04z")), Damage::Encoding);
+    assert_eq!(damage(Utf8, "string", 1, &nibbles(5, b"\x04z")), Damage::Encoding);
     // Runs with two bits set, and one step.
     assert_eq!(damage(Int32, "int32", 3, &[0x04, 96 + 8, 0, 0b110, 5]), Damage::Length);
 

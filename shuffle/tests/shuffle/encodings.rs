@@ -171,6 +171,13 @@ fn examples() -> Vec<(&'static str, Vec<u8>, ArrayRef)> {
             vec![0x08, 0, 10, 10 << 2 | 3, 1, 128 + 5, 1, 2, b'-', 0x0A, 0x1F, 0xC3, 0x27],
             Arc::new(StringArray::from(vec!["0A-1F", "C3-27"])),
         ),
+        // Three alphabets, each of which takes one byte.
+        (
+            "string",
+            [&[0x08, 0, 8][..], b"\x12abcdefghijklmno\x01\x00\x0eABCDEFGHIJKLMNO\x20\x00\x0a0123456789+-*/=\x03\x04?"]
+                .concat(),
+            Arc::new(StringArray::from(vec!["a2B?"])),
+        ),
         // Two symbols, and three sequences of which the second has none.
         (
             "string",
@@ -216,10 +223,10 @@ fn a_well_sealed_block_of_a_new_encoding_is_still_checked() {
         (5, 5, 7, Damage::Length),
         (5, 7, 1, Damage::Length),
         (5, 7, 6, Damage::Length),
-        (6, 6, 33, Damage::Length),
-        (6, 16, 4, Damage::Length),
-        (6, 21, 0, Damage::Length),
-        (6, 22, 9, Damage::Length),
+        (7, 6, 33, Damage::Length),
+        (7, 16, 4, Damage::Length),
+        (7, 21, 0, Damage::Length),
+        (7, 22, 9, Damage::Length),
     ];
     for (example, place, byte, damage) in changes {
         let (signature, mut direct, values) = examples[example].clone();
