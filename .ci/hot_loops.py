@@ -26,6 +26,8 @@ NARROW = [
     "^simd::Plain<(map::visit_valid|<spark::group::packer::Packer>::flag_nulls)",  # They step through set bits.
     "^simd::Plain<(spark::group::packer::zip|<text::spans::Spans>::pack)",  # Each row is a short copy of its own.
     "^simd::Plain<sort::pack::sort_rows.* at avx2",  # Longs are narrowed in 128 bits.
+    "^simd::Plain<pack::multiples::.*<i128>",  # No vector has a 128-bit product.
+    "^pack::symbols::decode::Decode at avx512",  # A symbol is half a register.
     "^filter::Bits",  # Bitmaps are filtered a word at a time.
     "^filter::Values<[12]> at avx2",  # AVX2 shuffles bytes only within 128 bits.
     "^filter::Values<(16> at avx2|32> at avx512)",  # Each value is moved by itself.
