@@ -18,8 +18,9 @@ private[spark] class Deferred[T](@transient private var held: T) extends Seriali
 
   /** The task's own copy. Accumulators in it count for the task whose thread first asks. */
   def value: T = synchronized {
-    if (held == null) held = load(
- serializer.deserialize[Any](ByteBuffer.wrap(bytes), Utils.getContextOrSparkClassLoader).asInstanceOf[T])
+    if (held == null)
+      held =
+        load(serializer.deserialize[Any](ByteBuffer.wrap(bytes), Utils.getContextOrSparkClassLoader).asInstanceOf[T])
     held
   }
 
