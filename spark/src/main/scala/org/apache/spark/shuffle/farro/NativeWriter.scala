@@ -5,7 +5,8 @@ import scala.util.Using
 import org.apache.spark.TaskContext
 import org.apache.spark.sql.execution.metric.SQLMetric
 import org.apache.spark.sql.farro.jni.{Budget, Native}
-import org.apache.spark.sql.farro.task.{Columns, Deferred, NativeBatch, NativeMemory}
+import org.apache.spark.sql.farro.serialization.Deferred
+import org.apache.spark.sql.farro.task.{Columns, NativeBatch, NativeMemory}
 import org.apache.spark.sql.vectorized.ColumnarBatch
 
 /** How an exchange's map tasks make their blocks. */

@@ -131,6 +131,7 @@ class ExchangeSuite extends FarroSuite {
   }
 
   test("a reduce task is no larger for there being more of them") {
+    set("spark.sql.adaptive.enabled" -> false)
     val sizes = for (partitions <- Seq(10, 3000)) yield {
       val plan = spark.sql(s"SELECT /*+ REPARTITION($partitions, k) */ * FROM t").queryExecution.executedPlan
       val exchange = collect(plan) { case exchange: FarroShuffleExchangeExec => exchange }.head

@@ -14,8 +14,9 @@ import org.apache.spark.sql.execution._
 import org.apache.spark.sql.execution.exchange.{ShuffleExchangeLike, ShuffleOrigin}
 import org.apache.spark.sql.execution.metric._
 import org.apache.spark.sql.farro.{Settings, Shim}
+import org.apache.spark.sql.farro.serialization.Deferred
 import org.apache.spark.sql.farro.substrait.{unsupported, Types}
-import org.apache.spark.sql.farro.task.{Columns, Deferred}
+import org.apache.spark.sql.farro.task.Columns
 import org.apache.spark.sql.internal.SQLConf
 import org.apache.spark.sql.types.AtomicType
 import org.apache.spark.sql.vectorized.ColumnarBatch

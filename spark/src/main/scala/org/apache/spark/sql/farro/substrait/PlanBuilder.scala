@@ -7,7 +7,7 @@ import com.google.protobuf.CodedInputStream
 import io.substrait.proto._
 import io.substrait.proto.SimpleExtensionDeclaration.ExtensionFunction
 
-import org.apache.spark.sql.farro.task.Deferred
+import org.apache.spark.sql.farro.serialization.Deferred
 import org.apache.spark.sql.types.{DataType, IntegerType, StructType}
 
 /**

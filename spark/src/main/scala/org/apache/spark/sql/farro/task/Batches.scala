@@ -4,6 +4,7 @@ import java.util.concurrent.atomic.AtomicBoolean
 
 import org.apache.spark.TaskContext
 import org.apache.spark.sql.farro.jni.Native
+import org.apache.spark.sql.farro.serialization.Cached
 import org.apache.spark.sql.farro.substrait.{PlanBuilder, Types}
 import org.apache.spark.sql.types.{DataType, StructType}
 import org.apache.spark.sql.vectorized.ColumnarBatch

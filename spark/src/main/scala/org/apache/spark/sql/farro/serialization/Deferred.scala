@@ -1,4 +1,4 @@
-package org.apache.spark.sql.farro.task
+package org.apache.spark.sql.farro.serialization
 
 import java.io.{IOException, ObjectOutputStream}
 import java.nio.ByteBuffer
