@@ -10,6 +10,7 @@ class PackageSuite extends AnyFunSuite {
   /** Below `org.apache.spark`. Each may use only those before it. */
   private val layers = Seq(
     "sql.farro",
+    "sql.farro.serialization",
     "sql.farro.jni",
     "sql.farro.memory",
     "sql.farro.substrait",
