@@ -76,7 +76,7 @@ impl Builder {
             booleans: Bits::default(),
             values: Padded::default(),
             bytes: Padded::default(),
-            ascii: is_text(data_type),
+            ascii: data_type.is_string(),
             ahead: 0,
             handed: None,
             children: children.map(|(field, shape)| Self::new(field.data_type(), shape)).collect(),
@@ -158,10 +158,6 @@ impl Builder {
             Some(_) => self.valid.append(self.len, sections.from(layout.bitmap), layout.row, rows.len),
         }
     }
-}
-
-pub(super) fn is_text(data_type: &DataType) -> bool {
-    matches!(data_type, DataType::Utf8 | DataType::LargeUtf8 | DataType::Utf8View)
 }
 
 /// The builders of a batch's columns.

@@ -1,6 +1,7 @@
 //! Decoding a block's columns straight into the buffers of the output batch.
 
 use farro_kernels::arrow::buffer::bit_util::get_bit;
+use farro_kernels::arrow::buffer::i256;
 use farro_kernels::slice::{Bitmap, pack};
 
 use super::builder::Builder;
@@ -168,12 +169,7 @@ fn wide(
         let bytes = out.room::<u8>(rows.len * width);
         for (row, &value) in values.iter().enumerate() {
             // All 32 bytes, of which the next value overwrites the excess.
-            bytes[row * width..][..32].copy_from_slice(bytemuck::bytes_of(&[
-                value,
-                value >> 63,
-                value >> 63,
-                value >> 63,
-            ]));
+            bytes[row * width..][..32].copy_from_slice(&i256::from(value).to_le_bytes());
         }
     }
     out.advance::<u8>(rows.len * width);

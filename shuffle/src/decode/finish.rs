@@ -7,7 +7,7 @@ use farro_kernels::arrow::schema::{ArrowError, DataType};
 use farro_kernels::slice::Strings;
 use farro_kernels::slice::text::validate_utf8;
 
-use super::builder::{Builder, is_text};
+use super::builder::Builder;
 use crate::shape::{Kind, check_list_view};
 
 impl Builder {
@@ -37,7 +37,7 @@ impl Builder {
         if !matches!(self.kind, Kind::List | Kind::Bytes) {
             return array.build();
         }
-        let is_doubtful = is_text(&self.data_type) && !std::mem::replace(&mut self.ascii, true);
+        let is_doubtful = self.data_type.is_string() && !std::mem::replace(&mut self.ascii, true);
         let array = if is_doubtful { array.data_type(as_binary(&self.data_type)) } else { array };
         // SAFETY: there is one offset or view, and one validity bit, for each value. The offsets are running sums of
         // lengths that were checked to add up to the bytes or items appended, and the decoder keeps a batch below 2^31

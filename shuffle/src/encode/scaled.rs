@@ -2,10 +2,11 @@
 
 use std::ops::Range;
 
+use farro_kernels::arrow::buffer::bit_iterator::BitIndexIterator;
 use farro_kernels::slice::pack::{self, Float, FloatScale, Integer};
 
 use super::column::Probes;
-use super::sections::{Sections, WideFrame};
+use super::sections::{Frame, Sections, WideFrame};
 use crate::Result;
 use crate::format::encoding;
 use crate::shape::{Kind, Shape};
@@ -27,7 +28,7 @@ pub(super) enum Scale {
 }
 
 /// A scale, and the integers that it turns into the values.
-type Scaled = Option<(Scale, Vec<i64>)>;
+pub(super) type Scaled = Option<(Scale, Vec<i64>)>;
 
 /// Values from all over `values`, which repeat if there are few. The steps are uneven, so as to meet all the places of
 /// a pattern, such as the items of a short list.
@@ -64,7 +65,8 @@ fn choose<F: Float>(sample: &[F; SAMPLE], bits: usize) -> Result<Option<(FloatSc
 }
 
 /// The zeros that all of `sample` end in, if they are two or more.
-fn zeros<T: Integer>(sample: &[T; SAMPLE]) -> Result<Option<u32>> {
+fn zeros<T: Integer>(sample: Option<[T; SAMPLE]>) -> Result<Option<u32>> {
+    let Some(sample) = &sample else { return Ok(None) };
     // A multiple of a power of ten is one of that power of two, which rules out most values at a glance.
     let twos = sample.iter().fold(0, |all, &value| all | value.into()).trailing_zeros().min(pack::MAX_ZEROS);
     for zeros in (2..=twos).rev() {
@@ -88,23 +90,23 @@ impl Scale {
         }
     }
 
-    /// The scale of `base + code` for the first `len` codes, which take `bits` each.
-    pub fn of_codes(codes: &[u32], len: usize, base: i64, bits: u32, shape: &Shape) -> Result<Scaled> {
+    /// The scale of the first `len` codes of `frame`.
+    pub fn of_codes(codes: &[u32], len: usize, Frame { base, width, .. }: Frame, shape: &Shape) -> Result<Scaled> {
         fn widened<T: Integer>(codes: &[u32], len: usize, base: i64) -> Result<Vec<T>> {
             let mut values = vec![T::zeroed(); len];
             Ok(pack::widen(codes, len, base, &mut values).map(|()| values)?)
         }
-        let Some(sample) = sample(&codes[..len]).filter(|_| bits > 8) else { return Ok(None) };
-        let sample = sample.map(|code| base + i64::from(code));
+        let sample = || Some(sample(&codes[..len])?.map(|code| base + i64::from(code)));
         match (shape.kind, shape.is_float) {
-            (Kind::Integer(4), true) => {
-                let Some(choice) = choose(&sample.map(|bits| f32::from_bits(bits as u32)), bits as usize)? else {
-                    return Ok(None);
-                };
+            _ if width <= 8 => Ok(None),
+            (Kind::Integer(4), true)
+                if let Some(sample) = sample()
+                    && let Some(choice) = choose(&sample.map(|bits| f32::from_bits(bits as u32)), width as usize)? =>
+            {
                 Self::with_exceptions::<f32>(bytemuck::cast_slice(&widened::<i32>(codes, len, base)?), choice)
             }
-            (Kind::Integer(8 | 16), false) if zeros(&sample)?.is_some() => {
-                Self::of_multiples(&widened::<i64>(codes, len, base)?)
+            (Kind::Integer(8 | 16), false) if let Some(zeros) = zeros(sample())? => {
+                Self::without_zeros(&widened::<i64>(codes, len, base)?, zeros)
             }
             _ => Ok(None),
         }
@@ -122,12 +124,8 @@ impl Scale {
             return Ok(None);
         }
         let mut places = Vec::with_capacity(count + pack::SLACK);
-        for (first, mut bits) in (0..).step_by(64).zip(bitmap) {
-            while bits != 0 {
-                places.push(first + bits.trailing_zeros());
-                bits &= bits - 1;
-            }
-        }
+        let exceptions = BitIndexIterator::new(bytemuck::cast_slice(&bitmap), 0, values.len());
+        places.extend(exceptions.map(|place| place as u32));
         let bits = |&place: &u32| match bytemuck::try_cast::<F, i32>(values[place as usize]) {
             Ok(bits) => bits.into(),
             Err(_) => bytemuck::cast(values[place as usize]),
@@ -137,7 +135,10 @@ impl Scale {
     }
 
     fn of_multiples<T: Integer>(values: &[T]) -> Result<Scaled> {
-        let Some(zeros) = sample(values).map_or(Ok(None), |sample| zeros(&sample))? else { return Ok(None) };
+        zeros(sample(values))?.map_or(Ok(None), |zeros| Self::without_zeros(values, zeros))
+    }
+
+    fn without_zeros<T: Integer>(values: &[T], zeros: u32) -> Result<Scaled> {
         let mut integers = vec![0; values.len()];
         Ok(pack::strip_zeros(values, zeros, &mut integers)?.then_some((Self::Zeros(zeros), integers)))
     }

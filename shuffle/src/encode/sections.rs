@@ -184,13 +184,11 @@ impl Sections {
 
     /// Writes a sequence of at least one integer, all of them in `frame`.
     pub fn wide_integers(&mut self, values: &[i64], frame: WideFrame, probe: &mut Probe) -> Result<()> {
-        let WideFrame { least, size } = frame;
+        let (least, size) = (frame.least, frame.bits() / 8);
         if frame.is_narrow() {
             let mut narrowed = std::mem::take(&mut self.narrowed);
             let codes = narrowed.room::<u32>(values.len());
-            for (code, value) in codes.iter_mut().zip(values) {
-                *code = value.wrapping_sub(least) as u32;
-            }
+            frame.narrow(values, codes);
             self.integers(codes, values.len(), least, probe)?;
             self.narrowed = narrowed;
             return Ok(());
@@ -249,7 +247,7 @@ impl Sections {
 pub(super) struct Frame {
     /// 0 or [`integers::DELTA`].
     form: u8,
-    width: u32,
+    pub width: u32,
     least: u32,
     pub base: i64,
 }
@@ -273,30 +271,36 @@ impl Frame {
     }
 }
 
-/// How to store 64-bit integers: as `value - least` in `size` bytes.
+/// How to store 64-bit integers: as `value - least`, in as many bytes as `range` has.
 #[derive(Clone, Copy)]
 pub(super) struct WideFrame {
     least: i64,
-    size: usize,
+    range: u64,
 }
 
 impl WideFrame {
     pub fn around(values: &[i64]) -> Result<Self> {
         let (least, greatest) = pack::wide_extent(values)?;
-        Ok(Self { least, size: (greatest.abs_diff(least) | 1).ilog2() as usize / 8 + 1 })
+        Ok(Self { least, range: greatest.abs_diff(least) })
     }
 
     pub fn bits(&self) -> usize {
-        8 * self.size
+        (self.range | 1).ilog2() as usize / 8 * 8 + 8
     }
 
     /// Whether the values can be packed as codes.
     pub fn is_narrow(&self) -> bool {
-        self.size <= size_of::<u32>()
+        self.range <= u32::MAX.into()
+    }
+
+    /// Writes the codes of such values, and returns their frame.
+    pub fn narrow(&self, values: &[i64], codes: &mut [u32]) -> Frame {
+        codes.iter_mut().zip(values).for_each(|(code, value)| *code = value.wrapping_sub(self.least) as u32);
+        Frame::around(0, self.range as u32, self.least)
     }
 
     /// The most bytes that a sequence of `len` values takes in it.
     pub fn size(&self, len: usize) -> usize {
-        1 + if self.size == 8 { 1 } else { varint::len(varint::zigzag(self.least)) } + len * self.size
+        1 + if self.bits() == 64 { 1 } else { varint::len(varint::zigzag(self.least)) } + len * self.bits() / 8
     }
 }

@@ -10,7 +10,7 @@ use std::ops::Range;
 use farro_kernels::slice::filter::filter;
 use farro_kernels::slice::{Bitmap, pack};
 
-use super::scaled::Scale;
+use super::scaled::{Scale, Scaled};
 use super::sections::{Frame, WideFrame};
 use crate::padded::{Padded, SLACK};
 use crate::shape::{Kind, Shape};
@@ -58,6 +58,8 @@ pub(super) struct Nulls {
     /// Followed by slack.
     bitmap: Vec<u8>,
     len: usize,
+    /// How many are not null.
+    present: usize,
     /// Where the last block ended, in rows and in values.
     row: usize,
     rank: usize,
@@ -65,24 +67,25 @@ pub(super) struct Nulls {
 
 impl Nulls {
     fn new(len: usize) -> Self {
-        Self { bitmap: vec![0; len.div_ceil(8) + 64], len, row: 0, rank: 0 }
+        Self { bitmap: vec![0; len.div_ceil(8) + 64], len, present: 0, row: 0, rank: 0 }
     }
 
-    /// Those of the first `len` codes that are not 0, with their number.
-    fn of_codes(codes: &[u32], len: usize) -> Result<(Self, Vec<u32>, usize)> {
+    /// Those of the first `len` codes that are not 0, with those codes.
+    fn of_codes(codes: &[u32], len: usize) -> Result<(Self, Vec<u32>)> {
         let (mut nulls, mut dense) = (Self::new(len), words(len));
-        let present = pack::compact(codes, len, &mut nulls.bitmap, &mut dense)?;
-        Ok((nulls, dense, present))
+        nulls.present = pack::compact(codes, len, &mut nulls.bitmap, &mut dense)?;
+        Ok((nulls, dense))
     }
 
     /// From a byte of 0 or 1 for each row.
-    fn of_flags(flags: &[u8]) -> Self {
+    fn of_flags(flags: &[u8]) -> Result<Self> {
         let (mut nulls, (whole, rest)) = (Self::new(flags.len()), flags.as_chunks());
         for (bits, &flags) in nulls.bitmap.iter_mut().zip(whole) {
             *bits = (u64::from_le_bytes(flags).wrapping_mul(0x0102_0408_1020_4080) >> 56) as u8;
         }
         nulls.bitmap[whole.len()] = rest.iter().rfold(0, |bits, flag| bits << 1 | flag);
-        nulls
+        nulls.present = nulls.mask(flags.len())?.count_ones();
+        Ok(nulls)
     }
 
     fn mask(&self, len: usize) -> Result<Bitmap<'_>> {
@@ -103,17 +106,17 @@ fn words(len: usize) -> Vec<u32> {
     vec![0; len + SLACK / size_of::<u32>()]
 }
 
-/// The values whose rows are not null, with their number. Whatever follows `len` values stays as slack.
-fn without_nulls<'a, T: bytemuck::Pod>(
-    values: Cow<'a, [T]>,
-    len: usize,
-    nulls: &Option<Nulls>,
-) -> Result<(Cow<'a, [T]>, usize)> {
-    let Some(nulls) = nulls else { return Ok((values, len)) };
-    let mask = nulls.mask(nulls.len)?;
-    let mut dense = vec![T::zeroed(); mask.count_ones() + SLACK / size_of::<T>()];
-    let present = filter(&values[..len], mask, &mut dense)?;
-    Ok((dense.into(), present))
+/// How many of `len` rows are not null.
+fn present(len: usize, nulls: &Option<Nulls>) -> usize {
+    nulls.as_ref().map_or(len, |nulls| nulls.present)
+}
+
+/// The values whose rows are not null. Whatever follows the rows' values stays as slack.
+fn without_nulls<'a, T: bytemuck::Pod>(values: Cow<'a, [T]>, nulls: &Option<Nulls>) -> Result<Cow<'a, [T]>> {
+    let Some(nulls) = nulls else { return Ok(values) };
+    let mut dense = vec![T::zeroed(); nulls.present + SLACK / size_of::<T>()];
+    filter(&values[..nulls.len], nulls.mask(nulls.len)?, &mut dense)?;
+    Ok(dense.into())
 }
 
 impl<'a> Stream<'a> {
@@ -125,46 +128,36 @@ impl<'a> Stream<'a> {
         dictionaries: &'a [Dictionary],
         may_scale: bool,
     ) -> Result<Self> {
-        let (len, mut nulls) = (rows.len(), column.valid.as_ref().map(|valid| Nulls::of_flags(&valid[rows.clone()])));
-        let mut dense = |codes: &'a Codes| -> Result<(Cow<'a, [u32]>, usize)> {
+        let len = rows.len();
+        let mut nulls = column.valid.as_ref().map(|valid| Nulls::of_flags(&valid[rows.clone()])).transpose()?;
+        let mut dense = |codes: &'a Codes| -> Result<Cow<'a, [u32]>> {
             let all = codes.words(rows.clone())?;
             if !codes.nulls {
-                return Ok((all, len));
+                return Ok(all);
             }
-            let (found, dense, present) = Nulls::of_codes(&all, len)?;
-            nulls = (present < len).then_some(found);
-            Ok((dense.into(), present))
+            let (found, dense) = Nulls::of_codes(&all, len)?;
+            nulls = (found.present < len).then_some(found);
+            Ok(dense.into())
         };
-        let mut scaled = None;
         let source = match (&column.values, shape.kind) {
             (Values::Narrow { base, codes }, _) => {
-                let ((words, present), frame) = (dense(codes)?, Frame::around(1, codes.max.max(1), *base));
-                if may_scale {
-                    scaled = Scale::of_codes(&words, present, *base, pack::width(codes.max), shape)?;
-                }
-                Source::Integers(Words { codes: words, frame })
+                Source::Integers(Words { codes: dense(codes)?, frame: Frame::around(1, codes.max.max(1), *base) })
             }
-            (Values::Dictionary { codes, .. }, _) => Source::Dictionary(dense(codes)?.0, &dictionaries[shape.id]),
+            (Values::Dictionary { codes, .. }, _) => Source::Dictionary(dense(codes)?, &dictionaries[shape.id]),
             (Values::Wide(values), _) => {
-                let (values, present) = without_nulls(values[rows.clone()].into(), len, &nulls)?;
-                let frame = WideFrame::around(&values[..present])?;
-                if may_scale {
-                    scaled = Scale::of_bytes(bytemuck::cast_slice(&values[..present]), 8, frame.bits(), shape)?;
-                }
+                let values = without_nulls(values[rows.clone()].into(), &nulls)?;
+                let frame = WideFrame::around(&values[..present(len, &nulls)])?;
                 Source::Wide(values, frame)
             }
             (Values::Raw(bytes), Kind::Integer(width) | Kind::Opaque(width)) => {
                 let valid = column.valid.as_ref().map(|valid| &valid[rows.clone()]);
-                let values = raw(&bytes.values()[rows.start * width..rows.end * width], width, valid);
-                if may_scale {
-                    scaled = Scale::of_bytes(&values, width, 8 * width, shape)?;
-                }
-                Source::Raw(values, width)
+                Source::Raw(raw(&bytes.values()[rows.start * width..rows.end * width], width, valid), width)
             }
             (Values::Bytes { offsets, bytes, .. }, _) => spans(offsets, Some(bytes), &rows, &nulls)?,
             (Values::List { offsets, .. }, _) => spans(offsets, None, &rows, &nulls)?,
             _ => Source::Nothing,
         };
+        let scaled = if may_scale { source.scaled(present(len, &nulls), shape)? } else { None };
         let (source, scale) = match scaled {
             Some((scale, integers)) => (Source::of_integers(integers)?, Some(scale)),
             None => (source, None),
@@ -184,17 +177,24 @@ impl<'a> Stream<'a> {
 }
 
 impl Source<'_> {
-    fn of_integers(values: Vec<i64>) -> Result<Self> {
-        let (least, greatest) = pack::wide_extent(&values)?;
-        if let Some(base) =
-            least.checked_sub(1).filter(|_| greatest.abs_diff(least) < u32::MAX.into() && least < 1 << 62)
-        {
-            let mut codes = words(values.len());
-            let (least, greatest) = pack::narrow(&values, base, None, &mut codes)?.expect("they are that close");
-            return Ok(Self::Integers(Words { codes: codes.into(), frame: Frame::around(least, greatest, base) }));
+    /// The scale of its `len` values.
+    fn scaled(&self, len: usize, shape: &Shape) -> Result<Scaled> {
+        match self {
+            Self::Integers(Words { codes, frame }) => Scale::of_codes(codes, len, *frame, shape),
+            Self::Wide(values, frame) => Scale::of_bytes(bytemuck::cast_slice(&values[..len]), 8, frame.bits(), shape),
+            Self::Raw(bytes, width) => Scale::of_bytes(bytes, *width, 8 * width, shape),
+            _ => Ok(None),
         }
+    }
+
+    fn of_integers(values: Vec<i64>) -> Result<Self> {
         let frame = WideFrame::around(&values)?;
-        Ok(Self::Wide(values.into(), frame))
+        if !frame.is_narrow() {
+            return Ok(Self::Wide(values.into(), frame));
+        }
+        let mut codes = words(values.len());
+        let frame = frame.narrow(&values, &mut codes);
+        Ok(Self::Integers(Words { codes: codes.into(), frame }))
     }
 }
 
@@ -215,8 +215,8 @@ fn spans<'a>(
 ) -> Result<Source<'a>> {
     let mut lengths = words(rows.len());
     pack::differences(&offsets.with_slack()[rows.start..], rows.len(), &mut lengths)?;
-    let (lengths, present) = without_nulls(lengths.into(), rows.len(), nulls)?;
-    let extent = pack::extent(&lengths[..present])?;
+    let lengths = without_nulls(lengths.into(), nulls)?;
+    let extent = pack::extent(&lengths[..present(rows.len(), nulls)])?;
     Ok(Source::Spans {
         lengths: Words { codes: lengths, frame: Frame::around(extent.min, extent.max, 0) },
         offsets,

@@ -7,6 +7,7 @@
 use std::ops::Range;
 
 use bytemuck::Pod;
+use farro_kernels::arrow::buffer::i256;
 
 use super::Dictionary;
 use super::column::{Codes, Column, Storage, Values, repeated, span};
@@ -236,7 +237,7 @@ fn raw(parts: &[Part], width: usize, rows: Order) -> Values {
         append_bytes(parts, width, &mut all);
         parts.iter().filter(|part| !is_raw(part)).for_each(|part| append_integers(part, &mut integers));
         for value in integers.drain(..) {
-            all.extend(&bytemuck::bytes_of(&[value, value >> 63, value >> 63, value >> 63])[..width]);
+            all.extend(&i256::from(value).to_le_bytes()[..width]);
         }
     }
     Values::Raw(rows.map(|rows| reorder_raw(all.values(), width, rows)).unwrap_or(all))

@@ -133,17 +133,28 @@ pub fn golden_rows() -> RecordBatch {
     batch_of(columns, 300)
 }
 
-#[test]
-fn the_golden_files_of_version_1_read() {
-    let rows = golden_rows();
+/// Checks that each golden file of a version holds `rows`, and returns its codec, its bytes and their statistics.
+fn golden_files(version: u8, rows: RecordBatch) -> impl Iterator<Item = (&'static str, Vec<u8>, Statistics)> {
     // Miri cannot enter the codecs, which are C.
-    for codec in ["none", "lz4", "zstd"].into_iter().take(if cfg!(miri) { 1 } else { 3 }) {
-        let bytes = std::fs::read(format!("{}/tests/golden/v1-{codec}.blocks", env!("CARGO_MANIFEST_DIR"))).unwrap();
+    ["none", "lz4", "zstd"].into_iter().take(if cfg!(miri) { 1 } else { 3 }).map(move |codec| {
+        let bytes =
+            std::fs::read(format!("{}/tests/golden/v{version}-{codec}.blocks", env!("CARGO_MANIFEST_DIR"))).unwrap();
+        assert_eq!(bytes[1], version);
         assert_same(&read_all(&bytes[..], &rows.schema()), &rows, codec);
 
         let mut statistics = Statistics::default();
         statistics.add(&bytes[..], &rows.schema(), &ReadOptions::default()).unwrap();
-        assert_eq!((statistics.blocks, statistics.rows, statistics.bytes), (2, 300, bytes.len() as u64));
+        assert_eq!(
+            (statistics.blocks, statistics.rows, statistics.bytes),
+            (2, rows.num_rows() as u64, bytes.len() as u64)
+        );
+        (codec, bytes, statistics)
+    })
+}
+
+#[test]
+fn the_golden_files_of_version_1_read() {
+    for (codec, _, statistics) in golden_files(1, golden_rows()) {
         assert!(statistics.codecs.contains_key(codec));
         assert!(statistics.columns[17].encodings.contains_key("nibbles") || codec == "zstd");
         for (column, encoding) in [
@@ -198,15 +209,8 @@ fn golden_rows_2() -> RecordBatch {
 
 #[test]
 fn the_golden_files_of_version_2_read() {
-    let rows = golden_rows_2();
-    for codec in ["none", "lz4", "zstd"].into_iter().take(if cfg!(miri) { 1 } else { 3 }) {
-        let bytes = std::fs::read(format!("{}/tests/golden/v2-{codec}.blocks", env!("CARGO_MANIFEST_DIR"))).unwrap();
-        assert_same(&read_all(&bytes[..], &rows.schema()), &rows, codec);
-        assert!(bytes[1] == 2 && bytes[2] >= 128, "it has a bulk section");
-
-        let mut statistics = Statistics::default();
-        statistics.add(&bytes[..], &rows.schema(), &ReadOptions::default()).unwrap();
-        assert_eq!((statistics.blocks, statistics.rows, statistics.bytes), (2, 400, bytes.len() as u64));
+    for (codec, bytes, statistics) in golden_files(2, golden_rows_2()) {
+        assert!(bytes[2] >= 128, "it has a bulk section");
         let (floats, multiples) = ("decimal floats", "multiples");
         let encodings = [floats, floats, floats, multiples, multiples, "delta", "hex", "hex", "symbols"];
         for (column, encoding) in statistics.columns.iter().zip(encodings).take(if codec == "none" { 9 } else { 7 }) {

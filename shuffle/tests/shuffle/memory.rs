@@ -12,6 +12,27 @@ use crate::everyday;
 use crate::generate::{all_types, batch, batch_of, item, record, rng};
 use crate::harness::*;
 
+fn discard() -> impl PartitionSink {
+    PushSink::new(usize::MAX, |_, _: &[u8]| Ok(()))
+}
+
+fn assert_heap_is_reserved<'a, S: PartitionSink>(
+    batches: impl IntoIterator<Item = &'a RecordBatch>,
+    partitioning: Partitioning,
+    sink: impl FnOnce() -> S,
+    limit: usize,
+    case: &str,
+) {
+    let batches = Vec::from_iter(batches);
+    let (reserved, peak) = peak_of(|| {
+        let options = WriteOptions::default().with_memory_limit(limit);
+        let mut writer = Writer::new(batches[0].schema(), partitioning, sink(), options).unwrap();
+        batches.iter().for_each(|batch| writer.push(batch).unwrap());
+        writer.finish().unwrap().1.peak_memory
+    });
+    assert!(peak <= reserved && reserved <= limit, "{peak} of {reserved} for {case}");
+}
+
 #[test]
 fn the_real_heap_stays_within_the_reservation_and_that_within_the_limit() {
     let shapes = [
@@ -32,18 +53,9 @@ fn the_real_heap_stays_within_the_reservation_and_that_within_the_limit() {
             (Partitioning::round_robin(0, 7), 1 << 20),
             (Partitioning::single(), 1 << 20),
         ] {
-            let (summary, peak) = peak_of(|| {
-                let sink = FileSink::create(directory.path().join("map")).unwrap().with_checksum(Checksum::Crc32);
-                let options = WriteOptions::default().with_memory_limit(limit);
-                let mut writer = Writer::new(batches[0].schema(), partitioning.clone(), sink, options).unwrap();
-                batches.iter().cycle().take(9).for_each(|batch| writer.push(batch).unwrap());
-                writer.finish().unwrap().1
-            });
-            assert!(
-                peak <= summary.peak_memory && summary.peak_memory <= limit,
-                "{peak} of {} for {seed}, {partitioning:?}",
-                summary.peak_memory
-            );
+            let sink = || FileSink::create(directory.path().join("map")).unwrap().with_checksum(Checksum::Crc32);
+            let case = format!("{seed}, {partitioning:?}");
+            assert_heap_is_reserved(batches.iter().cycle().take(9), partitioning, sink, limit, &case);
         }
     }
 }
@@ -56,20 +68,9 @@ fn the_heap_stays_within_the_reservation_with_every_encoding() {
         let rows = if kinds.len() > 1 { 1500 } else { 6000 };
         let batch = batch_of(kinds.iter().map(|&kind| everyday::column(rng, kind, rows, 0.01, 0.001)).collect(), rows);
         for (partitions, limit) in [(1, 16 << 20), (3, 8 << 20), (3, 1 << 30), (200, 1 << 20)] {
-            let (summary, peak) = peak_of(|| {
-                let (sink, options) =
-                    (PushSink::new(usize::MAX, |_, _: &[u8]| Ok(())), WriteOptions::default().with_memory_limit(limit));
-                let mut writer =
-                    Writer::new(batch.schema(), Partitioning::round_robin_unsorted(0, partitions), sink, options)
-                        .unwrap();
-                (0..3).for_each(|_| writer.push(&batch).unwrap());
-                writer.finish().unwrap().1
-            });
-            assert!(
-                peak <= summary.peak_memory && summary.peak_memory <= limit,
-                "{peak} of {} for {kinds:?}, {partitions}",
-                summary.peak_memory
-            );
+            let (partitioning, case) =
+                (Partitioning::round_robin_unsorted(0, partitions), format!("{kinds:?}, {partitions}"));
+            assert_heap_is_reserved([&batch; 3], partitioning, discard, limit, &case);
         }
     }
 }
@@ -84,19 +85,8 @@ fn the_heap_stays_within_the_reservation_with_long_lists_of_decimal_floats() {
             let items = everyday::column(rng, kind, rows * len, nulls, flaws);
             let lists = FixedSizeListArray::new(item(items.data_type().clone()), len as i32, items, None);
             let batch = batch_of(vec![Arc::new(lists)], rows);
-            let (summary, peak) = peak_of(|| {
-                let (sink, options) =
-                    (PushSink::new(usize::MAX, |_, _: &[u8]| Ok(())), WriteOptions::default().with_memory_limit(limit));
-                let mut writer =
-                    Writer::new(batch.schema(), Partitioning::round_robin_unsorted(0, 4), sink, options).unwrap();
-                writer.push(&batch).unwrap();
-                writer.finish().unwrap().1
-            });
-            assert!(
-                peak <= summary.peak_memory,
-                "{peak} of {} for {kind}, {rows}, {nulls}, {flaws}",
-                summary.peak_memory
-            );
+            let case = format!("{kind}, {rows}, {nulls}, {flaws}");
+            assert_heap_is_reserved([&batch], Partitioning::round_robin_unsorted(0, 4), discard, limit, &case);
         }
     }
 }
