@@ -164,6 +164,8 @@ object FarroSuite {
       .filter(_.isFile)
       .map(_.getName)
       .filterNot(_.matches("""(shuffle_\d+_\d+_0\.(data|index|checksum\.\w+)|broadcast_\w+|rdd_\w+)"""))
+    // Spark deletes a broadcast's download only at a garbage collection. A leaked shuffle download outlives one.
+    if (stray.exists(_.startsWith("temp_local_"))) System.gc()
     val open = openFiles.filter(file => folders.exists(folder => file.startsWith(folder.getPath)))
     val counts = Seq(
       "bytes in Arrow vectors" -> ArrowUtils.rootAllocator.getAllocatedMemory,
