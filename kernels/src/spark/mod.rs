@@ -12,6 +12,7 @@ pub mod partition;
 pub mod size;
 pub mod sort;
 pub mod text;
+pub mod utf8;
 pub mod values;
 
 pub use crate::formula::Mode;

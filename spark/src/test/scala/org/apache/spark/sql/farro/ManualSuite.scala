@@ -7,9 +7,9 @@ import org.scalatest.funsuite.AnyFunSuite
 import org.apache.spark.sql.farro.substrait.{Buffer, Functions}
 
 class ManualSuite extends AnyFunSuite {
-  private def table(title: String, rows: Seq[(Class[_], String)]): String = {
+  private def table(title: String, rows: Seq[(String, String)]): String = {
     val lines = rows.map(_._2).distinct.map { limits =>
-      val names = rows.filter(_._2 == limits).map(row => s"`${row._1.getSimpleName}`")
+      val names = rows.filter(_._2 == limits).map(row => s"`${row._1}`")
       s"| ${names.mkString(", ")} | ${if (limits.isEmpty) "All uses" else limits.capitalize} |\n"
     }
     s"## $title\n\n| Spark's classes | What is covered |\n|---|---|\n${lines.mkString}"
@@ -17,8 +17,8 @@ class ManualSuite extends AnyFunSuite {
 
   test("the manual lists what the code covers") {
     val tables = Seq(
-      table("Expressions", Functions.entries.map(entry => (entry.kind, entry.limits))),
-      table("Aggregate functions", Buffer.entries.map(entry => (entry.kind, entry.limits)))
+      table("Expressions", Functions.entries.map(entry => (entry.subject.name, entry.limits))),
+      table("Aggregate functions", Buffer.entries.map(entry => (entry.kind.getSimpleName, entry.limits)))
     )
     val path = Paths.get("../../docs/spark-support.md")
     val manual = Files.readString(path)

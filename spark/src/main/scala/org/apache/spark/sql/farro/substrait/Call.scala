@@ -31,7 +31,7 @@ private[farro] final case class Call(
 
   def in(mode: EvalMode.Value): Call = copy(options = options :+ ("mode" -> mode.toString))
 
-  /** Makes it fail as `original` does, whose children are its first arguments. */
+  /** Makes it fail as `original` does, whose operands are its first arguments. */
   def failingAs(original: Expression): Call = copy(replay = Some(Replay.of(original)))
 }
 
@@ -46,11 +46,13 @@ private[farro] object Replay {
 
   /** Constants stay in place, since some expressions evaluate those without a row. */
   def of(original: Expression): Replay = {
-    val arguments = original.children.zipWithIndex.map {
+    val operands = Entry.operands(original)
+    val arguments = operands.zipWithIndex.map {
       case (constant: Literal, _) => constant
       case (child, at)            => BoundReference(at, child.dataType, nullable = true)
     }
-    val (bound, read) = (original.withNewChildren(arguments), arguments.lastIndexWhere(!_.foldable) + 1)
+    val bound = original.withNewChildren(original.children.dropRight(operands.size) ++ arguments)
+    val read = arguments.lastIndexWhere(!_.foldable) + 1
     new Replay(arguments.take(read).map(_.dataType).toList, bound.eval)
   }
 }

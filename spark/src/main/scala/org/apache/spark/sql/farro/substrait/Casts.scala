@@ -1,8 +1,6 @@
 package org.apache.spark.sql.farro.substrait
 
 import org.apache.spark.sql.catalyst.expressions._
-import org.apache.spark.sql.catalyst.util.DateTimeUtils
-import org.apache.spark.sql.internal.{LegacyBehaviorPolicy, SQLConf}
 import org.apache.spark.sql.types._
 
 /** Spark's casts. */
@@ -11,21 +9,18 @@ private[farro] object Casts {
     "integers, dates and binaries, and back; among dates and timestamps in a zone with a fixed offset"
 
   def lower(cast: Cast): Option[Expression] = {
-    val Cast(value, to, zone, mode) = cast
+    val Cast(value, to, _, mode) = cast
     def native: Call = converted(value, to, mode).failingAs(cast)
-    PartialFunction.condOpt((value.dataType, to)) {
-      case (from, _) if DataType.equalsStructurally(from, to, ignoreNullability = true) => value
-      case (NullType, _) if !Evaluation.canFail(value)                                  => Literal(null, to)
-      case (StringType, BinaryType) | (BinaryType, StringType)                          => Retyped(value, to)
-      case (_: NumericType, _: NumericType)                                             => native
-      case (_: IntegralType | _: DecimalType, StringType)                               => native
-      case (DateType, StringType) if SQLConf.get.legacyTimeParserPolicy != LegacyBehaviorPolicy.LEGACY         => native
-      case (StringType, _: IntegralType | DateType)                                                            => native
-      case (BooleanType, StringType | _: NumericType) | (_: NumericType, BooleanType)                          => native
-      case (from @ (DateType | TimestampType | TimestampNTZType), DateType | TimestampType | TimestampNTZType) =>
-        val args = Seq(value, Literal(null, to), offset(zone, from, to))
-        Call(Function.spark("convert_time"), args, to).in(mode).failingAs(cast)
-    }
+    PartialFunction
+      .condOpt((value.dataType, to)) {
+        case (from, _) if DataType.equalsStructurally(from, to, ignoreNullability = true)   => value
+        case (NullType, _) if !Evaluation.canFail(value)                                    => Literal(null, to)
+        case (StringType, BinaryType) | (BinaryType, StringType)                            => Retyped(value, to)
+        case (_: NumericType, _: NumericType)                                               => native
+        case (_: IntegralType | _: DecimalType, StringType) | (StringType, _: IntegralType) => native
+        case (BooleanType, StringType | _: NumericType) | (_: NumericType, BooleanType)     => native
+      }
+      .orElse(TimeCasts.lower(cast))
   }
 
   private def converted(value: Expression, to: DataType, mode: EvalMode.Value): Call = {
@@ -42,18 +37,6 @@ private[farro] object Casts {
 
   def reinterpret(value: Expression, to: DataType): Expression =
     Call(Function.spark("reinterpret:any_any"), Seq(value, Literal(null, to)), to)
-
-  /**
-   * The seconds by which a zone is ahead of UTC, if one of the types has instants. Only a fixed offset needs no database
-   * of rules, which would have to be the very one that this JVM has.
-   */
-  def offset(zone: Option[String], types: DataType*): Literal =
-    if (!types.contains(TimestampType)) Literal(0)
-    else {
-      val rules = DateTimeUtils.getZoneId(zone.get).getRules
-      if (!rules.isFixedOffset) unsupported(s"the time zone ${zone.get}, whose offset changes")
-      Literal(rules.getOffset(java.time.Instant.EPOCH).getTotalSeconds)
-    }
 }
 
 /** A value under another of Spark's types that has the same native one. */

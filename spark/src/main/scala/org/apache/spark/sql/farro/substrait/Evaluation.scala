@@ -30,7 +30,7 @@ private[farro] object Evaluation extends PredicateHelper {
         case (from: NumericType, _: NumericType)    => mode == EvalMode.ANSI && !Cast.canUpCast(from, to)
         case (from, _)                              => from != to
       }
-    case _ => true
+    case other => Functions.about(other).forall(_.canFail(other))
   }
 
   /** True in the rows where `expression` raises an error. It raises none itself. */

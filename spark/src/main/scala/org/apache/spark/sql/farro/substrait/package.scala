@@ -5,4 +5,9 @@ package object substrait {
   private[farro] def unsupported(reason: String): Nothing = throw new Unsupported(reason)
 
   private[farro] def refuse(condition: Boolean, reason: => String): Unit = if (condition) unsupported(reason)
+
+  /** Whether `test` holds, and refuses nothing. */
+  private[farro] def accepts(test: => Boolean): Boolean =
+    try test
+    catch { case _: Unsupported => false }
 }
