@@ -21,7 +21,7 @@ use arrow_schema::DataType;
 use super::Mode;
 use crate::datum::{Native, compute, with_signed};
 use crate::decimal::DecimalType;
-use crate::slice::cast::{between_decimals, between_numbers, decimal_to_number, number_to_decimal};
+use crate::slice::cast::{Digits, Printed, between_decimals, between_numbers, decimal_to_number, number_to_decimal};
 use crate::{Error, Result};
 
 /// Casts between signed integers, floats and `Decimal128`s.
@@ -55,5 +55,18 @@ pub fn cast(values: &dyn Array, to: &DataType, mode: Mode) -> Result<ArrayRef> {
                 compute::<Native<F>, T>(values, to.clone(), mode, between_numbers)
             }, _ => unsupported()),
         }, _ => unsupported()),
+    }
+}
+
+/// The same, where a float becomes a decimal by these digits. [`cast`] goes by those of Java 17.
+pub fn cast_by_digits(values: &dyn Array, to: &DataType, mode: Mode, digits: Digits) -> Result<ArrayRef> {
+    match (values.data_type(), DecimalType::of(to)?) {
+        (DataType::Float32, Some(new)) => {
+            compute::<f32, Decimal128Type>(values, to.clone(), mode, |call| call.run(Printed::new(new).by(digits)))
+        }
+        (DataType::Float64, Some(new)) => {
+            compute::<f64, Decimal128Type>(values, to.clone(), mode, |call| call.run(Printed::new(new).by(digits)))
+        }
+        _ => cast(values, to, mode),
     }
 }

@@ -4,6 +4,7 @@ pub mod arithmetic;
 pub mod cast;
 mod column;
 pub mod compare;
+pub mod float;
 pub mod group;
 pub mod hash;
 pub mod join;

@@ -6,7 +6,7 @@ use std::marker::PhantomData;
 use arrow_buffer::i256;
 use bytemuck::Pod;
 
-use super::java;
+use super::Digits;
 use super::number::checked_integer;
 use crate::Failure;
 use crate::bitmap::BLOCK;
@@ -191,6 +191,7 @@ impl<F: Unscaled> Formula for Rescale<F> {
 #[derive(Clone, Copy)]
 pub(crate) struct Printed<F> {
     to: DecimalType,
+    digits: Digits,
     /// Ten to the scale, and the greatest unscaled value.
     factor: f64,
     limit: f64,
@@ -201,10 +202,15 @@ impl<F> Printed<F> {
     pub fn new(to: DecimalType) -> Self {
         Self {
             to,
+            digits: Digits::Java17,
             factor: REAL_TENS[usize::from(to.scale)],
             limit: REAL_TENS[usize::from(to.precision)] - 1.0,
             from: PhantomData,
         }
+    }
+
+    pub fn by(self, digits: Digits) -> Self {
+        Self { digits, ..self }
     }
 }
 
@@ -221,8 +227,9 @@ impl<F: Number> Formula for Printed<F> {
             magnitude if magnitude.is_nan() || magnitude >= 1e39 => Err(Failure::DecimalOverflow),
             ..1e-39 => Ok(0),
             magnitude => {
-                let (digits, exponent) = java::digits(magnitude);
-                let (digits, shift) = (if value < 0.0 { -digits } else { digits }, exponent + i32::from(self.to.scale));
+                let (digits, exponent) = self.digits.of(magnitude);
+                let (digits, shift) =
+                    (i128::from(digits) * value.signum() as i128, exponent + i32::from(self.to.scale));
                 within(digits.rescaled(shift).or_else(|| i256::of(digits).rescaled(shift)?.narrow()), self.to.limit())
             }
         }

@@ -12,11 +12,12 @@
 //! ```
 
 mod decimal;
-mod java;
+pub(crate) mod java;
 mod number;
 
 use decimal::Rescale;
 pub(crate) use decimal::{FromDecimal, Printed, Scaled};
+pub use java::Digits;
 use number::Converted;
 pub(crate) use number::Truncated;
 

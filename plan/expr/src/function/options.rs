@@ -2,6 +2,7 @@
 
 use farro_kernels::slice::round::Rounding;
 use farro_kernels::spark::Mode;
+use farro_kernels::spark::float::Digits;
 
 use crate::signature::Choice;
 
@@ -66,4 +67,9 @@ impl Choice for Rounding {
 impl Choice for Mode {
     const NAME: &str = "mode";
     const VALUES: &[(&str, Self)] = &[("ANSI", Self::Ansi), ("LEGACY", Self::Legacy), ("TRY", Self::Try)];
+}
+
+impl Choice for Digits {
+    const NAME: &str = "digits";
+    const VALUES: &[(&str, Self)] = &[("JAVA_17", Self::Java17), ("SHORTEST", Self::Shortest)];
 }

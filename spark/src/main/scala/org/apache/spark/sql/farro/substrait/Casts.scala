@@ -8,6 +8,9 @@ private[farro] object Casts {
   val Limits: String = "among numbers and booleans; integers, decimals, booleans and dates to strings; strings to " +
     "integers, dates and binaries, and back; among dates and timestamps in a zone with a fixed offset"
 
+  /** The value of the option `digits` for this JVM. Java 19 changed those that it prints for a float. */
+  val digits: String = if (Runtime.version.feature >= 19) "SHORTEST" else "JAVA_17"
+
   def lower(cast: Cast): Option[Expression] = {
     val Cast(value, to, _, mode) = cast
     def native: Call = converted(value, to, mode).failingAs(cast)
