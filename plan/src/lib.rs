@@ -39,7 +39,7 @@ mod substrait;
 
 pub use error::{BoxError, Error, Refusal, Result, SeveralMatches};
 pub use exec::Metrics;
-pub use farro_expr::function::{Functions, ScalarFunction};
+pub use farro_expr::function::{Functions, Jvm, ScalarFunction};
 pub use farro_kernels::arrow;
 pub use farro_shuffle::{Budget, Pool, StreamWrapper};
 pub use io::{

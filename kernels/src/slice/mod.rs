@@ -21,6 +21,7 @@ pub(crate) mod lookup;
 pub mod pack;
 pub mod parquet;
 pub mod partition;
+pub mod random;
 pub mod round;
 pub(crate) mod runs;
 pub mod set;

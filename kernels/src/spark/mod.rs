@@ -10,6 +10,7 @@ pub mod hash;
 pub mod join;
 pub mod order;
 pub mod partition;
+pub mod random;
 pub mod size;
 pub mod sort;
 pub mod text;

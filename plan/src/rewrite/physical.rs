@@ -14,9 +14,9 @@ pub(crate) fn as_written(rel: Rel) -> Rel {
         Node::Join(join) => with_keys(join),
         Node::Filter { input, predicate } => match input.node() {
             Node::Scan(scan) if scan.filter.is_none() && scan.hint.is_none() => {
-                // A scan reorders its conjuncts, so it gets only those before the first that can fail.
+                // A scan reorders its conjuncts, so it gets only those before the first that can fail or is volatile.
                 let conjuncts = predicate.conjuncts();
-                let (safe, rest) = conjuncts.split_at(conjuncts.iter().take_while(|term| !term.can_fail()).count());
+                let (safe, rest) = conjuncts.split_at(conjuncts.iter().take_while(|term| !term.has_effects()).count());
                 let stored = |terms: &[Expr]| Expr::and(terms.iter().map(|term| term.remap(|at| scan.projection[at])));
                 let scan = Scan { filter: stored(safe), hint: stored(rest), ..scan.clone() };
                 Rel::new(Node::Scan(scan)).known_as(input.aliases().to_vec()).filter(rest.to_vec())

@@ -48,6 +48,9 @@ impl Estimate {
 /// wrong. It does harm if dropping one changes another, as it would under a limit.
 pub(super) fn filters_for_input(node: &PhysicalNode, input: usize, filters: &[ColumnFilter]) -> Vec<ColumnFilter> {
     let source = |column: usize| match &node.kind {
+        // A random value depends on how many rows came before.
+        NodeKind::Filter(predicate) if predicate.volatile() => None,
+        NodeKind::Project(exprs) if exprs.iter().any(|expr| expr.volatile()) => None,
         NodeKind::Filter(_)
         | NodeKind::Repeat(_)
         | NodeKind::Sort(_, None)

@@ -88,6 +88,9 @@ fn throw(env: &mut JNIEnv, error: &Error) -> jni::errors::Result<()> {
     let path;
     // The class in `NativeFailure.scala`, and the type and value of any field that it has beside the message.
     let (class, field) = match error {
+        Error::Plan(Evaluation { source: Some(source), .. }) if source.is::<crate::jvm::Thrown>() => {
+            ("JvmFailure", None)
+        }
         Error::Plan(Evaluation { call: Some(anchor), .. }) => ("CallFailure", Some(("I", JValue::Int(*anchor as i32)))),
         Error::Plan(Evaluation { source: Some(source), .. }) if source.is::<SeveralMatches>() => {
             ("SingleJoinFailure", None)

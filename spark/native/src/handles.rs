@@ -30,6 +30,11 @@ pub fn get<T: Any + Send + Sync>(handle: i64) -> Result<Arc<T>> {
     object.and_then(|object| object.downcast().ok()).ok_or(Error::Handle(handle, type_name::<T>()))
 }
 
+/// Like [`get`], and releases the handle.
+pub fn take<T: Any + Send + Sync>(handle: i64) -> Result<Arc<T>> {
+    get(handle).inspect(|_| _ = lock(&REGISTRY).objects.remove(&handle))
+}
+
 methods! {
     fn release(_, handle: i64) -> () {
         // Dropping an object may call the JVM, so the registry is unlocked first.

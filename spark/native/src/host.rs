@@ -29,6 +29,11 @@ impl Host {
         self.with(|env| env.call_method(&self.object, method, "(J)J", &[(argument as i64).into()])?.j())
     }
 
+    /// Calls a method from two longs to a long.
+    pub fn call_with(&self, method: &str, first: i64, second: i64) -> Result<i64> {
+        self.with(|env| env.call_method(&self.object, method, "(JJ)J", &[first.into(), second.into()])?.j())
+    }
+
     pub fn push(&self, partition: u32, block: &[u8]) -> Result<()> {
         self.with(|env| {
             let block = env.byte_array_from_slice(block)?;

@@ -11,6 +11,7 @@ mod cipher;
 mod export;
 mod handles;
 mod host;
+mod jvm;
 mod parquet;
 mod plans;
 mod stage;

@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex, OnceLock};
 
 use farro_plan::arrow::array::{ArrayRef, Int64Array, RecordBatch, RecordBatchOptions};
 use farro_plan::arrow::schema::SchemaRef;
-use farro_plan::{BatchSource, Batches, BoxError, Metrics, Monitor, Plan, Runner, Tables};
+use farro_plan::{BatchSource, Batches, BoxError, Functions, Metrics, Monitor, Plan, Runner, Tables};
 use farro_shuffle::{
     MapOutput, MemorySink, Partitioning, Pool, ReadOptions, Reader, StreamWrapper, WriteOptions, Writer,
 };
@@ -129,8 +129,14 @@ fn gather(metrics: &Metrics, above: Option<usize>, totals: &mut [RelationMetrics
 }
 
 methods! {
-    fn newStage(env, plan: JByteArray<'jvm>) -> i64 {
-        let (plan, output) = (plans::plan(env, &plan)?, Mutex::new(Box::new(std::iter::empty()) as _));
+    fn newStage(env, plan: JByteArray<'jvm>, evaluator: JObject<'jvm>) -> i64 {
+        let plan = if evaluator.is_null() {
+            plans::plan(env, &plan)?
+        } else {
+            let functions = Functions::default().with_jvm(Host::new(env, &evaluator)?);
+            Plan::load_physical(&env.convert_byte_array(plan)?, &functions)?
+        };
+        let output = Mutex::new(Box::new(std::iter::empty()) as _);
         Ok(handles::insert(Stage {
             plan,
             tables: Mutex::default(),

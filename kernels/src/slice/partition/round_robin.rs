@@ -2,7 +2,7 @@
 
 use super::{check_partitions, pmod};
 use crate::Result;
-use crate::slice::hash::{Algorithm, Murmur3};
+use crate::slice::random::XorShift;
 
 /// Deals rows to partitions in turn, from where Spark starts for the same map task.
 ///
@@ -38,36 +38,5 @@ impl RoundRobin {
         pmod(positions, self.partitions)?;
         self.position = position;
         Ok(())
-    }
-}
-
-/// Spark's `XORShiftRandom`.
-struct XorShift(u64);
-
-impl XorShift {
-    fn new(seed: i64) -> Self {
-        const SCALA_ARRAY_SEED: u32 = 0x3C07_4A61;
-        let low = Murmur3::bytes(&seed.to_be_bytes(), SCALA_ARRAY_SEED);
-        Self(u64::from(Murmur3::bytes(&seed.to_be_bytes(), low)) << 32 | u64::from(low))
-    }
-
-    fn next_31_bits(&mut self) -> u32 {
-        self.0 ^= self.0 << 21;
-        self.0 ^= self.0 >> 35;
-        self.0 ^= self.0 << 4;
-        self.0 as u32 & i32::MAX as u32
-    }
-
-    /// Java's `Random.nextInt(bound)`, which draws again from the last, partial run of remainders.
-    fn below(&mut self, bound: u32) -> u32 {
-        if bound.is_power_of_two() {
-            return self.next_31_bits() >> (31 - bound.ilog2());
-        }
-        loop {
-            let draw = self.next_31_bits();
-            if draw - draw % bound + bound <= 1 << 31 {
-                return draw % bound;
-            }
-        }
     }
 }

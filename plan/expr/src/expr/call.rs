@@ -53,6 +53,8 @@ pub struct Call {
     pub(crate) nulls: Nulls,
     pub(crate) can_fail: bool,
     pub(crate) volatile: bool,
+    /// Whether it runs a user's code, which must meet no value that is not a row's, such as a dictionary's.
+    pub(crate) by_row: bool,
     /// Whether its operands are evaluated from the last to the first, as a divisor is before its dividend in Spark.
     pub(crate) last_operand_first: bool,
     pub(crate) kernel: Arc<dyn Kernel>,
@@ -70,6 +72,7 @@ impl Call {
             nulls: Nulls::Passed,
             can_fail: false,
             volatile: false,
+            by_row: false,
             last_operand_first: false,
             or_null: None,
             kernel: Arc::new(kernel),

@@ -55,7 +55,7 @@ impl Expr {
     /// Whether this equals one of `options`, which have its type. Constants are looked up together.
     pub fn among(self, options: Vec<Self>) -> Self {
         // Moving a constant ahead of an option that can fail would hide that option's errors.
-        let may_move = !options.iter().any(Self::can_fail);
+        let may_move = !options.iter().any(Self::has_effects);
         let listed = |option: &Self| may_move && option.as_literal().is_some() && eval::has_kernel(option.data_type());
         let (constants, others): (Vec<_>, Vec<_>) = options.into_iter().partition(listed);
         let arrays: Vec<&dyn Array> = constants.iter().filter_map(|c| Some(c.as_literal()?.array().as_ref())).collect();
@@ -93,7 +93,7 @@ fn needed(terms: &[Expr], decisive: bool) -> Vec<Expr> {
 /// Turns `(a and b) or (a and c)` into `a and (b or c)`, which lets `a` be pushed down or become a join key.
 fn factored(terms: Vec<Expr>) -> Expr {
     let [first, others @ ..] = &terms[..] else { return Expr::boolean(false) };
-    let in_all = |part: &&Expr| !part.can_fail() && others.iter().all(|term| term.conjuncts().contains(part));
+    let in_all = |part: &&Expr| !part.has_effects() && others.iter().all(|term| term.conjuncts().contains(part));
     let common: Vec<_> = first.conjuncts().iter().filter(in_all).cloned().collect();
     let rest = |term: &Expr| Expr::and(term.conjuncts().iter().filter(|part| !common.contains(part)).cloned());
     // A term that has nothing else makes the others redundant.

@@ -94,7 +94,7 @@ impl Expr {
         let catches = matches!(op, Op::MayHold | Op::Fails);
         let own = match op {
             Op::Column(index) => Reads::Only(index),
-            Op::Outer { .. } => Reads::More,
+            Op::Outer { .. } | Op::Call(Call { by_row: true, .. }) => Reads::More,
             _ => Reads::Nothing,
         };
         let reads = args.iter().fold(own, |reads, arg| match (reads, arg.0.reads) {
@@ -269,6 +269,11 @@ impl Expr {
     /// Whether two evaluations on one row may differ. Such an expression is never copied, shared or folded.
     pub fn volatile(&self) -> bool {
         self.0.volatile
+    }
+
+    /// Whether it shows which rows it is evaluated on, by an error or by its later values.
+    pub fn has_effects(&self) -> bool {
+        self.can_fail() || self.volatile()
     }
 
     /// Whether evaluating this costs more than picking out the rows that need it.

@@ -1,11 +1,19 @@
 //! A call as a plan writes it, and as a function's binder sees it.
 
 use std::fmt;
+use std::sync::Arc;
 
+use farro_kernels::arrow::array::RecordBatch;
 use farro_kernels::arrow::schema::DataType;
 
 use crate::expr::{Call, Expr, Literal, Outcome, Value};
 use crate::signature::{Choice, Dialect, Options};
+
+/// Evaluates the expressions that a plan leaves to Spark's own code, by calling `jvm` of our extension.
+pub trait Jvm: fmt::Debug + Send + Sync {
+    /// The value of the expression that has this number, for each row of its operands.
+    fn evaluate(&self, expression: i64, operands: RecordBatch) -> Outcome;
+}
 
 /// A call of a scalar function in a plan.
 #[derive(Debug)]
@@ -55,6 +63,7 @@ pub(super) struct BindContext<'a> {
     pub enums: &'a [String],
     pub options: Options,
     pub declared: Option<&'a DataType>,
+    pub jvm: Option<&'a Arc<dyn Jvm>>,
 }
 
 /// All that a binder can learn, and so all that its kernel can depend on. It is the call's identity, which no function

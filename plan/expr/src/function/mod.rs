@@ -24,7 +24,7 @@ mod user;
 
 pub use self::cast::{OnFailure, stored_literal};
 pub use self::coerce::{comparable, unify};
-pub use self::context::Invocation;
+pub use self::context::{Invocation, Jvm};
 pub use self::datetime::interval::{compound_interval, day_time};
 pub use self::integer::{difference, least};
 pub use self::options::Overflow;

@@ -1,11 +1,11 @@
 //! All the scalar functions, and how a call finds one.
 
 use std::collections::HashMap;
-use std::sync::LazyLock;
+use std::sync::{Arc, LazyLock};
 
 use farro_kernels::spark::Mode;
 
-use super::context::{BindContext, Bound, Invocation, Unbound};
+use super::context::{BindContext, Bound, Invocation, Jvm, Unbound};
 use crate::expr::{Expr, Nulls, Op};
 use crate::signature::{Declaration, Dialect, Signature, Type};
 use crate::types::type_name;
@@ -29,6 +29,8 @@ const FAMILIES: &[Family] = &[
     ("Dates and times", super::spark::datetime::functions),
     ("Hashes", super::spark::hash::functions),
     ("Errors", super::spark::errors::functions),
+    ("Random values", super::spark::random::functions),
+    ("Spark's own code", super::spark::jvm::functions),
 ];
 
 /// Checks a call, and returns what to run.
@@ -79,8 +81,8 @@ pub(super) fn find(name: &str, dialect: Dialect) -> Option<&'static Function> {
 }
 
 /// The expression that a call stands for, or why there is none.
-pub(super) fn bind(call: &Invocation) -> Result<Expr, String> {
-    let reason = match find(call.name, call.dialect).map(|function| (function, function.bind(call))) {
+pub(super) fn bind(call: &Invocation, jvm: Option<&Arc<dyn Jvm>>) -> Result<Expr, String> {
+    let reason = match find(call.name, call.dialect).map(|function| (function, function.bind(call, jvm))) {
         Some((_, Ok(bound))) => return Ok(bound),
         Some((function, Err(Unbound::Arguments))) => function.declaration.mismatch(call.dialect),
         Some((_, Err(Unbound::Because(reason)))) => reason,
@@ -105,7 +107,7 @@ impl Function {
         Self { takes_enums: true, ..self }
     }
 
-    fn bind(&self, call: &Invocation) -> Bound {
+    fn bind(&self, call: &Invocation, jvm: Option<&Arc<dyn Jvm>>) -> Bound {
         let &Invocation { id, dialect, args: given, enums, declared, .. } = call;
         let options = self.declaration.choose(call.options)?;
         let accepts = |signature: &&Signature| {
@@ -124,7 +126,7 @@ impl Function {
         let mut args = given.iter().enumerate().map(converted).collect::<Result<Vec<_>, _>>()?;
         args.extend(self.defaults.iter().skip(given.len() - signature.required).cloned());
         let name = self.declaration.names(dialect)[0];
-        let context = BindContext { id, name, dialect, given, args, enums, options, declared };
+        let context = BindContext { id, name, dialect, given, args, enums, options, declared, jvm };
         let bound = (self.binder)(&context)?;
         if dialect == Dialect::Spark { self.with_try_mode(bound, &context) } else { Ok(bound) }
     }

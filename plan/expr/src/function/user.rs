@@ -7,7 +7,7 @@ use farro_kernels::arrow::array::{Array, ArrayRef};
 use farro_kernels::arrow::schema::{DataType, Field, FieldRef};
 use farro_kernels::compat::cast::cast;
 
-use super::{Invocation, registry};
+use super::{Invocation, Jvm, registry};
 use crate::error::BoxError;
 use crate::expr::{Call, Expr, Nulls};
 use crate::types::zone::{UTC, in_utc};
@@ -114,6 +114,7 @@ fn logical(data_type: &DataType) -> DataType {
 #[derive(Clone, Debug, Default)]
 pub struct Functions {
     added: Vec<ScalarFunction>,
+    jvm: Option<Arc<dyn Jvm>>,
 }
 
 impl Functions {
@@ -121,6 +122,11 @@ impl Functions {
     pub fn with(mut self, function: ScalarFunction) -> Self {
         self.added.push(function);
         self
+    }
+
+    /// Gives a plan from Spark the JVM to call. Without one it loads, and fails on the first row that needs it.
+    pub fn with_jvm(self, jvm: Arc<dyn Jvm>) -> Self {
+        Self { jvm: Some(jvm), ..self }
     }
 
     /// Whether any function has this name.
@@ -136,7 +142,7 @@ impl Functions {
                 Ok(function
                     .apply(&call.args.iter().cloned().map(Expr::in_utc).collect::<Result<Vec<_>, _>>()?, call.id))
             }
-            None => registry::bind(call),
+            None => registry::bind(call, self.jvm.as_ref()),
         }
     }
 }

@@ -46,7 +46,7 @@ impl<'a> Remaining<'a> {
     /// The context to evaluate `expr` in, so that it covers `rows`; `None` for the parent.
     fn subset_for(&self, expr: &Expr, rows: &BooleanBuffer) -> Result<Option<EvalContext<'a>>> {
         let (wanted, all) = (rows.count_set_bits(), self.parent.rows);
-        let apart = wanted < all && (expr.can_fail() || (expr.costly() && wanted < all / 2));
+        let apart = wanted < all && (expr.has_effects() || (expr.costly() && wanted < all / 2));
         apart.then(|| self.parent.subset(rows, self.subset.as_ref())).transpose()
     }
 

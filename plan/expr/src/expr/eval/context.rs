@@ -157,7 +157,7 @@ impl<'a> EvalContext<'a> {
                 Ok(Value::new(Arc::new(BooleanArray::new(rows, None)), false))
             }
             Op::Fails => Ok(Value::new(Arc::new(BooleanArray::new(self.failing(&expr.args()[0])?, None)), false)),
-            _ if self.is_exact && expr.can_fail() && expr.stops_at_null() => self.until_null(expr),
+            _ if self.is_exact && expr.has_effects() && expr.stops_at_null() => self.until_null(expr),
             _ if let [left, right] = expr.args() => self.apply(expr, &[self.flat(left)?, self.flat(right)?]),
             _ => {
                 let mut args = Vec::with_capacity(expr.args().len());
@@ -173,7 +173,7 @@ impl<'a> EvalContext<'a> {
     #[inline(never)]
     pub fn apply(&self, expr: &Expr, args: &[Value]) -> Result<Value> {
         let is_volatile = match expr.op() {
-            Op::Call(call) => call.volatile,
+            Op::Call(call) => call.volatile || call.by_row,
             Op::Let(body) => body.volatile(),
             _ => false,
         };
@@ -227,7 +227,8 @@ fn failure(call: &Call, expr: &Expr, args: &[Value], rows: usize, error: BoxErro
             let met: Vec<_> = at(row).iter().map(|arg| Literal::new(arg.array().clone()).to_string()).collect();
             (Some(row), format!("{kind} on {}", met.join(" and ")))
         }
-        _ => ((0..rows).filter(|_| !call.volatile).find(|&row| (call.kernel)(&at(row), 1).is_err()), error.to_string()),
+        _ if call.volatile || call.by_row => (None, error.to_string()),
+        _ => ((0..rows).find(|&row| (call.kernel)(&at(row), 1).is_err()), error.to_string()),
     };
     let arguments = row.into_iter().flat_map(at).map(|arg| arg.array().clone()).collect();
     let (operation, result) = (call.name.clone(), Some(expr.data_type().clone()));

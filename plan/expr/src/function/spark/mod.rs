@@ -5,6 +5,8 @@ pub(super) mod cast;
 pub(super) mod datetime;
 pub(super) mod errors;
 pub(super) mod hash;
+pub(super) mod jvm;
+pub(super) mod random;
 
 use farro_kernels::spark::Mode;
 

@@ -16,6 +16,8 @@ private[spark] object Settings {
 
   val Strict: ConfigEntry[Boolean] = named("strict").booleanConf.createWithDefault(false)
 
+  val JvmExpressions: ConfigEntry[Boolean] = named("jvmExpressions.enabled").booleanConf.createWithDefault(true)
+
   val Exclude: ConfigEntry[Seq[String]] = named("exclude").stringConf.toSequence.createWithDefault(Nil)
 
   val DumpDir: OptionalConfigEntry[String] = named("dumpDir").stringConf.createOptional

@@ -17,9 +17,9 @@ class FallbackSuite extends FarroSuite {
   private def between(operator: String): Seq[String] = Seq("FarroRowToColumnar", operator, "FarroColumnarToRow")
 
   testBothWays("an expression stays on Spark between native operators") {
-    val plan = checkFallback("SELECT c, count(*) FROM (SELECT soundex(s) c FROM t) GROUP BY c", "expression soundex")
+    val plan = checkFallback("SELECT c, count(*) FROM (SELECT sin(d) c FROM t) GROUP BY c", "expression sin")
     assert(around(nodes(plan), "Project") == between("Project"))
-    assert(reasons(plan) == Seq("Project: expression soundex(STRING)"))
+    assert(reasons(plan) == Seq("Project: expression sin(DOUBLE)"))
   }
 
   test("NOT IN on floats, which tells -0.0 from 0.0, stays on Spark") {
@@ -109,15 +109,15 @@ class FallbackSuite extends FarroSuite {
   test("either half of an aggregate may stay on Spark") {
     val measures =
       "count(s), sum(k), avg(i), sum(long), avg(money), try_sum(tiny), max(d), min(s), variance(id) AS about"
-    val partial = checkFallback(s"SELECT k, $measures, count(soundex(s)) FROM t GROUP BY k", "soundex")
-    val whole = checkFallback(s"SELECT k, $measures, soundex(max(s)) FROM t GROUP BY k", "soundex")
+    val partial = checkFallback(s"SELECT k, $measures, count(sin(d)) FROM t GROUP BY k", "sin")
+    val whole = checkFallback(s"SELECT k, $measures, sin(max(d)) FROM t GROUP BY k", "sin")
     assert(nodes(partial).filter(_.endsWith("Aggregate")) == Seq("FarroSortAggregate", "SortAggregate"))
     assert(nodes(whole).filter(_.endsWith("Aggregate")) == Seq("SortAggregate", "FarroSortAggregate"))
   }
 
   testBothWays("Spark's join reads a native broadcast") {
     val names = nodes(
-      checkFallback("SELECT a.id, b.id FROM t a JOIN t b ON a.id = b.k AND levenshtein(a.s, b.s) < 9", "levenshtein")
+      checkFallback("SELECT a.id, b.id FROM t a JOIN t b ON a.id = b.k AND sin(a.k + b.id) < 0.5", "sin")
     )
     assert(names.contains("BroadcastHashJoin") && names.contains("FarroBroadcastExchange"))
   }
@@ -147,7 +147,11 @@ class FallbackSuite extends FarroSuite {
   testBothWays("EXPLAIN gives the reasons before the query runs") {
     set(Settings.Strict.key -> false)
     def explained(query: String) = spark.sql(query).queryExecution.explainString(ExtendedMode)
-    assert(explained("SELECT max(soundex(s)) FROM t").contains("SortAggregate: expression soundex(STRING)"))
+    assert(
+      explained("SELECT max(sin(d)), min(cos(d)) FROM t").contains(
+        "HashAggregate: expression sin(DOUBLE); expression cos"
+      )
+    )
     assert(explained("SELECT max(s) FROM t").contains("No operator falls back"))
   }
 

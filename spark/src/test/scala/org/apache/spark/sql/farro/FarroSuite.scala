@@ -34,7 +34,7 @@ abstract class FarroSuite
   protected lazy val folder: File = Utils.createTempDir()
   private var root: SparkSession = _
 
-  /** A fresh session for each test, in strict mode. */
+  /** A fresh session for each test, in strict mode and with no calls of the JVM. */
   protected var spark: SparkSession = _
 
   override protected def beforeAll(): Unit = {
@@ -49,6 +49,7 @@ abstract class FarroSuite
       .set("spark.sql.shuffle.partitions", "5")
       .set(Settings.BroadcastKeepAlive.key, "200ms")
       .set(Settings.Strict.key, "true")
+      .set(Settings.JvmExpressions.key, "false")
       .setAll(settings)
     root = SparkSession.builder().master(master).config(conf).getOrCreate()
     beforeEach()

@@ -34,7 +34,8 @@ private[spark] final class Bridge {
   /** Those of its `ArrowSchema` and its `ArrowArray`. */
   @native def exportedAddresses(exported: Long): Array[Long]
 
-  @native def newStage(plan: Array[Byte]): Long
+  /** With an `evaluator` the plan is loaded for this stage alone, as one whose calls have a state must be. */
+  @native def newStage(plan: Array[Byte], evaluator: Evaluator): Long
 
   /** `rows` is an estimate, or negative. */
   @native def bindInput(stage: Long, table: String, schema: Array[Byte], input: BatchInput, rows: Long): Unit
@@ -151,6 +152,13 @@ private[farro] trait BatchInput {
 
   /** The next batch's handle, which stays valid until the next call; zero at the end. */
   def next(unused: Long): Long
+}
+
+/** Spark's own code for a plan's expressions. */
+private[farro] trait Evaluator {
+
+  /** A batch of the values for the first rows of `operands`, which the caller releases; zero if the expression threw. */
+  def evaluate(expression: Long, operands: Long): Long
 }
 
 private[spark] trait Pusher {

@@ -6,6 +6,9 @@ private[spark] class NativeFailure(message: String) extends RuntimeException(mes
 /** The function that the plan declares under `anchor` met a value for which it has no result. */
 private[farro] final class CallFailure(message: String, val anchor: Int) extends NativeFailure(message)
 
+/** An [[Evaluator]]'s expression threw, in the last call that failed. */
+private[farro] final class JvmFailure(message: String) extends NativeFailure(message)
+
 /** A row met several, in a join that stands for a scalar subquery. */
 private[farro] final class SingleJoinFailure(message: String) extends NativeFailure(message)
 

@@ -11,6 +11,14 @@ import org.apache.spark.sql.execution.datasources.v2.V2CommandExec
 private[farro] object Fallbacks extends AdaptiveSparkPlanHelper {
   private val Reason = TreeNodeTag[String]("farro fallback")
 
+  private val InJvm = TreeNodeTag[Seq[String]]("farro calls of the JVM")
+
+  /** Notes why a native operator runs some of its expressions as Spark's own code. */
+  def tagJvm[P <: SparkPlan](node: P, reasons: Seq[String]): P = {
+    if (reasons.nonEmpty) node.setTagValue(InJvm, reasons)
+    node
+  }
+
   /** Notes the reason, unless the node only moves rows that the driver has or wants. */
   def tag(node: SparkPlan, reason: String): SparkPlan = {
     if (!isDriverWork(node)) node.setTagValue(Reason, reason)
@@ -25,16 +33,22 @@ private[farro] object Fallbacks extends AdaptiveSparkPlanHelper {
     case _                       => false
   }
 
-  private def line(node: SparkPlan): Option[String] =
-    node.getTagValue(Reason).map(reason => s"${node.nodeName.trim}: $reason")
+  private def lines(node: SparkPlan): Seq[String] = {
+    val name = node match {
+      case generate: GenerateExec => generate.generator.prettyName
+      case _                      => node.nodeName.trim.stripPrefix("Farro")
+    }
+    node.getTagValue(Reason).map(reason => s"$name: $reason").toSeq ++
+      node.getTagValue(InJvm).toSeq.flatten.map(reason => s"$name, natively but for a call of the JVM: $reason")
+  }
 
   /** Those of one stage, or of a plan that has no stages. */
-  def own(plan: SparkPlan): Seq[String] = plan.flatMap(line).distinct
+  def own(plan: SparkPlan): Seq[String] = plan.flatMap(lines).distinct
 
   /** Those of all stages and subqueries. A stage that has not started gets those of its present plan. */
   def all(plan: SparkPlan): Seq[String] = collectWithSubqueries(plan) {
     case adaptive: AdaptiveSparkPlanExec if !adaptive.isFinalPlan => own(FarroRule.convert(adaptive.executedPlan))
-    case node                                                     => line(node).toSeq
+    case node                                                     => lines(node)
   }.flatten.distinct
 }
 
@@ -47,6 +61,6 @@ private[farro] final class FallbackExplainer extends ExtendedExplainGenerator {
     case None         =>
       val reasons = Fallbacks.all(plan)
       if (reasons.isEmpty) "No operator falls back to Spark."
-      else ("These operators run on Spark:" +: reasons).mkString("\n  ")
+      else ("These run on Spark:" +: reasons).mkString("\n  ")
   }
 }

@@ -10,7 +10,7 @@ import org.apache.spark.sql.execution.aggregate.BaseAggregateExec
 import org.apache.spark.sql.execution.joins.BaseJoinExec
 import org.apache.spark.sql.execution.metric.{SQLMetric, SQLMetrics}
 import org.apache.spark.sql.execution.window.WindowExec
-import org.apache.spark.sql.farro.jni.Native
+import org.apache.spark.sql.farro.Settings
 import org.apache.spark.sql.farro.substrait._
 import org.apache.spark.sql.internal.SQLConf
 import org.apache.spark.sql.vectorized.ColumnarBatch
@@ -36,13 +36,15 @@ private[farro] object RowOrder extends Enumeration {
  *
  * @param template is that operator, over [[Stub]]s
  * @param subqueryExpressions are its subqueries, held where Spark finds them to run and to reuse them
+ * @param probesCalls says that the library refuses some of its calls, which must be found to be left to the JVM
  * @param planned has the settings under which it was accepted, which may change before it runs
  */
 private[farro] final case class FarroOperatorExec(
     template: SparkPlan,
     subqueryExpressions: Seq[ExecSubqueryExpression],
     order: RowOrder.Value,
-    children: Seq[SparkPlan]
+    children: Seq[SparkPlan],
+    probesCalls: Boolean = false
 )(@transient val planned: SQLConf)
     extends FarroExec {
   override protected def otherCopyArgs: Seq[AnyRef] = Seq(planned)
@@ -89,6 +91,7 @@ private[farro] final case class FarroOperatorExec(
   /** Its relation, over those of its children. A leaf reads `table`. */
   def relation(plan: PlanBuilder, inputs: Seq[Relation], table: => String): Relation =
     SQLConf.withExistingConf(planned) {
+      plan.probesCalls = probesCalls
       val written = original match {
         case scan: FileSourceScanExec => Relation.read(table, Scans.columns(scan), output)
         case _: RangeExec             => StageBuilder.read(table, this)
@@ -100,12 +103,17 @@ private[farro] final case class FarroOperatorExec(
       else written
     }
 
-  /** Throws [[Unsupported]] unless the native library accepts it, and would give the columns that Spark expects. */
-  def check(): Unit = {
+  /** The form of it that the native library accepts, with the reasons for its calls of the JVM. Or [[Unsupported]]. */
+  def checked: FarroOperatorExec = {
     val plan = new PlanBuilder(isDryRun = true)
     val inputs = template.children.zipWithIndex.map { case (child, at) => StageBuilder.read(s"input$at", child) }
-    val bytes = plan.finish(relation(plan, inputs, "table")).forPartition(0)
-    Option(Native.library.refusal(bytes, FarroExec.columns(this).native)).foreach(unsupported)
+    val written = relation(plan, inputs, "table")
+    val reasons = plan.jvmCalls.map(_.reason).distinct
+    refuse(reasons.nonEmpty && !planned.getConf(Settings.JvmExpressions), reasons.mkString("; "))
+    try {
+      plan.check(written)
+      Fallbacks.tagJvm(this, reasons)
+    } catch { case _: Unsupported if !probesCalls => copy(probesCalls = true)(planned).checked }
   }
 
   /** Waits for its subqueries, as Spark does before it executes a node. */
@@ -114,7 +122,7 @@ private[farro] final case class FarroOperatorExec(
   override protected def doExecuteColumnar(): RDD[ColumnarBatch] = new StageBuilder(this).rdd
 
   override protected def doCanonicalize(): SparkPlan =
-    copy(original.withNewChildren(children).canonicalized, Nil, order, Nil)(planned)
+    copy(original.withNewChildren(children).canonicalized, Nil, order, Nil, probesCalls)(planned)
 
   override protected def withNewChildrenInternal(changed: IndexedSeq[SparkPlan]): SparkPlan =
     copy(children = changed)(planned)

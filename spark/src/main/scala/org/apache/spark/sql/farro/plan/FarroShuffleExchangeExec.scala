@@ -15,7 +15,7 @@ import org.apache.spark.sql.execution.exchange.{ShuffleExchangeLike, ShuffleOrig
 import org.apache.spark.sql.execution.metric._
 import org.apache.spark.sql.farro.{Settings, Shim}
 import org.apache.spark.sql.farro.serialization.Deferred
-import org.apache.spark.sql.farro.substrait.{unsupported, Types}
+import org.apache.spark.sql.farro.substrait.{refuse, unsupported, Types}
 import org.apache.spark.sql.farro.task.Columns
 import org.apache.spark.sql.internal.SQLConf
 import org.apache.spark.sql.types.AtomicType
@@ -64,12 +64,13 @@ private[farro] final case class FarroShuffleExchangeExec(
     child.output ++ keys.filterNot(key => child.output.exists(_.semanticEquals(key))).distinct
 
   private def projection(columns: Seq[Expression]): FarroOperatorExec =
-    FarroOperatorExec.of(ProjectExec(columns.map(Alias(_, "column")()), child), RowOrder.Free, planned)
+    FarroOperatorExec.of(ProjectExec(columns.map(Alias(_, "column")()), child), RowOrder.Free, planned).checked
 
   /** Throws `Unsupported` unless its columns and keys can be shuffled natively. */
   def check(): Unit = {
+    refuse(!keys.forall(_.deterministic), "a key that is not deterministic")
     (output ++ keys).foreach(column => Types(column.dataType))
-    if (written.size > output.size) projection(written).check()
+    if (written.size > output.size) copyTagsFrom(projection(written))
     if (outputPartitioning.numPartitions > (1 << 24)) unsupported("more than 16,777,216 partitions")
     if (PushedBlocks.areWanted && isRoundRobin && planned.sortBeforeRepartition) {
       unsupported("a sorted round robin through Celeborn, since all its blocks would come at once")

@@ -17,7 +17,8 @@ private[farro] object Order {
 
   /** Whether a native operator needs the rows of its children in Spark's order, given whether its own must be. */
   def matters(node: SparkPlan, isOrdered: Boolean): Boolean = node match {
-    case aggregate: BaseAggregateExec =>
+    case _ if node.isInstanceOf[SampleExec] || !node.expressions.forall(_.deterministic) => true
+    case aggregate: BaseAggregateExec                                                    =>
       aggregate.aggregateExpressions
         .map(_.aggregateFunction)
         .exists(function => function.isInstanceOf[First] || function.isInstanceOf[Last])

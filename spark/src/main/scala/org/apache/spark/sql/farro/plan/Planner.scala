@@ -7,12 +7,13 @@ import org.apache.spark.sql.catalyst.expressions._
 import org.apache.spark.sql.catalyst.plans.physical.SinglePartition
 import org.apache.spark.sql.execution._
 import org.apache.spark.sql.execution.adaptive.{AQEShuffleReadExec, QueryStageExec}
+import org.apache.spark.sql.execution.aggregate.HashAggregateExec
 import org.apache.spark.sql.execution.datasources.WriteFilesExec
 import org.apache.spark.sql.execution.exchange._
 import org.apache.spark.sql.execution.joins.{BroadcastHashJoinExec, BroadcastNestedLoopJoinExec, SortMergeJoinExec}
 import org.apache.spark.sql.farro.{Settings, Shim}
 import org.apache.spark.sql.farro.plan.FarroExec.isNative
-import org.apache.spark.sql.farro.substrait.{unsupported, Operators, Scans, Types, Unsupported}
+import org.apache.spark.sql.farro.substrait.{unsupported, Evaluation, Operators, Scans, Types, Unsupported}
 import org.apache.spark.sql.internal.SQLConf
 
 /** Replaces every operator that can run natively, tags the others with their reasons, and puts steps at the borders. */
@@ -33,6 +34,8 @@ private[farro] final class Planner(conf: SQLConf) {
     case _ if readsFileNames(node)                                                            =>
       wholeTaskOnSpark(node, "the query reads the name or the offsets of its input file")
     case _: LimitExec if observes(node) => wholeTaskOnSpark(node, "a limit decides which rows are observed")
+    case _: LimitExec if node.children.exists(mustNotReadAhead) =>
+      wholeTaskOnSpark(node, "a limit decides on which rows a user's function runs, or a random value fails")
     case join: SortMergeJoinExec if MergeInputs.endEarly(join) =>
       wholeTaskOnSpark(node, "a merge join decides how far a sorted input that can fail is read")
     case _ =>
@@ -57,6 +60,18 @@ private[farro] final class Planner(conf: SQLConf) {
 
   private def observes(node: SparkPlan): Boolean =
     node.isInstanceOf[CollectMetricsExec] || (!node.isInstanceOf[Exchange] && node.children.exists(observes))
+
+  /**
+   * Whether to compute a whole batch ahead would be wrong or wasteful. A user's function may take long for each row, and
+   * an operator with random values cannot be run again to find the rows before its first error.
+   */
+  private def mustNotReadAhead(node: SparkPlan): Boolean = node match {
+    case _: Exchange | _: SortExec | _: HashAggregateExec => false
+    case _                                                =>
+      node.expressions.exists(_.exists(_.isInstanceOf[UserDefinedExpression])) ||
+      (!node.expressions.forall(_.deterministic) && node.expressions.exists(Evaluation.canFail)) ||
+      node.children.exists(mustNotReadAhead)
+  }
 
   /** Keeps all of a task on Spark, for an operator that would notice if rows were read ahead into a batch. */
   private def wholeTaskOnSpark(node: SparkPlan, reason: String): SparkPlan = node match {
@@ -84,13 +99,13 @@ private[farro] final class Planner(conf: SQLConf) {
         checkShuffles()
         val exchange = FarroShuffleExchangeExec(partitioning, child, origin, size)(conf)
         exchange.check()
-        exchange.copy(child = input(child))(conf)
+        exchange.withNewChildren(Seq(input(child)))
       case write: WriteFilesExec =>
         checkTypes(write.child)
         FarroWriteFilesExec.check(write)
         FarroWriteFilesExec(input(write.child))
       case top: TakeOrderedAndProjectExec if top.child.outputPartitioning.numPartitions != 1 =>
-        FarroOperatorExec.of(top, RowOrder.Kept, conf).check()
+        FarroOperatorExec.of(top, RowOrder.Kept, conf).checked
         val isSorted = Operators.isSorted(top)
         val best =
           LocalLimitExec(top.limit, if (isSorted) top.child else SortExec(top.sortOrder, global = false, top.child))
@@ -98,13 +113,12 @@ private[farro] final class Planner(conf: SQLConf) {
       case _ =>
         Some(node).collect { case scan: FileSourceScanExec => scan }.foreach(Scans.check)
         broadcastSide(node).foreach(checkBroadcast)
-        val operator = FarroOperatorExec.of(withNativePruning(node), Order.promised(node, isOrdered), conf)
-        operator.check()
+        val operator = FarroOperatorExec.of(withNativePruning(node), Order.promised(node, isOrdered), conf).checked
         val children = Order.withoutSorts(node).map(input)
         node match {
           case join: SortMergeJoinExec if MergeInputs.failInSpark(join, children) =>
             unsupported("an operator of Spark's on its inner side can fail, and may not need to run")
-          case _ => operator.copy(children = children)(conf)
+          case _ => operator.withNewChildren(children)
         }
     }
   }

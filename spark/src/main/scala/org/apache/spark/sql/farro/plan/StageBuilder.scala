@@ -30,9 +30,18 @@ private[farro] final class StageBuilder(root: FarroOperatorExec) {
     }
     val (inputs, parents) = partitioned.toList.unzip
     val metrics = operators.map(_.taskMetrics).toList
+    val jvmExpressions = plan.jvmCalls.map(call => call.id -> new JvmExpression(call)).toMap
     new StageRDD(
       spark,
-      Stage(finished, FarroExec.columns(root), inputs, broadcast.toList, metrics, conf.getConf(Settings.PlanMemory)),
+      Stage(
+        finished,
+        jvmExpressions,
+        FarroExec.columns(root),
+        inputs,
+        broadcast.toList,
+        metrics,
+        conf.getConf(Settings.PlanMemory)
+      ),
       parents,
       operators.exists(operator => Order.varies(operator.template, operator.order))
     )

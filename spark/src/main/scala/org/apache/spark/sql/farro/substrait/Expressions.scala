@@ -5,7 +5,7 @@ import java.util.{List => JavaList}
 
 import scala.jdk.CollectionConverters._
 
-import io.substrait.proto.{Expression => Written, FunctionArgument, FunctionOption, SortField}
+import io.substrait.proto.{Expression => Written, FunctionArgument, FunctionOption, ProjectRel, SortField}
 import io.substrait.proto.Expression.{FieldReference, IfThen, Nested, ReferenceSegment, SingularOrList}
 import io.substrait.proto.SortField.SortDirection
 
@@ -21,13 +21,49 @@ private[farro] final class Expressions(plan: PlanBuilder, input: Seq[Attribute])
   private val positions = input.map(_.exprId).zipWithIndex.reverse.toMap
   private var depth = 0
 
+  /** Its native form, or else a call of Spark's own code. The plan's planner decides whether it may have those. */
   def apply(expression: Expression): Written = {
+    val before = plan.jvmCalls
+    try native(expression)
+    catch {
+      case refusal: Unsupported if mayCallJvm && accepts(Types(expression.dataType) != null) =>
+        plan.jvmCalls = before
+        translate(JvmCall.add(plan, expression, refusal.reason)(isNative).call).build
+    }
+  }
+
+  private var mayCallJvm = true
+
+  private def isNative(expression: Expression): Boolean = {
+    mayCallJvm = false
+    try accepts(native(expression) != null)
+    finally mayCallJvm = true
+  }
+
+  private def native(expression: Expression): Written = {
     Settings.exclusion(expression, SQLConf.get).foreach(unsupported)
-    if (depth == Expressions.MaxDepth) unsupported(s"an expression nested more than $depth deep")
+    // A column is always let in, so that Spark's code for the rest can read it.
+    refuse(depth >= Expressions.MaxDepth && !expression.isInstanceOf[Attribute], Expressions.TooDeep)
     Types(expression.dataType)
     depth += 1
-    try translate(expression).build
-    finally depth -= 1
+    val written =
+      try translate(expression).build
+      finally depth -= 1
+    if (plan.probesCalls && written.hasScalarFunction && !readsOuterVariable(expression)) probe(written, expression)
+    written
+  }
+
+  private def readsOuterVariable(expression: Expression): Boolean = {
+    val own = expression.collect { case lambda: LambdaFunction => lambda.arguments.map(_.exprId) }.flatten
+    expression.exists(PartialFunction.cond(_) { case variable: NamedLambdaVariable => !own.contains(variable.exprId) })
+  }
+
+  private def probe(written: Written, expression: Expression): Unit = {
+    val rows = Relation.read("input", Types.positional(input.map(_.dataType)), input)
+    val project = ProjectRel.newBuilder.setInput(rows.toProto).addExpressions(written)
+    val result = AttributeReference("result", expression.dataType)()
+    val all = Relation(input :+ result)((rel, common) => rel.setProject(project.setCommon(common)))
+    plan.check(all.emit(Seq(input.size), Seq(result)))
   }
 
   def all(expressions: Seq[Expression]): JavaList[Written] = expressions.map(apply).asJava
@@ -107,4 +143,6 @@ private[farro] object Expressions {
 
   /** Native code evaluates an expression by recursion, on the stack of the task's thread. */
   private val MaxDepth = 100
+
+  private val TooDeep = s"an expression nested more than $MaxDepth deep"
 }

@@ -1,6 +1,9 @@
 package org.apache.spark.sql.farro.substrait
 
+import java.util.Locale
+
 import org.apache.spark.sql.catalyst.expressions._
+import org.apache.spark.sql.catalyst.expressions.objects.{Invoke, StaticInvoke}
 import org.apache.spark.sql.farro.substrait.Entry.{rewrite, spark, standard}
 import org.apache.spark.sql.types._
 
@@ -20,6 +23,7 @@ private[farro] object Functions {
     standard[Not]("boolean", "not"),
     standard[IsNull]("comparison", "is_null:any"),
     standard[IsNotNull]("comparison", "is_not_null:any"),
+    rewrite[TypeOf](e => Literal(e.child.dataType.catalogString)).total,
     spark[IsNaN]("is_nan"),
     rewrite[If](e => CaseWhen(Seq(e.predicate -> e.trueValue), e.falseValue)),
     standard[Coalesce]("comparison", "coalesce:any"),
@@ -29,6 +33,7 @@ private[farro] object Functions {
 
   val entries: Seq[Entry[_]] = Seq(
     logic,
+    RandomFunctions.entries,
     MathFunctions.entries,
     StringFunctions.entries,
     DatetimeFunctions.entries,
@@ -41,11 +46,23 @@ private[farro] object Functions {
   def about(e: Expression): Seq[Entry[_]] = byClass.getOrElse(e.getClass, Nil).filter(_.subject.includes(e))
 
   def lower(e: Expression): Expression = {
-    def described = s"expression ${e.prettyName}(${e.children.map(_.dataType.sql).mkString(", ")})"
+    def described = s"expression ${name(e)}(${Entry.operands(e).map(_.dataType.sql).mkString(", ")})"
     val lines = about(e)
     refuse(lines.isEmpty, described)
     lines.iterator.flatMap(_(e)).nextOption().getOrElse {
       unsupported(s"$described as ${e.dataType.sql}; covered are: ${lines.map(_.limits).mkString("; ")}")
+    }
+  }
+
+  /** Spark turns many functions into calls of methods, which it names after them. */
+  private def name(e: Expression): String = {
+    def words(name: String) = name.replaceAll("(?<=[a-z0-9])(?=[A-Z])", "_").toLowerCase(Locale.ROOT)
+    e match {
+      case call: StaticInvoke                                       => words(call.functionName)
+      case Invoke(Literal(target, _), "evaluate", _, _, _, _, _, _) =>
+        words(target.getClass.getSimpleName.stripSuffix("Evaluator"))
+      case udf: ScalaUDF => udf.name
+      case _             => e.prettyName.toLowerCase(Locale.ROOT)
     }
   }
 

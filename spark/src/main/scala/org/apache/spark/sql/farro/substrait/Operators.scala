@@ -12,6 +12,9 @@ private[farro] object Operators {
   def relation(plan: PlanBuilder, node: SparkPlan, inputs: Seq[Relation]): Relation = node match {
     case ProjectExec(columns, _)  => project(plan, inputs.head, columns, node.output)
     case FilterExec(condition, _) => filter(plan, inputs.head, Evaluation.conjuncts(condition, node).reduce(And))
+    case SampleExec(lower, upper, isReplacing, seed, _) =>
+      refuse(isReplacing, "a sample with replacement")
+      filter(plan, inputs.head, RandomFunctions.sample(seed, lower, upper))
     case ExpandExec(projections, output, _)          => expand(plan, inputs.head, projections, output)
     case _: HashAggregateExec | _: SortAggregateExec =>
       new Aggregates(plan, node.asInstanceOf[BaseAggregateExec], inputs.head).relation

@@ -7,6 +7,7 @@ import com.google.protobuf.CodedInputStream
 import io.substrait.proto._
 import io.substrait.proto.SimpleExtensionDeclaration.ExtensionFunction
 
+import org.apache.spark.sql.farro.jni.Native
 import org.apache.spark.sql.farro.serialization.Deferred
 import org.apache.spark.sql.types.{DataType, IntegerType, StructType}
 
@@ -52,6 +53,12 @@ private[farro] final class PlanBuilder(val isDryRun: Boolean) {
   private val replays = mutable.Map.empty[Int, Replay]
   private var readsPartitionId = false
 
+  /** The expressions that it leaves to Spark's own code. */
+  var jvmCalls: Vector[JvmCall] = Vector.empty
+
+  /** Whether each call is offered to the library as it is written, so that one which it refuses runs in the JVM. */
+  var probesCalls: Boolean = false
+
   /** The anchor of a function on these types. A call that can fail gets its own, by which a failure names it. */
   def anchor(function: Function, arguments: Seq[DataType], replay: Option[Replay]): Int = {
     val signed = function.signed(arguments)
@@ -64,6 +71,12 @@ private[farro] final class PlanBuilder(val isDryRun: Boolean) {
   def partitionId: DynamicParameter = {
     readsPartitionId = true
     DynamicParameter.newBuilder.setType(Types(IntegerType)).setParameterReference(PlanBuilder.PartitionId).build
+  }
+
+  /** Throws [[Unsupported]] unless the native library accepts `root`, and would give the columns that it stands for. */
+  def check(root: Relation): Unit = {
+    val schema = PlanBuilder.schema(Types.positional(root.output.map(_.dataType)))
+    Option(Native.library.refusal(finish(root).forPartition(0), schema)).foreach(unsupported)
   }
 
   def finish(root: Relation): SubstraitPlan = finish(root, Types.positional(root.output.map(_.dataType)))

@@ -54,7 +54,7 @@ private[spark] object Rows {
     Using.resource(new Handle(Native.library.newConverter(columns.native)))(converter => use(converter.id))
 
   /** Copies rows side by side. */
-  private final class Packer(columns: Columns) {
+  private[task] final class Packer(columns: Columns) {
     private lazy val toUnsafe = UnsafeProjection.create(columns.struct)
     private val hasColumns = columns.struct.nonEmpty
     private var bytes = new Array[Byte](1024)

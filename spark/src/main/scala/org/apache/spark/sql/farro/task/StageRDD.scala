@@ -14,6 +14,7 @@ import org.apache.spark.sql.vectorized.ColumnarBatch
  */
 private[farro] final case class Stage(
     plan: SubstraitPlan,
+    jvmExpressions: Map[Long, JvmExpression],
     output: Columns,
     partitioned: Seq[(String, PartitionedInput)],
     broadcast: Seq[(String, BroadcastInput)],

@@ -10,7 +10,10 @@ import org.apache.spark.sql.farro.jni._
 /** One task's run of a stage. */
 private[farro] final class StageRun(stage: Stage, partition: Int, task: TaskContext) extends Batches(stage.output) {
   private val library = Native.library
-  private val handle = library.newStage(stage.plan.forPartition(partition))
+  private val evaluator = Option.when(stage.jvmExpressions.nonEmpty || stage.plan.readsPartitionId) {
+    new JvmEvaluator(stage.jvmExpressions, partition, task)
+  }
+  private val handle = library.newStage(stage.plan.forPartition(partition), evaluator.orNull)
   private val memory = new NativeMemory(task, floor = 0, isUrgent => if (isUrgent) drain())
   private var isRunning = false
   private var drained = 0L
@@ -73,6 +76,7 @@ private[farro] final class StageRun(stage: Stage, partition: Int, task: TaskCont
         task.killTaskIfInterrupted()
         throw failure match {
           case call: CallFailure    => replayed(call.anchor).getOrElse(failure)
+          case _: JvmFailure        => evaluator.get.failure
           case _: SingleJoinFailure => QueryExecutionErrors.scalarSubqueryReturnsMultipleRows()
           case file: FileFailure    => FileInput.sparksError(file)
           case _                    => failure

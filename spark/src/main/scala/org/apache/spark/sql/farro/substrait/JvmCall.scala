@@ -1,0 +1,66 @@
+package org.apache.spark.sql.farro.substrait
+
+import java.util.concurrent.atomic.AtomicLong
+
+import scala.collection.mutable
+
+import org.apache.spark.sql.catalyst.expressions._
+import org.apache.spark.sql.catalyst.expressions.aggregate.AggregateFunction
+import org.apache.spark.sql.execution.{ScalarSubquery => ExecutedSubquery}
+
+/**
+ * An expression that runs as Spark's own code, on operands that are computed natively.
+ *
+ * @param id is the same for equal expressions of one plan, and in no two plans, since those share hash tables by their keys
+ * @param bound is the expression on a row of the operands
+ * @param reason says why it has no native form
+ */
+private[farro] final case class JvmCall(id: Long, bound: Expression, operands: Seq[Expression], reason: String) {
+  def call: Call = {
+    val arguments = Seq(Literal(id), Literal(null, bound.dataType)) ++ operands
+    Call(
+      Function.spark("jvm:i64_any_any"),
+      arguments,
+      bound.dataType,
+      Seq("deterministic" -> s"${bound.deterministic}")
+    )
+  }
+}
+
+private[farro] object JvmCall {
+  private val ids = new AtomicLong
+
+  /**
+   * Adds the call for `root` to the plan, or refuses for `reason` if Spark cannot evaluate it on a row either.
+   *
+   * A part of it becomes an operand if it `isNative`, and nothing would show on which rows it is evaluated.
+   */
+  def add(plan: PlanBuilder, root: Expression, reason: String)(isNative: Expression => Boolean): JvmCall = {
+    val operands = mutable.ArrayBuffer.empty[Expression]
+    val variables = root.collect { case lambda: LambdaFunction => lambda.arguments.map(_.exprId) }.flatten.toSet
+    def readsVariable(part: Expression) =
+      part.exists(PartialFunction.cond(_) { case variable: NamedLambdaVariable => variables(variable.exprId) })
+    def isOperand(part: Expression, isAlwaysRead: Boolean) = !part.foldable && !readsVariable(part) &&
+      (isAlwaysRead || (part.deterministic && !Evaluation.canFail(part))) && isNative(part)
+    def bind(part: Expression, isAlwaysRead: Boolean): Expression = part match {
+      case query: ExecutedSubquery            => if (plan.isDryRun) Literal(null, query.dataType) else query.toLiteral
+      case _ if isOperand(part, isAlwaysRead) =>
+        if (!part.deterministic || !operands.contains(part)) operands += part
+        BoundReference(operands.lastIndexOf(part), part.dataType, part.nullable)
+      case variable: NamedLambdaVariable if !variables(variable.exprId) => unsupported(reason)
+      case _                                                            => within(part, isAlwaysRead)
+    }
+    def within(part: Expression, isAlwaysRead: Boolean): Expression = part match {
+      case _: Unevaluable | _: AggregateFunction => unsupported(reason)
+      case _                                     => part.mapChildren(bind(_, isAlwaysRead && readsAllChildren(part)))
+    }
+    val bound = within(root, isAlwaysRead = true)
+    val equal = plan.jvmCalls.find(other => bound.deterministic && other.bound == bound && other.operands == operands)
+    val call = JvmCall(equal.fold(ids.incrementAndGet())(_.id), bound, operands.toList, reason)
+    plan.jvmCalls :+= call
+    call
+  }
+
+  private def readsAllChildren(expression: Expression): Boolean =
+    expression.isInstanceOf[ScalaUDF] || (expression.isInstanceOf[UnaryExpression] && expression.nullIntolerant)
+}

@@ -1,0 +1,28 @@
+package org.apache.spark.sql.farro.substrait
+
+import org.apache.spark.sql.catalyst.expressions._
+import org.apache.spark.sql.farro.substrait.Entry.spark
+import org.apache.spark.sql.types.BooleanType
+
+/** Functions with a state, which each task starts from its partition's number. */
+private[farro] object RandomFunctions {
+  val entries: Seq[Entry[_]] = Seq(
+    spark[Rand]("rand").arguments(e => seeded(seed(e))).total,
+    spark[RandStr]("randstr")
+      .arguments(e => seeded(seed(e)) :+ Literal(e.length.eval()))
+      .total
+      .only("of up to 65,535 characters")(e => PartialFunction.cond(e.length.eval()) { case n: Int => n >>> 16 == 0 }),
+    spark[Uuid]("uuid").arguments(e => seeded(e.randomSeed.get)).total,
+    spark[MonotonicallyIncreasingID]("monotonically_increasing_id").plus(_ => SparkPartitionID())
+  )
+
+  /** Whether a sample without replacement keeps the row. */
+  def sample(seed: Long, lower: Double, upper: Double): Expression =
+    Call(Function.spark("sample"), seeded(seed) ++ Seq(Literal(lower), Literal(upper)), BooleanType)
+
+  /** A null counts as zero. */
+  private def seed(e: ExpressionWithRandomSeed): Long =
+    Option(e.seedExpression.eval()).fold(0L)(_.asInstanceOf[Number].longValue)
+
+  private def seeded(seed: Long): Seq[Expression] = Seq(SparkPartitionID(), Literal(seed))
+}

@@ -1,0 +1,88 @@
+package org.apache.spark.sql.farro
+
+import org.apache.spark.sql.execution.{ExtendedMode, SparkPlan}
+import org.apache.spark.sql.functions.udf
+
+/** Expressions that run as Spark's own code inside native operators. */
+class JvmSuite extends FarroSuite {
+  override protected def settings: Map[String, String] =
+    Map(Settings.Strict.key -> "false", Settings.JvmExpressions.key -> "true")
+
+  override protected def prepare(): Unit = table("t", Awkward.rows(300, seed = 9))
+
+  private def checkInside(query: String, isOrdered: Boolean = false): SparkPlan = {
+    val plan = check(query, isOrdered)
+    assert(nodes(plan).forall(_.matches("Farro.*|AQE.*|Subquery")), plan)
+    assert(reasons(plan).nonEmpty && reasons(plan).forall(_.contains("a call of the JVM")))
+    plan
+  }
+
+  testBothWays("every operator can call the JVM") {
+    checkInside("SELECT id, sin(d) + 1, sentences(s) FROM t WHERE cos(half) > 0")
+    checkInside("SELECT sin(k), max(tan(d)), cos(sum(k)), count(*) FILTER (WHERE sin(id) > 0) FROM t GROUP BY 1")
+    checkInside("SELECT id FROM t ORDER BY sin(k), cos(id)", isOrdered = true)
+    checkInside("SELECT id, max(sin(id)) OVER (PARTITION BY int(sin(k) * 9) ORDER BY id) FROM t")
+    checkInside("SELECT /*+ REPARTITION(3) */ sin(id) FROM t DISTRIBUTE BY sin(k)")
+    for (hint <- Seq("BROADCAST", "MERGE", "SHUFFLE_HASH"))
+      checkInside(
+        s"SELECT /*+ $hint(b) */ a.id, b.id FROM t a JOIN t b ON sin(a.id) = sin(b.k) AND cos(a.k + b.id) > 0"
+      )
+  }
+
+  test("joins on one broadcast by different calls build different tables") {
+    val join = (key: String) => s"SELECT /*+ BROADCAST(b) */ a.id, b.id FROM t a JOIN t b ON a.k = int($key(b.id) * 3)"
+    checkInside(s"${join("sin")} UNION ALL ${join("cos")}")
+  }
+
+  test("values of every type cross both ways") {
+    set(Settings.Exclude.key -> "If")
+    checkInside(s"SELECT ${Awkward.All.map(c => s"if(k > 0, ${c.name}, NULL)").mkString(", ")} FROM t")
+  }
+
+  test("a value of a type that is not native stays inside one call") {
+    checkInside("SELECT variant_get(to_variant_object(pair), '$.y', 'string'), s COLLATE UTF8_LCASE = 'A' FROM t")
+  }
+
+  test("lambdas, subqueries and deep expressions run there too") {
+    checkInside("SELECT transform(list, x -> aggregate(list, 0D, (sum, y) -> sum + sin(x * 1D * y * k))) FROM t")
+    checkInside("SELECT sin(id + (SELECT max(k) FROM t)), sentences(s, (SELECT max('en') FROM t), 'US') FROM t")
+    checkInside(s"SELECT ${(1 to 120).foldLeft("half")((inner, _) => s"($inner * half)")} FROM t")
+  }
+
+  test("a user's function meets each row that reaches it once, and no other") {
+    val calls = spark.sparkContext.longAccumulator
+    spark.udf.register("inverse", (k: Int) => { calls.add(1); 60 / k })
+    val query = "SELECT CASE WHEN k <> 0 THEN inverse(k) END FROM t"
+    checkInside(query)
+    assert(calls.sum == 2 * spark.table("t").where("k <> 0").count())
+    checkError("SELECT inverse(k) FROM t", "FAILED_EXECUTE_UDF")
+    assert(compare("SELECT inverse(int(5 - id)) FROM t LIMIT 5", isOrdered = true).outcome.get.size == 5)
+  }
+
+  test("an operand that can fail is evaluated only where Spark's code reads it") {
+    set(Settings.Exclude.key -> "If")
+    checkInside("SELECT if(k = 0, 0, 60 div k) FROM t")
+    checkError("SELECT sin(60 div k) FROM t", "DIVIDE_BY_ZERO")
+    assert(compare("SELECT if(id > 0, 60 div (5 - id), 0) FROM t LIMIT 5", isOrdered = true).outcome.get.size == 5)
+  }
+
+  test("results far larger than their operands come back in parts") {
+    spark.udf.register("wide", (id: Long) => id.toString * 40000)
+    checkInside("SELECT sum(length(wide(id))), max(hash(wide(id))) FROM t")
+  }
+
+  test("random values in the JVM follow Spark's sequence") {
+    spark.udf.register("same", udf((x: Double) => x).asNondeterministic())
+    set(Settings.Exclude.key -> "Randn")
+    checkInside("SELECT id, randn(3), if(k > 0, randn(3), same(rand(4))), shuffle(list, 5) FROM t")
+  }
+
+  test("EXPLAIN marks each call, and strict mode counts it as a fallback") {
+    val query = "SELECT sin(d), cos(d), aes_encrypt(bytes, bytes) FROM t"
+    val explained = spark.sql(query).queryExecution.explainString(ExtendedMode)
+    for (call <- Seq("sin(DOUBLE)", "cos(DOUBLE)", "aes_encrypt(BINARY"))
+      assert(explained.contains(s"Project, natively but for a call of the JVM: expression $call"))
+    set(Settings.Strict.key -> true)
+    assert(intercept[Exception](spark.sql(query).collect()).getMessage.contains("a call of the JVM"))
+  }
+}

@@ -1,0 +1,34 @@
+package org.apache.spark.sql.farro
+
+class RandomSuite extends FarroSuite {
+  override protected def prepare(): Unit = table("t", Awkward.rows(20000, seed = 2, columns = Awkward.Flat.take(5)))
+
+  test("seeded functions give Spark's values in each partition") {
+    check("SELECT id, rand(7), rand(7), rand(NULL), rand(9223372036854775807), uniform(3, 90, 1) FROM t")
+    check("SELECT id, uuid(-5), uuid(81985529216486895), randstr(20, 4), monotonically_increasing_id() FROM t")
+  }
+
+  test("a row that does not reach a function takes none of its values") {
+    check("SELECT id, if(k > 0, rand(1), -rand(1)), coalesce(i, rand(2)), i + rand(3), rand(4) / (i + 0.5D) FROM t")
+    check("SELECT id, round(rand(5), 2), flag OR monotonically_increasing_id() % 2 = 0 FROM t")
+    check("SELECT id FROM t WHERE k > 0 AND rand(6) < 0.5 AND id % 3 = 0")
+  }
+
+  test("a join's keys drop no row before it has its value") {
+    check("SELECT /*+ BROADCAST(b) */ * FROM (SELECT id, rand(1) FROM t) a JOIN range(19000, 19003) b USING (id)")
+    check(
+      "SELECT /*+ BROADCAST(b) */ * FROM (SELECT id FROM t TABLESAMPLE (50 PERCENT) REPEATABLE (1)) a JOIN range(19000, 19030) b USING (id)"
+    )
+  }
+
+  test("a plan starts anew each time that it runs") {
+    val frame = spark.sql("SELECT rand(1) FROM t")
+    assert(frame.collect().sameElements(frame.collect()))
+  }
+
+  test("samples and splits keep Spark's rows") {
+    check("SELECT id FROM t TABLESAMPLE (10 PERCENT) REPEATABLE (42) WHERE k > 0")
+    def split = spark.table("t").randomSplit(Array(1.0, 0.0, 2.0), seed = 3).map(_.collect().toSeq).toSeq
+    assert(split == plain(split))
+  }
+}
