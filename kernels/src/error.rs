@@ -147,6 +147,9 @@ pub enum Failure {
     /// A value does not fit the integer type that it is cast to.
     #[error("cast overflow")]
     CastOverflow,
+    /// A string is no value of the type that it is cast to.
+    #[error("invalid text for the cast")]
+    InvalidText,
 }
 
 impl Failure {
@@ -170,6 +173,7 @@ impl Failure {
             Self::DecimalCarry => "NUMERIC_VALUE_OUT_OF_RANGE.WITHOUT_SUGGESTION",
             Self::DivisionImpossible => "java.lang.ArithmeticException",
             Self::CastOverflow => "CAST_OVERFLOW",
+            Self::InvalidText => "CAST_INVALID_INPUT",
         }
     }
 }

@@ -8,6 +8,7 @@ pub mod float;
 pub mod group;
 pub mod hash;
 pub mod join;
+pub mod math;
 pub mod order;
 pub mod partition;
 pub mod random;

@@ -14,12 +14,14 @@
 mod decimal;
 pub(crate) mod java;
 mod number;
+mod rounded;
 
 use decimal::Rescale;
 pub(crate) use decimal::{FromDecimal, Printed, Scaled};
 pub use java::Digits;
 use number::Converted;
 pub(crate) use number::Truncated;
+pub(crate) use rounded::Rounded;
 
 use super::{Checks, DecimalType, Number};
 use crate::Result;

@@ -25,6 +25,7 @@ const FAMILIES: &[Family] = &[
     ("Regular expressions", super::regex::functions),
     ("Structs, lists and maps", super::nested::functions),
     ("Arithmetic", super::spark::arithmetic::functions),
+    ("Mathematics", super::spark::math::functions),
     ("Casts", super::spark::cast::functions),
     ("Dates and times", super::spark::datetime::functions),
     ("Hashes", super::spark::hash::functions),

@@ -1,4 +1,4 @@
-//! Arithmetic and rounding.
+//! Arithmetic.
 
 use farro_kernels::arrow::array::Array;
 use farro_kernels::arrow::schema::DataType;
@@ -39,7 +39,6 @@ pub fn functions() -> Vec<Function> {
             _ => Ok(legacy(to_whole(context, rule)?, DataType::Int64)),
         })
     };
-    let places = ("places", Type::Constant(&Type::Int64));
     vec![
         operator("add", "`x + y`.", Op::Add, same(), SUM),
         operator("subtract", "`x - y`.", Op::Subtract, same(), SUM),
@@ -79,28 +78,12 @@ pub fn functions() -> Vec<Function> {
             .bind(divide_sum),
         rounded("ceil", "The least whole number that is not below `x`.", Rounding::Ceiling),
         rounded("floor", "The greatest whole number that is not above `x`.", Rounding::Floor),
-        Declaration::spark(
-            "round",
-            "`x` rounded half up to 0 to 20 places. A double counts as the digits that Java 17 prints for it.",
-        )
-        .takes([("x", Type::Decimal), places], Returns::Derived(Type::Decimal, ROUNDED.into()))
-        .takes([("x", Type::Integer), places], same())
-        .takes([("x", Type::Float64), places], Type::Float64)
-        .nulls(Nulls::Added)
-        .bind(round),
         Declaration::spark("is_nan", "Whether `x` is NaN, which a null is not.")
             .takes([("x", Type::Float)], Type::Boolean)
             .nulls(Nulls::Never)
-            .bind(|context| {
-                let call =
-                    context.call(|args, rows| adapter::values::<(f64,), _>(args, rows, |(x,)| Ok(Some(x.is_nan()))));
-                Ok(call.apply([context.args[0].clone().cast(&DataType::Float64)?], DataType::Boolean).is_true())
-            }),
+            .bind(|context| is_nan(context.args[0].clone())),
     ]
 }
-
-const ROUNDED: &str =
-    "scale = min(S1, integer_parameter(places))\nprecision = min(P1 - S1 + 1 + scale, 38)\ndecimal?<precision, scale>";
 
 /// The type of a decimal result under Spark's default settings, from the scale and the precision that would be exact.
 fn derived([scale, precision]: [&str; 2]) -> Returns {
@@ -165,19 +148,7 @@ fn unary(context: &BindContext, abs: bool) -> Bound {
     Ok(call.apply([x], result))
 }
 
-fn round(context: &BindContext) -> Bound {
-    let [x, _] = context.args();
-    let places =
-        context.integer(1).filter(|places| (0..=20).contains(places)).ok_or("the places must be from 0 to 20")? as i8;
-    Ok(match *x.data_type() {
-        DataType::Decimal128(precision, scale) => {
-            let kept = scale.min(places);
-            legacy(x, DataType::Decimal128((precision + 1 - (scale - kept) as u8).min(38), kept))
-        }
-        // A double too large for that decimal is whole already.
-        DataType::Float64 => legacy(legacy(x.clone(), DataType::Decimal128(38, places)), DataType::Float64)
-            .or_else(x.clone())
-            .sharing(&x),
-        _ => x,
-    })
+pub(super) fn is_nan(x: Expr) -> Bound {
+    let call = Call::new("is_nan", |args, rows| adapter::values::<(f64,), _>(args, rows, |(x,)| Ok(Some(x.is_nan()))));
+    Ok(call.apply([x.cast(&DataType::Float64)?], DataType::Boolean).is_true())
 }

@@ -1,29 +1,42 @@
 //! Casts. An extension cannot make a result's type a parameter, so the target is the type of a second argument.
 
-use farro_kernels::arrow;
 use farro_kernels::arrow::array::{ArrayRef, make_array};
 use farro_kernels::arrow::schema::{ArrowError, DataType};
-use farro_kernels::map;
-use farro_kernels::slice::calendar::Day;
-use farro_kernels::spark::{self, Mode, text};
-use farro_kernels::text::Text;
+use farro_kernels::spark::cast::Notation;
+use farro_kernels::spark::float::Digits;
+use farro_kernels::spark::{self, Mode};
+use farro_kernels::{arrow, compat};
 
 use super::{mode, partial, with_mode};
-use crate::expr::{Call, Comparison, Expr, Kernel, Value};
-use crate::function::adapter::{self, checked};
+use crate::expr::{Call, Comparison, Expr, Nulls, Outcome, Value};
 use crate::function::cast::{Loss, loss, numeric};
 use crate::function::context::{BindContext, Bound};
-use crate::function::options::Overflow;
 use crate::function::registry::Function;
-use crate::signature::{Declaration, Returns, Type};
-use crate::types::{range, type_name};
+use crate::signature::{Choice, Declaration, Returns, Type};
+use crate::types::{contains, type_name};
+
+impl Choice for Notation {
+    const NAME: &str = "notation";
+    const VALUES: &[(&str, Self)] = &[("CAST", Self::Cast), ("LEGACY", Self::Legacy), ("PRETTY", Self::Pretty)];
+}
 
 pub fn functions() -> Vec<Function> {
     let (x, like) = (("x", Type::Any), ("like", Type::Any));
     vec![
-        with_mode("cast", "`x` in the type of `like`, whose value is not read. It casts among numbers and booleans; from an integer, a decimal, a boolean or a date to a string; and from a string to an integer or a date.")
+        with_mode("cast", "`x` in the type of `like`, whose value is not read. It casts among numbers, booleans and strings, between dates and strings, and lists, maps and structs of those element by element. `digits` are those that Java prints for a float.")
             .takes([x, like], Returns::Argument(1))
+            .option::<Digits>()
             .bind(cast),
+        Declaration::spark("integer_bytes", "The bytes of `x`, the highest first.")
+            .takes([("x", Type::Integer)], Type::Binary)
+            .bind(|context| {
+                let call = context.call(|args, _| Ok(spark::cast::to_bytes(args[0].array())?));
+                Ok(call.apply(context.args.clone(), DataType::BinaryView))
+            }),
+        Declaration::spark("nested_text", "The text of `x`, whose innermost values are text already.")
+            .takes([("x", Type::OneOf(&[Type::List, Type::Map, Type::Struct]))], Type::Text)
+            .option::<Notation>()
+            .bind(nested_text),
         with_mode("reinterpret", "The value of the type of `like` that is stored as the same integer. If there is none it is null, unless ANSI mode is asked for.")
             .takes([x, like], Returns::Argument(1))
             .bind(reinterpret),
@@ -34,15 +47,38 @@ pub fn functions() -> Vec<Function> {
     ]
 }
 
+pub(super) fn digits(context: &BindContext) -> Digits {
+    context.option().unwrap_or(Digits::Java17)
+}
+
 fn cast(context: &BindContext) -> Bound {
-    use DataType::{BinaryView, Boolean, Date32, Int8};
-    let ([value, like], mode) = (context.args(), mode(context));
+    let [value, like] = context.args();
     let (from, to) = (value.data_type(), like.data_type());
-    let call = match (from, to) {
-        _ if from.is_numeric() && to.is_numeric() => between_numbers(context.call(numeric(to, mode)), from, to, mode),
-        (_, Boolean) if from.is_numeric() => {
+    let call = match to {
+        // A comparison is something that scans can prune by.
+        DataType::Boolean if from.is_numeric() => {
             return Ok(value.clone().compare(Comparison::NotEq, Expr::int32(0).cast(from)?));
         }
+        _ if from.is_nested() => nested(context, from, to)?,
+        _ => flat(context, from, to)?,
+    };
+    Ok(call.with(type_name(to)).apply([value.clone()], to.clone()))
+}
+
+fn flat(context: &BindContext, from: &DataType, to: &DataType) -> Bound<Call> {
+    use DataType::{BinaryView, Boolean, Date32, Float64, Int8};
+    let (mode, digits, target) = (mode(context), digits(context), to.clone());
+    let has_text = |of: &DataType| of.is_numeric() || matches!(of, Boolean | Date32);
+    Ok(match (from, to) {
+        _ if from.is_numeric() && to.is_numeric() => {
+            let call =
+                context.call(move |args, _| Ok(spark::cast::cast_by_digits(args[0].array(), &target, mode, digits)?));
+            between_numbers(call, from, to, mode)
+        }
+        _ if from == to => context.call(|args, _| Ok(args[0].array().clone())),
+        (_, Boolean) if from.is_numeric() => context.call(move |args, _| {
+            Ok(compat::cast::cast(&spark::cast::cast(args[0].array(), &Float64, mode)?, &Boolean)?)
+        }),
         (Boolean, _) if to.is_numeric() => {
             let widen = numeric(to, mode);
             let kernel = move |args: &[Value], rows| {
@@ -50,16 +86,51 @@ fn cast(context: &BindContext) -> Bound {
             };
             between_numbers(context.call(kernel), &Int8, to, mode)
         }
-        (Boolean, BinaryView) => context.call(|args, _| {
-            Ok(arrow::cast::cast(&arrow::cast::cast(args[0].array(), &DataType::Utf8View)?, &BinaryView)?)
-        }),
-        (_, BinaryView) if from.is_integer() || from.is_decimal() || *from == Date32 => {
-            context.call(printing(from.clone(), mode))
+        (_, BinaryView) if has_text(from) => {
+            context.call(move |args, _| Ok(spark::cast::print(args[0].array(), mode, digits)?))
         }
-        (BinaryView, _) if to.is_integer() || *to == Date32 => partial(context.call(parsing(to.clone(), mode)), mode),
+        (BinaryView, _) if has_text(to) => {
+            partial(context.call(move |args, _| Ok(spark::cast::parse(args[0].array(), &target, mode, digits)?)), mode)
+        }
         _ => return Err("there is no such cast".into()),
+    })
+}
+
+/// The flat types that stand at each place in two types of one shape.
+fn leaves(from: &DataType, to: &DataType) -> Vec<(DataType, DataType)> {
+    match (from, to) {
+        (DataType::List(old), DataType::List(new)) | (DataType::Map(old, _), DataType::Map(new, _)) => {
+            leaves(old.data_type(), new.data_type())
+        }
+        (DataType::Struct(old), DataType::Struct(new)) if old.len() == new.len() => {
+            old.iter().zip(new).flat_map(|(old, new)| leaves(old.data_type(), new.data_type())).collect()
+        }
+        _ => vec![(from.clone(), to.clone())],
+    }
+}
+
+fn nested(context: &BindContext, from: &DataType, to: &DataType) -> Bound<Call> {
+    let casts = leaves(from, to).into_iter().map(|(from, to)| Ok((flat(context, &from, &to)?, from, to)));
+    let (casts, to) = (casts.collect::<Bound<Vec<_>>>()?, to.clone());
+    let can_fail = casts.iter().any(|(call, ..)| call.can_fail);
+    let cast_flat = move |values: &ArrayRef, to: &DataType| -> Outcome {
+        let found = casts.iter().find(|(_, old, new)| (old, new) == (values.data_type(), to));
+        let (call, ..) = found.ok_or("an element is not of its declared type")?;
+        // The row that the error names would be taken for that of the whole value.
+        Ok((call.kernel)(&[Value::new(values.clone(), false)], values.len()).map_err(|error| error.to_string())?)
     };
-    Ok(call.with(type_name(to)).apply([value.clone()], to.clone()))
+    let call = context.call(move |args, _| spark::cast::elements(args[0].array(), &to, &cast_flat));
+    // Try mode nulls only the element, so it cannot tell the failing rows, as it does for a call that adds no nulls.
+    Ok(call.can_fail(can_fail).nulls(if can_fail { Nulls::Added } else { Nulls::Passed }))
+}
+
+fn nested_text(context: &BindContext) -> Bound {
+    if contains(context.args[0].data_type(), &|flat| *flat != DataType::BinaryView) {
+        return Err("its innermost values must be binary".into());
+    }
+    let notation = context.option().unwrap_or(Notation::Cast);
+    let call = context.call(move |args, _| Ok(spark::cast::join(args[0].array(), notation)?));
+    Ok(call.apply(context.args.clone(), DataType::BinaryView))
 }
 
 fn between_numbers(call: Call, from: &DataType, to: &DataType, mode: Mode) -> Call {
@@ -99,40 +170,4 @@ fn reinterpret(context: &BindContext) -> Bound {
 
 fn retyped(values: &ArrayRef, data_type: &DataType) -> Result<ArrayRef, ArrowError> {
     Ok(make_array(values.to_data().into_builder().data_type(data_type.clone()).build()?))
-}
-
-fn printing(from: DataType, mode: Mode) -> impl Kernel {
-    // Only a decimal of over 6 places can have an exponent.
-    let is_plain = mode != Mode::Legacy || !matches!(from, DataType::Decimal128(_, 7..));
-    move |args: &[Value], rows| {
-        if is_plain && let Some(printed) = map::print(args[0].array(), &DataType::BinaryView)? {
-            return Ok(printed);
-        }
-        adapter::written::<(i128,)>(args, rows, &DataType::BinaryView, |(value,), out| {
-            match from {
-                DataType::Date32 => text::print_date(Day(value as i64), out),
-                DataType::Decimal128(_, scale @ 1..) => text::print_decimal(value, scale as u8, mode, out),
-                _ => text::print_decimal(value, 0, mode, out),
-            }
-            Ok(())
-        })
-    }
-}
-
-fn parsing(to: DataType, mode: Mode) -> impl Kernel {
-    let ((least, greatest), is_date, name) = (range(&to), to == DataType::Date32, type_name(&to));
-    let by_row = checked::<(Text,)>(&to, Overflow::Error, move |(text,)| {
-        let value = if is_date {
-            text::parse_date(text.bytes()).map(|day| day.0)
-        } else {
-            text::parse_integer(text.bytes(), mode)
-        };
-        match value.map(i128::from).filter(|value| (least..=greatest).contains(value)) {
-            None if mode == Mode::Ansi => Err(format!("the text is no {name}").into()),
-            value => Ok(value),
-        }
-    });
-    move |args: &[Value], _| {
-        map::parse(args[0].array(), &to, |rest| by_row(&[Value::new(rest.slice(0, rest.len()), false)], rest.len()))
-    }
 }

@@ -6,6 +6,7 @@ pub(super) mod datetime;
 pub(super) mod errors;
 pub(super) mod hash;
 pub(super) mod jvm;
+pub(super) mod math;
 pub(super) mod random;
 
 use farro_kernels::spark::Mode;

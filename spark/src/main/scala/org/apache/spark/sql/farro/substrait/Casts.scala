@@ -1,38 +1,73 @@
 package org.apache.spark.sql.farro.substrait
 
 import org.apache.spark.sql.catalyst.expressions._
+import org.apache.spark.sql.internal.SQLConf
 import org.apache.spark.sql.types._
 
 /** Spark's casts. */
 private[farro] object Casts {
-  val Limits: String = "among numbers and booleans; integers, decimals, booleans and dates to strings; strings to " +
-    "integers, dates and binaries, and back; among dates and timestamps in a zone with a fixed offset"
+  val Limits: String = "among numbers, booleans and strings; strings and integers to binaries; those of dates and " +
+    "times; arrays, maps and structs to strings, and element by element where no key can become null"
 
   /** The value of the option `digits` for this JVM. Java 19 changed those that it prints for a float. */
   val digits: String = if (Runtime.version.feature >= 19) "SHORTEST" else "JAVA_17"
 
   def lower(cast: Cast): Option[Expression] = {
-    val Cast(value, to, _, mode) = cast
-    def native: Call = converted(value, to, mode).failingAs(cast)
+    val Cast(value, to, zone, mode) = cast
     PartialFunction
       .condOpt((value.dataType, to)) {
-        case (from, _) if DataType.equalsStructurally(from, to, ignoreNullability = true)   => value
-        case (NullType, _) if !Evaluation.canFail(value)                                    => Literal(null, to)
-        case (StringType, BinaryType) | (BinaryType, StringType)                            => Retyped(value, to)
-        case (_: NumericType, _: NumericType)                                               => native
-        case (_: IntegralType | _: DecimalType, StringType) | (StringType, _: IntegralType) => native
-        case (BooleanType, StringType | _: NumericType) | (_: NumericType, BooleanType)     => native
+        case (from, _) if DataType.equalsStructurally(from, to, ignoreNullability = true) => value
+        case (NullType, _) if !Evaluation.canFail(value)                                  => Literal(null, to)
+        case (StringType, BinaryType) | (BinaryType, StringType)                          => Retyped(value, to)
+        case (_: IntegralType, BinaryType)         => Call(Function.spark("integer_bytes"), Seq(value), to)
+        case (from, _) if isDirect(from, to, mode) => converted(value, to, mode).failingAs(cast)
+        case (_: ArrayType | _: MapType | _: StructType, StringType) =>
+          val notation = if (SQLConf.get.getConf(SQLConf.LEGACY_COMPLEX_TYPES_TO_STRING)) "LEGACY" else "CAST"
+          text(value, zone, if (mode == EvalMode.TRY) EvalMode.ANSI else mode, notation)
       }
       .orElse(TimeCasts.lower(cast))
   }
 
-  private def converted(value: Expression, to: DataType, mode: EvalMode.Value): Call = {
-    if (Seq(FloatType, DoubleType).contains(value.dataType) && to.isInstanceOf[DecimalType]) checkPrintedDigits()
-    Call(Function.spark("cast:any_any"), Seq(value, Literal(null, to)), to).in(mode)
+  /** What `show` prints. It has a setting of its own for binaries. */
+  def pretty(shown: ToPrettyString): Option[Expression] =
+    Option.unless(shown.child.dataType.existsRecursively(_ == BinaryType)) {
+      Coalesce(Seq(text(shown.child, shown.timeZoneId, EvalMode.ANSI, "PRETTY"), Literal("NULL")))
+    }
+
+  private def text(value: Expression, zone: Option[String], mode: EvalMode.Value, notation: String): Expression = {
+    def withTexts(of: DataType): DataType = of match {
+      case ArrayType(item, _)   => ArrayType(withTexts(item))
+      case MapType(key, its, _) => MapType(withTexts(key), withTexts(its))
+      case StructType(fields)   => StructType(fields.map(field => StructField(field.name, withTexts(field.dataType))))
+      case _                    => StringType
+    }
+    val texts = Cast(value, withTexts(value.dataType), zone, mode)
+    if (texts.dataType == StringType) texts
+    else Call(Function.spark("nested_text"), Seq(texts), StringType, Seq("notation" -> notation))
   }
 
-  /** A float becomes a decimal by the digits that Java prints, and those changed in version 19. */
-  def checkPrintedDigits(): Unit = refuse(Runtime.version.feature >= 19, "a float as a decimal, on Java 19 or later")
+  /** Whether the native `cast` does it. */
+  private def isDirect(from: DataType, to: DataType, mode: EvalMode.Value): Boolean = {
+    def isPlain(of: DataType) = of.isInstanceOf[NumericType] || of == BooleanType || of == StringType
+    def addsNulls(from: DataType, to: DataType) =
+      if (mode == EvalMode.ANSI) Seq(FloatType, DoubleType).contains(from) && to.isInstanceOf[DecimalType]
+      else Cast(BoundReference(0, from, nullable = false), to, None, mode).nullable
+    // What Spark makes of a null in a place that is declared to have none depends on who reads it.
+    def inner(from: DataType, to: DataType, isNullable: Boolean) =
+      isDirect(from, to, mode) && (isNullable || from == to || !addsNulls(from, to))
+    (from, to) match {
+      case (ArrayType(old, _), ArrayType(item, isNullable))         => inner(old, item, isNullable)
+      case (MapType(oldKey, old, _), MapType(key, its, isNullable)) =>
+        inner(oldKey, key, isNullable = false) && inner(old, its, isNullable)
+      case (StructType(old), StructType(fields)) =>
+        old.corresponds(fields)((old, field) => inner(old.dataType, field.dataType, field.nullable))
+      case (StringType, BinaryType) | (BinaryType, StringType) => true
+      case _ => from == to || (isPlain(from) || from == NullType) && isPlain(to)
+    }
+  }
+
+  private def converted(value: Expression, to: DataType, mode: EvalMode.Value): Call =
+    Call(Function.spark("cast:any_any"), Seq(value, Literal(null, to)), to, Seq("digits" -> digits)).in(mode)
 
   /** A cast between numbers, in a mode that raises no error. */
   def number(value: Expression, to: DataType, mode: EvalMode.Value): Expression =

@@ -26,9 +26,11 @@ private[farro] object Evaluation extends PredicateHelper {
       e.evalMode == EvalMode.ANSI && !isTotal
     case Cast(value, to, _, mode) =>
       (value.dataType, to) match {
-        case (_: NumericType, decimal: DecimalType) => mode == EvalMode.ANSI && !decimal.isWiderThan(value.dataType)
-        case (from: NumericType, _: NumericType)    => mode == EvalMode.ANSI && !Cast.canUpCast(from, to)
-        case (from, _)                              => from != to
+        case (_: NumericType, decimal: DecimalType)     => mode == EvalMode.ANSI && !decimal.isWiderThan(value.dataType)
+        case (from: NumericType, _: NumericType)        => mode == EvalMode.ANSI && !Cast.canUpCast(from, to)
+        case (StringType, _: NumericType | BooleanType) => mode == EvalMode.ANSI
+        case (_: NumericType | BooleanType, StringType) => false
+        case (from, _)                                  => from != to
       }
     case other => Functions.about(other).forall(_.canFail(other))
   }

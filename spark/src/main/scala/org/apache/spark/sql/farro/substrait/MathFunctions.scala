@@ -1,9 +1,13 @@
 package org.apache.spark.sql.farro.substrait
 
+import java.text.{DecimalFormat, DecimalFormatSymbols}
+import java.util.Locale
+
 import scala.reflect.ClassTag
+import scala.util.Try
 
 import org.apache.spark.sql.catalyst.expressions._
-import org.apache.spark.sql.farro.substrait.Entry.{partly, rewrite, spark, standard}
+import org.apache.spark.sql.farro.substrait.Entry.{partly, rewrite, spark, standard, static}
 import org.apache.spark.sql.types._
 
 /** Arithmetic, mathematics, casts and hashes. */
@@ -19,10 +23,56 @@ private[farro] object MathFunctions {
     spark[UnaryMinus]("negate").ansiIf(_.failOnError).only("numbers")(isNumber),
     spark[Abs]("abs").ansiIf(_.failOnError).only("numbers")(isNumber),
     rewrite[UnaryPositive](_.child),
-    standard[Sqrt]("arithmetic", "sqrt"),
+    standard[Sqrt]("arithmetic", "sqrt").total,
     spark[Ceil]("ceil"),
     spark[Floor]("floor"),
-    spark[Round]("round").only("to 0 to 20 places; not of a float")(isRoundedNatively),
+    rounding[Round]("TIE_AWAY_FROM_ZERO")(_.ansiEnabled),
+    rounding[BRound]("TIE_TO_EVEN")(_.ansiEnabled),
+    rounding[RoundCeil]("CEILING")(_ => false),
+    rounding[RoundFloor]("FLOOR")(_ => false),
+    spark[Rint]("rint").total,
+    spark[Signum]("sign").total,
+    spark[ToDegrees]("degrees").total,
+    spark[ToRadians]("radians").total,
+    rewrite[Pi](_ => Literal(Math.PI)),
+    rewrite[EulerNumber](_ => Literal(Math.E)),
+    spark[Exp]("exp").total,
+    spark[Expm1]("expm1").total,
+    spark[Log]("ln").total,
+    spark[Log2]("log2").total,
+    spark[Log10]("log10").total,
+    spark[Log1p]("log1p").total,
+    spark[Logarithm]("log").total,
+    spark[Pow]("pow").total,
+    spark[Asinh]("asinh").total,
+    spark[Acosh]("acosh").total,
+    spark[Atanh]("atanh").total,
+    strictUpTo[Asin](25, "asin"),
+    strictUpTo[Acos](25, "acos"),
+    strictUpTo[Atan](25, "atan"),
+    strictUpTo[Atan2](25, "atan2"),
+    strictUpTo[Hypot](25, "hypot"),
+    strictUpTo[Sinh](25, "sinh"),
+    strictUpTo[Cosh](25, "cosh"),
+    strictUpTo[Cbrt](24, "cbrt"),
+    strictUpTo[Tanh](23, "tanh"),
+    spark[NaNvl]("nanvl").total,
+    spark[Factorial]("factorial").total,
+    spark[WidthBucket]("width_bucket").total,
+    spark[Bin]("bin").total,
+    spark[Conv]("conv").ansiIf(_.ansiEnabled).failsIf(_.ansiEnabled),
+    spark[FormatNumber]("format_number")
+      .arguments(e => e.x +: layout(e).get.map(Literal(_)))
+      .option("digits")(_ => Casts.digits)
+      .total
+      .only("with constant places, or a constant pattern of `#`, `0`, commas and a point; a float to 2 places at most")(
+        layout(_).nonEmpty
+      ),
+    spark[BitwiseCount]("bit_count").total,
+    spark[BitwiseGet]("bit_get"),
+    static(classOf[BitmapExpressionUtils], "bitmapBucketNumber", "bitmap_bucket_number").total,
+    static(classOf[BitmapExpressionUtils], "bitmapBitPosition", "bitmap_bit_position").total,
+    static(classOf[BitmapExpressionUtils], "bitmapCount", "bitmap_count").total,
     standard[BitwiseAnd]("arithmetic", "bitwise_and"),
     standard[BitwiseOr]("arithmetic", "bitwise_or"),
     standard[BitwiseXor]("arithmetic", "bitwise_xor"),
@@ -31,22 +81,52 @@ private[farro] object MathFunctions {
     standard[ShiftRight]("arithmetic", "shift_right"),
     standard[ShiftRightUnsigned]("arithmetic", "shift_right_unsigned"),
     partly[Cast](Casts.Limits)(Casts.lower),
+    partly[ToPrettyString]("not of binaries")(Casts.pretty),
     spark[UnscaledValue]("reinterpret:any_any").plus(ofResultType),
     spark[MakeDecimal]("reinterpret:any_any").plus(ofResultType).ansiIf(!_.nullOnOverflow),
     rewrite[CheckOverflow](e => Cast(e.child, e.dataType, None, modeOf(!e.nullOnOverflow))),
     spark[CheckOverflowInSum]("check_sum").ansiIf(!_.nullOnOverflow),
     spark[DecimalDivideWithOverflowCheck]("divide_sum").ansiIf(!_.nullOnOverflow),
-    spark[Murmur3Hash]("hash:any").only("with the default seed")(_.seed == 42),
-    spark[XxHash64]("xxhash64:any").only("with the default seed")(_.seed == 42)
+    spark[Murmur3Hash]("seeded_hash:i64_any").arguments(e => Literal(e.seed.toLong) +: e.children),
+    spark[XxHash64]("seeded_xxhash64:i64_any").arguments(e => Literal(e.seed) +: e.children)
   )
 
   private def arithmetic[E <: BinaryArithmetic: ClassTag](name: String): Entry[E] =
     spark[E](name).mode(_.evalMode).only("numbers")(_.children.forall(isNumber))
 
-  private def isRoundedNatively(round: Round): Boolean = {
-    if (round.dataType == DoubleType) Casts.checkPrintedDigits()
-    round.dataType != FloatType && PartialFunction.cond(round.scale) { case Literal(n: Int, _) => 0 <= n && n <= 20 }
+  /** Far more places make Java's `BigDecimal` fail. */
+  private def rounding[E <: RoundBase: ClassTag](rule: String)(isAnsi: E => Boolean): Entry[E] = {
+    def places(e: E) = PartialFunction.condOpt(e.right) { case Literal(n: Int, _) if -1000 <= n && n <= 1000 => n }
+    spark[E]("round")
+      .option("rounding")(_ => rule)
+      .option("digits")(_ => Casts.digits)
+      .ansiIf(isAnsi)
+      .failsIf(e => places(e).forall(_ < 0) && !isFloat(e))
+      .only("to -1,000 to 1,000 places")(places(_).nonEmpty)
   }
+
+  /** A function for which Spark calls `Math`. That calls `StrictMath`, until some Java gives it code of its own. */
+  private def strictUpTo[E <: Expression: ClassTag](java: Int, name: String): Entry[E] =
+    spark[E](name).total.only(s"up to Java $java")(_ => Runtime.version.feature <= java)
+
+  /** The least and the most places, the least digits before the point, and the size of a group. */
+  private def layout(call: FormatNumber): Option[Seq[Int]] = {
+    val symbols = new DecimalFormatSymbols(Locale.US)
+    val counts = call.d match {
+      case Literal(places: Int, _) => Some(Seq(places, places, 1, 3))
+      case Literal(pattern, StringType) if pattern != null && pattern.toString.matches("[#0,]+(\\.[#0]+)?") =>
+        Try(new DecimalFormat(pattern.toString, symbols)).toOption.map { format =>
+          import format._
+          Seq(getMinimumFractionDigits, getMaximumFractionDigits, getMinimumIntegerDigits, getGroupingSize)
+        }
+      case _ => None
+    }
+    counts.filter(all =>
+      all.forall((0 to 100).contains) && (!isFloat(call.x) || all(1) <= 2 && symbols.getNaN == "NaN")
+    )
+  }
+
+  private def isFloat(e: Expression): Boolean = e.dataType == FloatType || e.dataType == DoubleType
 
   private def isNumber(e: Expression): Boolean = e.dataType.isInstanceOf[NumericType]
 

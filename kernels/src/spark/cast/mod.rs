@@ -1,4 +1,4 @@
-//! Spark's casts between its numeric types. [`slice::cast`](crate::slice::cast) states the rules.
+//! Spark's casts of numbers, strings and nested values. [`slice::cast`](crate::slice::cast) states the rules for numbers.
 //!
 //! ```
 //! use farro_kernels::arrow::array::{Int8Array, Int32Array};
@@ -11,6 +11,9 @@
 //! # Ok::<(), farro_kernels::Error>(())
 //! ```
 
+mod nested;
+mod strings;
+
 use std::sync::Arc;
 
 use arrow_array::cast::AsArray;
@@ -18,6 +21,8 @@ use arrow_array::types::Decimal128Type;
 use arrow_array::{Array, ArrayRef};
 use arrow_schema::DataType;
 
+pub use self::nested::{Notation, elements, join};
+pub use self::strings::{parse, print, to_bytes};
 use super::Mode;
 use crate::datum::{Native, compute, with_signed};
 use crate::decimal::DecimalType;
