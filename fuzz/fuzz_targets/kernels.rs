@@ -24,6 +24,7 @@ mod tests {
     pub mod guard;
     pub mod hash;
     pub mod join;
+    pub mod math;
     pub mod numbers;
     pub mod pack;
     pub mod pack_text;
@@ -57,6 +58,7 @@ const FAMILIES: &[&[Property]] = &[
     grouped_arrays::PROPERTIES,
     hash::PROPERTIES,
     join::PROPERTIES,
+    math::PROPERTIES,
     pack::PROPERTIES,
     pack_text::PROPERTIES,
     pack_values::PROPERTIES,

@@ -13,6 +13,7 @@ mod grouped_arrays;
 mod guard;
 mod hash;
 mod join;
+mod math;
 mod numbers;
 mod pack;
 mod pack_text;

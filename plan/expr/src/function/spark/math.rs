@@ -27,6 +27,7 @@ const ROUNDED: &str = "scale = max(0, min(S1, integer_parameter(places)))
 precision = min(max(P1 - S1 + 1 + scale, 1 - integer_parameter(places)), 38)
 decimal?<precision, scale>";
 
+#[expect(clippy::redundant_closure, reason = "a function is sure to be inlined into its loop only through a closure")]
 pub fn functions() -> Vec<Function> {
     let spark = Declaration::spark;
     let of_one = |name, description, compute: fn(f64) -> f64| {
