@@ -145,7 +145,7 @@ impl WindowCall {
         if needs_end { usize::MAX } else { 0 }
     }
 
-    pub(super) fn field(&self) -> FieldRef {
+    pub fn field(&self) -> FieldRef {
         use self::Ranking::{CumeDist, PercentRank};
         use WindowFunction::*;
         let (data_type, nullable) = match &self.function {

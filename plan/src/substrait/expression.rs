@@ -14,7 +14,7 @@ use super::proto::r#type::Kind;
 use super::translator::{Translator, all, known};
 use super::types::{MAX_TYPE_DEPTH, depth};
 use super::{MAX_MESSAGES, proto};
-use crate::rel::Rel;
+use crate::rel::{Rel, WindowSpec};
 use crate::rewrite::Subquery;
 
 /// The record that a relation's expressions read.
@@ -34,6 +34,8 @@ pub(super) struct Scope {
     pub row: Row,
     /// The subqueries met so far. Each stands in its expression as one more column after the row's.
     pub subqueries: Vec<Subquery>,
+    /// The window functions met so far, which stand for such columns too. `None` where there may be none.
+    pub windows: Option<Vec<WindowSpec>>,
     /// What holds on the rows that reach the part being translated.
     pub reached: Vec<Expr>,
     /// Whether that part is a conjunct of a filter, which applies its conjuncts one by one.
@@ -117,10 +119,7 @@ impl<'a> Translator<'a> {
                     None => self.refuse(format!("there is no detached expression {ordinal}")),
                 }
             }
-            RexType::WindowFunction(call) => {
-                let name = self.declared.get(&call.function_reference).map_or("", |(name, _)| name);
-                self.refuse(format!("window function {name}"))
-            }
+            RexType::WindowFunction(call) => self.at("window_function", |t| t.projected_window(call, scope)),
             RexType::Lambda(_) | RexType::LambdaInvocation(_) | RexType::NamedLambdaReference(_) => {
                 self.refuse("a lambda")
             }

@@ -161,10 +161,20 @@ impl<'a> Translator<'a> {
 
     fn project(&mut self, project: &'a proto::ProjectRel) -> Option<Rel> {
         let (input, mut scope) = self.scoped(&project.common, &project.input);
+        scope.windows = (!self.physical).then(Vec::new);
         let added = self.each("expressions", &project.expressions, |t, given| {
             Some(t.expression(given, &mut scope).unwrap_or_else(refused))
         })?;
-        Some(self.attach(input?, scope.subqueries)?.project([scope.row.columns?, added].concat()))
+        let windows = scope.windows.unwrap_or_default();
+        if !windows.is_empty() && !scope.subqueries.is_empty() {
+            return self.refuse("a window function and a subquery in one projection");
+        }
+        let input = self.attach(input?, scope.subqueries)?;
+        let input = windows.into_iter().try_fold(input, |input, spec| {
+            let windowed = self.windowed(input, spec);
+            self.within_limits(windowed)
+        })?;
+        Some(input.project([scope.row.columns?, added].concat()))
     }
 
     /// The input in order, with whatever `then` does directly to the sort.

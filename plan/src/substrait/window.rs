@@ -1,4 +1,6 @@
-//! The window relation.
+//! Window functions, in their own relation or in a projection.
+
+use std::borrow::Borrow;
 
 use farro_expr::Expr;
 use farro_expr::aggregate::{Definition, Invocation, Phase};
@@ -7,60 +9,174 @@ use farro_kernels::arrow::schema::DataType;
 
 use super::expression::{Arguments, Scope};
 use super::proto::aggregate_function::AggregationInvocation;
-use super::proto::consistent_partition_window_rel::WindowRelFunction;
 use super::proto::expression::window_function::{Bound, BoundsType, bound};
+use super::proto::plan_rel::RelType;
 use super::proto::{self, AggregationPhase};
 use super::translator::{Translator, all};
 use crate::rel::{Frame, Node, Rel, SortKey, Window, WindowCall, WindowFunction, WindowSpec};
 
+/// What the two messages for a call share.
+struct Written<'a> {
+    function_reference: u32,
+    arguments: &'a [proto::FunctionArgument],
+    options: &'a [proto::FunctionOption],
+    output_type: &'a Option<proto::Type>,
+    phase: i32,
+    invocation: i32,
+    bounds_type: i32,
+    lower_bound: Option<&'a Bound>,
+    upper_bound: Option<&'a Bound>,
+}
+
+macro_rules! written {
+    ($call:expr) => {
+        Written {
+            function_reference: $call.function_reference,
+            arguments: &$call.arguments,
+            options: &$call.options,
+            output_type: &$call.output_type,
+            phase: $call.phase,
+            invocation: $call.invocation,
+            bounds_type: $call.bounds_type,
+            lower_bound: $call.lower_bound.as_ref().map(Borrow::borrow),
+            upper_bound: $call.upper_bound.as_ref().map(Borrow::borrow),
+        }
+    };
+}
+
+fn is_by_one_integer(order: &[SortKey]) -> bool {
+    matches!(order, [key] if key.expr.data_type().is_signed_integer())
+}
+
 impl<'a> Translator<'a> {
     pub fn window(&mut self, window: &'a proto::ConsistentPartitionWindowRel) -> Option<Rel> {
         let (input, mut scope) = self.scoped(&window.common, &window.input);
-        let partition = self.operands("partition_expressions", &window.partition_expressions, &mut scope);
+        let keys =
+            self.window_keys(("partition_expressions", &window.partition_expressions), &window.sorts, &mut scope);
+        let calls = self
+            .each("window_functions", &window.window_functions, |t, call| t.window_call(written!(call), &mut scope));
+        let (keys, (calls, types)): (_, (Vec<_>, Vec<_>)) = (keys?, calls?.into_iter().unzip());
+        let spec = self.window_spec(keys, calls)?;
+        let input = self.attach(input?, scope.subqueries)?;
+        let (width, rel) = (input.width(), self.windowed(input, spec));
+        let results = rel.columns().split_off(width).into_iter().zip(types);
+        let results = all(results.map(|(result, declared)| self.narrowed(result, declared)))?;
+        Some(rel.project([scope.row.columns?, results].concat()))
+    }
+
+    /// A call in a projection, as a column of a window that is to be put under that.
+    pub fn projected_window(&mut self, call: &'a proto::expression::WindowFunction, scope: &mut Scope) -> Option<Expr> {
+        // While these are taken, the call's operands can have no window function of their own.
+        let Some(mut windows) = scope.windows.take() else {
+            let name = self.declared.get(&call.function_reference).map_or("", |(name, _)| name);
+            return self
+                .refuse(format!("window function {name} outside a projection of a logical plan, or inside another"));
+        };
+        let keys = self.window_keys(("partitions", &call.partitions), &call.sorts, scope);
+        let found = self.window_call(written!(call), scope);
+        let result = keys.zip(found).and_then(|(keys, (call, declared))| {
+            let earlier: usize = windows.iter().map(|spec| spec.calls.len()).sum();
+            let column = Expr::column(scope.row.columns.as_ref()?.len() + earlier, &call.field());
+            if let Some(lost) = self.lost_by_datafusion(&call, &keys.1) {
+                return self
+                    .refuse(format!("a window that may have had {lost}, which DataFusion leaves out of its plans"));
+            }
+            let spec = self.window_spec(keys, vec![call])?;
+            match windows.last_mut() {
+                Some(last) if (&last.partition, &last.order) == (&spec.partition, &spec.order) => {
+                    last.calls.extend(spec.calls)
+                }
+                _ => windows.push(spec),
+            }
+            self.narrowed(column, declared)
+        });
+        scope.windows = Some(windows);
+        result
+    }
+
+    /// The input with a column for each call.
+    pub fn windowed(&self, mut input: Rel, spec: WindowSpec) -> Rel {
+        let keys = spec.partition.iter().map(|key| SortKey { expr: key.clone(), options: Default::default() });
+        let keys = Vec::from_iter(keys.chain(spec.order.clone()));
+        if !self.physical {
+            input = Node::Sort { input, keys }.into();
+        }
+        Rel::new(Node::Window(Window { input, spec }))
+    }
+
+    /// A clause that the query may have had. DataFusion writes no bound for a range's offset that is not an integer.
+    /// The names that it makes up for a result's columns are all that is left of the others.
+    fn lost_by_datafusion(&self, call: &WindowCall, order: &[SortKey]) -> Option<&'static str> {
+        let Some(RelType::Root(root)) = self.tree.rel_type.as_ref().filter(|_| self.is_datafusions()) else {
+            return None;
+        };
+        let names =
+            root.names.iter().filter(|name| name.contains(" ROWS BETWEEN ") || name.contains(" RANGE BETWEEN "));
+        let names = Vec::from_iter(
+            names.map(|name| name.replace("UNBOUNDED PRECEDING", "").replace("UNBOUNDED FOLLOWING", "")),
+        );
+        let names_offset = |name: &String| {
+            name.contains(" RANGE BETWEEN ") && (name.contains(" PRECEDING") || name.contains(" FOLLOWING"))
+        };
+        let Frame { by_rows, start, end, .. } = call.frame;
+        let has_frame = !matches!(call.function, WindowFunction::Ranking(_));
+        if has_frame && !by_rows && order.len() == 1 && !is_by_one_integer(order) && start.and(end).is_none() {
+            // The default frame is too common to refuse on suspicion.
+            if end.is_none() || names.iter().any(names_offset) {
+                return Some("a range's offset that is not an integer");
+            }
+        }
+        ["DISTINCT ", "FILTER ", "IGNORE NULLS"]
+            .into_iter()
+            .find(|clause| names.iter().any(|name| name.contains(clause)))
+            .map(str::trim)
+    }
+
+    fn window_keys(
+        &mut self,
+        (field, partition): (&'static str, &'a [proto::Expression]),
+        sorts: &'a [proto::SortField],
+        scope: &mut Scope,
+    ) -> Option<(Vec<Expr>, Vec<SortKey>)> {
+        let partition = self.operands(field, partition, scope);
         let partition = partition.and_then(|keys| all(keys.into_iter().map(|key| self.orderable(key))));
-        let order = self.each("sorts", &window.sorts, |t, key| t.sort_key(key, &mut scope));
-        let calls = self.each("window_functions", &window.window_functions, |t, call| t.window_call(call, &mut scope));
-        let (partition, order, (calls, types)): (_, _, (Vec<_>, Vec<_>)) =
-            (partition?, order?, calls?.into_iter().unzip());
-        let is_integer = |key: &SortKey| key.expr.data_type().is_signed_integer();
-        if calls.iter().any(|call| call.frame.measures_the_key()) && !matches!(&order[..], [key] if is_integer(key)) {
+        partition.zip(self.each("sorts", sorts, |t, key| t.sort_key(key, scope)))
+    }
+
+    fn window_spec(
+        &mut self,
+        (partition, order): (Vec<Expr>, Vec<SortKey>),
+        calls: Vec<WindowCall>,
+    ) -> Option<WindowSpec> {
+        if calls.iter().any(|call| call.frame.measures_the_key()) && !is_by_one_integer(&order) {
             return self.refuse("a range with an offset, where the order is not by one integer");
         }
-        let mut input = self.attach(input?, scope.subqueries)?;
-        let width = input.width();
-        if !self.physical {
-            let keys = partition.iter().map(|key| SortKey { expr: key.clone(), options: Default::default() });
-            input = Node::Sort { input, keys: keys.chain(order.clone()).collect() }.into();
-        }
-        let rel = Rel::new(Node::Window(Window { input, spec: WindowSpec { partition, order, calls } }));
-        let results = rel.columns().split_off(width).into_iter().zip(types).map(|(result, declared)| match declared {
+        Some(WindowSpec { partition, order, calls })
+    }
+
+    fn narrowed(&mut self, result: Expr, declared: Option<DataType>) -> Option<Expr> {
+        match declared {
             Some(narrower) if narrower.is_integer() && result.data_type().is_integer() => {
                 self.check(result.cast(&narrower))
             }
             _ => Some(result),
-        });
-        let results = all(results)?;
-        Some(rel.project([scope.row.columns?, results].concat()))
+        }
     }
 
     /// A call, and the type that the plan declares for it.
-    fn window_call(
-        &mut self,
-        call: &'a WindowRelFunction,
-        scope: &mut Scope,
-    ) -> Option<(WindowCall, Option<DataType>)> {
+    fn window_call(&mut self, call: Written<'a>, scope: &mut Scope) -> Option<(WindowCall, Option<DataType>)> {
         let name = self.function_name(call.function_reference);
-        let arguments = self.arguments((&call.arguments, &[]), &call.options, scope, |_, _| ());
+        let arguments = self.arguments((call.arguments, &[]), call.options, scope, |_, _| ());
         let by_rows = self.choice("bounds_type", call.bounds_type).map(|kind: BoundsType| kind == BoundsType::Rows);
-        let (start, end) = (self.bound("lower_bound", &call.lower_bound), self.bound("upper_bound", &call.upper_bound));
-        let ((name, dialect), Arguments { values: args, enums, mut options }) = name.zip(arguments)?;
+        let (start, end) = (self.bound("lower_bound", call.lower_bound), self.bound("upper_bound", call.upper_bound));
+        let ((name, dialect), Arguments { values: mut args, enums, mut options }) = name.zip(arguments)?;
         let asks_to_wrap = |(option, values): &mut (String, Vec<String>)| {
             option.eq_ignore_ascii_case("bound_overflow")
                 && values.iter().any(|value| value.eq_ignore_ascii_case("WRAP"))
         };
         let wraps = options.extract_if(.., asks_to_wrap).count() > 0;
         let (frame, declared) =
-            (Frame { by_rows: by_rows?, start: start?, end: end?, wraps }, self.declared_type(&call.output_type));
+            (Frame { by_rows: by_rows?, start: start?, end: end?, wraps }, self.declared_type(call.output_type));
         let is_whole = matches!(
             self.choice("phase", call.phase)?,
             AggregationPhase::Unspecified | AggregationPhase::InitialToResult
@@ -69,6 +185,10 @@ impl<'a> Translator<'a> {
             || self.choice::<AggregationInvocation>("invocation", call.invocation)? == AggregationInvocation::Distinct
         {
             return self.refuse(format!("window function {name} with DISTINCT, or in a partial phase"));
+        }
+        // DataFusion leaves it to the function to bring its default to the type of its values.
+        if let (Dialect::Bare, "lead" | "lag", [value, _, default]) = (dialect, name.as_str(), &mut args[..]) {
+            *default = self.check(default.clone().cast(value.data_type()))?;
         }
         if let Some(found) = WindowCall::resolve(&name, &args, frame).filter(|_| options.is_empty() && enums.is_empty())
         {
@@ -94,9 +214,9 @@ impl<'a> Translator<'a> {
     }
 
     /// An end of a frame; the inner `None` if it has no bound.
-    fn bound(&mut self, field: &'static str, given: &'a Option<Bound>) -> Option<Option<i64>> {
+    fn bound(&mut self, field: &'static str, given: Option<&'a Bound>) -> Option<Option<i64>> {
         #[expect(deprecated, reason = "older plans have only that field")]
-        let (sign, old, current) = match given.as_ref().and_then(|bound| bound.kind.as_ref()) {
+        let (sign, old, current) = match given.and_then(|bound| bound.kind.as_ref()) {
             None | Some(bound::Kind::Unbounded(_)) => return Some(None),
             Some(bound::Kind::CurrentRow(_)) => return Some(Some(0)),
             Some(bound::Kind::Preceding(before)) => (-1, before.offset, &before.offset_expr),

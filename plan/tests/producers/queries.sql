@@ -284,5 +284,22 @@ select id, tags[1] as head, tags[-1] as tail, tags[9] as beyond, cardinality(tag
 select id, named_struct('a', id, 'b', name) as pair, make_array(age, dept) as numbers from emp
 
 -- Windows
-select id, row_number() over (order by id) as n from emp -- window function row_number
-select id, sum(age) over (partition by dept) as s from emp -- window function sum
+select id, row_number() over (order by id desc) as n, sum(age) over (partition by dept) as s from emp
+select id, rank() over w as a, dense_rank() over w as b, percent_rank() over w as c, cume_dist() over w as d from emp window w as (partition by dept order by age desc)
+select id, ntile(7) over (order by id) as bucket, count(*) over () as total, count(age) over (order by hired) as seen from emp
+select id, lag(score) over w as a, lead(score, 2, 0) over w as b, lag(name, -1, 'none') over w as c, lead(age, 1, 7) over w as d from emp window w as (order by id)
+select id, first_value(name) over w as a, last_value(name) over w as b, nth_value(name, 2) over w as c from emp window w as (partition by dept order by id)
+select id, sum(salary) over (order by hired) as running, avg(score) over (order by name nulls first, age) as mean from emp
+select id, avg(age) over (order by id rows between 2 preceding and 1 following) as mean, max(name) over (order by id rows between 1 following and unbounded following) as later from emp
+select id, sum(units) over (partition by emp order by id rows 0 preceding) as own, avg(amount) over (partition by emp) as mean from sale
+select id, count(*) over (order by age range between 5 preceding and 2 following) as near, min(id) over (order by age desc range between current row and 3 following) as least from emp
+select id, stddev(score) over (partition by dept) as spread, age - min(age) over (partition by active) as older from emp
+select id from (select id, row_number() over (partition by dept order by score desc, id) as n from emp) where n <= 2
+select id, n from (select id, dept, count(*) over (partition by boss) as n from emp) where dept = 2 and id > 9
+select dept, sum(age) as total, rank() over (order by sum(age) desc) as place from emp group by dept order by place, dept
+select id, row_number() over (order by id) + 1 as n from emp order by id desc limit 5
+select id, count(distinct age) over () from emp -- may have had DISTINCT
+select id, sum(age) filter (where active) over (order by id) from emp -- may have had FILTER
+select id, lag(age) ignore nulls over (order by id) from emp -- may have had IGNORE NULLS
+select id, sum(age) over (order by hired range interval '7 days' preceding) from emp -- offset that is not an integer
+select id, sum(age) over (order by score range between current row and 0.5 following) as s from emp -- offset that is not an integer
