@@ -15,7 +15,7 @@ const MAX_THREADS: u64 = 4096;
 pub struct Run {
     /// A Substrait plan, binary or JSON
     plan: PathBuf,
-    /// Write the result to a .parquet or .arrow file, and do not print it
+    /// Write the result to a .parquet, .arrow or .csv file, and do not print it
     #[arg(long, short, value_name = "FILE", value_parser = data_file)]
     output: Option<PathBuf>,
     #[command(flatten)]
@@ -39,7 +39,7 @@ pub struct Explain {
 
 #[derive(Args)]
 struct Data {
-    /// Find each table NAME as NAME.parquet, NAME.arrow or a folder NAME/ here, in any letter case
+    /// Find each table NAME as NAME.parquet, NAME.arrow, NAME.csv or a folder NAME/ here, in any letter case
     #[arg(long, value_name = "DIR")]
     data: Vec<PathBuf>,
     /// Bind one table to a file or a folder; may be repeated
@@ -66,7 +66,7 @@ pub struct Settings {
 
 /// Accepts a path whose extension names a data format.
 pub fn data_file(text: &str) -> Result<PathBuf, &'static str> {
-    FileFormat::of(text.as_ref()).map(|_| text.into()).ok_or("the name must end in .parquet or .arrow")
+    FileFormat::of(text.as_ref()).map(|_| text.into()).ok_or("the name must end in .parquet, .arrow or .csv")
 }
 
 fn binding(text: &str) -> Result<(String, PathBuf), &'static str> {

@@ -1,6 +1,7 @@
 //! Where rows come from and where they go: tables, the scan, whole files and writes.
 
 mod conform;
+mod csv;
 mod deferred;
 mod deletes;
 mod field_ids;
@@ -40,11 +41,12 @@ impl FileFormat {
         match self {
             Self::Parquet => format!("not Parquet, or cut short or damaged ({error})"),
             Self::Arrow => format!("not the Arrow IPC file format: perhaps the stream format, or cut short ({error})"),
+            Self::Csv => error.to_string(),
         }
     }
 
     fn require(path: &Path) -> crate::Result<Self> {
-        Self::of(path).ok_or_else(|| crate::Error::file(path, "the name must end in .parquet or .arrow"))
+        Self::of(path).ok_or_else(|| crate::Error::file(path, "the name must end in .parquet, .arrow or .csv"))
     }
 }
 

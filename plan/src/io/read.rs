@@ -8,12 +8,13 @@ use farro_kernels::arrow::array::RecordBatch;
 use farro_kernels::arrow::schema::SchemaRef;
 
 use super::Batches;
+use super::csv::CsvFile;
 use super::parquet::ParquetFile;
 use crate::error::catch;
 use crate::rel::FileFormat;
 use crate::{Error, Result};
 
-/// An opened file of either format.
+/// An opened file of any format.
 pub(crate) struct OpenFile {
     pub schema: SchemaRef,
     pub rows: Option<u64>,
@@ -22,7 +23,8 @@ pub(crate) struct OpenFile {
     pub batches: Batches,
 }
 
-/// Every row of one Parquet or Arrow IPC file, in order and in the file's own types. Its errors name the file.
+/// Every row of one Parquet, Arrow IPC or CSV file, in order and in the file's own types, which for CSV are inferred from
+/// all its values. Its errors name the file.
 ///
 /// Parquet is read with the same care as by a [scan](crate::Tables), such as for the ranges of `INT96` and for Julian
 /// dates. [`FileWriter`](crate::FileWriter) has an example.
@@ -41,6 +43,7 @@ impl FileReader {
     pub(crate) fn open_with(path: &Path, int96_as_micros: bool) -> Result<Self> {
         let file = catch(|| match FileFormat::of(path).unwrap_or(FileFormat::Parquet) {
             FileFormat::Parquet => ParquetFile::open(path, None)?.read_all(int96_as_micros),
+            FileFormat::Csv => CsvFile::read_all(path),
             FileFormat::Arrow => {
                 let reader = arrow_ipc::reader::FileReader::try_new_buffered(File::open(path)?, None);
                 let reader = reader.map_err(|error| FileFormat::Arrow.unreadable(error))?;

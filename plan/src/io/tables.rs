@@ -11,6 +11,7 @@ use farro_kernels::arrow::array::{RecordBatch, RecordBatchReader};
 use farro_kernels::arrow::schema::SchemaRef;
 
 use super::BatchSource;
+use super::csv::CsvFile;
 use super::deferred::DeferredSplit;
 use super::fragment::Fragment;
 use super::listing::{Listing, Logs, current, entries};
@@ -65,13 +66,13 @@ impl Tables {
     }
 
     /// Finds any table `NAME` that is not bound otherwise as `NAME.parquet`, `NAME.arrow` or a folder `NAME/` in
-    /// `directory`. A table that a plan creates goes into the first directory given.
+    /// `directory`, or else as `NAME.csv`. A table that a plan creates goes into the first directory given.
     pub fn with_directory(mut self, directory: impl Into<PathBuf>) -> Self {
         self.directories.push(directory.into());
         self
     }
 
-    /// Binds a name to a Parquet or Arrow IPC file, or to all the files in and below a folder but those whose names
+    /// Binds a name to a Parquet, Arrow IPC or CSV file, or to all the files in and below a folder but those whose names
     /// start with `.` or `_`, or that Spark's streaming sink has not committed. A folder named `COLUMN=VALUE` gives that
     /// column to the files below it that lack it.
     pub fn with_path(self, name: impl Into<String>, path: impl Into<PathBuf>) -> Self {
@@ -130,6 +131,11 @@ impl Tables {
         for (name, directory) in names.iter().flat_map(|name| self.directories.iter().map(move |path| (name, path))) {
             let mut found = entries(directory)?;
             found.retain(|path| table_name(path).is_some_and(|known| alike(known, name)));
+            // A CSV file often lies beside what it was converted to.
+            let is_csv = |path: &PathBuf| FileFormat::of(path) == Some(FileFormat::Csv);
+            if !found.iter().all(is_csv) {
+                found.retain(|path| !is_csv(path));
+            }
             if found.len() > 1 && found.iter().any(|path| table_name(path) == Some(name)) {
                 found.retain(|path| table_name(path) == Some(name));
             }
@@ -155,8 +161,10 @@ impl Tables {
                 let name = parts.join(".");
                 let Some(binding) = self.find_qualified(parts)? else {
                     let places: Vec<_> = self.directories.iter().map(|path| path.display().to_string()).collect();
-                    let reason =
-                        format!("no .parquet file, .arrow file or folder of this name is in {}", places.join(" or "));
+                    let reason = format!(
+                        "no .parquet, .arrow or .csv file or folder of this name is in {}",
+                        places.join(" or ")
+                    );
                     return Err(if places.is_empty() {
                         Error::Unbound { table: name }
                     } else {
@@ -286,8 +294,9 @@ fn open_path(
     let opened = catch(|| -> Result<Option<Arc<dyn Fragment>>, _> {
         Ok(match format.or(FileFormat::of(path)).unwrap_or(FileFormat::Parquet) {
             FileFormat::Parquet => Some(Arc::new(ParquetFile::open(path, bytes)?)),
-            // An Arrow file is not split: it all belongs to the range that has its first byte.
-            FileFormat::Arrow if bytes.is_some_and(|bytes| bytes.start > 0) => None,
+            // Any other file is not split: it all belongs to the range that has its first byte.
+            _ if bytes.is_some_and(|bytes| bytes.start > 0) => None,
+            FileFormat::Csv => Some(Arc::new(CsvFile::open(path)?)),
             FileFormat::Arrow => {
                 Some(Arc::new(SourceFragment::new(Arc::new(ArrowFile::open(path)?), Some(path.to_owned()))))
             }

@@ -129,13 +129,16 @@ pub enum FileFormat {
     Parquet,
     /// The Arrow IPC file format.
     Arrow,
+    /// Comma-separated values in UTF-8, under a line with the names of the columns.
+    Csv,
 }
 
 impl FileFormat {
-    /// The format that a path's extension names, in any letter case: `.parquet`, or `.arrow`, `.feather` or `.ipc`.
+    /// The format that a path's extension names, in any letter case: `.parquet`, `.csv`, or `.arrow`, `.feather` or `.ipc`.
     pub fn of(path: &Path) -> Option<Self> {
         match path.extension()?.to_str()?.to_ascii_lowercase().as_str() {
             "parquet" => Some(Self::Parquet),
+            "csv" => Some(Self::Csv),
             "arrow" | "feather" | "ipc" => Some(Self::Arrow),
             _ => None,
         }

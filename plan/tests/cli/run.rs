@@ -47,7 +47,7 @@ fn workspace() -> TempDir {
 fn a_result_is_printed_or_written_in_the_format_of_its_extension() {
     let folder = workspace();
     assert_eq!(farro(folder.path(), "run plan.json --data .").stdout, "total\n-----\n   42\n");
-    for name in ["out/total.arrow", "out/total.parquet"] {
+    for name in ["out/total.arrow", "out/total.parquet", "out/total.csv"] {
         let ran = farro(
             folder.path(),
             &format!("run plan.json --table NUMBERS=Numbers.parquet --output {name} --memory-limit 1MiB"),
@@ -66,7 +66,7 @@ fn a_fault_gives_one_line_its_status_and_no_output() {
         ("cut.json --data .", 1, "cut.json: not a valid Substrait plan"),
         ("unknown.json --data .", 3, "frobnicate"),
         ("plan.json --data missing", 1, "missing: No such file"),
-        ("plan.json --data out", 1, "table numbers: no .parquet file"),
+        ("plan.json --data out", 1, "table numbers: no .parquet, .arrow or .csv file"),
         ("plan.json --table numbers=missing.parquet", 1, "missing.parquet: No such file"),
         ("plan.json --table numbers=junk.parquet", 1, "junk.parquet: not Parquet"),
         ("plan.json --table numbers=empty.arrow", 1, "empty.arrow: not the Arrow IPC file format"),
@@ -99,10 +99,26 @@ fn wrong_usage_has_status_two() {
         "--data . --threads 0",
         "--data . --partitions 0",
         "--data . --memory-limit lots",
-        "--data . --output x.csv",
+        "--data . --output x.xlsx",
     ] {
         assert_eq!(farro(folder.path(), &format!("run plan.json {flags}")).status, 2, "{flags}");
     }
+}
+
+#[test]
+fn a_csv_table_is_parsed_in_the_types_of_the_plan() {
+    let folder = workspace();
+    let run = |text: &str| {
+        fs::write(folder.path().join("out/numbers.csv"), text).unwrap();
+        farro(folder.path(), "run plan.json --data out")
+    };
+    assert_eq!(run("\u{FEFF}N,note\r\n007,\"a,\nb\"\r\n,\r\n35,c").stdout, "total\n-----\n   42\n");
+    for (text, cause) in [("n\n1\n1.5\n", "1.5"), ("n;m\n1;2\n", "n;m"), ("n,m\n1\n", "line 2"), ("", "empty")] {
+        let ran = run(text);
+        assert!(ran.status == 1 && ran.stderr.contains("numbers.csv") && ran.stderr.contains(cause), "{ran:?}");
+    }
+    fs::write(folder.path().join("numbers.csv"), "n\n1\n").unwrap();
+    assert!(farro(folder.path(), "run plan.json --data .").stdout.ends_with(" 42\n"));
 }
 
 #[test]

@@ -21,7 +21,7 @@ pub struct Read {
     /// The partition to read, from 0 [default: all of them, in order]
     #[arg(long, value_name = "K")]
     partition: Option<u32>,
-    /// A .parquet or .arrow file
+    /// A .parquet, .arrow or .csv file
     #[arg(long, short, value_name = "FILE", value_parser = run::data_file)]
     output: PathBuf,
 }

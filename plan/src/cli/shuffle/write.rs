@@ -17,7 +17,7 @@ use crate::{Outcome, run, size};
 
 #[derive(Args)]
 pub struct Write {
-    /// A .parquet or .arrow file
+    /// A .parquet, .arrow or .csv file
     #[arg(value_parser = run::data_file)]
     input: PathBuf,
     /// The key columns, by name or by position from 0

@@ -30,8 +30,8 @@ use crate::{BoxError, Error, Result};
 const ROW_GROUP_BYTES: usize = 32 << 20;
 const ROW_GROUP_ROWS: usize = 1 << 20;
 
-/// Writes batches to a Parquet or Arrow IPC file. Dropping it before [`finish`](Self::finish) leaves nothing behind,
-/// and leaves alone any file that had the name before.
+/// Writes batches to a Parquet, Arrow IPC or CSV file. Dropping it before [`finish`](Self::finish) leaves nothing
+/// behind, and leaves alone any file that had the name before.
 ///
 /// Dictionary columns are stored as their values, since an IPC file allows only one dictionary per column. In
 /// Parquet, seconds are stored as milliseconds and `Date64` as days.
@@ -60,6 +60,7 @@ pub struct FileWriter {
 enum Encoder {
     Parquet(Box<ParquetWriter<File>>),
     Arrow(Box<arrow_ipc::writer::FileWriter<BufWriter<File>>>),
+    Csv(Box<arrow_csv::Writer<File>>),
 }
 
 impl FileWriter {
@@ -105,6 +106,12 @@ impl FileWriter {
                 }
                 Encoder::Arrow(Box::new(writer))
             }
+            FileFormat::Csv => {
+                let mut writer = arrow_csv::Writer::new(file);
+                // This writes the header even if no rows follow, and fails on a nested column.
+                writer.write(&RecordBatch::new_empty(schema.clone()))?;
+                Encoder::Csv(Box::new(writer))
+            }
         };
         Ok(Self { path, given, categories: Categories::default(), schema, encoder, temporary })
     }
@@ -127,6 +134,7 @@ impl FileWriter {
         match &mut self.encoder {
             Encoder::Parquet(writer) => write_row_groups(writer, &batch)?,
             Encoder::Arrow(writer) => writer.write(&batch)?,
+            Encoder::Csv(writer) => writer.write(&batch)?,
         }
         Ok(())
     }
@@ -148,6 +156,8 @@ impl FileWriter {
             match self.encoder {
                 Encoder::Parquet(mut writer) => writer.finish()?,
                 Encoder::Arrow(mut writer) => writer.finish()?,
+                // It flushes each batch.
+                Encoder::Csv(_) => {}
             }
             let whole = self.temporary.named()?;
             [&self.given, &self.path].into_iter().try_for_each(|path| remove_checksums(path))?;

@@ -41,6 +41,7 @@ impl Destination {
     pub fn new(table: &str, path: &Path, mode: WriteMode, schema: &SchemaRef) -> Result<Self> {
         const OTHER_COLUMNS: &str = "has other columns than the rows to add";
         let refuse = |reason: &str| Err(Error::table(table, format!("{} {reason}", path.display())));
+        let is_csv = |file: &Path| FileFormat::of(file) == Some(FileFormat::Csv);
         match (mode, path.exists(), path.is_dir()) {
             (WriteMode::Insert, false, _) => refuse("does not exist, so nothing can be inserted into it"),
             (WriteMode::Replace, _, false) => Ok(Self::Replace(path.to_owned())),
@@ -48,6 +49,7 @@ impl Destination {
             (WriteMode::Ignore, ..) => Ok(Self::Ignore),
             (WriteMode::Fail, ..) => refuse("already exists"),
             (WriteMode::Replace, ..) => refuse("is a folder, which farro does not replace"),
+            (_, _, false) if is_csv(path) => refuse("is CSV, which farro does not add rows to"),
             (_, _, true) => {
                 let entries = match Listing::of(path)? {
                     Listing::Committed(_) => return refuse("is a streaming sink's, whose log would not list the rows"),
@@ -57,6 +59,9 @@ impl Destination {
                     Listing::Entries(entries) => entries,
                 };
                 let Some(first) = entries.first() else { return Ok(Self::AddFile(path.to_owned(), None)) };
+                if is_csv(first) {
+                    return refuse("holds CSV, which farro does not add rows to");
+                }
                 let file = FileReader::open(first)?;
                 let stored = as_added_to(&file, schema);
                 if file.int96_columns().iter().any(|&column| stored.field(column).data_type().is_nested()) {

@@ -39,7 +39,9 @@ fn a_folder_may_mix_formats_column_orders_and_letter_cases() {
     let tables = Tables::new().with_directory(folder.path());
     assert_eq!(read(scan_of("pEOPLE", &first.schema()), &tables).unwrap(), ["1|a", "2|b", "3|c"]);
     assert!(
-        read(scan_of("nobody", &first.schema()), &tables).unwrap_err().starts_with("table nobody: no .parquet file")
+        read(scan_of("nobody", &first.schema()), &tables)
+            .unwrap_err()
+            .starts_with("table nobody: no .parquet, .arrow or .csv file")
     );
     assert!(
         read(scan_of("people", &numbers(0..0).schema()), &tables)
