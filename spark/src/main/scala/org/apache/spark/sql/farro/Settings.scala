@@ -18,6 +18,8 @@ private[spark] object Settings {
 
   val JvmExpressions: ConfigEntry[Boolean] = named("jvmExpressions.enabled").booleanConf.createWithDefault(true)
 
+  val CostBased: ConfigEntry[Boolean] = named("costBasedFallback.enabled").booleanConf.createWithDefault(true)
+
   val Exclude: ConfigEntry[Seq[String]] = named("exclude").stringConf.toSequence.createWithDefault(Nil)
 
   val DumpDir: OptionalConfigEntry[String] = named("dumpDir").stringConf.createOptional

@@ -50,6 +50,7 @@ abstract class FarroSuite
       .set(Settings.BroadcastKeepAlive.key, "200ms")
       .set(Settings.Strict.key, "true")
       .set(Settings.JvmExpressions.key, "false")
+      .set(Settings.CostBased.key, "false")
       .setAll(settings)
     root = SparkSession.builder().master(master).config(conf).getOrCreate()
     beforeEach()

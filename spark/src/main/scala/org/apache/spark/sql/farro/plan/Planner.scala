@@ -1,5 +1,7 @@
 package org.apache.spark.sql.farro.plan
 
+import scala.collection.mutable
+
 import org.apache.spark.SparkEnv
 import org.apache.spark.internal.config
 import org.apache.spark.shuffle.farro.{FarroShuffleManager, PushedBlocks}
@@ -26,10 +28,34 @@ private[farro] final class Planner(conf: SQLConf) {
     case converted                               => asRows(converted)
   }
 
-  /** @param isOrdered says whether anything above relies on the order of its rows */
-  private def convert(node: SparkPlan, isOrdered: Boolean): SparkPlan = node match {
-    case ColumnarToRowExec(child) => convert(child, isOrdered)
-    case RowToColumnarExec(child) => convert(child, isOrdered)
+  private val weighsCosts = conf.getConf(Settings.CostBased) && !conf.getConf(Settings.Strict)
+
+  /** An operator that is handed back has its children converted again, and so on down. */
+  private val attempts = mutable.Map.empty[(Int, Boolean), SparkPlan]
+
+  /**
+   * Converts the topmost of a task's operators, or one below an operator of Spark's.
+   *
+   * @param isOrdered says whether anything above relies on the order of its rows
+   */
+  private def convert(node: SparkPlan, isOrdered: Boolean, hasNativeParent: Boolean = false): SparkPlan = node match {
+    case ColumnarToRowExec(child) => convert(child, isOrdered, hasNativeParent)
+    case RowToColumnarExec(child) => convert(child, isOrdered, hasNativeParent)
+    case _                        =>
+      val result = nativeIfPossible(node, isOrdered)
+      if (weighsCosts && (result ne node) && Costs.favourSpark(result, hasNativeParent))
+        onSpark(node, "to convert its rows would cost more than it gains", below(node))
+      else result
+  }
+
+  private def below(onSpark: SparkPlan)(child: SparkPlan): SparkPlan = convert(child, Order.mattersToSpark(onSpark))
+
+  private def nativeIfPossible(node: SparkPlan, isOrdered: Boolean): SparkPlan =
+    attempts.getOrElseUpdate((node.id, isOrdered), attempt(node, isOrdered))
+
+  private def attempt(node: SparkPlan, isOrdered: Boolean): SparkPlan = node match {
+    case ColumnarToRowExec(child) => nativeIfPossible(child, isOrdered)
+    case RowToColumnarExec(child) => nativeIfPossible(child, isOrdered)
     case _: QueryStageExec | _: AQEShuffleReadExec | _: FarroExec | _: FarroColumnarToRowExec => node
     case _ if readsFileNames(node)                                                            =>
       wholeTaskOnSpark(node, "the query reads the name or the offsets of its input file")
@@ -40,7 +66,7 @@ private[farro] final class Planner(conf: SQLConf) {
       wholeTaskOnSpark(node, "a merge join decides how far a sorted input that can fail is read")
     case _ =>
       try native(node, isOrdered)
-      catch { case refusal: Unsupported => onSpark(node, refusal.reason, convert(_, Order.mattersToSpark(node))) }
+      catch { case refusal: Unsupported => onSpark(node, refusal.reason, below(node)) }
   }
 
   private def onSpark(node: SparkPlan, reason: String, converted: SparkPlan => SparkPlan): SparkPlan = {
@@ -84,7 +110,10 @@ private[farro] final class Planner(conf: SQLConf) {
   /** Throws [[Unsupported]] if it must stay on Spark. */
   private def native(node: SparkPlan, isOrdered: Boolean): SparkPlan = {
     checkIncluded(node)
-    def input(child: SparkPlan): SparkPlan = asNative(convert(child, Order.matters(node, isOrdered)))
+    def input(child: SparkPlan): SparkPlan = asNative(node match {
+      case _: Exchange | _: WriteFilesExec => convert(child, Order.matters(node, isOrdered), hasNativeParent = true)
+      case _                               => nativeIfPossible(child, Order.matters(node, isOrdered))
+    })
     node match {
       case UnionExec(children) =>
         checkTypes(node)

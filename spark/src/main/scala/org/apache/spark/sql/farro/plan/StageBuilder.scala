@@ -30,7 +30,7 @@ private[farro] final class StageBuilder(root: FarroOperatorExec) {
     }
     val (inputs, parents) = partitioned.toList.unzip
     val metrics = operators.map(_.taskMetrics).toList
-    val jvmExpressions = plan.jvmCalls.map(call => call.id -> new JvmExpression(call)).toMap
+    val jvmExpressions = (plan.jvmCalls ++ plan.undecided.values).map(call => call.id -> new JvmExpression(call)).toMap
     new StageRDD(
       spark,
       Stage(

@@ -64,8 +64,10 @@ private[farro] final class CallEntry[E <: Expression](about: Subject, call: E =>
   def ansiIf(raises: E => Boolean): CallEntry[E] = mode(e => if (raises(e)) EvalMode.ANSI else EvalMode.LEGACY)
 
   /** One more argument, after the operands. */
-  def plus(argument: E => Expression): CallEntry[E] =
-    changed((e, call) => call.copy(children = call.children :+ argument(e)))
+  def plus(argument: E => Expression): CallEntry[E] = plusAll(e => Seq(argument(e)))
+
+  def plusAll(more: E => Seq[Expression]): CallEntry[E] =
+    changed((e, call) => call.copy(children = call.children ++ more(e)))
 
   /** Arguments in place of the operands. If the call can fail, each operand that is not constant must keep its place. */
   def arguments(all: E => Seq[Expression]): CallEntry[E] = changed((e, call) => call.copy(children = all(e)))

@@ -129,6 +129,7 @@ private[farro] final class Expressions(plan: PlanBuilder, input: Seq[Attribute])
             .setFunctionReference(anchor(call))
             .setOutputType(Types(call.dataType))
         )
+      case rare: Undecided            => translate(rare.number(plan))
       case raise: Raise               => translate(raise.call)
       case Alias(child, _)            => apply(child).toBuilder
       case tag: TaggingExpression     => apply(tag.child).toBuilder

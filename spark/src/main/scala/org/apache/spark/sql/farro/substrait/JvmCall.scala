@@ -6,7 +6,9 @@ import scala.collection.mutable
 
 import org.apache.spark.sql.catalyst.expressions._
 import org.apache.spark.sql.catalyst.expressions.aggregate.AggregateFunction
+import org.apache.spark.sql.catalyst.trees.LeafLike
 import org.apache.spark.sql.execution.{ScalarSubquery => ExecutedSubquery}
+import org.apache.spark.sql.types.{DataType, LongType, StringType}
 
 /**
  * An expression that runs as Spark's own code, on operands that are computed natively.
@@ -27,8 +29,22 @@ private[farro] final case class JvmCall(id: Long, bound: Expression, operands: S
   }
 }
 
+/**
+ * Stands for the number of `bound`, which is Spark's own form of a native call, on a row of its one string. It runs only
+ * on the rows that the native function leaves undecided.
+ */
+private[farro] final case class Undecided(bound: Expression) extends Unevaluable with LeafLike[Expression] {
+  override def nullable: Boolean = false
+  override def dataType: DataType = LongType
+
+  def number(plan: PlanBuilder): Literal = {
+    def added = JvmCall(JvmCall.ids.incrementAndGet(), bound, Seq(Literal(null, StringType)), "an undecided row")
+    Literal(plan.undecided.getOrElseUpdate(bound, added).id)
+  }
+}
+
 private[farro] object JvmCall {
-  private val ids = new AtomicLong
+  private[substrait] val ids = new AtomicLong
 
   /**
    * Adds the call for `root` to the plan, or refuses for `reason` if Spark cannot evaluate it on a row either.

@@ -7,6 +7,7 @@ import com.google.protobuf.CodedInputStream
 import io.substrait.proto._
 import io.substrait.proto.SimpleExtensionDeclaration.ExtensionFunction
 
+import org.apache.spark.sql.catalyst.expressions.{Expression => Catalyst}
 import org.apache.spark.sql.farro.jni.Native
 import org.apache.spark.sql.farro.serialization.Deferred
 import org.apache.spark.sql.types.{DataType, IntegerType, StructType}
@@ -55,6 +56,9 @@ private[farro] final class PlanBuilder(val isDryRun: Boolean) {
 
   /** The expressions that it leaves to Spark's own code. */
   var jvmCalls: Vector[JvmCall] = Vector.empty
+
+  /** Spark's forms of the native calls that may leave a row undecided. */
+  val undecided: mutable.Map[Catalyst, JvmCall] = mutable.Map.empty
 
   /** Whether each call is offered to the library as it is written, so that one which it refuses runs in the JVM. */
   var probesCalls: Boolean = false

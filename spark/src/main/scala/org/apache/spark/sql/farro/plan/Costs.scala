@@ -1,0 +1,95 @@
+package org.apache.spark.sql.farro.plan
+
+import org.apache.spark.sql.catalyst.expressions._
+import org.apache.spark.sql.catalyst.optimizer.NormalizeNaNAndZero
+import org.apache.spark.sql.execution._
+import org.apache.spark.sql.execution.aggregate.BaseAggregateExec
+import org.apache.spark.sql.execution.joins.{BaseJoinExec, ShuffledJoin}
+import org.apache.spark.sql.execution.window.WindowExec
+import org.apache.spark.sql.farro.substrait.Functions
+import org.apache.spark.sql.types._
+
+/**
+ * Weighs what a run of native operators saves against its conversions between rows and columns.
+ *
+ * The figures are rough nanoseconds for a row. Nothing is known of how many rows a filter or a join passes on, so every
+ * operator counts as many, and only an aggregate is taken to yield few.
+ */
+private[farro] object Costs {
+
+  /** Below this many rows of a range, planning takes longer than either engine. */
+  private val FewRows = 100000
+
+  /** Whether the operators of one task, from `root` down, are faster on Spark. A native parent would read them. */
+  def favourSpark(root: SparkPlan, hasNativeParent: Boolean): Boolean = isOperator(root) && takesRows(root) && {
+    val output = if (aggregates(root)) 0 else conversion(root)
+    gain(root) + (if (hasNativeParent) output else -output) < 0
+  }
+
+  /** Whether many rows come from Spark, or would cost it next to nothing to make. */
+  private def takesRows(node: SparkPlan): Boolean = original(node) match {
+    case _: FarroRowToColumnarExec | _: RangeExec => !isSmall(node)
+    case _                                        => isOperator(node) && node.children.exists(takesRows)
+  }
+
+  private def isOperator(node: SparkPlan): Boolean = node match {
+    case _: FarroOperatorExec | _: FarroUnionExec | _: FarroCoalesceExec => true
+    case _                                                               => false
+  }
+
+  private def original(node: SparkPlan): SparkPlan = node match {
+    case operator: FarroOperatorExec => operator.template
+    case other                       => other
+  }
+
+  private def isSmall(node: SparkPlan): Boolean = original(node) match {
+    case _: LocalTableScanExec | _: OneRowRelationExec => true
+    case range: RangeExec                              => range.numElements < FewRows
+    case _                                             => node.children.nonEmpty && node.children.forall(isSmall)
+  }
+
+  private def aggregates(node: SparkPlan): Boolean = isOperator(node) &&
+    (original(node).isInstanceOf[BaseAggregateExec] || (node.children.nonEmpty && node.children.forall(aggregates)))
+
+  private def gain(node: SparkPlan): Int = node match {
+    case _: FarroRowToColumnarExec => if (isSmall(node)) 0 else -conversion(node)
+    // Spark would have to convert what a native exchange or cache gives it.
+    case _ if !isOperator(node) => conversion(node)
+    case _                      =>
+      val own = original(node) match {
+        case scan: FileSourceScanExec                                               => conversion(scan)
+        case _: SortExec | _: WindowExec | _: ShuffledJoin                          => 200
+        case aggregate: BaseAggregateExec if aggregate.groupingExpressions.nonEmpty => 40
+        case _: BaseJoinExec | _: TakeOrderedAndProjectExec                         => 20
+        case _                                                                      => 0
+      }
+      val calls = original(node) match {
+        case _: FileSourceScanExec => 0
+        case other                 => other.expressions.flatMap(_.collect { case call => gain(call) }).sum
+      }
+      own + calls + node.children.map(gain).sum
+  }
+
+  private def gain(call: Expression): Int = call match {
+    case _: LeafExpression | _: Alias | _: Predicate if !call.isInstanceOf[StringRegexExpression]   => 0
+    case _: ConditionalExpression | _: ExtractValue | _: NormalizeNaNAndZero | _: CreateNamedStruct => 0
+    case _: UserDefinedExpression                                                                   => -30
+    case _ if Functions.about(call).isEmpty                                                         => 0
+    // Spark's compiled code is as fast on plain numbers, and makes objects for all else.
+    case _ if (call +: call.children).forall(value => isPrimitive(value.dataType)) => 0
+    case _: Substring | _: Length | _: BinaryArithmetic | _: GetDateField          => 10
+    case _                                                                         => 60
+  }
+
+  private def isPrimitive(kind: DataType): Boolean =
+    kind == BooleanType || (kind.isInstanceOf[NumericType] && !kind.isInstanceOf[DecimalType])
+
+  private def conversion(node: SparkPlan): Int = 10 + node.output
+    .map(_.dataType)
+    .map {
+      case _: StringType | BinaryType => 12
+      case _: AtomicType              => 4
+      case _                          => 40
+    }
+    .sum
+}
