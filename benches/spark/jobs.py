@@ -1,0 +1,71 @@
+"""The jobs of a clickstream and orders pipeline. Most are SQL, in the folder `sql`."""
+
+import re
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+import pandas as pd
+from pyspark.sql import DataFrame, SparkSession
+from pyspark.sql import functions as F
+
+Job = Callable[[SparkSession, Path], Callable[[], object]]
+"""Does its work, in a folder of its own. What it returns gives the answer, and is not timed."""
+
+
+def statements(name: str) -> dict[str, str]:
+    """Those of a file, by the comments above them."""
+    text = (Path(__file__).parent / "sql" / name).read_text()
+    return dict(re.findall(r"^-- (.*?)\n(.*?);$", text, re.MULTILINE | re.DOTALL))
+
+
+def generate(spark: SparkSession, folder: Path, rows: int) -> None:
+    spark.sql("CREATE TEMPORARY FUNCTION pick(id BIGINT, salt INT, n BIGINT) RETURN int(pmod(xxhash64(id, salt), n))")
+    for name, sql in statements("tables.sql").items():
+        spark.sql(sql.replace("{rows}", f"{rows}L")).write.parquet(str(folder / f"{name}.parquet"))
+
+
+def collected(frame: DataFrame) -> Callable[[], object]:
+    rows = frame.collect()
+    return lambda: sorted(map(repr, rows))
+
+
+def query(sql: str, spark: SparkSession, _: Path) -> Callable[[], object]:
+    return collected(spark.sql(sql))
+
+
+def write(spark: SparkSession, folder: Path) -> Callable[[], object]:
+    columns = ["event_id", "ts", "latency", "tags", "parse_url(url, 'PATH') AS path", "month(ts) AS month"]
+    spark.table("events").selectExpr(*columns).write.partitionBy("month").parquet(str(folder), mode="overwrite")
+    return lambda: spark.read.parquet(str(folder)).selectExpr("count(*)", "bit_xor(xxhash64(*))").collect()
+
+
+def cached(spark: SparkSession, _: Path) -> Callable[[], object]:
+    frame = spark.table("events").where("kind <> 'view'").select("user_id", "kind", "ts", "ip", "latency").cache()
+    answers = [collected(frame.groupBy(F.expr(key)).agg(F.max("ip"), F.max("latency"))) for key in KEYS]
+    frame.unpersist(blocking=True)
+    return lambda: [answer() for answer in answers]
+
+
+KEYS = ("kind", "hour(ts)", "user_id % 100")
+
+
+def vectorized(spark: SparkSession, _: Path) -> Callable[[], object]:
+    def score(latency: pd.Series, user: pd.Series) -> pd.Series:
+        return latency.clip(upper=500) + user % 7
+
+    scored = F.pandas_udf(score, "double")("latency", "user_id")  # type: ignore[call-overload]
+    return collected(spark.table("events").groupBy("kind").agg(F.max(scored)))
+
+
+def to_pandas(spark: SparkSession, _: Path) -> Callable[[], object]:
+    frame = spark.table("events").where("kind = 'click'").select("event_id", "ts", "url", "latency").toPandas()
+    return lambda: int(pd.util.hash_pandas_object(frame, index=False).sum())
+
+
+JOBS: dict[str, Job] = {name: partial(query, sql) for name, sql in statements("queries.sql").items()} | {
+    "Write by month": write,
+    "Three reports from a cache": cached,
+    "A pandas UDF": vectorized,
+    "To pandas": to_pandas,
+}

@@ -1,0 +1,121 @@
+"""Races Spark with farro against plain Spark and Comet on everyday jobs, and checks each answer against Spark's.
+
+Each engine has a JVM of its own. They take turns at each run of each job, since a host's speed drifts. A job's time is
+the median of its runs, after those that warm it up. A job is wholly native if it also runs in farro's strict mode.
+"""
+
+import argparse
+import logging
+import os
+import re
+import statistics
+import sys
+import tempfile
+import time
+from concurrent.futures import ProcessPoolExecutor
+from contextlib import ExitStack
+from multiprocessing import get_context
+from pathlib import Path
+
+import jobs
+import sessions
+from pyspark.sql import SparkSession
+
+COMMON: sessions.Settings = {
+    "spark.sql.session.timeZone": "America/New_York",
+    "spark.sql.execution.arrow.pyspark.enabled": True,
+    "spark.farro.strict": False,
+}
+
+
+def start(own: sessions.Settings, data: Path, cores: int, memory: str) -> None:
+    os.environ["PYSPARK_PYTHON"] = sys.executable
+    logging.disable(logging.ERROR)
+    sessions.start(own | COMMON, data, cores, memory)
+
+
+def generate(data: Path, rows: int) -> None:
+    with tempfile.TemporaryDirectory(dir=data.parent) as partial:
+        jobs.generate(SparkSession.active(), Path(partial, "tables"), rows)
+        Path(partial, "tables").rename(data)
+
+
+def run(name: str) -> tuple[float, object]:
+    with tempfile.TemporaryDirectory() as folder:
+        started = time.perf_counter()
+        answer = jobs.JOBS[name](SparkSession.active(), Path(folder))
+        return time.perf_counter() - started, answer()
+
+
+def fallback(name: str) -> str | None:
+    """What keeps a job from being wholly native."""
+    conf = SparkSession.active().conf
+    conf.set("spark.farro.strict", True)
+    try:
+        run(name)
+    except Exception as error:
+        if refusal := re.search("forbids running on Spark: (.*)", str(error)):
+            return refusal[1]
+        raise
+    finally:
+        conf.set("spark.farro.strict", False)
+    return None
+
+
+def row(name: str, seconds: dict[str, float], reason: str | None) -> str:
+    """A line of a Markdown table, with losses in bold."""
+    leads = [time / seconds["farro"] for engine, time in seconds.items() if engine != "farro"]
+    shown = [f"{lead:.1f}x" if lead >= 1 else f"**{lead:.2f}x**" for lead in leads]
+    return f"| {' | '.join([name, *(f'{time:.2f}' for time in seconds.values()), *shown, reason or ''])} |"
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("jobs", nargs="*", help="words of their names [default: all]")
+    parser.add_argument("--farro", type=Path, required=True, help="farro's jar")
+    parser.add_argument("--comet", type=Path, help="Comet's jar")
+    parser.add_argument("--data", type=Path, required=True, help="the tables' folder, which is made if it is absent")
+    parser.add_argument("--events", type=int, default=3_000_000, help="how many to generate")
+    parser.add_argument("--cores", type=int, default=2)
+    parser.add_argument("--memory", default="3g", help="for each engine, on the heap and as much again off it")
+    parser.add_argument("--warm-up", type=int, default=1)
+    parser.add_argument("--runs", type=int, default=3)
+    args = parser.parse_args()
+
+    def process(engine: str, jar: Path | None) -> ProcessPoolExecutor:
+        settings = (sessions.settings(engine, jar), args.data, args.cores, args.memory)
+        return ProcessPoolExecutor(1, get_context("spawn"), start, settings)
+
+    if not args.data.exists():
+        with process("Spark", None) as generator:
+            generator.submit(generate, args.data, args.events).result()
+    jars = {"Spark": None} | ({"Comet": args.comet} if args.comet else {}) | {"farro": args.farro}
+    titles = [
+        "Job",
+        *(f"{engine}, s" for engine in jars),
+        *(f"Lead over {peer}" for peer in list(jars)[:-1]),
+        "On Spark",
+    ]
+    print("|", " | ".join(titles), "|\n|" + "---|" * len(titles))
+    seconds, native = {}, 0
+    with ExitStack() as stack:
+        engines = {engine: stack.enter_context(process(engine, jar)) for engine, jar in jars.items()}
+        for name in [name for name in jobs.JOBS if not args.jobs or any(word in name for word in args.jobs)]:
+            turns = [
+                {engine: worker.submit(run, name).result() for engine, worker in engines.items()}
+                for _ in range(args.warm_up + args.runs)
+            ]
+            for engine in engines:
+                if any(turn[engine][1] != turn["Spark"][1] for turn in turns):
+                    raise SystemExit(f"{name}: {engine}'s answer is not Spark's")
+            timed = turns[args.warm_up :]
+            seconds[name] = {engine: statistics.median(turn[engine][0] for turn in timed) for engine in engines}
+            reason = engines["farro"].submit(fallback, name).result()
+            native += reason is None
+            print(row(name, seconds[name], reason), flush=True)
+    means = {engine: statistics.geometric_mean(times[engine] for times in seconds.values()) for engine in jars}
+    print(row("Geometric mean", means, f"{len(seconds) - native} of {len(seconds)} jobs"))
+
+
+if __name__ == "__main__":
+    main()
