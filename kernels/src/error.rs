@@ -84,6 +84,9 @@ pub enum Error {
     /// The strings that one call would make are longer in all than this limit.
     #[error("the results for one batch would be over {0} bytes")]
     TooLong(usize),
+    /// The lists that one call would make have more items in all than this limit. Fewer rows at a time may fit.
+    #[error("the results for one batch would have over {0} items")]
+    TooManyItems(usize),
     /// A name, such as the value of `FARRO_SIMD`, is not that of a level.
     #[error("unknown SIMD level {0:?}: FARRO_SIMD takes scalar, portable, avx2 or avx512")]
     UnknownLevel(String),
@@ -144,6 +147,33 @@ pub enum Failure {
     /// computes with. This is an error in every mode.
     #[error("division impossible: the quotient has more than 39 digits")]
     DivisionImpossible,
+    /// A list has no item at an index, which counts from 0.
+    #[error("index out of bounds")]
+    InvalidIndex,
+    /// A list has no item at a position, which counts from 1.
+    #[error("position out of bounds")]
+    InvalidPosition,
+    /// A position in a list is 0.
+    #[error("position 0")]
+    ZeroPosition,
+    /// A slice starts at position 0, or has a negative length.
+    #[error("invalid slice")]
+    InvalidSlice,
+    /// The step of a sequence does not lead to its end.
+    #[error("illegal sequence boundaries")]
+    IllegalSequence,
+    /// A list would have more items than an array of the JVM's can.
+    #[error("too many items")]
+    ListTooLong,
+    /// A map's key is null.
+    #[error("null map key")]
+    NullKey,
+    /// A map has a key twice.
+    #[error("duplicate map key")]
+    DuplicateKey,
+    /// A map's keys and values differ in number.
+    #[error("unequal numbers of keys and values")]
+    UnpairedKeys,
     /// A value does not fit the integer type that it is cast to.
     #[error("cast overflow")]
     CastOverflow,
@@ -172,6 +202,15 @@ impl Failure {
             Self::DecimalOverflow => "NUMERIC_VALUE_OUT_OF_RANGE.WITH_SUGGESTION",
             Self::DecimalCarry => "NUMERIC_VALUE_OUT_OF_RANGE.WITHOUT_SUGGESTION",
             Self::DivisionImpossible => "java.lang.ArithmeticException",
+            Self::InvalidIndex => "INVALID_ARRAY_INDEX",
+            Self::InvalidPosition => "INVALID_ARRAY_INDEX_IN_ELEMENT_AT",
+            Self::ZeroPosition => "INVALID_INDEX_OF_ZERO",
+            Self::InvalidSlice => "INVALID_PARAMETER_VALUE",
+            Self::IllegalSequence => "_LEGACY_ERROR_TEMP_3243",
+            Self::ListTooLong => "COLLECTION_SIZE_LIMIT_EXCEEDED",
+            Self::NullKey => "NULL_MAP_KEY",
+            Self::DuplicateKey => "DUPLICATED_MAP_KEY",
+            Self::UnpairedKeys => "_LEGACY_ERROR_TEMP_2128",
             Self::CastOverflow => "CAST_OVERFLOW",
             Self::InvalidText => "CAST_INVALID_INPUT",
         }

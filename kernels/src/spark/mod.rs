@@ -8,6 +8,8 @@ pub mod float;
 pub mod group;
 pub mod hash;
 pub mod join;
+pub mod list;
+pub mod map;
 pub mod math;
 pub mod order;
 pub mod partition;
