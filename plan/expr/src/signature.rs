@@ -64,6 +64,8 @@ pub enum Type {
     Map,
     /// A struct of any fields.
     Struct,
+    /// A lambda, whose body may have any type.
+    Lambda,
     /// Any of these.
     OneOf(&'static [Type]),
     /// A literal of this type.
@@ -71,11 +73,11 @@ pub enum Type {
 }
 
 impl Type {
-    /// Whether an argument may have this type. That it is a literal, where it must be, is for the caller to check.
+    /// Whether an argument may have this type. That it is a literal or a lambda is for the caller to check.
     pub fn accepts(self, given: &DataType, dialect: Dialect) -> bool {
         use DataType::*;
         match self {
-            Self::Any => true,
+            Self::Any | Self::Lambda => true,
             Self::Boolean => *given == Boolean,
             Self::Int32 => *given == Int32,
             Self::Int64 | Self::Integer | Self::Count => given.is_integer(),

@@ -6,6 +6,7 @@
 pub(crate) mod aggregate;
 mod coalesce;
 pub(crate) mod exchange;
+pub(crate) mod explode;
 pub(crate) mod join;
 pub(crate) mod rowwise;
 pub(crate) mod sort;

@@ -72,6 +72,12 @@ pub(crate) enum Node {
         input: Rel,
         count: Expr,
     },
+    /// A row for each item of the list in the last column, which gives way to the item's position and the item. If
+    /// `is_outer`, a list that is empty or null gives one row of nulls there.
+    Explode {
+        input: Rel,
+        is_outer: bool,
+    },
     /// The same rows, moved between partitions. Without a count, the runner picks one.
     Exchange {
         input: Rel,
@@ -224,6 +230,7 @@ impl Rel {
             | Node::Sort { input, .. }
             | Node::Fetch { input, .. }
             | Node::Expand { input, .. }
+            | Node::Explode { input, .. }
             | Node::Repeat { input, .. }
             | Node::Exchange { input, .. }
             | Node::Write(Write { input, .. }) => vec![input],
@@ -247,6 +254,7 @@ impl Rel {
             }
             Node::Union(inputs) => Node::Union(inputs.into_iter().map(change).collect()),
             Node::Expand { input, projections } => Node::Expand { input: change(input), projections },
+            Node::Explode { input, is_outer } => Node::Explode { input: change(input), is_outer },
             Node::Repeat { input, count } => Node::Repeat { input: change(input), count },
             Node::Exchange { input, distribution, partitions } => {
                 Node::Exchange { input: change(input), distribution, partitions }
@@ -274,6 +282,17 @@ impl Node {
                 input.schema.fields().iter().cloned().chain(spec.calls.iter().map(WindowCall::field)).collect()
             }
             Node::Union(inputs) => widest(inputs.iter().map(|input| input.schema.fields().to_vec())),
+            Node::Explode { input, is_outer } => {
+                let mut fields = input.schema.fields().to_vec();
+                let Some(DataType::List(item)) = fields.pop().map(|last| last.data_type().clone()) else {
+                    unreachable!("the translator has seen the list")
+                };
+                fields.extend([
+                    field("position", DataType::Int32, *is_outer),
+                    field("item", item.data_type().clone(), true),
+                ]);
+                fields
+            }
             Node::Expand { input, projections } => {
                 widest(projections.iter().map(|exprs| exprs.iter().map(|expr| field_of(expr, input)).collect()))
             }

@@ -117,6 +117,7 @@ impl Rel {
             Node::Expand { projections, .. } => projections.iter().flatten().collect(),
             Node::Scan(_)
             | Node::Values(_)
+            | Node::Explode { .. }
             | Node::Fetch { .. }
             | Node::Union(_)
             | Node::Exchange { .. }
@@ -150,6 +151,7 @@ impl Node {
             Node::Expand { projections, .. } => projections.iter_mut().flatten().collect(),
             Node::Scan(_)
             | Node::Values(_)
+            | Node::Explode { .. }
             | Node::Fetch { .. }
             | Node::Union(_)
             | Node::Exchange { .. }
@@ -168,6 +170,7 @@ impl Node {
             | Node::Sort { input, .. }
             | Node::Fetch { input, .. }
             | Node::Expand { input, .. }
+            | Node::Explode { input, .. }
             | Node::Repeat { input, .. }
             | Node::Exchange { input, .. } => Some(input),
             Node::Window(window) => Some(&mut window.input),

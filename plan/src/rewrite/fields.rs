@@ -84,6 +84,7 @@ fn narrow(rel: Rel, wanted: Reads) -> Rel {
             }
         }
         Node::Expand { .. } | Node::Aggregate(_) => rel.own_exprs().into_iter().for_each(|expr| reads.add(expr)),
+        Node::Explode { input, .. } => reads = Reads::all(input.width()),
         Node::Write(_) => reads = Reads::all(rel.width()),
         Node::Filter { .. }
         | Node::Window(_)

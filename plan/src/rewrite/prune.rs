@@ -51,6 +51,11 @@ pub(super) fn prune(rel: Rel, needed: &Columns) -> Rel {
             let (rel, kept) = prune_input(Node::Window(window), needed.range(..width).copied().collect());
             (rel, kept.into_iter().chain(width..all.len()).collect())
         }
+        explode @ Node::Explode { .. } => {
+            let list = all.len() - 2;
+            let (rel, kept) = prune_input(explode, needed.range(..list).copied().chain([list]).collect());
+            (rel, kept.into_iter().chain([list + 1]).collect())
+        }
         write @ Node::Write(_) => prune_input(write, all.into_iter().collect()),
         passes_rows => prune_input(passes_rows, needed.clone()),
     };

@@ -237,6 +237,7 @@ impl<'a> Unnester<'a> {
                 Ok(self.unbound(Node::Repeat { input: self.lift_bound(input)?, count }.into(), width))
             }
             Node::Fetch { .. } => Err("a fetch of other than the first row, over a correlated condition".into()),
+            Node::Explode { .. } => Err("an explosion over a correlated condition".into()),
             Node::Window(_) => Err("a window over a correlated condition".into()),
             Node::Write(_) | Node::Scan(_) | Node::Values(_) => Err("a write in a correlated subquery".into()),
         }

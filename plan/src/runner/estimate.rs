@@ -56,6 +56,7 @@ pub(super) fn filters_for_input(node: &PhysicalNode, input: usize, filters: &[Co
         | NodeKind::Sort(_, None)
         | NodeKind::Union
         | NodeKind::Exchange(..) => Some(column),
+        NodeKind::Explode { .. } => (column + 2 < node.schema.fields().len()).then_some(column),
         NodeKind::Project(exprs) => exprs[column].as_column(),
         NodeKind::Aggregate(aggregation, _) => (column < aggregation.keys.len()).then_some(column),
         NodeKind::Finish(finishers) => (column + finishers.len() < node.schema.fields().len()).then_some(column),

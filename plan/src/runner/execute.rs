@@ -13,6 +13,7 @@ use super::workers::Workers;
 use crate::exec::spill::Blocks;
 use crate::exec::{self, BoxOperator, ColumnBound, ColumnFilter, Context, lock};
 use crate::io::{Destination, Table, Tables, write};
+use crate::operator::explode::explode;
 use crate::operator::sort::{self, Sorter};
 use crate::operator::window::window;
 use crate::operator::{aggregate, exchange, rowwise};
@@ -123,6 +124,7 @@ impl Execution {
                 let programs: Arc<[_]> = projections.iter().map(|exprs| Arc::new(Program::new(exprs))).collect();
                 each(&|input| if *in_order { rowwise::expand_in_order } else { rowwise::expand }(input, programs.clone()))
             }
+            NodeKind::Explode { is_outer } => each(&|input| explode(input, *is_outer)),
             NodeKind::Repeat(count) => {
                 let count = Arc::new(Program::new(std::slice::from_ref(count)));
                 each(&|input| rowwise::repeat(input, count.clone()))

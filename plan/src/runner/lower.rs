@@ -91,6 +91,7 @@ impl Lowering<'_> {
             Node::Expand { projections, .. } => {
                 NodeKind::Expand { projections: projections.clone(), in_order: self.physical }
             }
+            &Node::Explode { is_outer, .. } => NodeKind::Explode { is_outer },
             Node::Repeat { count, .. } => NodeKind::Repeat(count.clone()),
             Node::Exchange { distribution, partitions, .. } => {
                 let asked = partitions.map(|count| count.clamp(1, MAX_PARTITIONS) as u32);

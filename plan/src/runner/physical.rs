@@ -32,6 +32,9 @@ pub(super) enum NodeKind {
         /// Whether the copies of a row come together.
         in_order: bool,
     },
+    Explode {
+        is_outer: bool,
+    },
     Repeat(Expr),
     Aggregate(Arc<Aggregation>, Scope),
     /// Turns an aggregate's states into results, after its keys.
@@ -125,6 +128,10 @@ impl fmt::Display for PhysicalNode {
             NodeKind::Project(columns) => write!(f, "Project [{}]", exprs(columns)),
             NodeKind::Expand { projections: rows, .. } => {
                 write!(f, "Expand {}", list(rows.iter().map(|row| format!("[{}]", exprs(row)))))
+            }
+            NodeKind::Explode { is_outer } => {
+                let list = names(&input.fields()[input.fields().len() - 1..]);
+                write!(f, "Explode {list}{}", if *is_outer { ", outer" } else { "" })
             }
             NodeKind::Repeat(count) => write!(f, "Repeat {} times", count.display(input)),
             NodeKind::Aggregate(aggregation, scope) => {

@@ -40,6 +40,10 @@ pub(super) struct Scope {
     pub reached: Vec<Expr>,
     /// Whether that part is a conjunct of a filter, which applies its conjuncts one by one.
     pub conjunct: bool,
+    /// Whether that part is an argument of a scalar function, and so may be a lambda.
+    pub takes_lambda: bool,
+    /// The parameters of the lambdas around it, outermost first.
+    pub lambdas: Vec<Vec<Expr>>,
 }
 
 impl Scope {
@@ -99,6 +103,7 @@ impl<'a> Translator<'a> {
 
     pub fn expression(&mut self, given: &'a proto::Expression, scope: &mut Scope) -> Option<Expr> {
         let (conjunct, reached) = (std::mem::take(&mut scope.conjunct), scope.reached.len());
+        let takes_lambda = std::mem::take(&mut scope.takes_lambda);
         let expr = match self.check(given.rex_type.as_ref().ok_or("an empty expression".into()))? {
             RexType::Literal(literal) => self.at("literal", |t| t.literal(literal)),
             RexType::Selection(reference) => self.at("selection", |t| t.reference(reference, scope)),
@@ -108,6 +113,7 @@ impl<'a> Translator<'a> {
             RexType::SingularOrList(list) => self.at("singular_or_list", |t| t.in_list(list, scope)),
             RexType::MultiOrList(list) => self.at("multi_or_list", |t| t.in_records(list, scope)),
             RexType::Cast(cast) => self.at("cast", |t| t.cast(cast, scope)),
+            RexType::Subquery(_) if !scope.lambdas.is_empty() => self.refuse("a subquery in a lambda"),
             RexType::Subquery(subquery) => self.at("subquery", |t| t.subquery(subquery, scope)),
             RexType::Nested(nested) => self.at("nested", |t| t.nested(nested, scope)),
             RexType::DynamicParameter(parameter) => self.at("dynamic_parameter", |t| t.parameter(parameter)),
@@ -119,9 +125,11 @@ impl<'a> Translator<'a> {
                     None => self.refuse(format!("there is no detached expression {ordinal}")),
                 }
             }
+            RexType::WindowFunction(_) if !scope.lambdas.is_empty() => self.refuse("a window function in a lambda"),
             RexType::WindowFunction(call) => self.at("window_function", |t| t.projected_window(call, scope)),
+            RexType::Lambda(lambda) if takes_lambda => self.at("lambda", |t| t.lambda(lambda, scope)),
             RexType::Lambda(_) | RexType::LambdaInvocation(_) | RexType::NamedLambdaReference(_) => {
-                self.refuse("a lambda")
+                self.refuse("a lambda that is not written out as an argument of a scalar function")
             }
             RexType::ExecutionContextVariable(_) => self.refuse("an execution context variable"),
         };
@@ -149,8 +157,9 @@ impl<'a> Translator<'a> {
         after: impl Fn(&Expr, &mut Scope),
     ) -> Option<Arguments> {
         let (mut enums, conjunct) = (Vec::new(), scope.conjunct);
+        let takes_lambda = std::mem::take(&mut scope.takes_lambda);
         let mut value = |t: &mut Self, given| {
-            scope.conjunct = conjunct;
+            (scope.conjunct, scope.takes_lambda) = (conjunct, takes_lambda);
             t.expression(given, scope).inspect(|value| after(value, scope))
         };
         let values = if current.is_empty() {
@@ -179,7 +188,7 @@ impl<'a> Translator<'a> {
             }
         });
         let name = function.as_ref().map_or("", |(name, _)| name);
-        scope.conjunct = conjunct && name == "and";
+        (scope.conjunct, scope.takes_lambda) = (conjunct && name == "and", true);
         let arguments = self.arguments((&call.arguments, &call.args), &call.options, scope, |value, scope| {
             let boolean = *value.data_type() == DataType::Boolean;
             scope.reached.extend(match name {

@@ -13,10 +13,14 @@ use super::translator::{Translator, known};
 
 impl<'a> Translator<'a> {
     pub fn reference(&mut self, reference: &'a message::FieldReference, scope: &mut Scope) -> Option<Expr> {
+        let mut parameters = None;
         let row = match &reference.root_type {
             Some(RootType::RootReference(_)) | None => None,
             Some(RootType::OuterReference(outer)) => Some(self.outer_row(outer)?),
-            Some(RootType::LambdaParameterReference(_)) => return self.refuse("a lambda parameter"),
+            Some(RootType::LambdaParameterReference(lambda)) => {
+                parameters = Some(self.lambda_parameters(lambda, scope)?);
+                None
+            }
             Some(RootType::Expression(root)) => {
                 let root = self.at("expression", |t| t.expression(root, scope))?;
                 return match &reference.reference_type {
@@ -33,7 +37,7 @@ impl<'a> Translator<'a> {
                 let columns = t.outer[level].columns.clone();
                 Some(t.column(columns.as_deref()?, field)?.as_outer(level))
             }
-            None => t.column(scope.row.columns.as_deref()?, field),
+            None => t.column(parameters.as_deref().or(scope.row.columns.as_deref())?, field),
         };
         match &reference.reference_type {
             Some(ReferenceType::DirectReference(segment)) => match &segment.reference_type {

@@ -39,7 +39,7 @@ fn header(rel: &RelType) -> (&'static str, Option<&proto::RelCommon>) {
         RelType::Expand(rel) => ("expand", &rel.common),
         RelType::TopN(rel) => ("top_n", &rel.common),
         RelType::Window(rel) => ("window", &rel.common),
-        RelType::ExtensionSingle(_) => ("extension_single", &None),
+        RelType::ExtensionSingle(rel) => ("extension_single", &rel.common),
         RelType::ExtensionMulti(_) => ("extension_multi", &None),
         RelType::ExtensionLeaf(_) => ("extension_leaf", &None),
         RelType::Ddl(_) => ("ddl", &None),
@@ -138,7 +138,7 @@ impl<'a> Translator<'a> {
                 None => self.refuse(format!("there is no detached relation {ordinal}")),
             },
             RelType::Window(window) => self.window(window),
-            RelType::ExtensionSingle(single) => unsupported(self).and(self.input("input", &single.input)),
+            RelType::ExtensionSingle(single) => self.extension(single),
             RelType::ExtensionMulti(multi) => self.each("inputs", &multi.inputs, Self::relation).and(unsupported(self)),
             RelType::ExtensionLeaf(_) | RelType::Ddl(_) | RelType::Update(_) => unsupported(self),
         }

@@ -1,5 +1,6 @@
 //! Substrait plans, from their bytes to their rows or their refusals.
 
+mod collections;
 mod datafusion;
 mod decoding;
 mod evaluation;

@@ -24,9 +24,14 @@ impl Expr {
         }
         let mut args = vec![operand.clone()];
         let body = self.replace(&mut |part| {
-            (part == operand || matches!(part.op(), Op::Column(_) | Op::Outer { .. })).then(|| {
-                Self::column(index_or_push(&mut args, part.clone()), &Field::new("", part.data_type().clone(), true))
-            })
+            (part == operand || matches!(part.op(), Op::Column(_) | Op::Outer { .. } | Op::Parameter { .. })).then(
+                || {
+                    Self::column(
+                        index_or_push(&mut args, part.clone()),
+                        &Field::new("", part.data_type().clone(), true),
+                    )
+                },
+            )
         });
         Self::new(Op::Let(body), args, self.data_type().clone())
     }

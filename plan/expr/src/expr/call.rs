@@ -57,6 +57,8 @@ pub struct Call {
     pub(crate) by_row: bool,
     /// Whether its operands are evaluated from the last to the first, as a divisor is before its dividend in Spark.
     pub(crate) last_operand_first: bool,
+    /// Whether its kernel takes its first operand as a dictionary too.
+    pub(crate) takes_dictionary: bool,
     pub(crate) kernel: Arc<dyn Kernel>,
     /// A kernel that gives null in exactly the rows where this one fails, if it has one.
     pub(crate) or_null: Option<Arc<dyn Kernel>>,
@@ -74,6 +76,7 @@ impl Call {
             volatile: false,
             by_row: false,
             last_operand_first: false,
+            takes_dictionary: false,
             or_null: None,
             kernel: Arc::new(kernel),
         }
@@ -88,6 +91,11 @@ impl Call {
     /// The first such value of a type.
     pub(crate) fn parameter<T: 'static>(&self) -> Option<&T> {
         self.parameters.iter().find_map(|parameter| (&**parameter as &dyn Any).downcast_ref())
+    }
+
+    /// Those that are expressions: the bodies of the lambdas that the kernel evaluates.
+    pub(crate) fn bodies(&self) -> impl Iterator<Item = &Expr> {
+        self.parameters.iter().filter_map(|parameter| (&**parameter as &dyn Any).downcast_ref())
     }
 
     /// All of them, as `farro explain` shows them.

@@ -75,6 +75,8 @@ impl fmt::Display for Named<'_> {
                 _ => write!(f, "#{index}"),
             },
             Op::Outer { column, .. } => write!(f, "outer #{column}"),
+            Op::Lambda(_) => self.call(f, "lambda").and_then(|()| f.write_str(")")),
+            Op::Parameter { index, .. } => write!(f, "parameter #{index}"),
             Op::Literal(value) => write!(f, "{value}"),
             Op::And => self.list(f, " and "),
             Op::Or => self.list(f, " or "),

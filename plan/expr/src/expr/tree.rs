@@ -21,6 +21,16 @@ pub enum Op {
         /// The column's position in that row.
         column: usize,
     },
+    /// A lambda at this nesting level, whose one argument is its body. It can only be an argument of a function, and
+    /// binding that removes it.
+    Lambda(usize),
+    /// A parameter of an enclosing lambda.
+    Parameter {
+        /// The lambda's nesting level.
+        lambda: usize,
+        /// The parameter's position.
+        index: usize,
+    },
     /// A constant.
     Literal(Literal),
     /// Three-valued and variadic. An argument sees only the rows that those before it left undecided.
@@ -90,11 +100,11 @@ impl Expr {
         (&op, &args, &data_type).hash(&mut hasher);
         let call = if let Op::Call(call) = &op { Some(call) } else { None };
         let body = if let Op::Let(body) = &op { Some(body) } else { None };
-        let parts = || args.iter().chain(body);
+        let parts = || args.iter().chain(body).chain(call.into_iter().flat_map(Call::bodies));
         let catches = matches!(op, Op::MayHold | Op::Fails);
         let own = match op {
             Op::Column(index) => Reads::Only(index),
-            Op::Outer { .. } | Op::Call(Call { by_row: true, .. }) => Reads::More,
+            Op::Outer { .. } | Op::Parameter { .. } | Op::Call(Call { by_row: true, .. }) => Reads::More,
             _ => Reads::Nothing,
         };
         let reads = args.iter().fold(own, |reads, arg| match (reads, arg.0.reads) {
@@ -140,6 +150,17 @@ impl Expr {
     /// Column `column` of the row that the subquery at nesting level `scope` runs for.
     pub fn outer(scope: usize, column: usize, field: &Field) -> Self {
         Self::build(Op::Outer { scope, column }, Vec::new(), field.data_type().clone(), field.is_nullable())
+    }
+
+    /// The lambda at nesting level `level` that has this body. The outermost has level 0.
+    pub fn lambda(level: usize, body: Self) -> Self {
+        let data_type = body.data_type().clone();
+        Self::new(Op::Lambda(level), vec![body], data_type)
+    }
+
+    /// Parameter `index` of the lambda at nesting level `lambda`.
+    pub fn parameter(lambda: usize, index: usize, data_type: DataType) -> Self {
+        Self::build(Op::Parameter { lambda, index }, Vec::new(), data_type, true)
     }
 
     /// Every column of `schema`, in order.
@@ -314,7 +335,7 @@ impl Expr {
             Op::Call(call) => matches!(call.nulls, Nulls::Passed | Nulls::Added) && self.args().iter().any(null),
             Op::And | Op::Or | Op::Coalesce => self.args().iter().all(null),
             Op::Case => self.args().chunks(2).all(|branch| null(&branch[branch.len() - 1])),
-            Op::Let(_) => false,
+            Op::Let(_) | Op::Lambda(_) | Op::Parameter { .. } => false,
             Op::Outer { .. } | Op::IsNull | Op::IsTrue | Op::MayHold | Op::Fails | Op::NullSafeEq => false,
         }
     }
@@ -322,6 +343,11 @@ impl Expr {
     /// The position of the input column that this is, if it is one.
     pub fn as_column(&self) -> Option<usize> {
         if let Op::Column(index) = self.op() { Some(*index) } else { None }
+    }
+
+    /// Whether this is a lambda.
+    pub fn is_lambda(&self) -> bool {
+        matches!(self.op(), Op::Lambda(_))
     }
 
     /// The constant that this is, if it is one.

@@ -28,6 +28,7 @@ const FAMILIES: &[Family] = &[
     ("Mathematics", super::spark::math::functions),
     ("Casts", super::spark::cast::functions),
     ("Dates and times", super::spark::datetime::functions),
+    ("Arrays and maps", super::spark::collection::functions),
     ("Hashes", super::spark::hash::functions),
     ("Errors", super::spark::errors::functions),
     ("Random values", super::spark::random::functions),
@@ -113,8 +114,10 @@ impl Function {
         let options = self.declaration.choose(call.options)?;
         let accepts = |signature: &&Signature| {
             let may_vary = |at| !matches!(signature.parameter(at), Some(Type::Constant(_)));
+            let takes_lambda = |at| signature.parameter(at) == Some(Type::Lambda);
             signature.accepts(given.iter().map(Expr::data_type), dialect)
                 && given.iter().enumerate().all(|(at, arg)| may_vary(at) || arg.as_literal().is_some())
+                && given.iter().enumerate().all(|(at, arg)| takes_lambda(at) == arg.is_lambda())
         };
         let signature =
             self.declaration.signatures.iter().find(accepts).filter(|_| self.takes_enums || enums.is_empty());

@@ -136,7 +136,7 @@ impl Functions {
 
     /// The expression that a call stands for, or why there is none.
     pub fn bind(&self, call: &Invocation) -> Result<Expr, String> {
-        let plain = call.enums.is_empty() && call.options.is_empty();
+        let plain = call.enums.is_empty() && call.options.is_empty() && !call.args.iter().any(Expr::is_lambda);
         match self.added.iter().rfind(|function| plain && function.name == call.name && function.takes(call.args)) {
             Some(function) => {
                 Ok(function

@@ -51,6 +51,7 @@ fn spellings(set: Type, number: usize) -> Vec<String> {
         Type::List => return vec![format!("list<any{number}>")],
         Type::Map => return vec![format!("map<any{number},any{}>", number + 5)],
         Type::Any | Type::Struct => return vec![format!("any{number}")],
+        Type::Lambda => return vec![format!("func<any1 -> any{number}>")],
         Type::OneOf(sets) => return each(sets),
         Type::Constant(inner) => return spellings(*inner, number),
     };

@@ -3,10 +3,12 @@
 use std::sync::Arc;
 
 use farro_expr::arrow::array::*;
+use farro_expr::arrow::buffer::OffsetBuffer;
 use farro_expr::arrow::cast::cast;
 use farro_expr::arrow::schema::{DataType, Field, IntervalUnit, TimeUnit};
 use farro_expr::function::{Functions, Invocation, declarations};
 use farro_expr::signature::{Declaration, Dialect, Returns, Signature, Type};
+use farro_expr::types::{map_entries, struct_fields};
 use farro_expr::{Error, Expr, Nulls, Program, array};
 
 /// Columns of many types, each with two values and a null between them.
@@ -33,6 +35,21 @@ fn columns() -> Vec<ArrayRef> {
     columns.push(Arc::new(ListArray::from_iter_primitive::<types::Int32Type, _, _>(lists)));
     let fields = vec![Field::new("year", Int32, true)].into();
     columns.push(Arc::new(StructArray::new(fields, vec![Arc::new(numbers.clone())], numbers.nulls().cloned())));
+    let list_of = |items: ArrayRef| -> ArrayRef {
+        let (item, offsets) =
+            (Field::new_list_field(items.data_type().clone(), true), OffsetBuffer::from_lengths([1, 1, 1]));
+        Arc::new(ListArray::new(item.into(), offsets, items, numbers.nulls().cloned()))
+    };
+    let (entries, keys) = (map_entries(Int32, Int32), Arc::new(Int32Array::from(vec![2, 0, 1])) as ArrayRef);
+    let Struct(pair) = entries.data_type() else { unreachable!() };
+    let pairs = StructArray::new(pair.clone(), vec![keys.clone(); 2], None);
+    let maps =
+        MapArray::new(entries.clone(), OffsetBuffer::from_lengths([1, 1, 1]), pairs, numbers.nulls().cloned(), false);
+    let structs = StructArray::new(struct_fields([Int32, Int32]), vec![keys.clone(); 2], None);
+    let wide = StructArray::new(struct_fields(vec![Int32; 3]), vec![keys; 3], None);
+    let bytes = Arc::new(BinaryViewArray::from_iter_values(["a", "b", "c"]));
+    columns.extend([list_of(list_of(bytes.clone())), list_of(bytes), Arc::new(maps)]);
+    columns.extend([structs, wide].map(|items| list_of(Arc::new(items))));
     columns
 }
 
@@ -42,6 +59,7 @@ fn calls(signature: &Signature, dialect: Dialect, columns: &[ArrayRef]) -> Vec<V
         let accepted = columns.iter().enumerate().filter(|(_, column)| set.accepts(column.data_type(), dialect));
         let args = accepted.map(|(at, column)| match set {
             Type::Constant(_) => Expr::literal(column.slice(0, 1)),
+            Type::Lambda => Expr::lambda(0, Expr::literal(column.slice(0, 1))),
             _ => Expr::column(at, &Field::new("", column.data_type().clone(), true)),
         });
         args.flat_map(|arg| calls.iter().map(move |call| [call.clone(), vec![arg.clone()]].concat())).collect()

@@ -158,6 +158,10 @@ impl<'a> EvalContext<'a> {
             }
             Op::Fails => Ok(Value::new(Arc::new(BooleanArray::new(self.failing(&expr.args()[0])?, None)), false)),
             _ if self.is_exact && expr.has_effects() && expr.stops_at_null() => self.until_null(expr),
+            Op::Call(Call { takes_dictionary: true, .. }) => {
+                let operand = |(at, arg)| if at == 0 { self.value(arg) } else { self.flat(arg) };
+                self.apply(expr, &expr.args().iter().enumerate().map(operand).collect::<Result<Vec<_>>>()?)
+            }
             _ if let [left, right] = expr.args() => self.apply(expr, &[self.flat(left)?, self.flat(right)?]),
             _ => {
                 let mut args = Vec::with_capacity(expr.args().len());
@@ -221,12 +225,19 @@ fn on_values(program: &Program, expr: &Expr, values: &ArrayRef) -> Option<ArrayR
 
 /// A kernel's error, with the values that it met in place of their row, whose number in some batch tells nobody much.
 fn failure(call: &Call, expr: &Expr, args: &[Value], rows: usize, error: BoxError) -> Error {
+    let error: BoxError = match error.downcast::<Error>() {
+        // It names the call inside a lambda that failed.
+        Ok(inner) if call.bodies().next().is_some() && matches!(*inner, Error::Evaluation { .. }) => return *inner,
+        Ok(inner) => inner,
+        Err(other) => other,
+    };
     let at = |row: usize| Vec::from_iter(args.iter().map(|arg| Value::new(arg.array().slice(arg.index(row), 1), true)));
     let (row, reason) = match error.downcast_ref() {
         Some(&farro_kernels::Error::Row { kind, row, .. }) if row < rows => {
             let met: Vec<_> = at(row).iter().map(|arg| Literal::new(arg.array().clone()).to_string()).collect();
             (Some(row), format!("{kind} on {}", met.join(" and ")))
         }
+        Some(farro_kernels::Error::TooManyItems(_)) => (None, error.to_string()),
         _ if call.volatile || call.by_row => (None, error.to_string()),
         _ => ((0..rows).find(|&row| (call.kernel)(&at(row), 1).is_err()), error.to_string()),
     };

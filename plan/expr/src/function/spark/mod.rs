@@ -2,6 +2,7 @@
 
 pub(super) mod arithmetic;
 pub(super) mod cast;
+pub(super) mod collection;
 pub(super) mod datetime;
 pub(super) mod errors;
 pub(super) mod hash;

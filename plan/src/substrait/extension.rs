@@ -1,0 +1,41 @@
+//! Our own relations, which Substrait has no message for.
+//!
+//! An `ExtensionSingleRel` whose `detail` is an empty `farro.Explode` or `farro.ExplodeOuter` explodes its input's last
+//! column, a list. In that column's place it yields each item's position, an `i32` that counts from 0, and the item.
+
+use farro_expr::types::type_name;
+use farro_kernels::arrow::schema::DataType;
+use prost::Message;
+use prost_types::value::Kind;
+
+use super::proto;
+use super::translator::{Translator, known};
+use crate::rel::{Node, Rel};
+
+/// The name of the message in an `Any`. From a plan in JSON that comes as a `Value`.
+fn message_name(any: &[u8]) -> Option<String> {
+    let url = match prost_types::Value::decode(any).ok().and_then(|value| value.kind) {
+        Some(Kind::StructValue(mut object)) => match object.fields.remove("@type")?.kind? {
+            Kind::StringValue(url) => url,
+            _ => return None,
+        },
+        _ => prost_types::Any::decode(any).ok()?.type_url,
+    };
+    url.rsplit('/').next().map(str::to_owned)
+}
+
+impl<'a> Translator<'a> {
+    pub fn extension(&mut self, given: &'a proto::ExtensionSingleRel) -> Option<Rel> {
+        let is_outer = match message_name(&given.detail).as_deref() {
+            Some("farro.Explode") => Some(false),
+            Some("farro.ExplodeOuter") => Some(true),
+            _ => self.refuse("relation extension_single"),
+        };
+        let (is_outer, input) = is_outer.zip(self.input("input", &given.input))?;
+        let Some(last) = input.columns().pop() else { return self.refuse("an explosion of no column") };
+        match known(last)?.data_type() {
+            DataType::List(_) => Some(Node::Explode { input, is_outer }.into()),
+            other => self.refuse(format!("an explosion of {}, which is not a list", type_name(other))),
+        }
+    }
+}
