@@ -6,9 +6,9 @@ import scala.util.{Failure, Random, Success, Try}
 import org.apache.spark.SparkThrowable
 import org.apache.spark.sql.catalyst.InternalRow
 import org.apache.spark.sql.catalyst.analysis.UnresolvedAttribute
-import org.apache.spark.sql.catalyst.expressions.{SafeProjection, UnsafeProjection}
+import org.apache.spark.sql.catalyst.expressions.{SafeProjection, UnresolvedNamedLambdaVariable, UnsafeProjection}
 import org.apache.spark.sql.classic.DataFrame
-import org.apache.spark.sql.execution.ProjectExec
+import org.apache.spark.sql.execution.{ProjectExec, SQLExecution}
 import org.apache.spark.sql.farro.substrait.Evaluation
 import org.apache.spark.sql.types._
 import org.apache.spark.unsafe.types.UTF8String
@@ -69,22 +69,30 @@ abstract class CallSuite extends FarroSuite {
     val used = read(call, columns)
     val rows = combinations(used, random)
     val projections = plain(frame(call, used, Seq(Nil)).queryExecution.sparkPlan).collect { case p: ProjectExec => p }
-    val steps = projections.reverse.map(step => UnsafeProjection.create(step.projectList, step.child.output))
-    steps.foreach(_.initialize(0))
+    def compiled = projections.reverse
+      .map(step =>
+        UnsafeProjection.create(step.projectList.map(_.freshCopyIfContainsStatefulExpression()), step.child.output)
+      )
+      .tapEach(_.initialize(0))
+    // An error leaves a map's builder with the entries that it had.
+    val isStateful = projections.flatMap(_.projectList).exists(_.exists(e => e.stateful && e.deterministic))
+    var steps = compiled
     val kind = projections.headOption.fold(used.head.kind)(_.output.head.dataType)
     val (passing, failing) = rows.partitionMap { row =>
       Try(Answer.text(steps.foldLeft(row)((input, step) => step(input)), 0, kind)) match {
         case Success(text)  => Left(row -> text)
-        case Failure(error) => Right(row -> CallSuite.described(error))
+        case Failure(error) =>
+          if (isStateful) steps = compiled
+          Right(row -> CallSuite.described(error))
       }
     }
     val parts = passing +: random.shuffle(failing).take(CallSuite.FailingRows).map(Seq(_))
-    val found = frame(call, used, parts.map(_.map(_._1))).queryExecution.executedPlan
+    val outcomes = frame(call, used, parts.map(_.map(_._1))).queryExecution.executedPlan
       .execute()
       .mapPartitions(rows =>
         Iterator(Try(rows.map(Answer.text(_, 0, kind)).toList).toEither.left.map(CallSuite.described))
       )
-      .collect()
+    val found = SQLExecution.withSQLConfPropagated(spark)(outcomes.collect())
     def shown(row: InternalRow) = used.indices.map(at => Answer.text(row, at, used(at).kind)).mkString(", ").take(300)
     val isDenied = failing.nonEmpty && !projections.flatMap(_.projectList).exists(Evaluation.canFail)
     Option.when(isDenied)(s"it is marked as total, but on ${shown(failing.head._1)} ${failing.head._2}").toSeq ++
@@ -102,7 +110,10 @@ abstract class CallSuite extends FarroSuite {
 
   private def read(call: String, columns: Seq[Values]): Seq[Values] = spark.sessionState.sqlParser
     .parseExpression(call)
-    .collect { case name: UnresolvedAttribute => name.nameParts.head }
+    .collect {
+      case name: UnresolvedAttribute           => name.nameParts.head
+      case name: UnresolvedNamedLambdaVariable => name.nameParts.head
+    }
     .distinct
     .flatMap(name => columns.find(_.name == name).orElse(column(name)))
     .padTo(1, Values("unused", IntegerType, Seq(0)))

@@ -42,7 +42,7 @@ class FallbackSuite extends FarroSuite {
 
   test("an operator stays on Spark") {
     val plan =
-      checkFallback("SELECT e, count(*) FROM t LATERAL VIEW explode(list) AS e GROUP BY e", "no native operator")
+      checkFallback("SELECT e, count(*) FROM t LATERAL VIEW json_tuple(s, 'a') AS e GROUP BY e", "generator")
     assert(nodes(plan).containsSlice(Seq("FarroRowToColumnar", "Generate")))
   }
 

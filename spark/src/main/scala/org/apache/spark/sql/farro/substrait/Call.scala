@@ -44,7 +44,10 @@ private[farro] final class Replay(val types: Seq[DataType], val run: InternalRow
 
 private[farro] object Replay {
 
-  /** Constants stay in place, since some expressions evaluate those without a row. */
+  /**
+   * Constants stay in place, since some expressions evaluate those without a row. An error leaves one that has state, such
+   * as a map's builder, unfit for the next task.
+   */
   def of(original: Expression): Replay = {
     val operands = Entry.operands(original)
     val arguments = operands.zipWithIndex.map {
@@ -53,7 +56,7 @@ private[farro] object Replay {
     }
     val bound = original.withNewChildren(original.children.dropRight(operands.size) ++ arguments)
     val read = arguments.lastIndexWhere(!_.foldable) + 1
-    new Replay(arguments.take(read).map(_.dataType).toList, bound.eval)
+    new Replay(arguments.take(read).map(_.dataType).toList, bound.freshCopyIfContainsStatefulExpression().eval(_))
   }
 }
 

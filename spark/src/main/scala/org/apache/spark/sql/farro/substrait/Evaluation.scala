@@ -20,6 +20,7 @@ private[farro] object Evaluation extends PredicateHelper {
     case _: GetStructField | _: CreateNamedStruct | _: NormalizeNaNAndZero | _: HashExpression[_]              => false
     case _: GetDateField | _: GetTimeField | _: DateAdd | _: DateSub | _: DateDiff | _: UnscaledValue          => false
     case _: Substring | _: StringPredicate | _: Length | _: String2StringExpression | _: String2TrimExpression => false
+    case _: LambdaFunction                                                                                     => false
     case e: Concat                                                   => e.dataType.isInstanceOf[ArrayType]
     case e: BinaryArithmetic if e.dataType.isInstanceOf[NumericType] =>
       val isTotal = !e.isInstanceOf[DivModLike] && !e.isInstanceOf[Pmod] && Set[Any](FloatType, DoubleType)(e.dataType)

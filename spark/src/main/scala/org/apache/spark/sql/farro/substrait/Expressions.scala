@@ -8,6 +8,7 @@ import scala.jdk.CollectionConverters._
 import io.substrait.proto.{Expression => Written, FunctionArgument, FunctionOption, ProjectRel, SortField}
 import io.substrait.proto.Expression.{FieldReference, IfThen, Nested, ReferenceSegment, SingularOrList}
 import io.substrait.proto.SortField.SortDirection
+import io.substrait.proto.Type.Nullability.NULLABILITY_REQUIRED
 
 import org.apache.spark.sql.catalyst.expressions._
 import org.apache.spark.sql.catalyst.optimizer.NormalizeNaNAndZero
@@ -20,6 +21,9 @@ import org.apache.spark.sql.types._
 private[farro] final class Expressions(plan: PlanBuilder, input: Seq[Attribute]) {
   private val positions = input.map(_.exprId).zipWithIndex.reverse.toMap
   private var depth = 0
+
+  /** The variables of the lambdas around the expression that is being written, innermost first. */
+  private var lambdas = List.empty[Seq[ExprId]]
 
   /** Its native form, or else a call of Spark's own code. The plan's planner decides whether it may have those. */
   def apply(expression: Expression): Written = {
@@ -42,21 +46,19 @@ private[farro] final class Expressions(plan: PlanBuilder, input: Seq[Attribute])
 
   private def native(expression: Expression): Written = {
     Settings.exclusion(expression, SQLConf.get).foreach(unsupported)
-    // A column is always let in, so that Spark's code for the rest can read it.
-    refuse(depth >= Expressions.MaxDepth && !expression.isInstanceOf[Attribute], Expressions.TooDeep)
+    // A leaf is always let in, since the call of Spark's code for the rest has columns and constants.
+    refuse(depth >= Expressions.MaxDepth && expression.children.nonEmpty, Expressions.TooDeep)
     Types(expression.dataType)
     depth += 1
     val written =
       try translate(expression).build
       finally depth -= 1
-    if (plan.probesCalls && written.hasScalarFunction && !readsOuterVariable(expression)) probe(written, expression)
+    if (plan.probesCalls && written.hasScalarFunction && !expression.references.exists(isVariable))
+      probe(written, expression)
     written
   }
 
-  private def readsOuterVariable(expression: Expression): Boolean = {
-    val own = expression.collect { case lambda: LambdaFunction => lambda.arguments.map(_.exprId) }.flatten
-    expression.exists(PartialFunction.cond(_) { case variable: NamedLambdaVariable => !own.contains(variable.exprId) })
-  }
+  private def isVariable(column: Attribute): Boolean = lambdas.exists(_.contains(column.exprId))
 
   private def probe(written: Written, expression: Expression): Unit = {
     val rows = Relation.read("input", Types.positional(input.map(_.dataType)), input)
@@ -71,7 +73,24 @@ private[farro] final class Expressions(plan: PlanBuilder, input: Seq[Attribute])
   def anchor(call: Call): Int = plan.anchor(call.function, call.children.map(_.dataType), call.replay)
 
   def arguments(call: Call): JavaList[FunctionArgument] =
-    call.children.map(child => FunctionArgument.newBuilder.setValue(apply(child)).build).asJava
+    call.children.map(child => FunctionArgument.newBuilder.setValue(argument(child)).build).asJava
+
+  /** A lambda is no expression by itself. */
+  private def argument(value: Expression): Written = value match {
+    case lambda @ LambdaFunction(_, variables, _) =>
+      val parameters = Types.struct(Types.positional(variables.map(_.dataType))).setNullability(NULLABILITY_REQUIRED)
+      val before = plan.jvmCalls.size
+      lambdas ::= variables.map(_.exprId)
+      val body =
+        try apply(Lambdas.body(lambda))
+        finally lambdas = lambdas.tail
+      refuse(
+        plan.jvmCalls.drop(before).flatMap(_.operands).exists(Lambdas.capturesCollection(lambda, _)),
+        "a lambda that would hand Spark's code a copy of an array or a map for each item"
+      )
+      Written.newBuilder.setLambda(Written.Lambda.newBuilder.setParameters(parameters).setBody(body)).build
+    case _ => apply(value)
+  }
 
   def options(call: Call): JavaList[FunctionOption] =
     call.options.map { case (name, value) => FunctionOption.newBuilder.setName(name).addPreference(value).build }.asJava
@@ -98,6 +117,10 @@ private[farro] final class Expressions(plan: PlanBuilder, input: Seq[Attribute])
   private def translate(expression: Expression): Written.Builder = {
     def written = Written.newBuilder
     expression match {
+      case variable: Attribute if isVariable(variable) =>
+        val steps = lambdas.indexWhere(_.contains(variable.exprId))
+        val lambda = FieldReference.LambdaParameterReference.newBuilder.setStepsOut(steps)
+        written.setSelection(field(lambdas(steps).indexOf(variable.exprId)).setLambdaParameterReference(lambda))
       case column: Attribute =>
         val position = positions.getOrElse(column.exprId, unsupported(s"the column $column, which no input has"))
         written.setSelection(field(position).setRootReference(FieldReference.RootReference.getDefaultInstance))

@@ -6,6 +6,7 @@ import scala.collection.mutable
 
 import org.apache.spark.sql.catalyst.expressions._
 import org.apache.spark.sql.catalyst.expressions.aggregate.AggregateFunction
+import org.apache.spark.sql.catalyst.expressions.codegen.CodegenFallback
 import org.apache.spark.sql.catalyst.trees.LeafLike
 import org.apache.spark.sql.execution.{ScalarSubquery => ExecutedSubquery}
 import org.apache.spark.sql.types.{DataType, LongType, StringType}
@@ -57,7 +58,8 @@ private[farro] object JvmCall {
     def readsVariable(part: Expression) =
       part.exists(PartialFunction.cond(_) { case variable: NamedLambdaVariable => variables(variable.exprId) })
     def isOperand(part: Expression, isAlwaysRead: Boolean) = !part.foldable && !readsVariable(part) &&
-      (isAlwaysRead || (part.deterministic && !Evaluation.canFail(part))) && isNative(part)
+      (isAlwaysRead || (part.deterministic && !Evaluation.canFail(part))) && isNative(part) &&
+      !(root.isInstanceOf[CodegenFallback] && CollectionFunctions.differsIfInterpreted(part))
     def bind(part: Expression, isAlwaysRead: Boolean): Expression = part match {
       case query: ExecutedSubquery            => if (plan.isDryRun) Literal(null, query.dataType) else query.toLiteral
       case _ if isOperand(part, isAlwaysRead) =>

@@ -18,7 +18,8 @@ private[farro] object Operators {
     case ExpandExec(projections, output, _)          => expand(plan, inputs.head, projections, output)
     case _: HashAggregateExec | _: SortAggregateExec =>
       new Aggregates(plan, node.asInstanceOf[BaseAggregateExec], inputs.head).relation
-    case window: WindowExec =>
+    case generate: GenerateExec => Generators.relation(plan, generate, inputs.head)
+    case window: WindowExec     =>
       new Windows(plan, inputs.head, window.partitionSpec, window.orderSpec)
         .relation(window.windowExpression, node.output)
     case WindowGroupLimitExec(partition, order, rank, limit, _, _) =>
