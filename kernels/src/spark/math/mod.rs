@@ -12,6 +12,7 @@
 mod exponential;
 mod geometric;
 mod numerals;
+mod pattern;
 mod round;
 
 use arrow_array::{Array, Float64Array};
@@ -20,6 +21,7 @@ use arrow_buffer::NullBuffer;
 pub use self::exponential::{exp, expm1, ln, log1p, log2, log10, pow};
 pub use self::geometric::{acos, acosh, asin, asinh, atan, atan2, atanh, cbrt, cosh, hypot, sinh, tanh};
 pub use self::numerals::{NumberFormat, bin, conv};
+pub use self::pattern::NumberPattern;
 pub use self::round::{round, rounded_type};
 use crate::map;
 use crate::simd::autovectorize;

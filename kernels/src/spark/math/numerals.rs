@@ -106,8 +106,9 @@ impl NumberFormat {
         self.lay_out(unscaled < 0, digits, dropped - i32::from(scale), out);
     }
 
-    /// Appends a double. It is rounded as its `digits` are, unless those end in a tie, which its exact value then breaks.
-    pub fn double(self, value: f64, digits: Digits, out: &mut TextWriter) {
+    /// Appends a double. It is rounded as Java 17's digits are, which `DecimalFormat` has kept up to Java 25, unless those
+    /// end in a tie, which its exact value then breaks.
+    pub fn double(self, value: f64, out: &mut TextWriter) {
         match value {
             0.0 => return self.lay_out(value.is_sign_negative(), 0, 0, out),
             f64::INFINITY => return out.push("∞"),
@@ -115,7 +116,7 @@ impl NumberFormat {
             _ if value.is_nan() => return out.push("NaN"),
             _ => {}
         }
-        let (digits, exponent) = digits.of(value);
+        let (digits, exponent) = Digits::Java17.of(value);
         let dropped = (-exponent - self.most_places).max(0);
         let is_tie = TENS.get(dropped as usize).is_some_and(|unit| 2 * (i128::from(digits) % unit) == *unit);
         let rule = match is_tie.then(|| exactly_against(value.abs(), digits, exponent)) {

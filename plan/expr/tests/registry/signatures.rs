@@ -21,7 +21,7 @@ fn columns() -> Vec<ArrayRef> {
     let mut columns: Vec<_> = numeric.iter().map(|to| cast(&numbers, to).unwrap()).collect();
     columns.extend(temporal.iter().map(|to| cast(&cast(&numbers, &Int64).unwrap(), to).unwrap()));
     columns.push(cast(&numbers, &Interval(IntervalUnit::YearMonth)).unwrap());
-    for text in ["year", "i", "UTC"] {
+    for text in ["year", "i", "99", "UTC"] {
         columns.push(Arc::new(StringViewArray::from(vec![Some(text), None, Some("a string that is not inline")])));
     }
     columns.push(cast(&columns[columns.len() - 1], &BinaryView).unwrap());

@@ -8,11 +8,11 @@ use farro_kernels::slice::Operand;
 use farro_kernels::slice::round::Rounding;
 use farro_kernels::spark::Mode;
 use farro_kernels::spark::float::Digits;
-use farro_kernels::spark::math::{self, NumberFormat};
+use farro_kernels::spark::math::{self, NumberFormat, NumberPattern};
 use farro_kernels::text::Text;
 
 use super::cast::digits;
-use super::{mode, with_mode};
+use super::{mode, partial, with_mode};
 use crate::expr::{Expr, Nulls, Value};
 use crate::function::adapter::{self, checked, native};
 use crate::function::context::{BindContext, Bound};
@@ -22,6 +22,7 @@ use crate::signature::{Declaration, Returns, Type};
 
 const X: (&str, Type) = ("x", Type::Float64);
 const COUNT: Type = Type::Constant(&Type::Int64);
+const PATTERN: (&str, Type) = ("pattern", Type::Constant(&Type::String));
 
 const ROUNDED: &str = "scale = max(0, min(S1, integer_parameter(places)))
 precision = min(max(P1 - S1 + 1 + scale, 1 - integer_parameter(places)), 38)
@@ -101,8 +102,11 @@ pub fn functions() -> Vec<Function> {
             .bind(conv),
         spark("format_number", "`x` rounded half to even, with so many digits after and before the point, and a comma between groups of `group`. A float takes at most 2 places.")
             .takes([("x", Type::Number)].into_iter().chain(layout.map(|name| (name, COUNT))), Type::Text)
-            .option::<Digits>()
             .bind(format_number),
+        with_mode("to_number", "The decimal that `text` spells by a `pattern` such as `S$999,999.00`, which must have a digit before its point.")
+            .takes([("text", Type::Text), PATTERN], Type::Decimal)
+            .bind(to_number),
+        spark("to_char", "`x` as text by such a pattern.").takes([("x", Type::Decimal), PATTERN], Type::Text).bind(to_char),
     ]
 }
 
@@ -162,15 +166,14 @@ fn conv(context: &BindContext) -> Bound {
 fn format_number(context: &BindContext) -> Bound {
     let count =
         |at| context.integer(at).and_then(|count| u8::try_from(count).ok()).ok_or("each count must be from 0 to 255");
-    let (format, x, digits) =
-        (NumberFormat::new(count(1)?, count(2)?, count(3)?, count(4)?), &context.args[0], digits(context));
+    let (format, x) = (NumberFormat::new(count(1)?, count(2)?, count(3)?, count(4)?), &context.args[0]);
     let (call, x) = if x.data_type().is_floating() {
         if count(2)? > NumberFormat::DOUBLE_PLACES {
             return Err("a float takes at most 2 places".into());
         }
         let call = context.call(move |args, rows| {
             adapter::written::<(f64,)>(args, rows, &DataType::BinaryView, |(x,), out| {
-                format.double(x, digits, out);
+                format.double(x, out);
                 Ok(())
             })
         });
@@ -185,5 +188,34 @@ fn format_number(context: &BindContext) -> Bound {
         });
         (call, x.clone())
     };
+    Ok(call.apply([x], DataType::BinaryView))
+}
+
+fn pattern(context: &BindContext) -> Bound<NumberPattern> {
+    Ok(context
+        .string(1)
+        .and_then(NumberPattern::new)
+        .ok_or("the pattern is not one of 1 to 38 digits, with one before the point")?)
+}
+
+fn to_number(context: &BindContext) -> Bound {
+    let (pattern, mode) = (pattern(context)?, mode(context));
+    let result = DataType::Decimal128(pattern.decimal_type().precision(), pattern.decimal_type().scale());
+    let kernel = checked::<(Text,)>(&result, Overflow::Error, move |(text,)| match pattern.parse(text.bytes()) {
+        None if mode == Mode::Ansi => Err("the text does not match the pattern".into()),
+        value => Ok(value),
+    });
+    Ok(partial(context.call(kernel), mode).apply([context.args[0].clone()], result))
+}
+
+fn to_char(context: &BindContext) -> Bound {
+    let (pattern, [x, _]) = (pattern(context)?, context.args());
+    let DataType::Decimal128(_, scale @ 0..) = *x.data_type() else { return Err("the scale is negative".into()) };
+    let call = context.call(move |args, rows| {
+        adapter::written::<(i128,)>(args, rows, &DataType::BinaryView, |(x,), out| {
+            pattern.print(x, scale as u8, out);
+            Ok(())
+        })
+    });
     Ok(call.apply([x], DataType::BinaryView))
 }

@@ -85,6 +85,28 @@ class MathSuite extends CallSuite {
     checkRefused()("format_number(d, 3)", "format_number(i, k)", "format_number(i, '#%')")
   }
 
+  test("to_number and to_char") {
+    val patterns = "999 00 9,909.99 s$99g0d0 MI999.S 99,99.PR S0.009PR 99.MI 9.9S MI$9".split(' ').toSeq
+    val random = new Random(2)
+    val parts = Seq("< - + $ -$ <-", "1 07 123 ٣ , 1,234 12,3 \u2003\u001c4 \u00a0", ". .5 .05 .1,0 .1234", "> - + \t")
+    val texts = Seq.fill(2500)(
+      parts
+        .map(_.split(' '))
+        .map { all =>
+          if (random.nextInt(all.length) < 3 && all.length < 9 || random.nextInt(4) == 0) ""
+          else all(random.nextInt(all.length))
+        }
+        .mkString
+    )
+    val numbers =
+      values("n", "DECIMAL(9, 3)", "0 -1 0.5 -0.05 0.001 12 -99.9 100 1234.56 -1000 123456".split(' ').toSeq: _*)
+    checkCalls(strings("t", texts: _*), numbers)(
+      patterns.flatMap(pattern => Seq(s"try_to_number(t, '$pattern')", s"to_char(n, '$pattern')")) ++
+        Seq("to_number(t, 'S9,999.99')", "try_to_number(s, '99.9')", s"to_char(wide, '${"9" * 28}.${"0" * 10}')"): _*
+    )
+    checkRefused()("to_number(s, '.99')")
+  }
+
   test("hashes take any seed") {
     def hashes = {
       val rows = spark.range(100)

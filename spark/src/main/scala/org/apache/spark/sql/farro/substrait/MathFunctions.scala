@@ -9,6 +9,7 @@ import scala.util.Try
 import org.apache.spark.sql.catalyst.expressions._
 import org.apache.spark.sql.farro.substrait.Entry.{partly, rewrite, spark, standard, static}
 import org.apache.spark.sql.types._
+import org.apache.spark.unsafe.types.UTF8String
 
 /** Arithmetic, mathematics, casts and hashes. */
 private[farro] object MathFunctions {
@@ -63,11 +64,13 @@ private[farro] object MathFunctions {
     spark[Conv]("conv").ansiIf(_.ansiEnabled).failsIf(_.ansiEnabled),
     spark[FormatNumber]("format_number")
       .arguments(e => e.x +: layout(e).get.map(Literal(_)))
-      .option("digits")(_ => Casts.digits)
       .total
       .only("with constant places, or a constant pattern of `#`, `0`, commas and a point; a float to 2 places at most")(
         layout(_).nonEmpty
       ),
+    byPattern(spark[ToNumber]("to_number:vbin_str")),
+    byPattern(spark[TryToNumber]("to_number:vbin_str").mode(_ => EvalMode.TRY).total),
+    byPattern(spark[ToCharacter]("to_char:dec_str").total),
     spark[BitwiseCount]("bit_count").total,
     spark[BitwiseGet]("bit_get"),
     static(classOf[BitmapExpressionUtils], "bitmapBucketNumber", "bitmap_bucket_number").total,
@@ -109,6 +112,14 @@ private[farro] object MathFunctions {
   private def strictUpTo[E <: Expression: ClassTag](java: Int, name: String): Entry[E] =
     spark[E](name).total.only(s"up to Java $java")(_ => Runtime.version.feature <= java)
 
+  private def byPattern[E <: BinaryExpression](entry: CallEntry[E]): Entry[E] = {
+    def pattern(e: E) = PartialFunction.condOpt(e.right) { case Literal(text: UTF8String, _) => text.toString }
+    def isCovered(text: String) = text.matches("(?i)(S|MI)?\\$?[09][09,G.DSMIPR]*") && text.count(_.isDigit) <= 38
+    entry
+      .arguments(e => Seq(e.left, Text(pattern(e).get)))
+      .only("with a constant pattern of up to 38 digits, one of them before the point")(pattern(_).exists(isCovered))
+  }
+
   /** The least and the most places, the least digits before the point, and the size of a group. */
   private def layout(call: FormatNumber): Option[Seq[Int]] = {
     val symbols = new DecimalFormatSymbols(Locale.US)
@@ -121,9 +132,8 @@ private[farro] object MathFunctions {
         }
       case _ => None
     }
-    counts.filter(all =>
-      all.forall((0 to 100).contains) && (!isFloat(call.x) || all(1) <= 2 && symbols.getNaN == "NaN")
-    )
+    val takesFloats = Runtime.version.feature <= 25 && symbols.getNaN == "NaN"
+    counts.filter(all => all.forall((0 to 100).contains) && (!isFloat(call.x) || takesFloats && all(1) <= 2))
   }
 
   private def isFloat(e: Expression): Boolean = e.dataType == FloatType || e.dataType == DoubleType
