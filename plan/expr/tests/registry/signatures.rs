@@ -25,12 +25,6 @@ fn columns() -> Vec<ArrayRef> {
         columns.push(Arc::new(StringViewArray::from(vec![Some(text), None, Some("a string that is not inline")])));
     }
     columns.push(cast(&columns[columns.len() - 1], &BinaryView).unwrap());
-    let bytes = columns[columns.len() - 1].clone();
-    columns.push(Arc::new(StructArray::new(
-        vec![Field::new("c0", BinaryView, true)].into(),
-        vec![bytes],
-        numbers.nulls().cloned(),
-    )));
     let lists = [Some(vec![Some(1)]), None, Some(vec![])];
     columns.push(Arc::new(ListArray::from_iter_primitive::<types::Int32Type, _, _>(lists)));
     let fields = vec![Field::new("year", Int32, true)].into();

@@ -5,7 +5,7 @@ import scala.util.Random
 import org.apache.spark.sql.catalyst.expressions.ToPrettyString
 import org.apache.spark.sql.classic.ExpressionUtils
 
-/** The casts that involve no date, time or interval. */
+/** The casts of numbers, strings and nested values. */
 class CastSuite extends CallSuite {
   private def both(casts: String*) = casts.flatMap(cast => Seq(s"cast($cast)", s"try_cast($cast)"))
 
@@ -66,6 +66,19 @@ class CastSuite extends CallSuite {
         "if(flag, texts, NULL) AS ARRAY<INT>",
         "if(flag, struct(s, texts), NULL) AS STRUCT<a: INT, b: ARRAY<INT>>"
       ): _*
+    )
+  }
+
+  test("nested dates and times") {
+    val days = values(
+      "days",
+      "ARRAY<STRUCT<a: STRING, b: DATE>>",
+      "array(struct('2020-1-2', DATE '2000-02-29'), NULL)",
+      "array(struct('oat', NULL))"
+    )
+    val named = values("named", "MAP<INT, DATE>", "map(1, DATE '2000-02-29', 2, NULL)", "map()")
+    checkCalls(days, named)(
+      both("days AS ARRAY<STRUCT<a: DATE, b: TIMESTAMP_NTZ>>", "named AS MAP<INT, STRING>", "days AS STRING"): _*
     )
   }
 

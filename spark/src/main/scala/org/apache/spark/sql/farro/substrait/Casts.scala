@@ -26,6 +26,27 @@ private[farro] object Casts {
           text(value, zone, if (mode == EvalMode.TRY) EvalMode.ANSI else mode, notation)
       }
       .orElse(TimeCasts.lower(cast))
+      .orElse(byParts(cast))
+  }
+
+  /** A nested cast that is not direct, such as one of times, as a cast of each part. */
+  private def byParts(cast: Cast): Option[Expression] = {
+    val value = cast.child
+    def part(of: Expression, to: DataType) = Cast(of, to, cast.timeZoneId, cast.evalMode)
+    def onLast(to: DataType, types: DataType*) = {
+      val variables = types.map(NamedLambdaVariable("part", _, nullable = true))
+      LambdaFunction(part(variables.last, to), variables)
+    }
+    def isColumn(e: Expression) = !e.exists(step => !step.isInstanceOf[Attribute] && !step.isInstanceOf[GetStructField])
+    PartialFunction.condOpt((value.dataType, cast.dataType)) {
+      case (ArrayType(old, _), ArrayType(item, true)) => ArrayTransform(value, onLast(item, old))
+      case (MapType(oldKey, old, _), MapType(key, its, true)) if key == oldKey =>
+        TransformValues(value, onLast(its, key, old))
+      // Each field reads the struct again.
+      case (_: StructType, to @ StructType(fields)) if isColumn(value) && fields.forall(_.nullable) =>
+        val parts = fields.indices.map(at => part(GetStructField(value, at), fields(at).dataType))
+        If(IsNull(value), Literal(null, to), Retyped(CreateStruct.create(parts), to))
+    }
   }
 
   /** What `show` prints. It has a setting of its own for binaries. */
