@@ -34,6 +34,7 @@ mod tests {
     pub mod rows;
     pub mod size;
     pub mod sort;
+    pub mod spark_aggregates;
     pub mod spark_values;
     pub mod support;
     pub mod table;
@@ -66,6 +67,7 @@ const FAMILIES: &[&[Property]] = &[
     partition::PROPERTIES,
     size::PROPERTIES,
     sort::PROPERTIES,
+    spark_aggregates::PROPERTIES,
     table::PROPERTIES,
     take::PROPERTIES,
     window::PROPERTIES,

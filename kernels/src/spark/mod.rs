@@ -1,6 +1,8 @@
 //! Kernels on Arrow arrays that give Apache Spark's results, bit for bit.
 
+pub mod aggregate;
 pub mod arithmetic;
+pub mod bloom;
 pub mod cast;
 mod column;
 pub mod compare;

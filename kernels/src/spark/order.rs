@@ -6,12 +6,13 @@ use arrow_array::{Array, ArrayRef, make_array};
 use arrow_buffer::{ArrowNativeType, Buffer};
 use arrow_data::ArrayData;
 use arrow_schema::{DataType, SortOptions};
+use bytemuck::cast_slice;
 
 use super::column::{Column, Shape};
-use crate::Result;
 use crate::simd::dispatch;
 use crate::slice::canonical::{Canonical, FloatBits};
 use crate::slice::hash::Keys;
+use crate::{Error, Result, map};
 
 /// Turns -0.0 into 0.0 and every NaN into one NaN, at any depth. arrow-rs's comparators and row format then order
 /// and group floats as Spark does. An array whose type holds no floats is returned as it is.
@@ -113,6 +114,32 @@ pub(super) fn rank(keys: Keys<'_>, row: usize) -> i128 {
         Keys::NarrowDecimal(values) | Keys::WideDecimal(values) => values[row],
         Keys::Strings(_) => unreachable!("strings have no fixed width"),
     }
+}
+
+/// Whether [`ranks`] takes this type.
+pub fn has_ranks(data_type: &DataType) -> bool {
+    super::values::is_integer(data_type)
+        || matches!(data_type, DataType::Float32 | DataType::Float64 | DataType::Decimal128(..))
+}
+
+/// Integers that order as Spark orders these numbers, dates or timestamps, with anything under the nulls.
+///
+/// ```
+/// use farro_kernels::arrow::array::Float64Array;
+///
+/// let ranks = farro_kernels::spark::order::ranks(&Float64Array::from(vec![-0.0, 0.0, f64::INFINITY, -f64::NAN]))?;
+/// assert!(ranks[0] == ranks[1] && ranks[2] < ranks[3]);
+/// # Ok::<(), farro_kernels::Error>(())
+/// ```
+pub fn ranks(column: &dyn Array) -> Result<Vec<i128>> {
+    let bytes = || super::values::value_bytes(column);
+    Ok(match (column.data_type(), super::values::integers(column)) {
+        (_, Some(integers)) => map::unary::<i64, _>(&integers, i128::from),
+        (DataType::Float32, _) => map::unary::<f32, _>(cast_slice(bytes()?), |value| float_rank(value.into()).into()),
+        (DataType::Float64, _) => map::unary::<f64, _>(cast_slice(bytes()?), |value| float_rank(value).into()),
+        (DataType::Decimal128(..), _) => cast_slice(bytes()?).to_vec(),
+        (other, _) => return Err(Error::unsupported("ranks", other)),
+    })
 }
 
 /// Negative floats order by falling magnitude.

@@ -4,9 +4,11 @@
 //! estimates know primitives, views, dictionaries, structs, lists and maps, and count other values as one byte.
 
 use std::ops::Range;
+use std::sync::Arc;
 
 use arrow_array::cast::AsArray;
-use arrow_array::{Array, ArrayRef};
+use arrow_array::types::{ByteViewType, Int32Type};
+use arrow_array::{Array, ArrayRef, GenericByteViewArray, make_array};
 use arrow_schema::DataType;
 
 use crate::Result;
@@ -14,7 +16,6 @@ use crate::error::check_len;
 use crate::simd::autovectorize;
 use crate::slice::views::outside_bytes;
 use crate::strings::INLINE;
-use arrow_array::types::Int32Type;
 
 /// The most rows and bytes in a batch. One row always fits.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -75,6 +76,28 @@ pub fn array_bytes(column: &dyn Array) -> usize {
             _ => column.to_data().get_slice_memory_size().unwrap_or_else(|_| column.get_buffer_memory_size()),
         },
     }
+}
+
+/// The same values, no longer holding on to the pages and dictionaries that a filter or a join picked them from.
+pub fn compact(column: &ArrayRef) -> Result<ArrayRef> {
+    fn compact_views<T: ByteViewType>(views: &GenericByteViewArray<T>) -> ArrayRef {
+        let held: usize = views.data_buffers().iter().map(|buffer| buffer.capacity().max(buffer.len())).sum();
+        Arc::new(if held > (array_bytes(views) - 16 * views.len()) * 5 / 4 { views.gc() } else { views.clone() })
+    }
+    Ok(match column.data_type() {
+        DataType::Utf8View => compact_views(column.as_string_view()),
+        DataType::BinaryView => compact_views(column.as_binary_view()),
+        DataType::Dictionary(..) if column.as_any_dictionary().values().len() > column.len() => {
+            compact(&super::values::flatten(column)?)?
+        }
+        DataType::List(_) | DataType::Map(..) | DataType::Struct(_) => {
+            let data = column.to_data();
+            let children = data.child_data().iter().map(|child| Ok(compact(&make_array(child.clone()))?.to_data()));
+            let children = children.collect::<Result<_>>()?;
+            make_array(data.into_builder().child_data(children).build()?)
+        }
+        _ => column.clone(),
+    })
 }
 
 /// A size that no row of the columns passes. It takes one pass and no memory, and may be far above the largest.

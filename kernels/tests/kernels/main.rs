@@ -24,6 +24,7 @@ mod repeats;
 mod rows;
 mod size;
 mod sort;
+mod spark_aggregates;
 mod spark_values;
 mod support;
 mod table;

@@ -6,18 +6,14 @@ mod size;
 
 use std::sync::Arc;
 
-use farro_kernels::arrow::array::cast::AsArray;
-use farro_kernels::arrow::array::types::ByteViewType;
 use farro_kernels::arrow::array::{
-    Array, ArrayRef, BooleanArray, DictionaryArray, GenericByteViewArray, Int32Array, RecordBatch, UInt32Array,
-    make_array, new_empty_array,
+    Array, ArrayRef, BooleanArray, DictionaryArray, Int32Array, RecordBatch, UInt32Array, new_empty_array,
 };
 use farro_kernels::arrow::buffer::BooleanBuffer;
 use farro_kernels::arrow::schema::{DataType, Schema};
 use farro_kernels::compat::concat::concat as join;
 use farro_kernels::compat::filter::filter_record_batch;
 use farro_kernels::compat::take::{take, take_arrays};
-use farro_kernels::spark::size::array_bytes;
 
 pub(crate) use farro_expr::array::{batch as new, flatten, positions, primitive, rows_without_nulls, with_schema};
 
@@ -83,24 +79,7 @@ pub(crate) fn concat(schema: &Schema, batches: &[RecordBatch]) -> Result<RecordB
 
 /// The same values, no longer holding on to the pages and dictionaries that a filter or a join picked them from.
 pub(crate) fn compact(column: &ArrayRef) -> Result<ArrayRef> {
-    fn compact_views<T: ByteViewType>(views: &GenericByteViewArray<T>) -> ArrayRef {
-        let held: usize = views.data_buffers().iter().map(|buffer| buffer.capacity().max(buffer.len())).sum();
-        Arc::new(if held > (array_bytes(views) - 16 * views.len()) * 5 / 4 { views.gc() } else { views.clone() })
-    }
-    Ok(match column.data_type() {
-        DataType::Utf8View => compact_views(column.as_string_view()),
-        DataType::BinaryView => compact_views(column.as_binary_view()),
-        DataType::Dictionary(..) if column.as_any_dictionary().values().len() > column.len() => {
-            compact(&flatten(column)?)?
-        }
-        DataType::List(_) | DataType::Map(..) | DataType::Struct(_) => {
-            let data = column.to_data();
-            let children = data.child_data().iter().map(|child| Ok(compact(&make_array(child.clone()))?.to_data()));
-            let children = children.collect::<Result<_>>()?;
-            make_array(data.into_builder().child_data(children).build()?)
-        }
-        _ => column.clone(),
-    })
+    Ok(farro_kernels::spark::size::compact(column)?)
 }
 
 /// Compacts a batch that is to be kept for long.
@@ -111,6 +90,7 @@ pub(crate) fn retain(batch: &RecordBatch) -> Result<RecordBatch> {
 #[cfg(test)]
 mod tests {
     use farro_kernels::arrow::array::StringViewArray;
+    use farro_kernels::arrow::array::cast::AsArray;
 
     use super::*;
 

@@ -17,7 +17,7 @@ use farro_kernels::arrow::schema::{DataType, Field, FieldRef, Schema, SchemaRef}
 
 pub(crate) use self::aggregate::{Aggregate, Measure};
 pub(crate) use self::join::{Join, JoinKey, JoinKind, JoinOrder, NullKeys};
-pub(crate) use self::window::{Frame, Ranking, Window, WindowCall, WindowFunction, WindowSpec};
+pub(crate) use self::window::{Frame, Offsets, Ranking, Window, WindowCall, WindowFunction, WindowSpec};
 pub(crate) use farro_expr::SortKey;
 
 /// A relation and its schema. To change one, take its [`Node`] apart and make a new `Rel`.

@@ -5,6 +5,7 @@ use std::num::NonZeroUsize;
 use farro_expr::Expr;
 use farro_expr::aggregate::AggregateFunction;
 use farro_kernels::arrow::schema::{DataType, FieldRef};
+use farro_kernels::spark::order::has_ranks;
 
 use super::{Rel, SortKey, field};
 
@@ -35,6 +36,11 @@ pub(crate) enum WindowFunction {
     Ranking(Ranking),
     /// The frame's value at this position from 0, or its last. If it has none, the current row's second argument.
     Nth(Option<usize>),
+    /// The frame's value at this position from 1, counting only those that are not null, from its start or its end.
+    NthValid {
+        nth: NonZeroUsize,
+        from_end: bool,
+    },
     /// An offset of the frame that wrapped around when it was added to the current row's key, or null.
     OverflowingOffset,
     Aggregate(AggregateFunction),
@@ -60,13 +66,37 @@ pub(crate) struct Frame {
     pub by_rows: bool,
     pub start: Option<i64>,
     pub end: Option<i64>,
-    /// Whether an offset is added to the key in the key's own type, and may wrap around, as in Spark.
-    pub wraps: bool,
+    pub offsets: Offsets,
+}
+
+/// How a range's bounds follow from its offsets.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Offsets {
+    /// An offset is added to the key.
+    Exact,
+    /// It is added in the key's own type, and may wrap around, as in Spark.
+    Wrapping,
+    /// It is the position, from 0, of the sort key that holds each row's bound. The keys need not be integers then.
+    SortKeys,
 }
 
 impl Frame {
     pub fn measures_the_key(self) -> bool {
         !self.by_rows && [self.start, self.end].into_iter().flatten().any(|offset| offset != 0)
+    }
+
+    /// Whether the order has the keys that it measures.
+    pub fn suits(self, order: &[SortKey]) -> bool {
+        let key = |at: i64| Some(order.get(usize::try_from(at).ok()?)?.expr.data_type());
+        match self.offsets {
+            _ if !self.measures_the_key() => true,
+            Offsets::SortKeys => {
+                [Some(0), self.start, self.end].into_iter().flatten().all(|at| key(at).is_some_and(has_ranks))
+            }
+            // Under Spark, the bounds of other frames may follow the key.
+            Offsets::Wrapping => key(0).is_some_and(DataType::is_signed_integer),
+            Offsets::Exact => order.len() == 1 && key(0).is_some_and(DataType::is_signed_integer),
+        }
     }
 }
 
@@ -74,7 +104,7 @@ impl WindowCall {
     /// A call of a function that is not an aggregate, or `None` if that name is not one. Counts must be constants.
     pub fn resolve(name: &str, args: &[Expr], frame: Frame) -> Option<Result<Self, String>> {
         use self::Ranking::*;
-        use WindowFunction::{Nth, OverflowingOffset};
+        use WindowFunction::{Nth, NthValid, OverflowingOffset};
         let constant = |arg: &Expr| arg.simplified().cast(&DataType::Int64).ok()?.as_literal()?.as_i64();
         let positive = |arg: &Expr| constant(arg).and_then(|count| NonZeroUsize::new(count.try_into().ok()?));
         let call = |function, args: &[Expr]| Self { function, args: args.to_vec(), frame };
@@ -86,7 +116,7 @@ impl WindowCall {
             default.is_none_or(|default| default.data_type() == value.data_type()).then(|| Self {
                 function: Nth(Some(0)),
                 args: [value].into_iter().chain(default).cloned().collect(),
-                frame: Frame { by_rows: true, start: offset, end: offset, wraps: false },
+                frame: Frame { by_rows: true, start: offset, end: offset, offsets: Offsets::Exact },
             })
         };
         let plain = |ranking| args.is_empty().then(|| call(WindowFunction::Ranking(ranking), &[]));
@@ -110,7 +140,15 @@ impl WindowCall {
                 .filter(|_| args.len() == 2)
                 .and_then(positive)
                 .map(|n| call(Nth(Some(n.get() - 1)), &args[..1])),
-            "overflowing_offset" => (args.is_empty() && frame.measures_the_key()).then(|| call(OverflowingOffset, &[])),
+            "nth_valid" => args.get(1).filter(|_| args.len() == 2).and_then(constant).and_then(|position| {
+                let (nth, from_end) = (NonZeroUsize::new(position.unsigned_abs() as usize)?, position < 0);
+                // A frame without a start lets go of the rows behind its end, where such a pick lies.
+                let start = frame.start.or(from_end.then_some(-i64::MAX));
+                let call = Self { frame: Frame { start, ..frame }, ..call(NthValid { nth, from_end }, &args[..1]) };
+                (frame.by_rows || !from_end).then_some(call)
+            }),
+            "overflowing_offset" => (args.is_empty() && frame.measures_the_key() && frame.offsets != Offsets::SortKeys)
+                .then(|| call(OverflowingOffset, &[])),
             _ => return None,
         };
         Some(found.ok_or_else(|| format!("window function {name} with these arguments")))
@@ -152,7 +190,7 @@ impl WindowCall {
             Ranking(PercentRank | CumeDist) => (DataType::Float64, false),
             Ranking(_) => (DataType::Int64, false),
             OverflowingOffset => (DataType::Int64, true),
-            Nth(_) => (self.args[0].data_type().clone(), true),
+            Nth(_) | NthValid { .. } => (self.args[0].data_type().clone(), true),
             Aggregate(function) => (function.data_type().clone(), function.nullable()),
         };
         field("window", data_type, nullable)

@@ -69,7 +69,6 @@ impl<'a> Translator<'a> {
         call.map(|call| Measure { filter, ..call })
     }
 
-    /// No standard function that we have depends on the order of its rows, so a call's `sorts` change nothing.
     fn aggregate_call(&mut self, call: &'a proto::AggregateFunction, scope: &mut Scope) -> Option<Measure> {
         let name = self.function_name(call.function_reference).and_then(|(name, dialect)| {
             let definition =
@@ -77,7 +76,7 @@ impl<'a> Translator<'a> {
             Some((self.check(definition)?, name, dialect))
         });
         let arguments = self.arguments((&call.arguments, &call.args), &call.options, scope, |_, _| ());
-        let ((definition, name, dialect), Arguments { values: args, enums, options }) = name.zip(arguments)?;
+        let ((definition, name, dialect), Arguments { values: mut args, enums, options }) = name.zip(arguments)?;
         if dialect == Dialect::Spark && !call.sorts.is_empty() {
             return self.refuse(format!("aggregate function {name} with an order of its own"));
         }
@@ -96,16 +95,23 @@ impl<'a> Translator<'a> {
             all(args.iter().map(|arg| self.orderable(arg.clone())))?;
         }
         let types: Vec<_> = args.iter().map(|arg| arg.data_type().clone()).collect();
+        let constants = Vec::from_iter(args.iter().map(|arg| arg.as_literal().cloned()));
+        let keys = self.each("sorts", &call.sorts, |t, key| t.sort_key(key, scope))?;
+        let order = Vec::from_iter(keys.iter().map(|key| (key.expr.data_type().clone(), key.options)));
         let (declared, id) = (self.declared_type(&call.output_type), Some(call.function_reference));
         let call = Invocation {
             dialect,
             args: &types,
+            constants: &constants,
+            order: &order,
             enums: &enums,
             options: &options,
             phase,
             declared: declared.as_ref(),
             id,
         };
-        Some(Measure { function: self.check(definition.resolve(&call))?, args, distinct, filter: None })
+        let function = self.check(definition.resolve(&call))?;
+        args.extend(keys.into_iter().filter(|_| function.is_ordered()).map(|key| key.expr));
+        Some(Measure { function, args, distinct, filter: None })
     }
 }

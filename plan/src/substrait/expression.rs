@@ -13,6 +13,7 @@ use super::proto::function_argument::ArgType;
 use super::proto::r#type::Kind;
 use super::translator::{Translator, all, known};
 use super::types::{MAX_TYPE_DEPTH, depth};
+use super::unsafe_row;
 use super::{MAX_MESSAGES, proto};
 use crate::rel::{Rel, WindowSpec};
 use crate::rewrite::Subquery;
@@ -181,7 +182,7 @@ impl<'a> Translator<'a> {
 
     fn call(&mut self, call: &'a message::ScalarFunction, scope: &mut Scope, conjunct: bool) -> Option<Expr> {
         let function = self.function_name(call.function_reference).and_then(|(name, dialect)| {
-            if self.functions.knows(&name, dialect) {
+            if self.functions.knows(&name, dialect) || unsafe_row::knows(&name, dialect) {
                 Some((name, dialect))
             } else {
                 self.refuse(format!("unknown function {name}"))
@@ -210,7 +211,7 @@ impl<'a> Translator<'a> {
             options: &options,
             declared: declared.as_ref(),
         };
-        let value = self.check(self.functions.bind(&invocation))?;
+        let value = self.check(unsafe_row::bind(&invocation).unwrap_or_else(|| self.functions.bind(&invocation)))?;
         Some(self.rounded_as_declared(value, &call.output_type))
     }
 

@@ -16,6 +16,7 @@ mod set;
 mod subquery;
 mod translator;
 mod types;
+mod unsafe_row;
 mod window;
 
 use farro_expr::function::Functions;

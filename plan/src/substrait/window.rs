@@ -13,7 +13,7 @@ use super::proto::expression::window_function::{Bound, BoundsType, bound};
 use super::proto::plan_rel::RelType;
 use super::proto::{self, AggregationPhase};
 use super::translator::{Translator, all};
-use crate::rel::{Frame, Node, Rel, SortKey, Window, WindowCall, WindowFunction, WindowSpec};
+use crate::rel::{Frame, Node, Offsets, Rel, SortKey, Window, WindowCall, WindowFunction, WindowSpec};
 
 /// What the two messages for a call share.
 struct Written<'a> {
@@ -148,7 +148,7 @@ impl<'a> Translator<'a> {
         (partition, order): (Vec<Expr>, Vec<SortKey>),
         calls: Vec<WindowCall>,
     ) -> Option<WindowSpec> {
-        if calls.iter().any(|call| call.frame.measures_the_key()) && !is_by_one_integer(&order) {
+        if !calls.iter().all(|call| call.frame.suits(&order)) {
             return self.refuse("a range with an offset, where the order is not by one integer");
         }
         Some(WindowSpec { partition, order, calls })
@@ -170,13 +170,19 @@ impl<'a> Translator<'a> {
         let by_rows = self.choice("bounds_type", call.bounds_type).map(|kind: BoundsType| kind == BoundsType::Rows);
         let (start, end) = (self.bound("lower_bound", call.lower_bound), self.bound("upper_bound", call.upper_bound));
         let ((name, dialect), Arguments { values: mut args, enums, mut options }) = name.zip(arguments)?;
-        let asks_to_wrap = |(option, values): &mut (String, Vec<String>)| {
-            option.eq_ignore_ascii_case("bound_overflow")
-                && values.iter().any(|value| value.eq_ignore_ascii_case("WRAP"))
+        let mut asks = |name: &str, wanted: &str| {
+            let is_it = |(option, values): &mut (String, Vec<String>)| {
+                option.eq_ignore_ascii_case(name) && values.iter().any(|value| value.eq_ignore_ascii_case(wanted))
+            };
+            options.extract_if(.., is_it).count() > 0
         };
-        let wraps = options.extract_if(.., asks_to_wrap).count() > 0;
+        let offsets = match (asks("bounds", "SORT_KEYS"), asks("bound_overflow", "WRAP")) {
+            (true, _) => Offsets::SortKeys,
+            (_, true) => Offsets::Wrapping,
+            _ => Offsets::Exact,
+        };
         let (frame, declared) =
-            (Frame { by_rows: by_rows?, start: start?, end: end?, wraps }, self.declared_type(call.output_type));
+            (Frame { by_rows: by_rows?, start: start?, end: end?, offsets }, self.declared_type(call.output_type));
         let is_whole = matches!(
             self.choice("phase", call.phase)?,
             AggregationPhase::Unspecified | AggregationPhase::InitialToResult
@@ -203,6 +209,8 @@ impl<'a> Translator<'a> {
         let call = Invocation {
             dialect,
             args: &types,
+            constants: &Vec::from_iter(args.iter().map(|arg| arg.as_literal().cloned())),
+            order: &[],
             enums: &enums,
             options: &options,
             phase,

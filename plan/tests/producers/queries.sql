@@ -155,9 +155,13 @@ select dept, grouping(dept) as g, count(*) as n from emp group by rollup (dept)
 select dept, active, grouping(dept, active) as g, count(*) as n from emp group by rollup (dept, active)
 select max(n) as most from (select dept, count(*) as n from emp group by dept) as t
 select extract(year from hired) as y, count(*) as n from emp group by extract(year from hired) order by y nulls last
-select median(age) as m from emp -- unknown aggregate function median
-select string_agg(name, ',' order by id) as names from emp -- unknown aggregate function string_agg
-select corr(age, score) as c from emp -- unknown aggregate function corr
+select median(age) as m from emp
+select string_agg(name, ',' order by id) as names from emp
+select round(corr(age, score), 9) as c, round(covar(age, score), 9) as s, round(covar_pop(age, score), 9) as p from emp
+select dept, first_value(name order by age desc, id) as f, last_value(score order by id) filter (where active) as l from emp group by dept
+select dept, median(age) as a, median(score) as s, bit_and(age) as x, bit_or(age) as y, bit_xor(age) as z from emp group by dept
+select dept, array_agg(age order by age desc) as a, string_agg(name, ', ' order by name) as n from emp group by dept
+select dept, array_agg(distinct age order by age) as a, array_agg(id order by id) filter (where age > 30) as b from emp group by dept
 select distinct on (dept) dept, id from emp order by dept, id -- unknown aggregate function first_value
 
 -- Sorts and limits

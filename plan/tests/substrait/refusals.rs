@@ -11,7 +11,7 @@ fn every_cause_is_named_with_its_place() {
     let left = project(named("t", "i32, str"), ["frobnicate($0)", "add($0, $1)", "$7"]);
     let right = json!({"extension_single": {"input": filter(named("u", "pts<12>, i32"), "$1")}});
     assert_eq!(
-        refused(total(cross(left, right), "median(quux($0))")),
+        refused(total(cross(left, right), "quantile(quux($0))")),
         [
             "unknown function frobnicate (at relations[0].rel.aggregate.input.cross.left.project.expressions[0].scalar_function)",
             "function add(i32, string): it takes (x: number, y: number) or (x: date or timestamp, y: interval, [zone: constant string]) or (x: date, days: integer) or (x: interval, y: interval) or (x: interval, y: date or timestamp) or (days: integer, y: date) (at relations[0].rel.aggregate.input.cross.left.project.expressions[1].scalar_function)",
@@ -19,7 +19,7 @@ fn every_cause_is_named_with_its_place() {
             "relation extension_single (at relations[0].rel.aggregate.input.cross.right.extension_single)",
             "time precision 12: it must be 0, 3, 6 or 9 (at relations[0].rel.aggregate.input.cross.right.extension_single.input.filter.input.read.base_schema.struct.types[0])",
             "a condition of type i32 (at relations[0].rel.aggregate.input.cross.right.extension_single.input.filter.condition)",
-            "unknown aggregate function median (at relations[0].rel.aggregate.measures[0].measure)",
+            "unknown aggregate function quantile (at relations[0].rel.aggregate.measures[0].measure)",
             "unknown function quux (at relations[0].rel.aggregate.measures[0].measure.arguments[0].scalar_function)",
         ]
     );

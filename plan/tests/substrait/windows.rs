@@ -66,7 +66,7 @@ fn a_filter_above_a_window_leaves_its_frames_whole() {
 fn what_a_window_cannot_compute_is_refused() {
     for (order, call, frame, cause) in [
         ("$1", "ntile($2)", SO_FAR, "window function ntile with these arguments"),
-        ("$1", "median($2)", SO_FAR, "unknown aggregate function median"),
+        ("$1", "quantile($2)", SO_FAR, "unknown aggregate function quantile"),
         ("is_null($1)", "sum($2)", ("RANGE", Some(-1), None), "a range with an offset"),
     ] {
         let refused = refusals(document(window(&[], order, call, frame)).to_string().as_bytes());

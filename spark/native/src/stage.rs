@@ -3,9 +3,9 @@
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex, OnceLock};
 
-use farro_plan::arrow::array::{ArrayRef, Int64Array, RecordBatch, RecordBatchOptions};
-use farro_plan::arrow::schema::SchemaRef;
-use farro_plan::{BatchSource, Batches, BoxError, Functions, Metrics, Monitor, Plan, Runner, Tables};
+use farro_plan::arrow::array::{ArrayRef, BinaryViewArray, Int64Array, RecordBatch, RecordBatchOptions};
+use farro_plan::arrow::schema::{DataType, SchemaRef};
+use farro_plan::{BatchSource, Batches, BoxError, Functions, Metrics, Monitor, Plan, Runner, ScalarFunction, Tables};
 use farro_shuffle::{
     MapOutput, MemorySink, Partitioning, Pool, ReadOptions, Reader, StreamWrapper, WriteOptions, Writer,
 };
@@ -128,12 +128,29 @@ fn gather(metrics: &Metrics, above: Option<usize>, totals: &mut [RelationMetrics
     metrics.inputs.iter().for_each(|input| gather(input, owner, totals));
 }
 
+/// Adds a function without arguments, whose calls become a literal that shares the constant's bytes.
+fn with_constant(functions: Functions, (position, handle): (usize, i64)) -> Result<Functions> {
+    let constant: ArrayRef = handles::get::<BinaryViewArray>(handle)?;
+    let name = format!("constant_{position}");
+    Ok(functions
+        .with(ScalarFunction::new(name, [], DataType::BinaryView, move |_, _| Ok(constant.clone())).deterministic()))
+}
+
 methods! {
-    fn newStage(env, plan: JByteArray<'jvm>, evaluator: JObject<'jvm>) -> i64 {
-        let plan = if evaluator.is_null() {
+    fn newConstant(env, bytes: JByteArray<'jvm>) -> i64 {
+        Ok(handles::insert(BinaryViewArray::from_iter_values([env.convert_byte_array(bytes)?])))
+    }
+
+    fn newStage(env, plan: JByteArray<'jvm>, evaluator: JObject<'jvm>, constants: JLongArray<'jvm>) -> i64 {
+        let (array, mut constants) = (&constants, vec![0; env.get_array_length(&constants)? as usize]);
+        env.get_long_array_region(array, 0, &mut constants)?;
+        let plan = if evaluator.is_null() && constants.is_empty() {
             plans::plan(env, &plan)?
         } else {
-            let functions = Functions::default().with_jvm(Host::new(env, &evaluator)?);
+            let mut functions = constants.into_iter().enumerate().try_fold(Functions::default(), with_constant)?;
+            if !evaluator.is_null() {
+                functions = functions.with_jvm(Host::new(env, &evaluator)?);
+            }
             Plan::load_physical(&env.convert_byte_array(plan)?, &functions)?
         };
         let output = Mutex::new(Box::new(std::iter::empty()) as _);

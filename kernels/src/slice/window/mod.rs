@@ -18,18 +18,22 @@
 //! ```
 
 mod boundary;
+mod bounded;
 mod frame;
 mod in_order;
 mod rank;
 mod slider;
+mod valid;
 
 use std::ops::Range;
 
 pub use self::boundary::{UNKNOWN_END, groups, mark, next_start};
+pub use self::bounded::BoundedFrames;
 pub use self::frame::{Offsets, RangeFrames, frame_lengths, nth_rows, peer_frames, row_frames};
 pub use self::in_order::{float_sums, fold_in_order};
 pub use self::rank::{cume_dist, dense_rank, ntile, percent_rank, rank, row_number};
 pub use self::slider::Slider;
+pub use self::valid::nth_valid_rows;
 use crate::error::check_len;
 use crate::simd::autovectorize;
 use crate::{Error, Result};

@@ -3,8 +3,9 @@
 use std::any::Any;
 use std::fmt::Debug;
 use std::ops::Range;
+use std::sync::Arc;
 
-use farro_kernels::arrow::array::{Array, ArrayRef};
+use farro_kernels::arrow::array::{Array, ArrayRef, StructArray};
 use farro_kernels::arrow::buffer::{ArrowNativeType, NullBuffer, ScalarBuffer};
 use farro_kernels::arrow::schema::DataType;
 use farro_kernels::compat::cast::cast;
@@ -13,6 +14,7 @@ use farro_kernels::slice::aggregate::grouped::Groups;
 
 use super::{Column, Sliding};
 use crate::array::rows_without_nulls;
+use crate::types::struct_fields;
 use crate::{Error, Result};
 
 /// The states of one aggregate, one for each group.
@@ -94,6 +96,12 @@ impl Rows<'_> {
     pub fn floats(&self, column: usize) -> Result<ScalarBuffer<f64>> {
         Ok(native(&cast(&self.columns[column], &DataType::Float64)?))
     }
+}
+
+/// Columns as the fields of one struct.
+pub(super) fn as_struct(columns: &[ArrayRef]) -> Result<ArrayRef> {
+    let fields = struct_fields(columns.iter().map(|column| column.data_type().clone()));
+    Ok(Arc::new(StructArray::try_new(fields, columns.to_vec(), None)?))
 }
 
 /// The values of a column whose native type is `T`, with anything under its nulls.

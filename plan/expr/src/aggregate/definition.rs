@@ -3,11 +3,11 @@
 use std::sync::Arc;
 
 use farro_kernels::arrow::array::ArrayRef;
-use farro_kernels::arrow::schema::DataType;
+use farro_kernels::arrow::schema::{DataType, SortOptions};
 
 use super::{Accumulator, States, definitions};
-use crate::Result;
 use crate::signature::{Declaration, Dialect, Options};
+use crate::{Literal, Result};
 
 /// Whether a function takes rows or intermediate values, and which it yields.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -41,6 +41,10 @@ pub struct Invocation<'a> {
     pub dialect: Dialect,
     /// The types of the value arguments.
     pub args: &'a [DataType],
+    /// The value of each of those that is a literal. It may be empty if the function asks for no constant.
+    pub constants: &'a [Option<Literal>],
+    /// The types and the orders of the keys that the call's rows are to be sorted by.
+    pub order: &'a [(DataType, SortOptions)],
     /// The enumeration arguments. The specification's aggregates have only one, which is the option `distribution`.
     pub enums: &'a [String],
     /// Each option's name and its acceptable values, best first.
@@ -57,7 +61,7 @@ impl<'a> Invocation<'a> {
     /// A call in one phase, with default options.
     pub fn new(args: &'a [DataType]) -> Self {
         let (dialect, phase) = (Dialect::Standard, Phase::InitialToResult);
-        Self { dialect, args, enums: &[], options: &[], phase, declared: None, id: None }
+        Self { dialect, args, constants: &[], order: &[], enums: &[], options: &[], phase, declared: None, id: None }
     }
 }
 
@@ -70,12 +74,28 @@ pub struct BindContext<'a> {
     pub dialect: Dialect,
     /// Types that a signature accepts. In a phase that takes no rows, the type of the one intermediate value.
     pub args: &'a [DataType],
+    /// The value of each argument that the signature declares as a constant. No accumulator is given those arguments.
+    pub constants: &'a [Option<Literal>],
+    /// The types and the orders of the keys that the call's rows are to be sorted by.
+    pub order: &'a [(DataType, SortOptions)],
     /// The options that the plan gives.
     pub options: Options,
     /// What it takes and yields.
     pub phase: Phase,
     /// The plan's `output_type`.
     pub declared: Option<&'a DataType>,
+}
+
+impl BindContext<'_> {
+    /// The value of an argument that is declared as a constant.
+    pub fn constant(&self, position: usize) -> Option<&Literal> {
+        self.constants.get(position)?.as_ref()
+    }
+
+    /// The same for an integer, if it fits a `T`.
+    pub fn integer<T: TryFrom<i64>>(&self, position: usize) -> Option<T> {
+        self.constant(position)?.as_i64()?.try_into().ok()
+    }
 }
 
 /// An aggregate function.
@@ -105,6 +125,8 @@ pub(super) enum Intermediate {
     Value,
     /// Such a value, of which each accumulator takes one field.
     Fields,
+    /// Its result, which only another function takes in.
+    Result,
     None,
 }
 
@@ -116,6 +138,7 @@ pub struct Implementation {
     pub(super) finish: Option<Finish>,
     pub(super) intermediate: Intermediate,
     pub(super) takes_states: bool,
+    pub(super) is_ordered: bool,
     pub(super) null_if_empty: bool,
     pub(super) never_null: bool,
     pub(super) can_fail: bool,
@@ -131,6 +154,7 @@ impl Implementation {
             finish: None,
             intermediate: Intermediate::State,
             takes_states: false,
+            is_ordered: false,
             null_if_empty: false,
             never_null: false,
             can_fail: false,
@@ -164,6 +188,17 @@ impl Implementation {
     /// It has no intermediate value, so a plan must ask for it in one phase.
     pub fn single_phase(self) -> Self {
         Self { intermediate: Intermediate::None, ..self }
+    }
+
+    /// Its result is one of Spark's buffers. A plan may ask for that as a first phase, and has another function merge it.
+    pub fn yields_buffer(self) -> Self {
+        Self { intermediate: Intermediate::Result, ..self }
+    }
+
+    /// Its result depends on the order of its rows. It takes one struct, of its arguments and then the keys of the call's
+    /// order, so a row counts even if those are null.
+    pub fn ordered(self) -> Self {
+        Self { is_ordered: true, ..self }
     }
 
     /// Its arguments are the columns of states, to be merged.

@@ -4,22 +4,24 @@ use std::fmt;
 use std::sync::Arc;
 
 use farro_kernels::arrow::array::{ArrayRef, StructArray};
-use farro_kernels::arrow::schema::DataType;
+use farro_kernels::arrow::schema::{DataType, SortOptions};
 
 use super::accumulator::in_call;
 use super::builtin::count::{Counts, null_where_zero};
 use super::definition::Intermediate;
 use super::{BindContext, Definition, Implementation, Invocation, Phase, States};
-use crate::function::nested::field;
-use crate::signature::{Dialect, Options};
+use crate::function::nested::{field, make_struct};
+use crate::signature::{Dialect, Options, Type};
 use crate::types::struct_fields;
-use crate::{Expr, Nulls, Result};
+use crate::{Expr, Literal, Nulls, Result};
 
 /// An aggregate function with its types and options settled.
 #[derive(Clone)]
 pub struct AggregateFunction {
     name: &'static str,
     args: Vec<DataType>,
+    constants: Arc<[Option<Literal>]>,
+    order: Arc<[(DataType, SortOptions)]>,
     options: Options,
     phase: Phase,
     data_type: DataType,
@@ -41,7 +43,7 @@ pub struct Input {
 impl Definition {
     /// Binds a call, or says why it cannot be computed exactly.
     pub fn resolve(&self, call: &Invocation) -> Result<AggregateFunction, String> {
-        let (declaration, &Invocation { dialect, args, phase, declared, id, .. }) = (&self.declaration, call);
+        let (declaration, &Invocation { dialect, args, order, phase, declared, id, .. }) = (&self.declaration, call);
         let name = declaration.standard.first().copied().or(declaration.spark).expect("a function has a name");
         let enums = call.enums.iter().map(|value| ("distribution".to_owned(), vec![value.clone()]));
         let options = declaration.choose(&Vec::from_iter(call.options.iter().cloned().chain(enums)));
@@ -49,12 +51,18 @@ impl Definition {
 
         let shown = Vec::from_iter(args.iter().map(DataType::to_string)).join(", ");
         let mismatch = || format!("aggregate function {name}({shown})");
-        if phase.takes_rows() && !declaration.signatures.iter().any(|each| each.accepts(args.iter(), dialect)) {
+        let signature = declaration.signatures.iter().find(|each| each.accepts(args.iter(), dialect));
+        let constant = |at: usize| match signature.filter(|_| phase.takes_rows())?.parameter(at)? {
+            Type::Constant(_) => Some(call.constants.get(at).cloned().flatten()),
+            _ => None,
+        };
+        if phase.takes_rows() && (signature.is_none() || (0..args.len()).any(|at| constant(at) == Some(None))) {
             return Err(format!("{}: {}", mismatch(), declaration.mismatch(dialect)));
         } else if !phase.takes_rows() && args.len() != 1 {
             return Err(format!("{}: it takes one intermediate value", mismatch()));
         }
-        let context = BindContext { name, dialect, args, options, phase, declared };
+        let constants = Vec::from_iter((0..args.len()).map(|at| constant(at).flatten()));
+        let context = BindContext { name, dialect, args, constants: &constants, order, options, phase, declared };
         let mut implementation = (self.bind)(&context).ok_or_else(mismatch)?;
         implementation.never_null |= declaration.nulls == Nulls::Never;
         implementation.states.iter_mut().for_each(|states| states.call = id);
@@ -67,6 +75,9 @@ impl Definition {
             Intermediate::None if phase != Phase::InitialToResult => {
                 return Err(format!("aggregate function {name} has no intermediate type, so it must run in one phase"));
             }
+            Intermediate::Result if !phase.takes_rows() => {
+                return Err(format!("{}: it does not merge its own results", mismatch()));
+            }
             Intermediate::State if !phase.takes_rows() && !args[0].equals_datatype(&state) => {
                 return Err(format!("{}: its intermediate type is {state}", mismatch()));
             }
@@ -76,7 +87,9 @@ impl Definition {
         Ok(AggregateFunction {
             name,
             args: args.to_vec(),
+            order: if implementation.is_ordered { order } else { &[] }.into(),
             options: context.options,
+            constants: constants.into(),
             phase,
             data_type,
             id,
@@ -122,10 +135,18 @@ impl AggregateFunction {
         self.implementation.ignores_duplicates
     }
 
+    /// Whether it heeds the call's order, whose keys must then follow its arguments.
+    pub fn is_ordered(&self) -> bool {
+        self.implementation.is_ordered
+    }
+
     /// The states that it needs for these arguments. `may_be_empty` says that a group can be without a row that counts
     /// even if they are never null.
     pub fn inputs(&self, args: &[Expr], may_be_empty: bool) -> Vec<Input> {
         let Implementation { states, intermediate, takes_states, null_if_empty, .. } = &self.implementation;
+        let varying = args.iter().enumerate().filter(|&(at, _)| self.constants.get(at).is_none_or(Option::is_none));
+        let args = Vec::from_iter(varying.map(|(_, arg)| arg.clone()));
+        let args = if self.is_ordered() { vec![make_struct(args)] } else { args };
         let source = Some(*intermediate).filter(|_| !self.phase.takes_rows());
         let mut fields = (0..).map(|index| field(args[0].clone(), index).expect("it was bound to such a struct"));
         let input = |each: &States| {
@@ -180,8 +201,9 @@ impl AggregateFunction {
 /// Calls that differ only in their ids give the same values.
 impl PartialEq for AggregateFunction {
     fn eq(&self, other: &Self) -> bool {
-        (self.name, &self.args, &self.options, self.phase, &self.data_type)
-            == (other.name, &other.args, &other.options, other.phase, &other.data_type)
+        (self.name, &self.args, &self.constants, &self.order)
+            == (other.name, &other.args, &other.constants, &other.order)
+            && (&self.options, self.phase, &self.data_type) == (&other.options, other.phase, &other.data_type)
     }
 }
 

@@ -7,6 +7,7 @@ mod accumulator;
 mod builtin;
 mod definition;
 mod function;
+mod refold;
 mod window;
 
 pub use self::accumulator::{Accumulator, Rows, States};

@@ -3,15 +3,14 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use farro_kernels::arrow::array::{Array, ArrayRef, UInt32Array};
+use farro_kernels::arrow::array::{Array, ArrayRef};
 use farro_kernels::arrow::buffer::ArrowNativeType;
 use farro_kernels::arrow::schema::DataType;
-use farro_kernels::compat::concat::concat;
-use farro_kernels::compat::take::take;
 use farro_kernels::slice::window::Slider;
 
 use super::accumulator::native;
-use super::{AggregateFunction, Input, States};
+use super::refold::{Refolded, refold};
+use super::{AggregateFunction, Input};
 use crate::{Expr, Result};
 
 /// Gives the rows of the page that has a row, and one column of that page, without a dictionary.
@@ -120,7 +119,7 @@ pub type PerFrame<T> = Box<dyn FnMut(&[Range<usize>]) -> Result<T> + Send>;
 pub enum Sliding<T> {
     /// As columns.
     Values(PerFrame<T>),
-    /// As the number of the row whose argument is both the state and the result, or none for a null. The numbers never
+    /// As the number of the row whose first argument is the result, or none for a null. The numbers never
     /// fall from one frame to the next. So long values are not copied until the operator has room for them.
     Rows(PerFrame<Vec<Option<usize>>>),
 }
@@ -163,9 +162,7 @@ impl AggregateFunction {
                 Some(Sliding::Rows(rows)) if self.yields_its_one_state() => return Ok(Sliding::Rows(rows)),
                 _ => {}
             }
-            // The second page spares a frame that lies across two from fetching both again.
-            let cursors = columns.iter().map(|column| column.cursor(2, Ok)).collect();
-            inputs.push(Refolded { empty: states.clone(), states, cursors, merges });
+            inputs.push(Refolded::new(states, &columns, merges));
         }
         let function = self.clone();
         Ok(Sliding::Values(if sliders.len() == inputs.len() {
@@ -174,60 +171,12 @@ impl AggregateFunction {
                 function.finish(&states.collect::<Result<Vec<_>>>()?.concat())
             })
         } else {
-            function.refold(inputs, max_bytes)
+            refold(function, inputs, max_bytes)
         }))
     }
 
     fn yields_its_one_state(&self) -> bool {
         let own = &self.implementation;
         own.states.len() == 1 && own.finish.is_none() && !own.null_if_empty
-    }
-
-    /// Each frame by its definition, which takes nothing but the accumulators' required methods.
-    fn refold(self, mut inputs: Vec<Refolded>, max_bytes: usize) -> PerFrame<ArrayRef> {
-        let mut last = 0..0;
-        Box::new(move |frames| {
-            let (mut results, mut picks, mut bytes) = (Vec::<ArrayRef>::new(), Vec::new(), 0);
-            for frame in frames {
-                if results.is_empty() || *frame != last {
-                    inputs.iter_mut().try_for_each(|input| input.advance(&last, frame))?;
-                    results.push(self.finish_one(inputs.iter_mut().map(|input| &mut input.states))?);
-                    last = frame.clone();
-                }
-                picks.push(results.len() as u32 - 1);
-                bytes += results[results.len() - 1].get_buffer_memory_size();
-                if bytes >= max_bytes {
-                    break;
-                }
-            }
-            let results = concat(&Vec::from_iter(results.iter().map(AsRef::as_ref)))?;
-            Ok(take(&results, &UInt32Array::from(picks), None)?)
-        })
-    }
-}
-
-/// The state of one frame after another, as an accumulator's one group.
-struct Refolded {
-    empty: States,
-    states: States,
-    cursors: Vec<Cursor<ArrayRef>>,
-    merges: bool,
-}
-
-impl Refolded {
-    fn advance(&mut self, last: &Range<usize>, frame: &Range<usize>) -> Result<()> {
-        static IDS: [u32; 4096] = [0; _];
-        let mut row = last.end;
-        if frame.start != last.start {
-            (self.states, row) = (self.empty.clone(), frame.start);
-        }
-        while row < frame.end {
-            let pages = self.cursors.iter_mut().map(|cursor| cursor.seek(row)).collect::<Result<Vec<_>>>()?;
-            let count = pages.iter().map(|(page, at)| page.len() - at).fold(IDS.len().min(frame.end - row), usize::min);
-            let columns = Vec::from_iter(pages.iter().map(|(page, at)| page.slice(*at, count)));
-            self.states.add(&columns, self.merges, &IDS[..count], 1)?;
-            row += count;
-        }
-        Ok(())
     }
 }

@@ -18,14 +18,20 @@ pub struct Literal {
     text: Arc<str>,
 }
 
+/// A longer binary, such as a Bloom filter, is shown and hashed by its length.
+const MAX_SHOWN_BYTES: usize = 1 << 10;
+
 impl Literal {
     /// The values of `array`.
     pub fn new(array: ArrayRef) -> Self {
         let options = FormatOptions::new().with_null("null").with_display_error(true);
         let formatter = ArrayFormatter::try_new(&array, &options);
         let quoted = array.data_type().is_string();
+        let bytes = array.as_binary_view_opt();
+        let length = |row| bytes.filter(|bytes| bytes.is_valid(row)).map_or(0, |bytes| bytes.value(row).len());
         let values: Vec<_> = (0..array.len())
             .map(|row| match &formatter {
+                _ if length(row) > MAX_SHOWN_BYTES => format!("<{} bytes>", length(row)),
                 Ok(formatter) if quoted && array.is_valid(row) => format!("'{}'", formatter.value(row)),
                 Ok(formatter) => formatter.value(row).to_string(),
                 Err(_) => format!("<{}>", array.data_type()),
@@ -71,7 +77,8 @@ impl Literal {
 
 impl PartialEq for Literal {
     fn eq(&self, other: &Self) -> bool {
-        self.text == other.text && self.array.to_data() == other.array.to_data()
+        Arc::ptr_eq(&self.array, &other.array)
+            || (self.text == other.text && self.array.to_data() == other.array.to_data())
     }
 }
 

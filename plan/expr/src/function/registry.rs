@@ -30,6 +30,8 @@ const FAMILIES: &[Family] = &[
     ("Dates and times", super::spark::datetime::functions),
     ("Arrays and maps", super::spark::collection::functions),
     ("Hashes", super::spark::hash::functions),
+    ("Bloom filters", super::spark::bloom::functions),
+    ("Results of aggregates", super::spark::aggregate::functions),
     ("Errors", super::spark::errors::functions),
     ("Random values", super::spark::random::functions),
     ("Spark's own code", super::spark::jvm::functions),

@@ -17,9 +17,45 @@ const HEAD: &str = "\
 # Spark's strings need not be UTF-8, so they have the type binary here.
 ";
 
+/// The scalar functions that farro-plan has, since they need the shuffle's rows.
+const ROW_FUNCTIONS: &str = r#"  - name: to_unsafe_row
+    description: "The bytes of an UnsafeRow whose one field is `x`."
+    impls:
+      - {args: [{name: x, value: "any1"}], return: "binary"}
+  - name: from_unsafe_row
+    description: "The one field of an UnsafeRow, in the call's output type."
+    impls:
+      - {args: [{name: bytes, value: "binary"}], return: "any1"}
+  - name: to_unsafe_items
+    description: "Each struct, list or map in its unsafe form, as it lies inside an UnsafeRow."
+    impls:
+      - {args: [{name: items, value: "list<any1>"}], return: "list<binary>"}
+  - name: from_unsafe_items
+    description: "The items that have these unsafe forms, in the call's output type."
+    impls:
+      - {args: [{name: bytes, value: "list<binary>"}], return: "list<any1>"}
+  - name: to_unsafe_rows
+    description: "Each struct as an UnsafeRow after its size in 4 big-endian bytes, and then the size -1."
+    impls:
+      - {args: [{name: structs, value: "list<any1>"}], return: "binary"}
+  - name: from_unsafe_rows
+    description: "The list of structs in such bytes, in the call's output type."
+    impls:
+      - {args: [{name: bytes, value: "binary"}], return: "list<any1>"}
+"#;
+
 const WINDOW_FUNCTIONS: &str = r#"# Any call in a window relation may have the option `bound_overflow` with the value WRAP. A range's offsets are then added
 # to the order's key in its own type, and each end of the frame only moves on from where it was for the row before.
+# With the option `bounds` at SORT_KEYS, a range's offset is instead the position, from 0, of the sort key that holds the
+# bound for each row. The first key may then be any number, date or timestamp.
 window_functions:
+  - name: nth_valid
+    description: >-
+      The frame's value at `position`, from 1, among those that are not null. In a frame of rows, a negative position
+      counts back from its end.
+    impls:
+      - {args: [{name: x, value: "any1"}, {name: position, value: "i32", constant: true}], nullability: DECLARED_OUTPUT,
+         return: "any1?", window_type: PARTITION}
   - name: overflowing_offset
     description: >-
       An offset of the call's range that wrapped around for this row, or null. A preceding one is negative. An end that
@@ -135,7 +171,7 @@ fn the_extension_file_is_up_to_date() {
     let scalars: String = declarations().filter_map(|(_, declaration)| function(declaration)).collect();
     let aggregates: String = crate::aggregates().filter_map(function).collect();
     let functions = format!(
-        "scalar_functions:\n{scalars}# These take a task's rows in their order.\naggregate_functions:\n{aggregates}"
+        "scalar_functions:\n{scalars}{ROW_FUNCTIONS}# These take a task's rows in their order.\naggregate_functions:\n{aggregates}"
     );
     crate::regenerate(
         "../extensions/functions_spark.yaml",

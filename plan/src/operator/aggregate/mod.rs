@@ -36,6 +36,9 @@ const SPILL_PARTITIONS: u32 = 32;
 /// So few groups are kept even over the limit: cutting them again would cost more memory than they hold.
 const MIN_SPILLED_GROUPS: usize = 256;
 
+/// A partial aggregation that is out of memory hands on even a few groups, once their states have grown to this.
+const MIN_FLUSHED_BYTES: usize = 8 << 20;
+
 /// What a state of fixed width is taken to add to a row of the output.
 const STATE_BYTES: usize = 32;
 
@@ -132,7 +135,7 @@ pub(crate) fn partial(context: Context, mut input: BoxOperator, aggregation: Arc
             return Ok(Some(from_iter(std::iter::once(aggregation.pass_through(&batch)))));
         }
         let mut table = Table::new(&context, &aggregation)?;
-        ended = table.fill(&mut input, PARTIAL_GROUPS)?;
+        ended = table.fill(&mut input, PARTIAL_GROUPS, MIN_FLUSHED_BYTES)?;
         if table.groups.len() as f64 > table.rows as f64 * PASS_THROUGH_RATIO {
             ungrouped_rows = table.rows * PASS_THROUGH_TABLES;
         }
@@ -150,7 +153,7 @@ fn complete_at(context: Context, input: BoxOperator, aggregation: Arc<Aggregatio
     sequence(move || {
         let Some(mut input) = input.take() else { return Ok(None) };
         let mut table = Table::new(&context, &aggregation)?;
-        if table.fill(&mut input, MAX_GROUPS)? {
+        if table.fill(&mut input, MAX_GROUPS, usize::MAX)? {
             return table.into_operator().map(Some);
         }
         let mut writer = BlockWriter::spill(&context, &aggregation.schema(), Partitioning::supplied(SPILL_PARTITIONS))?;
@@ -168,7 +171,7 @@ fn complete_at(context: Context, input: BoxOperator, aggregation: Arc<Aggregatio
             if depth >= MAX_DEPTH {
                 let mut table = Table::new(&context, &merger)?;
                 table.memory.raise_floor(usize::MAX);
-                table.fill(&mut { states }, usize::MAX)?;
+                table.fill(&mut { states }, usize::MAX, usize::MAX)?;
                 return table.into_operator();
             }
             Ok(complete_at(context.clone(), states, merger.clone(), depth + 1))
@@ -209,8 +212,9 @@ impl Table {
         })
     }
 
-    /// Adds batches until the table is full, or the input ends, which gives true.
-    fn fill(&mut self, input: &mut BoxOperator, max_groups: usize) -> Result<bool> {
+    /// Adds batches until the table is full, or the input ends, which gives true. With only a few groups it is full once
+    /// it is both out of memory and past `min_bytes`.
+    fn fill(&mut self, input: &mut BoxOperator, max_groups: usize, min_bytes: usize) -> Result<bool> {
         let mut ids = Vec::new();
         while let Some(batch) = input.next()? {
             self.context.check_cancelled()?;
@@ -220,7 +224,9 @@ impl Table {
                 + self.states.iter().map(|states| states.bytes()).sum::<usize>();
             // Half as much again, for the moment when a part of it doubles.
             let fits = self.memory.resize(bytes + bytes / 2);
-            if self.groups.len() >= max_groups || (!fits && self.groups.len() > MIN_SPILLED_GROUPS) {
+            if self.groups.len() >= max_groups
+                || (!fits && (self.groups.len() > MIN_SPILLED_GROUPS || bytes > min_bytes))
+            {
                 return Ok(false);
             }
         }

@@ -49,6 +49,14 @@ impl Evaluator {
                 window::nth_rows(frames, position, &mut rows)?;
                 Ok(rows)
             })),
+            &WindowFunction::NthValid { nth, from_end } => {
+                let mut valid = builder.column(&call.args[0]).valid_rows();
+                let mut pick = window::nth_valid_rows(nth, from_end, move |row| valid(row).map(|row| row.is_some()));
+                Sliding::Rows(Box::new(move |frames| {
+                    let mut rows = vec![None; frames.len()];
+                    pick(frames, &mut rows).map(|()| rows)
+                }))
+            }
             WindowFunction::Aggregate(function) => {
                 function.over_frames(&call.args, &mut |arg| builder.column(arg), max_bytes)?
             }
@@ -57,8 +65,8 @@ impl Evaluator {
         Ok(match sliding {
             Sliding::Values(values) => Self::Values { frames, values },
             Sliding::Rows(pick) => {
-                let (values, default) =
-                    (builder.column(&call.args[0]), call.args.get(1).map(|arg| builder.column(arg)));
+                let default = call.args.get(1).filter(|_| matches!(call.function, WindowFunction::Nth(_)));
+                let (values, default) = (builder.column(&call.args[0]), default.map(|arg| builder.column(arg)));
                 Self::Rows { frames, pick, picked: Vec::new(), gather: Gather::new(values, default, max_bytes) }
             }
         })

@@ -4,12 +4,13 @@ use std::ops::Range;
 
 use farro_expr::aggregate::Column;
 use farro_kernels::arrow::schema::{DataType, SortOptions};
-use farro_kernels::slice::window::{self, RangeFrames};
+use farro_kernels::slice::window::{self, BoundedFrames, RangeFrames};
 use farro_kernels::spark::Mode;
 use farro_kernels::spark::cast::cast;
+use farro_kernels::spark::order::ranks;
 
 use super::boundary::{Boundaries, Groups};
-use crate::rel::Frame;
+use crate::rel::{Frame, Offsets};
 use crate::{Error, Result};
 
 /// Writes a page's frames and wrapped offsets, given its first row and its partitions.
@@ -26,9 +27,14 @@ pub(super) struct Frames {
 }
 
 impl Frames {
-    /// `key` is the order's one key, if the frame measures it.
-    pub fn new(frame: Frame, key: Option<(SortOptions, Column)>) -> Self {
-        let by_key = key.map(|(order, column)| by_key(frame, order, &column));
+    /// `key` gives the sort key at a position, and is asked only for those that the frame measures.
+    pub fn new(frame: Frame, mut key: impl FnMut(usize) -> (SortOptions, Column)) -> Self {
+        let by_key = frame.measures_the_key().then(|| match (frame.offsets, key(0)) {
+            (Offsets::SortKeys, (order, column)) => {
+                by_bounds(order, &column, [frame.start, frame.end].map(|at| Some(key(at? as usize).1)))
+            }
+            (_, (order, column)) => by_key(frame, order, &column),
+        });
         Self { frame, by_key, ranges: Vec::new(), wrapped: Vec::new() }
     }
 
@@ -55,13 +61,31 @@ impl Frames {
 }
 
 fn by_key(frame: Frame, order: SortOptions, column: &Column) -> Box<ByKey> {
-    let wrap_bits = column.data_type.primitive_width().filter(|_| frame.wraps).map(|bytes| 8 * bytes as u32);
+    let wrap_bits =
+        column.data_type.primitive_width().filter(|_| frame.offsets == Offsets::Wrapping).map(|bytes| 8 * bytes as u32);
     let mut key = column.values::<i64>(1, |page| Ok(cast(&page, &DataType::Int64, Mode::Legacy)?));
     let mut frames =
         RangeFrames::new([frame.start, frame.end], order, wrap_bits, move |row| key(row).map_err(Error::from));
     Box::new(move |first, partitions, out, wrapped| {
         let ranges = std::mem::take(&mut partitions.ranges);
         let outcome = frames.advance(first, &ranges, |row| partitions.reaches(row + 1), out, wrapped);
+        partitions.ranges = ranges;
+        outcome
+    })
+}
+
+fn by_bounds(order: SortOptions, key: &Column, bounds: [Option<Column>; 2]) -> Box<ByKey> {
+    let ranked = |column: &Column| {
+        let mut cursor = column.cursor(1, |page| Ok((ranks(&page)?, page.nulls().cloned())));
+        move |row| -> Result<_> {
+            let ((ranks, nulls), at) = cursor.seek(row)?;
+            Ok(nulls.as_ref().is_none_or(|nulls| nulls.is_valid(at)).then(|| ranks[at]))
+        }
+    };
+    let mut frames = BoundedFrames::new(ranked(key), bounds.map(|bound| bound.as_ref().map(ranked)), order);
+    Box::new(move |first, partitions, out, _| {
+        let ranges = std::mem::take(&mut partitions.ranges);
+        let outcome = frames.advance(first, &ranges, |row| partitions.reaches(row + 1), out);
         partitions.ranges = ranges;
         outcome
     })

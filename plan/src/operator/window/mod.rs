@@ -110,9 +110,9 @@ impl Builder<'_> {
     /// Their position among the window's.
     fn frames(&mut self, frame: Frame) -> usize {
         self.frames.iter().position(|known| known.frame == frame).unwrap_or_else(|| {
-            let key = self.spec.order.first().filter(|_| frame.measures_the_key());
-            let key = key.map(|key| (key.options, self.column(&key.expr)));
-            self.frames.push(Frames::new(frame, key));
+            let order = &self.spec.order;
+            let frames = Frames::new(frame, |at| (order[at].options, self.column(&order[at].expr)));
+            self.frames.push(frames);
             self.frames.len() - 1
         })
     }

@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use farro_expr::Literal;
 use farro_expr::aggregate::{
     Accumulator, AggregateFunction, Definition, Implementation, Invocation, Phase, Rows, definitions,
 };
@@ -9,7 +10,7 @@ use farro_expr::signature::{Declaration, Dialect, Type};
 use farro_kernels::slice::aggregate::grouped;
 
 use super::*;
-use crate::rel::{Aggregate, Frame, Measure, Window, WindowCall, WindowFunction, WindowSpec};
+use crate::rel::{Aggregate, Frame, Measure, Offsets, Window, WindowCall, WindowFunction, WindowSpec};
 
 /// An aggregate with only the required methods, and a state of several columns: the sums of the values and of their
 /// squares, which it adds up in the end.
@@ -60,29 +61,59 @@ fn powers() -> Definition {
     }
 }
 
-/// A function, with one column as each of its arguments.
+/// A function, with one column as each of its arguments that is not a constant.
 struct Call<'a> {
     definition: &'a Definition,
     function: AggregateFunction,
     data_type: DataType,
-    arity: usize,
+    constants: Vec<Option<Literal>>,
 }
+
+/// These take buffers or labels, which the plugin's suites give them.
+const ONLY_UNDER_SPARK: &[&str] = &[
+    "merge_lists",
+    "merge_sets",
+    "merge_value_counts",
+    "merge_digests",
+    "merge_hyperloglogs",
+    "merge_bloom_filters",
+    "pivot",
+];
 
 /// Calls `check` with every signature of every function, on each of a few types that it takes.
 fn for_every_call(check: impl Fn(&Call)) {
     use DataType::*;
-    for definition in definitions().iter().chain([&powers()]) {
+    let constant = |&(name, accepted): &(_, Type)| match accepted {
+        // So few values are then kept as they are, however they are merged.
+        _ if name == "accuracy" => Some(Expr::int64(10_000)),
+        Type::Constant(Type::String) => Some(Expr::string(", ")),
+        Type::Constant(_) => Some(Expr::int64(5)),
+        _ => None,
+    };
+    let takes_columns =
+        |each: &&Definition| each.declaration.spark.is_none_or(|name| !ONLY_UNDER_SPARK.contains(&name));
+    for definition in definitions().iter().chain([&powers()]).filter(takes_columns) {
         let (declaration, mut checked) = (&definition.declaration, false);
         let dialect = if declaration.standard.is_empty() { Dialect::Spark } else { Dialect::Standard };
         for signature in &declaration.signatures {
+            let constants = signature.parameters.iter().map(|parameter| constant(parameter)?.as_literal().cloned());
+            let constants = Vec::from_iter(constants);
             let types = [Int64, Float64, Decimal128(30, 2), Utf8View, Boolean].into_iter();
             let exact = signature.parameters[0].1.data_type(dialect);
             for data_type in types.filter(|data_type| exact.as_ref().is_none_or(|exact| exact == data_type)) {
-                let args = vec![data_type.clone(); signature.parameters.len()];
+                let of = |constant: &Option<Literal>| {
+                    constant.as_ref().map_or(&data_type, |its| its.array().data_type()).clone()
+                };
+                let args = Vec::from_iter(constants.iter().map(of));
                 if signature.accepts(args.iter(), dialect) {
-                    let call = Invocation { dialect, declared: Some(&data_type), ..Invocation::new(&args) };
+                    let call = Invocation {
+                        dialect,
+                        constants: &constants,
+                        declared: Some(&data_type),
+                        ..Invocation::new(&args)
+                    };
                     let function = definition.resolve(&call).unwrap();
-                    check(&Call { definition, function, data_type, arity: args.len() });
+                    check(&Call { definition, function, data_type, constants: constants.clone() });
                     checked = true;
                 }
             }
@@ -104,7 +135,11 @@ impl Call<'_> {
     }
 
     fn args(&self, input: &Rel) -> Vec<Expr> {
-        vec![column(input, input.width() - 1); self.arity]
+        let arg = |constant: &Option<Literal>| match constant {
+            Some(constant) => Expr::literal(constant.array().clone()),
+            None => column(input, input.width() - 1),
+        };
+        self.constants.iter().map(arg).collect()
     }
 
     /// The function by the first column.
@@ -127,21 +162,27 @@ fn one_thread(rel: &Rel, tables: &Tables) -> RecordBatch {
 fn an_aggregate_over_a_frame_is_that_of_a_group_of_its_rows() {
     let mut rows = random_rows(&mut seeded(1), 60, &[2, 40]);
     rows.sort_by_key(|row| row[0]);
+    // No frequency may be negative.
+    rows.iter_mut().for_each(|row| row[1] = row[1].map(i64::abs));
     let spills_all = runners()[0].clone().with_memory_limit(1);
     for_every_call(|call| {
         for (start, end) in [(None, None), (None, Some(-1)), (Some(-9), Some(2)), (Some(1), None)] {
-            // A row of nulls gives an empty frame its group.
+            // A row that the filter drops gives an empty frame its group.
             let members = (0..rows.len()).flat_map(|row| {
                 let places = start.map_or(0, |by| row as i64 + by)..=end.map_or(i64::MAX, |by| row as i64 + by);
                 let framed = (0..).zip(&rows).filter(|(at, other)| places.contains(at) && other[0] == rows[row][0]);
-                let values = framed.map(|(_, other)| other[1]).chain([None]);
-                Vec::from_iter(values.map(|value| vec![Some(row as i64), value]))
+                let values = framed.map(|(_, other)| (Some(1), other[1])).chain([(None, None)]);
+                Vec::from_iter(values.map(|(counts, value)| vec![Some(row as i64), counts, value]))
             });
             let (input, tables) = call.table(&Vec::from_iter(members), 500);
-            let expected = one_thread(&call.grouped(input), &tables).project(&[1]).unwrap();
+            let (function, filter) = (call.function.clone(), Some(column(&input, 1).is_null().not()));
+            let measures = vec![Measure { function, args: call.args(&input), distinct: false, filter }];
+            let grouped = Aggregate { keys: vec![column(&input, 0)], input, grouping_sets: Vec::new(), measures };
+            let expected = one_thread(&Node::Aggregate(grouped).into(), &tables).project(&[1]).unwrap();
 
             let (input, tables) = call.table(&rows, 7);
-            let (function, frame) = (call.function.clone(), Frame { by_rows: true, start, end, wraps: false });
+            let (function, frame) =
+                (call.function.clone(), Frame { by_rows: true, start, end, offsets: Offsets::Exact });
             let calls =
                 vec![WindowCall { function: WindowFunction::Aggregate(function), args: call.args(&input), frame }];
             let spec = WindowSpec { partition: vec![column(&input, 0)], order: Vec::new(), calls };
@@ -162,6 +203,8 @@ fn merged_and_spilled_states_give_the_same_results() {
     let rows = rows_in_no_order(2500, 1500);
     let runner = runners()[1].clone().with_partitions(2).with_memory_limit(8 << 10);
     for_every_call(|call| {
+        // The order of its nulls among its values is open.
+        let rows = Vec::from_iter(rows.iter().filter(|row| row[2].is_some() || !call.function.is_ordered()).cloned());
         let (input, tables) = call.table(&rows, 400);
         let rel = call.grouped(input);
         let (got, metrics) = run(&runner, &rel, &tables).unwrap();
@@ -176,15 +219,19 @@ fn a_plans_phases_give_what_one_does_unless_they_are_refused() {
     for_every_call(|call| {
         let phase = |input: Rel, keys, phase: Phase, args: Vec<Expr>| {
             let types = Vec::from_iter(args.iter().map(|arg| arg.data_type().clone()));
-            let invocation = Invocation { phase, declared: Some(&call.data_type), ..Invocation::new(&types) };
+            let (constants, declared) = (&call.constants, Some(&call.data_type));
+            let invocation = Invocation { phase, constants, declared, ..Invocation::new(&types) };
             call.definition.resolve(&invocation).map(|function| group(input, keys, function, args))
         };
         let (input, tables) = call.table(&rows, 50);
         match phase(input.clone(), 2, Phase::InitialToIntermediate, call.args(&input)) {
             Err(refusal) => assert!(refusal.ends_with("it must run in one phase"), "{refusal}"),
             Ok(first) => {
-                let second =
-                    phase(first.clone(), 1, Phase::IntermediateToIntermediate, vec![column(&first, 2)]).unwrap();
+                // Spark's buffers are merged by functions of their own.
+                let second = match phase(first.clone(), 1, Phase::IntermediateToIntermediate, vec![column(&first, 2)]) {
+                    Err(refusal) => return assert!(call.definition.declaration.standard.is_empty(), "{refusal}"),
+                    Ok(second) => second,
+                };
                 let last = phase(second.clone(), 1, Phase::IntermediateToResult, vec![column(&second, 1)]).unwrap();
                 let [got, expected] = [last, call.grouped(input)].map(|rel| sorted_lines(&one_thread(&rel, &tables)));
                 assert_eq!(got, expected, "{:?}", call.function);
@@ -197,7 +244,7 @@ fn a_plans_phases_give_what_one_does_unless_they_are_refused() {
 fn the_required_methods_are_enough_for_a_result_and_for_null_over_no_values() {
     let definition = powers();
     let function = definition.resolve(&Invocation::new(&[DataType::Int64])).unwrap();
-    let call = Call { definition: &definition, function, data_type: DataType::Int64, arity: 1 };
+    let call = Call { definition: &definition, function, data_type: DataType::Int64, constants: vec![None] };
     let (input, tables) = call.table(&[vec![Some(1), Some(2)], vec![Some(2), None], vec![Some(1), Some(3)]], 2);
     assert_eq!(lines(&one_thread(&call.grouped(input), &tables)), ["1|18", "2|null"]);
 }

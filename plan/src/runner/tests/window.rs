@@ -11,11 +11,11 @@ use farro_kernels::arrow::schema::SortOptions;
 use farro_shuffle::{Pool, StreamWrapper};
 
 use super::*;
-use crate::rel::{Frame, SortKey, Window, WindowCall, WindowFunction, WindowSpec};
+use crate::rel::{Frame, Offsets, SortKey, Window, WindowCall, WindowFunction, WindowSpec};
 use crate::{BatchSource, Batches, BoxError};
 
 const fn frame(by_rows: bool, start: Option<i64>, end: Option<i64>) -> Frame {
-    Frame { by_rows, start, end, wraps: false }
+    Frame { by_rows, start, end, offsets: Offsets::Exact }
 }
 
 const SO_FAR: Frame = frame(true, None, Some(0));

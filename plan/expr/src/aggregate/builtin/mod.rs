@@ -2,9 +2,19 @@
 
 mod approx_count_distinct;
 mod avg;
+mod bits;
+mod bloom_filter;
+mod collect;
 pub(super) mod count;
+mod count_values;
+mod digest;
+mod hyperloglog;
+mod moments;
 mod pick;
+mod pick_by;
+mod pivot;
 mod running_sum;
+mod sets;
 mod sum;
 mod variance;
 
@@ -19,7 +29,17 @@ const FAMILIES: &[fn() -> Vec<Definition>] = &[
     pick::definitions,
     running_sum::definitions,
     variance::definitions,
+    moments::definitions,
+    bits::definitions,
+    pick_by::definitions,
+    pivot::definitions,
+    collect::definitions,
+    sets::definitions,
+    count_values::definitions,
+    digest::definitions,
     approx_count_distinct::definitions,
+    hyperloglog::definitions,
+    bloom_filter::definitions,
 ];
 
 /// Every built-in aggregate function, in the manual's order.

@@ -53,9 +53,13 @@ fn boolean(call: &BindContext, pick: Pick) -> Option<Implementation> {
 }
 
 fn bind(call: &BindContext, pick: Pick) -> Option<Implementation> {
-    let data_type = call.args[0].clone();
+    picking(pick, call.args[0].clone(), call.args[0].clone())
+}
+
+/// A function whose state is one of its values.
+pub(super) fn picking(pick: Pick, data_type: DataType, result: DataType) -> Option<Implementation> {
     let kept = GroupPicks::new(pick, &data_type).ok()?;
-    Some(Implementation::new(Picks { pick, data_type: data_type.clone(), kept }, data_type).ignores_duplicates())
+    Some(Implementation::new(Picks { pick, data_type, kept }, result).ignores_duplicates())
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -100,20 +104,39 @@ impl Accumulator for Picks {
     }
 
     fn sliding(&self, arguments: &[Column]) -> Result<Option<Sliding<Vec<ArrayRef>>>> {
-        use DataType::*;
-        let (pick, column) = (self.pick, &arguments[0]);
-        Ok(Some(match self.data_type {
-            Int8 => pick_numbers::<i8>(column, pick),
-            Int16 => pick_numbers::<i16>(column, pick),
-            Int32 | Date32 | Time32(_) => pick_numbers::<i32>(column, pick),
-            Int64 | Date64 | Time64(_) | Timestamp(..) | Duration(_) => pick_numbers::<i64>(column, pick),
-            Decimal128(..) => pick_numbers::<i128>(column, pick),
-            Float32 => pick_numbers::<f32>(column, pick),
-            Float64 => pick_numbers::<f64>(column, pick),
-            _ if matches!(pick, Pick::Least | Pick::Greatest) => pick_encoded(column, pick, &self.data_type)?,
-            _ => pick_by_position(column, pick),
-        }))
+        sliding(&arguments[0], self.pick, false).map(Some)
     }
+}
+
+/// Which of two values to keep. `last_tie` says that of equal ones it is the later.
+#[derive(Clone, Copy)]
+struct Rule {
+    pick: Pick,
+    last_tie: bool,
+}
+
+impl Rule {
+    #[inline(always)]
+    fn replaces<T: PartialOrd>(self, earlier: &T, later: &T) -> bool {
+        if self.last_tie { !self.pick.replaces(later, earlier) } else { self.pick.replaces(earlier, later) }
+    }
+}
+
+/// The row that each frame picks. Of several least or greatest values, that is the first unless it is the `last_tie`.
+pub(super) fn sliding(column: &Column, pick: Pick, last_tie: bool) -> Result<Sliding<Vec<ArrayRef>>> {
+    use DataType::*;
+    let rule = Rule { pick, last_tie };
+    Ok(match column.data_type {
+        Int8 => pick_numbers::<i8>(column, rule),
+        Int16 => pick_numbers::<i16>(column, rule),
+        Int32 | Date32 | Time32(_) => pick_numbers::<i32>(column, rule),
+        Int64 | Date64 | Time64(_) | Timestamp(..) | Duration(_) => pick_numbers::<i64>(column, rule),
+        Decimal128(..) => pick_numbers::<i128>(column, rule),
+        Float32 => pick_numbers::<f32>(column, rule),
+        Float64 => pick_numbers::<f64>(column, rule),
+        _ if matches!(pick, Pick::Least | Pick::Greatest) => pick_encoded(column, rule)?,
+        _ => pick_by_position(column, pick),
+    })
 }
 
 /// Picks among the rows that are not null. `replaces` tells of two rows whether the later takes the earlier's place.
@@ -133,11 +156,11 @@ fn pick_by_position(column: &Column, pick: Pick) -> Sliding<Vec<ArrayRef>> {
     pick_rows(column, move |earlier, _| Ok(earlier.is_none() || pick == Pick::Last))
 }
 
-fn pick_numbers<T: ArrowNativeType>(column: &Column, pick: Pick) -> Sliding<Vec<ArrayRef>> {
+fn pick_numbers<T: ArrowNativeType>(column: &Column, rule: Rule) -> Sliding<Vec<ArrayRef>> {
     const NO_ROW: usize = usize::MAX;
     let mut value = column.values::<T>(1, Ok);
     let combine = move |earlier: (T, usize), later: (T, usize)| {
-        let replaces = earlier.1 == NO_ROW || (later.1 != NO_ROW && pick.replaces(&earlier.0, &later.0));
+        let replaces = earlier.1 == NO_ROW || (later.1 != NO_ROW && rule.replaces(&earlier.0, &later.0));
         Ok(if replaces { later } else { earlier })
     };
     let mut best = slide((T::default(), NO_ROW), move |row| Ok(value(row)?.map(|value| (value, row))), combine);
@@ -146,14 +169,14 @@ fn pick_numbers<T: ArrowNativeType>(column: &Column, pick: Pick) -> Sliding<Vec<
 }
 
 /// A state is only a row's number, however long its value. The values are compared where they lie.
-fn pick_encoded(column: &Column, pick: Pick, data_type: &DataType) -> Result<Sliding<Vec<ArrayRef>>> {
+fn pick_encoded(column: &Column, rule: Rule) -> Result<Sliding<Vec<ArrayRef>>> {
     // It keeps a page for each end of a frame, and one for the best row of each of its two parts. The best row of a
     // growing frame takes part in every comparison, so its page stays even once the column has dropped it.
-    let converter = RowConverter::new(vec![SortField::new(data_type.clone())])?;
+    let converter = RowConverter::new(vec![SortField::new(column.data_type.clone())])?;
     let mut keys = column.cursor(4, move |page| Ok(converter.convert_columns(&[normalize(&page)?])?));
     Ok(pick_rows(column, move |earlier, later| {
         // A frame's first value is fetched too, since its page may be dropped before there is a second.
         let [ours, theirs] = keys.seek_both([earlier.unwrap_or(later), later])?.map(|(keys, at)| keys.row(at));
-        Ok(earlier.is_none() || pick.replaces(&ours, &theirs))
+        Ok(earlier.is_none() || rule.replaces(&ours, &theirs))
     }))
 }

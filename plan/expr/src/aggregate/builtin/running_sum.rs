@@ -28,7 +28,7 @@ pub(super) fn definitions() -> Vec<Definition> {
 
 fn bind(call: &BindContext) -> Option<Implementation> {
     let result = match (sum_type(&call.args[0])?, call.declared?) {
-        (DataType::Int64, DataType::Int64) => DataType::Int64,
+        (DataType::Int64, declared @ (DataType::Int32 | DataType::Int64)) => declared.clone(),
         (DataType::Decimal128(_, scale), declared @ DataType::Decimal128(_, wanted)) if scale == *wanted => {
             declared.clone()
         }
@@ -36,6 +36,11 @@ fn bind(call: &BindContext) -> Option<Implementation> {
     };
     let sums = RunningSums { sums: ExactSums::default(), result: result.clone(), reach: 0 };
     (call.phase.takes_rows() || call.args[0] == result).then(|| Implementation::new(sums, result).intermediate_value())
+}
+
+/// A sum of months has 32 bits.
+fn limits(result: &DataType) -> RangeInclusive<i128> {
+    if *result == DataType::Int32 { i32::MIN.into()..=i32::MAX.into() } else { bounds(result) }
 }
 
 /// Sums that must stay within the bounds of a type at every row. Any carry marks one that did not.
@@ -49,7 +54,7 @@ struct RunningSums {
 
 impl RunningSums {
     fn add<T: Copy + Into<i128>>(&mut self, values: &[T], groups: grouped::Groups) -> Result<()> {
-        let bounds = bounds(&self.result);
+        let bounds = limits(&self.result);
         self.reach = self.reach.saturating_add(grouped::sum_bound(values));
         if self.reach <= *bounds.end() as u128 {
             return self.sums.add(values, groups);
@@ -89,9 +94,9 @@ impl Accumulator for RunningSums {
     }
 
     fn finish(&self, state: &[ArrayRef]) -> Result<ArrayRef> {
-        let sums = retype(state[0].as_primitive().clone(), &self.result)?;
         let overflowed = neq(&state[1], &Int64Array::new_scalar(0))?;
-        Ok(if overflowed.true_count() == 0 { sums } else { nullif(&sums, &overflowed)? })
+        let sums = if overflowed.true_count() == 0 { state[0].clone() } else { nullif(&state[0], &overflowed)? };
+        retype(sums.as_primitive().clone(), &self.result)
     }
 
     fn bytes(&self) -> usize {
@@ -99,7 +104,7 @@ impl Accumulator for RunningSums {
     }
 
     fn sliding(&self, arguments: &[Column]) -> Result<Option<Sliding<Vec<ArrayRef>>>> {
-        let (column, bounds) = (&arguments[0], bounds(&self.result));
+        let (column, bounds) = (&arguments[0], limits(&self.result));
         Ok(Some(Sliding::Values(match column.data_type {
             DataType::Decimal128(19.., _) => prefix_sums(column, bounds, i256::from_i128, i256::as_i128),
             _ => prefix_sums(column, bounds, |value| value, |sum| sum),

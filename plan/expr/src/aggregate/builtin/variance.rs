@@ -1,15 +1,15 @@
 //! Variances and standard deviations, and the moments from which Spark makes its own.
 
 use std::ops::Range;
-use std::sync::Arc;
 
-use farro_kernels::arrow::array::{ArrayRef, Float64Array, StructArray};
+use farro_kernels::arrow::array::{ArrayRef, Float64Array};
 use farro_kernels::arrow::schema::DataType;
 use farro_kernels::slice::aggregate::moments;
 use farro_kernels::slice::window::fold_in_order;
 
+use super::moments::columns;
 use super::sum::{floats, strict_cast, sum_type};
-use crate::aggregate::accumulator::native;
+use crate::aggregate::accumulator::{as_struct, native};
 use crate::aggregate::{Accumulator, BindContext, Column, Definition, Implementation, Rows, Sliding};
 use crate::signature::{Choice, Declaration, Returns, Type};
 use crate::types::struct_fields;
@@ -139,7 +139,7 @@ impl Accumulator for Moments {
     }
 
     fn finish(&self, state: &[ArrayRef]) -> Result<ArrayRef> {
-        Ok(Arc::new(StructArray::try_new(struct_fields(self.state_types()), state.to_vec(), None)?))
+        as_struct(state)
     }
 
     fn bytes(&self) -> usize {
@@ -153,9 +153,4 @@ impl Accumulator for Moments {
             slide(frames, &mut states).map(|()| columns(&states))
         }))))
     }
-}
-
-fn columns(states: &[moments::Moments]) -> Vec<ArrayRef> {
-    let column = |part: usize| Float64Array::from_iter_values(states.iter().map(|state| state[part]));
-    (0..3).map(|part| Arc::new(column(part)) as ArrayRef).collect()
 }

@@ -1,6 +1,8 @@
 //! Spark's own behaviour, where no standard function shares it. Its functions of strings stand with the standard ones.
 
+pub(super) mod aggregate;
 pub(super) mod arithmetic;
+pub(super) mod bloom;
 pub(super) mod cast;
 pub(super) mod collection;
 pub(super) mod datetime;

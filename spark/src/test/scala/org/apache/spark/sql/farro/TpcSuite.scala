@@ -19,12 +19,31 @@ abstract class TpcSuite(variable: String) extends FarroSuite {
   }
 }
 
+object TpcSuite {
+
+  /** Spark filters a scan by the keys of a shuffled join's other side, by default only if it is of 10 GB. */
+  val BloomFilters: Map[String, String] = Map(
+    "spark.sql.optimizer.runtime.bloomFilter.applicationSideScanSizeThreshold" -> "0",
+    "spark.sql.optimizer.runtime.bloomFilter.creationSideThreshold" -> "1g",
+    "spark.sql.autoBroadcastJoinThreshold" -> "100k"
+  )
+}
+
 @Slow
 class TpchSuite extends TpcSuite("FARRO_TPCH_DIR") {
   testBothWays("all of TPC-H runs natively") {
     // At this threshold some joins broadcast and some shuffle, as they do at a larger scale.
     set("spark.sql.autoBroadcastJoinThreshold" -> "1m")
     for (number <- 1 to 22) assert(nodes(check(query(s"tpch/q$number"), isOrdered = true)).contains("FarroScan"))
+  }
+}
+
+@Slow
+class TpchWithBloomFiltersSuite extends TpchSuite {
+  override protected def settings: Map[String, String] = TpcSuite.BloomFilters
+
+  test("Spark injects its filters") {
+    assert(nodes(check(query("tpch/q3"), isOrdered = true)).contains("FarroObjectHashAggregate"))
   }
 }
 
@@ -73,4 +92,9 @@ class TpcdsSuite extends TpcSuite("FARRO_TPCDS_DIR") {
     assert(runs.flatMap(_._1).isEmpty)
     assert(native >= 0.9 * all)
   }
+}
+
+@Slow
+class TpcdsWithBloomFiltersSuite extends TpcdsSuite {
+  override protected def settings: Map[String, String] = TpcSuite.BloomFilters
 }

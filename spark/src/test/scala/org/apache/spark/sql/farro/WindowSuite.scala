@@ -37,6 +37,55 @@ class WindowSuite extends FarroSuite {
     )
   }
 
+  test("a row's neighbours may skip nulls, and may have any default") {
+    val shifts =
+      for (name <- Seq("lead", "lag"); rows <- Seq(0, 1, 2, -3, 70)) yield s"$name(s, $rows, string(id)) IGNORE NULLS"
+    over(
+      "PARTITION BY k ORDER BY id",
+      shifts ++ Seq("lag(list) IGNORE NULLS", "lead(i, 2, k + 1)", "lag(id, 900, id * 2)"): _*
+    )
+    over("ORDER BY id", "lag(i, 2) IGNORE NULLS", "lead(flag, 3) IGNORE NULLS")
+    for (
+      frame <- Seq(
+        "",
+        "ROWS UNBOUNDED PRECEDING",
+        "ROWS BETWEEN UNBOUNDED PRECEDING AND UNBOUNDED FOLLOWING",
+        "ROWS 4 PRECEDING"
+      )
+    )
+      over(s"PARTITION BY k ORDER BY id $frame", Seq(2, 3, 50, 900).map(n => s"nth_value(flag, $n) IGNORE NULLS"): _*)
+  }
+
+  test("a range reaches a distance in floats, decimals and time") {
+    set(Settings.Strict.key -> false)
+    val distances = Seq("d" -> "0.5", "f" -> "2", "money" -> "0.15", "long" -> "1") ++
+      Seq(
+        "day" -> "INTERVAL 1 MONTH",
+        "day" -> "INTERVAL 2 DAYS",
+        "clock" -> "INTERVAL 1 SECOND",
+        "moment" -> "INTERVAL 60 YEARS"
+      )
+    def ranges(key: String, by: String, from: String) = {
+      val frames = Seq(
+        s"$by PRECEDING AND CURRENT ROW",
+        s"UNBOUNDED PRECEDING AND $by FOLLOWING",
+        s"$by FOLLOWING AND UNBOUNDED FOLLOWING"
+      )
+      val calls =
+        for (order <- Seq("", "DESC NULLS FIRST"); frame <- frames)
+          yield s"sum(id) OVER (PARTITION BY id % 2 ORDER BY $key $order RANGE BETWEEN $frame)"
+      check(s"SELECT id, ${calls.mkString(", ")} FROM $from")
+    }
+    for ((key, by) <- distances) ranges(key, by, "t")
+    // A day before a change of the clocks is not 24 hours, and the bounds move back.
+    set("spark.sql.session.timeZone" -> "America/New_York")
+    table("autumn", "SELECT id, timestamp_seconds(1636150000 + id * 700) AS moment FROM range(400)")
+    ranges("moment", "INTERVAL 1 DAY", "autumn")
+    check(
+      "SELECT id, count(*) OVER (ORDER BY day RANGE 3 PRECEDING), count(*) OVER (ORDER BY day RANGE INTERVAL 1 YEAR PRECEDING) FROM t"
+    )
+  }
+
   private val aggregates =
     Seq("count(*)", "count(s)", "sum(i)", "sum(half)", "sum(long)", "avg(money)", "avg(small)", "min(d)", "max(s)")
 
@@ -149,6 +198,19 @@ class WindowSuite extends FarroSuite {
       }
       assert(errors.count(_.isDefined) == 1, function(quotient(0)))
     }
+  }
+
+  test("a default that the window computes fails only where there is no neighbour") {
+    val errors = for (failing <- Seq(0, 3)) yield {
+      def query = {
+        val default = expr(s"1 DIV (id - $failing)").as("default")
+        spark.range(0, 6, 1, 1).select(call_function("lag", col("id"), lit(1), default).over(Window.orderBy("id")))
+      }
+      val (expected, found) = (plain(new Answer(query)), new Answer(query))
+      assert(found.difference(expected, isOrdered = false).isEmpty, found.plan)
+      found.error.isDefined
+    }
+    assert(errors == Seq(true, false))
   }
 
   test("the best rows of each partition are found before the exchange") {

@@ -34,8 +34,13 @@ private[spark] final class Bridge {
   /** Those of its `ArrowSchema` and its `ArrowArray`. */
   @native def exportedAddresses(exported: Long): Array[Long]
 
-  /** With an `evaluator` the plan is loaded for this stage alone, as one whose calls have a state must be. */
-  @native def newStage(plan: Array[Byte], evaluator: Evaluator): Long
+  @native def newConstant(bytes: Array[Byte]): Long
+
+  /**
+   * With an `evaluator` the plan is loaded for this stage alone, as one whose calls have a state must be. So it is with
+   * `constants`, which it calls as `constant_0`, `constant_1` and so on.
+   */
+  @native def newStage(plan: Array[Byte], evaluator: Evaluator, constants: Array[Long]): Long
 
   /** `rows` is an estimate, or negative. */
   @native def bindInput(stage: Long, table: String, schema: Array[Byte], input: BatchInput, rows: Long): Unit

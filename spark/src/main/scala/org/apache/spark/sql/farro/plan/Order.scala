@@ -1,7 +1,7 @@
 package org.apache.spark.sql.farro.plan
 
 import org.apache.spark.sql.catalyst.expressions.{Ascending, Coalesce, SortOrder}
-import org.apache.spark.sql.catalyst.expressions.aggregate.{First, Last}
+import org.apache.spark.sql.catalyst.expressions.aggregate._
 import org.apache.spark.sql.catalyst.plans.FullOuter
 import org.apache.spark.sql.execution._
 import org.apache.spark.sql.execution.adaptive.{AQEShuffleReadExec, QueryStageExec}
@@ -19,15 +19,18 @@ private[farro] object Order {
   def matters(node: SparkPlan, isOrdered: Boolean): Boolean = node match {
     case _ if node.isInstanceOf[SampleExec] || !node.expressions.forall(_.deterministic) => true
     case aggregate: BaseAggregateExec                                                    =>
-      aggregate.aggregateExpressions
-        .map(_.aggregateFunction)
-        .exists(function => function.isInstanceOf[First] || function.isInstanceOf[Last])
+      aggregate.aggregateExpressions.map(_.aggregateFunction).exists(showsOrder)
     case join: ShuffledJoin                                                         => isOrdered && !isUnspecified(join)
     case top: TakeOrderedAndProjectExec                                             => Operators.isSorted(top)
     case _: SortExec                                                                => false
     case _: LimitExec | _: WindowExec | _: WindowGroupLimitExec | _: WriteFilesExec => true
     case _: ShuffleExchangeExec | _: BroadcastExchangeExec                          => mattersToSpark(node)
     case _                                                                          => isOrdered
+  }
+
+  private def showsOrder(function: AggregateFunction): Boolean = function match {
+    case _: First | _: Last | _: MaxMinBy | _: Collect[_] | _: Mode | _: ApproximatePercentile => true
+    case _                                                                                     => false
   }
 
   /** The same for an operator that stays on Spark. */

@@ -36,6 +36,9 @@ private[farro] final class StageBuilder(root: FarroOperatorExec) {
       Stage(
         finished,
         jvmExpressions,
+        plan.constants.toList.map(bytes =>
+          new SharedConstant(spark.broadcast(bytes), conf.getConf(Settings.BroadcastKeepAlive))
+        ),
         FarroExec.columns(root),
         inputs,
         broadcast.toList,

@@ -39,9 +39,12 @@ private[farro] final class Aggregates(plan: PlanBuilder, node: BaseAggregateExec
   private val isPartial = node.requiredChildDistributionExpressions.isEmpty && keys.nonEmpty && !yieldsResults &&
     functions.map(_.aggregateFunction).forall {
       // It would have a second first row, which Spark does not evaluate.
-      case first: First              => !Evaluation.canFail(first.child)
-      case _: Min | _: Max | _: Last => true
-      case other                     => !other.aggBufferAttributes.exists(_.dataType == DoubleType)
+      case first: First                                            => !Evaluation.canFail(first.child)
+      case _: Min | _: Max | _: Last | _: MaxMinBy | _: PivotFirst => true
+      // How their values are divided among buffers shows in their results.
+      case _: CollectSet | _: ApproximatePercentile => false
+      case mode: Mode                               => !CollectionBuffers.followsHashMap(mode)
+      case other                                    => !other.aggBufferAttributes.exists(_.dataType == DoubleType)
     }
 
   /** In an `UnsafeRow`, a decimal sum turns null for good once it overflows. Elsewhere only its end is checked. */
@@ -50,8 +53,23 @@ private[farro] final class Aggregates(plan: PlanBuilder, node: BaseAggregateExec
       .flatMap(_.aggregateFunction.aggBufferAttributes)
       .forall(a => UnsafeRow.isMutable(a.dataType))
 
+  /** Until it is stored in a row, Spark's approximate percentile of decimals has only the digits of a double. */
+  private def showsUnscaledDigits: Boolean = {
+    val percentiles = AttributeSet(functions.zip(node.aggregateAttributes).collect {
+      case (AggregateExpression(ApproximatePercentile(value, _, _, _, _), _, _, _, _), result)
+          if value.dataType.isInstanceOf[DecimalType] =>
+        result
+    })
+    node.resultExpressions.exists(_.exists {
+      case _: Attribute | _: Alias | _: BinaryOperator | _: RoundBase | _: GetArrayItem | _: Coalesce => false
+      case Cast(_, _: NumericType, _, _)                                                              => false
+      case other => other.references.exists(percentiles.contains)
+    })
+  }
+
   def relation: Relation = {
     if (node.isStreaming) unsupported("a streaming aggregate")
+    refuse(yieldsResults && showsUnscaledDigits, "an approximate percentile of decimals in more than arithmetic")
     val buffers = functions.map { function =>
       val filter = function.filter.map(Evaluation.conjuncts(_, node).reduce(And))
       new Buffer(function.copy(filter = filter), this, yieldsResults, checksEachRow)

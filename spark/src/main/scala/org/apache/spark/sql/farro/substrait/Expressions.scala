@@ -124,12 +124,17 @@ private[farro] final class Expressions(plan: PlanBuilder, input: Seq[Attribute])
       case column: Attribute =>
         val position = positions.getOrElse(column.exprId, unsupported(s"the column $column, which no input has"))
         written.setSelection(field(position).setRootReference(FieldReference.RootReference.getDefaultInstance))
+      case Literal(bytes: Array[Byte], BinaryType) =>
+        plan.shared(bytes).fold(written.setLiteral(Literals(bytes, BinaryType)))(translate)
       case Literal(value, dataType) => written.setLiteral(Literals(value, dataType))
       case Text(value)              =>
         // Protobuf would write a question mark.
         refuse(!UTF_8.newEncoder.canEncode(value), "half of a surrogate pair")
         written.setLiteral(Written.Literal.newBuilder.setString(value))
-      case query: ExecutedSubquery   => translate(if (plan.isDryRun) Literal(null, query.dataType) else query.toLiteral)
+      case query: ExecutedSubquery => translate(if (plan.isDryRun) Literal(null, query.dataType) else query.toLiteral)
+      // Spark merges subqueries into one struct, whose other fields may be Bloom filters of megabytes.
+      case part @ GetStructField(_: ExecutedSubquery, _, _) if !plan.isDryRun =>
+        translate(Literal(part.eval(), part.dataType))
       case SparkPartitionID()        => written.setDynamicParameter(plan.partitionId)
       case part: GetStructField      => written.setSelection(field(part.ordinal).setExpression(apply(part.child)))
       case struct: CreateNamedStruct =>

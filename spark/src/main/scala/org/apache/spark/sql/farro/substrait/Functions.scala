@@ -2,10 +2,13 @@ package org.apache.spark.sql.farro.substrait
 
 import java.util.Locale
 
+import scala.util.Try
+
 import org.apache.spark.sql.catalyst.expressions._
 import org.apache.spark.sql.catalyst.expressions.objects.{Invoke, StaticInvoke}
 import org.apache.spark.sql.farro.substrait.Entry.{rewrite, spark, standard}
 import org.apache.spark.sql.types._
+import org.apache.spark.util.sketch.BloomFilter
 
 /** The table of Spark's expressions that run natively. [[Entry]] has the words for its lines. */
 private[farro] object Functions {
@@ -28,7 +31,8 @@ private[farro] object Functions {
     rewrite[If](e => CaseWhen(Seq(e.predicate -> e.trueValue), e.falseValue)),
     standard[Coalesce]("comparison", "coalesce:any"),
     standard[Least]("comparison", "least_skip_null:any"),
-    standard[Greatest]("comparison", "greatest_skip_null:any")
+    standard[Greatest]("comparison", "greatest_skip_null:any"),
+    spark[BloomFilterMightContain]("might_contain").total.only("unless a constant filter is damaged")(isReadable)
   )
 
   val entries: Seq[Entry[_]] = Seq(
@@ -65,6 +69,9 @@ private[farro] object Functions {
       case _             => e.prettyName.toLowerCase(Locale.ROOT)
     }
   }
+
+  private def isReadable(probe: BloomFilterMightContain): Boolean = !probe.left.foldable ||
+    Try(Option(probe.left.eval().asInstanceOf[Array[Byte]]).foreach(BloomFilter.readFrom)).isSuccess
 
   /** Spark's set looks a float up by its bits, and a binary by its address. */
   private def isFoundByValue(in: InSet): Boolean = in.child.dataType match {

@@ -4,7 +4,12 @@ import io.substrait.proto.{ExpandRel, FetchRel, FilterRel, ProjectRel, SortRel}
 
 import org.apache.spark.sql.catalyst.expressions._
 import org.apache.spark.sql.execution._
-import org.apache.spark.sql.execution.aggregate.{BaseAggregateExec, HashAggregateExec, SortAggregateExec}
+import org.apache.spark.sql.execution.aggregate.{
+  BaseAggregateExec,
+  HashAggregateExec,
+  ObjectHashAggregateExec,
+  SortAggregateExec
+}
 import org.apache.spark.sql.execution.window.{WindowExec, WindowGroupLimitExec}
 
 /** Writes one of Spark's operators over relations that stand for its children. */
@@ -15,8 +20,8 @@ private[farro] object Operators {
     case SampleExec(lower, upper, isReplacing, seed, _) =>
       refuse(isReplacing, "a sample with replacement")
       filter(plan, inputs.head, RandomFunctions.sample(seed, lower, upper))
-    case ExpandExec(projections, output, _)          => expand(plan, inputs.head, projections, output)
-    case _: HashAggregateExec | _: SortAggregateExec =>
+    case ExpandExec(projections, output, _) => expand(plan, inputs.head, projections, output)
+    case _: HashAggregateExec | _: ObjectHashAggregateExec | _: SortAggregateExec =>
       new Aggregates(plan, node.asInstanceOf[BaseAggregateExec], inputs.head).relation
     case generate: GenerateExec => Generators.relation(plan, generate, inputs.head)
     case window: WindowExec     =>

@@ -10,7 +10,7 @@ import io.substrait.proto.SimpleExtensionDeclaration.ExtensionFunction
 import org.apache.spark.sql.catalyst.expressions.{Expression => Catalyst}
 import org.apache.spark.sql.farro.jni.Native
 import org.apache.spark.sql.farro.serialization.Deferred
-import org.apache.spark.sql.types.{DataType, IntegerType, StructType}
+import org.apache.spark.sql.types.{BinaryType, DataType, IntegerType, StructType}
 
 /**
  * A finished plan.
@@ -63,6 +63,16 @@ private[farro] final class PlanBuilder(val isDryRun: Boolean) {
   /** Whether each call is offered to the library as it is written, so that one which it refuses runs in the JVM. */
   var probesCalls: Boolean = false
 
+  /** The binaries that are too long to be copied with the plan into each task. */
+  val constants: mutable.Buffer[Array[Byte]] = mutable.Buffer.empty
+
+  /** What stands for a long binary, unless the library is to check the plan without being given those. */
+  def shared(bytes: Array[Byte]): Option[Call] =
+    Option.when(bytes.length > PlanBuilder.MaxInlineBytes && !isDryRun && !probesCalls) {
+      if (!constants.contains(bytes)) constants += bytes
+      Call(Function.spark(s"constant_${constants.indexOf(bytes)}"), Nil, BinaryType)
+    }
+
   /** The anchor of a function on these types. A call that can fail gets its own, by which a failure names it. */
   def anchor(function: Function, arguments: Seq[DataType], replay: Option[Replay]): Int = {
     val signed = function.signed(arguments)
@@ -104,6 +114,8 @@ private[farro] final class PlanBuilder(val isDryRun: Boolean) {
 }
 
 private[farro] object PlanBuilder {
+
+  private val MaxInlineBytes = 1 << 12
 
   /** The anchor of the one dynamic parameter. */
   private[substrait] val PartitionId = 1

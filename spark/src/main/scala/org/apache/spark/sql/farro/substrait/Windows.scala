@@ -8,7 +8,13 @@ import io.substrait.proto.ConsistentPartitionWindowRel
 import io.substrait.proto.Expression.WindowFunction.{Bound, BoundsType}
 
 import org.apache.spark.sql.catalyst.expressions._
-import org.apache.spark.sql.catalyst.expressions.aggregate.{AggregateExpression, AggregateFunction, Count, First}
+import org.apache.spark.sql.catalyst.expressions.aggregate.{
+  AggregateExpression,
+  AggregateFunction,
+  ApproximatePercentile,
+  Count,
+  First
+}
 import org.apache.spark.sql.catalyst.trees.{CurrentOrigin, Origin}
 import org.apache.spark.sql.farro.Settings
 import org.apache.spark.sql.farro.substrait.Function.{spark, standard}
@@ -31,6 +37,9 @@ private[farro] final class Windows(
   /** Whether some frame reaches a distance from the order's key. */
   private var needsIntegerKey = false
 
+  /** The bounds of the ranges that are not an integer away from the key. They follow it as further sort keys. */
+  private val bounds = mutable.LinkedHashMap.empty[Expression, Long]
+
   def relation(columns: Seq[NamedExpression], output: Seq[Attribute]): Relation = {
     // Spark sorts by their values but cuts partitions by their bits, and the two zeros differ in those.
     if (partition.exists(_.dataType.existsRecursively(Set(FloatType, DoubleType))))
@@ -38,47 +47,81 @@ private[farro] final class Windows(
     val results = columns.map(_.transformDown { case WindowExpression(function, spec) =>
       new Frame(spec.frameSpecification.asInstanceOf[SpecifiedWindowFrame]).value(function)
     })
-    window
-      .addAllPartitionExpressions(expressions.all(partition))
-      .addAllSorts(
-        expressions.sortFields(order.map(key => if (needsIntegerKey) key.copy(child = integerKey(key)) else key))
-      )
+    val keys = order.map(key => if (needsIntegerKey) key.copy(child = integerKey(key)) else key) ++
+      bounds.keys.map(bound => order.head.copy(child = bound))
+    window.addAllPartitionExpressions(expressions.all(partition)).addAllSorts(expressions.sortFields(keys))
     val computed = Relation(child.output ++ calls.values)((rel, common) => rel.setWindow(window.setCommon(common)))
     Operators.project(plan, computed, child.output ++ results, output)
   }
 
-  /** The key as an integer. */
-  private def integerKey(key: SortOrder): Expression = key.dataType match {
-    case DateType        => Casts.reinterpret(key.child, IntegerType)
-    case _: IntegralType => key.child
-    case other           => unsupported(s"a range of ${other.sql}, where covered are dates and integers")
+  private def integerKey(key: SortOrder): Expression =
+    if (key.dataType == DateType) Casts.reinterpret(key.child, IntegerType) else key.child
+
+  private def constant(end: Expression): Literal =
+    Try(Literal(end.eval(), end.dataType)).toOption
+      .filter(value => end.foldable && value.value != null)
+      .getOrElse(unsupported(s"a frame that ends at ${end.sql}"))
+
+  /** The key at which a range ends, as Spark computes it in the task. */
+  private def shifted(end: Expression): Expression = CurrentOrigin.withOrigin(Origin()) {
+    val (key, zone) = (order.head.child, Some(SQLConf.get.sessionLocalTimeZone))
+    val offset = constant(if (order.head.isAscending) end else UnaryMinus(end))
+    (key.dataType, offset.dataType) match {
+      case (DateType, IntegerType)              => DateAdd(key, offset)
+      case (DateType, _: YearMonthIntervalType) => DateAddYMInterval(key, offset)
+      case (DateType, DayTimeIntervalType(DayTimeIntervalType.DAY, DayTimeIntervalType.DAY)) =>
+        DateAdd(key, constant(ExtractANSIIntervalDays(offset)))
+      case (TimestampType | TimestampNTZType, _: YearMonthIntervalType) => TimestampAddYMInterval(key, offset, zone)
+      case (TimestampType | TimestampNTZType, _: DayTimeIntervalType | CalendarIntervalType) =>
+        TimestampAddInterval(key, offset, zone)
+      case (decimal: DecimalType, same) if same == decimal && decimal.precision < DecimalType.MAX_PRECISION =>
+        Add(key, offset, EvalMode.LEGACY)
+      case (float @ (FloatType | DoubleType), same) if same == float => Add(key, offset, EvalMode.LEGACY)
+      case (kind, by) => unsupported(s"a range of ${kind.sql} by ${by.sql}")
+    }
   }
 
   private final class Frame(frame: SpecifiedWindowFrame) extends Measures {
-    private val hasRangeOffset =
-      frame.frameType == RangeFrame && Seq(frame.lower, frame.upper).exists(offset(_).exists(_ != 0))
+    private val distances = Seq(frame.lower, frame.upper).filterNot(_.isInstanceOf[SpecialFrameBoundary])
+    private val hasBoundKeys = frame.frameType == RangeFrame && distances.exists(!_.dataType.isInstanceOf[IntegralType])
+    private val hasRangeOffset = frame.frameType == RangeFrame && !hasBoundKeys && distances.exists(offset(_).get != 0)
 
     def value(function: Expression): Expression = {
       def numbered(name: String, args: Expression*) =
         Casts.number(call(name, LongType, args: _*), IntegerType, EvalMode.LEGACY)
       Settings.exclusion(function, SQLConf.get).foreach(unsupported)
       function match {
-        case aggregate: AggregateExpression => withinBounds(aggregated(aggregate))
-        case _: RowNumber                   => numbered("row_number")
-        case _: Rank                        => numbered("rank")
-        case _: DenseRank                   => numbered("dense_rank")
-        case _: PercentRank                 => call("percent_rank", DoubleType)
-        case _: CumeDist                    => call("cume_dist", DoubleType)
-        case NTile(buckets)                 => numbered("ntile", buckets)
-        case shift: FrameLessOffsetWindowFunction
-            if !shift.ignoreNulls && (shift.default.foldable || shift.default.isInstanceOf[Attribute]) =>
-          def lead(args: Expression*) =
-            call("lead", args.head.dataType, args.head +: Literal(shift.offset.eval()) +: args.tail: _*)
-          lazily(shift.input, lead(_))(lead(_, Cast(shift.default, shift.dataType)))
+        case aggregate: AggregateExpression                                      => withinBounds(aggregated(aggregate))
+        case _: RowNumber                                                        => numbered("row_number")
+        case _: Rank                                                             => numbered("rank")
+        case _: DenseRank                                                        => numbered("dense_rank")
+        case _: PercentRank                                                      => call("percent_rank", DoubleType)
+        case _: CumeDist                                                         => call("cume_dist", DoubleType)
+        case NTile(buckets)                                                      => numbered("ntile", buckets)
+        case shift: FrameLessOffsetWindowFunction if shift.default.deterministic => neighbour(shift)
         case NthValue(input, position, false)         => withinBounds(lazily(input, nth(_, position))(nth(_, position)))
         case NthValue(input, IntegerLiteral(1), true) => withinBounds(lazily(input, beforeAValue(input))(first))
+        case NthValue(input, position, true)          => withinBounds(nthValid(input, position))
         case other => unsupported(s"window function ${other.prettyName} with these arguments")
       }
+    }
+
+    /** `lead` or `lag`. Spark evaluates the default only for the rows that have no such neighbour. */
+    private def neighbour(shift: FrameLessOffsetWindowFunction): Expression = {
+      val (rows, default) = (shift.offset.eval().asInstanceOf[Int], Cast(shift.default, shift.dataType))
+      def lead(args: Expression*) = call("lead", args.head.dataType, args.head +: Literal(rows) +: args.tail: _*)
+      if (shift.ignoreNulls && rows != 0) {
+        val (lower, upper) = if (rows > 0) (Literal(1), UnboundedFollowing) else (UnboundedPreceding, Literal(-1))
+        Coalesce(
+          Seq(new Frame(SpecifiedWindowFrame(RowFrame, lower, upper)).nthValid(shift.input, Literal(rows)), default)
+        )
+      } else if (shift.default.foldable || !Evaluation.canFail(default)) lazily(shift.input, lead(_))(lead(_, default))
+      else If(IsNull(lead(Literal.TrueLiteral)), default, lazily(shift.input, lead(_))(lead(_)))
+    }
+
+    private def nthValid(input: Expression, position: Expression): Expression = {
+      refuse(Evaluation.canFail(input), "a window function that ignores the nulls of a value that can fail")
+      measure(Call(spark("nth_valid:any_i32"), Seq(input, position), input.dataType), None)
     }
 
     private def aggregated(aggregate: AggregateExpression): Expression = {
@@ -94,8 +137,20 @@ private[farro] final class Windows(
         case Count(inputs) if inputs.exists(Evaluation.canFail) =>
           val lacking = inputs.filter(_.nullable).map[Expression](IsNull).reduceOption(Or).getOrElse(Literal(false))
           lazily(CaseWhen(Seq(Not(lacking) -> Literal(true))), first)(counted => result(Count(counted)))
+        // Spark compresses its digest for each row's result, and goes on from there.
+        case _: ApproximatePercentile if frame.lower == UnboundedPreceding && frame.upper != UnboundedFollowing =>
+          unsupported("an approximate percentile over a growing frame")
         case _ if function.children.size == 1 => lazily(function.children.head, first)(of)
-        case _                                => result(function)
+        case _                                =>
+          val arguments = function.children.map {
+            case key: SortOrder => key.child
+            case argument       => argument
+          }
+          refuse(
+            arguments.exists(argument => !argument.foldable && Evaluation.canFail(argument)),
+            s"${function.prettyName} over a frame, of a value that can fail"
+          )
+          result(function)
       }
     }
 
@@ -145,8 +200,9 @@ private[farro] final class Windows(
     override def measure(call: Call, filter: Option[Expression]): Attribute = {
       refuse(filter.isDefined, "a window function with a filter")
       needsIntegerKey ||= hasRangeOffset
-      val bounded = if (hasRangeOffset) call.copy(options = call.options :+ ("bound_overflow" -> "WRAP")) else call
-      calls.getOrElseUpdate((call, frame), add(bounded))
+      val options =
+        Option.when(hasRangeOffset)("bound_overflow" -> "WRAP") ++ Option.when(hasBoundKeys)("bounds" -> "SORT_KEYS")
+      calls.getOrElseUpdate((call, frame), add(call.copy(options = call.options ++ options)))
     }
 
     private def add(call: Call): Attribute = {
@@ -176,6 +232,7 @@ private[farro] final class Windows(
     private def offset(end: Expression): Option[Long] = end match {
       case UnboundedPreceding | UnboundedFollowing => None
       case CurrentRow                              => Some(0L)
+      case _ if hasBoundKeys                       => Some(bounds.getOrElseUpdate(shifted(end), bounds.size + 1L))
       case _                                       =>
         val value = if (end.foldable && end.dataType.isInstanceOf[IntegralType]) Try(end.eval()).toOption else None
         // A type's least value has no negative, so with it Spark's own comparisons of bounds overflow.

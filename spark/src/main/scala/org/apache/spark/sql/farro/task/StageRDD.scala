@@ -15,6 +15,7 @@ import org.apache.spark.sql.vectorized.ColumnarBatch
 private[farro] final case class Stage(
     plan: SubstraitPlan,
     jvmExpressions: Map[Long, JvmExpression],
+    constants: Seq[SharedConstant],
     output: Columns,
     partitioned: Seq[(String, PartitionedInput)],
     broadcast: Seq[(String, BroadcastInput)],

@@ -13,7 +13,8 @@ private[farro] final class StageRun(stage: Stage, partition: Int, task: TaskCont
   private val evaluator = Option.when(stage.jvmExpressions.nonEmpty || stage.plan.readsPartitionId) {
     new JvmEvaluator(stage.jvmExpressions, partition, task)
   }
-  private val handle = library.newStage(stage.plan.forPartition(partition), evaluator.orNull)
+  private val handle =
+    library.newStage(stage.plan.forPartition(partition), evaluator.orNull, stage.constants.map(_.acquire(task)).toArray)
   private val memory = new NativeMemory(task, floor = 0, isUrgent => if (isUrgent) drain())
   private var isRunning = false
   private var drained = 0L

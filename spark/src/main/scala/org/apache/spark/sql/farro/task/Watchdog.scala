@@ -12,6 +12,7 @@ private[farro] object Watchdog {
     Utils.tryLogNonFatalError {
       stages.forEach(_.stopIfKilled())
       SharedTables.dropExpired()
+      SharedConstant.dropExpired()
     }
 
   ThreadUtils
