@@ -108,7 +108,6 @@ class AggregateSuite extends FarroSuite {
   }
 
   test("a pivot spreads rows over columns") {
-    set(Settings.Strict.key -> false)
     for (
       labels <- Seq(
         "k IN (3, 0, NULL, 9)",
@@ -183,8 +182,13 @@ class AggregateSuite extends FarroSuite {
     assert(metric(plan, "FarroObjectHashAggregate", "spillSize") > 0)
   }
 
+  test("a few long lists are handed on in parts when memory runs out") {
+    set(Settings.PlanMemory.key -> "4m")
+    val plan = check("SELECT hash(collect_list(id)), median(id) FROM range(0, 240000, 1, 2) GROUP BY id % 2")
+    assert(metric(plan, "FarroObjectHashAggregate", "numOutputRows") > 6)
+  }
+
   test("they run over frames") {
-    set(Settings.Strict.key -> false)
     val frames = Seq(
       "ROWS BETWEEN 2 PRECEDING AND 1 FOLLOWING",
       "ROWS BETWEEN 3 FOLLOWING AND 9 FOLLOWING",

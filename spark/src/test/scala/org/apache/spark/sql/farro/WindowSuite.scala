@@ -226,6 +226,18 @@ class WindowSuite extends FarroSuite {
     assert(metric(check(s"SELECT id, ${calls.mkString(", ")} FROM many"), "FarroWindow", "spillSize") > 0)
   }
 
+  test("a value or a bound may lie batches away") {
+    set(Settings.PlanMemory.key -> "1m")
+    val rows = "SELECT id, id / 3 AS d, IF(id % 9001 < 2, string(id), NULL) AS s FROM range(0, 28000, 1, 1)"
+    val calls = Seq("lag(s, 3) IGNORE NULLS", "lead(s, 4) IGNORE NULLS", "nth_value(s, 3) IGNORE NULLS", "collect_set(s)")
+      .map(_ + " OVER (ORDER BY d)") ++ Seq(
+      "max_by(id, s) OVER (ORDER BY d)",
+      "collect_list(id) OVER (ORDER BY d RANGE BETWEEN 1.5 PRECEDING AND 0.5 FOLLOWING)",
+      "count(s) OVER (ORDER BY d RANGE BETWEEN UNBOUNDED PRECEDING AND 3500.5 PRECEDING)"
+    )
+    assert(nodes(check(s"SELECT id, ${calls.mkString(", ")} FROM ($rows)")).contains("FarroWindow"))
+  }
+
   test("a partition may span batches, and spills if a function must read more of it than the memory holds") {
     set(Settings.PlanMemory.key -> "2m")
     val rows = "SELECT id, id DIV 50000 AS p, concat('a long string ', string(id)) s FROM range(0, 60000, 1, 1)"
