@@ -19,7 +19,7 @@ use bytemuck::Pod;
 
 pub use self::column::{change_case, char_length, like, parse, parts, position, print, substring, trim, validate_utf8};
 pub(crate) use self::column::{matches, narrowed, tested};
-pub use self::strings::{substrings, write_strings};
+pub use self::strings::{Parts, substring_lists, substrings, write_optional_strings, write_strings};
 pub use self::time::date_trunc;
 use crate::bitmap::{BLOCK, Bitmap, SetBits, low_bits};
 use crate::error::check_len;

@@ -5,9 +5,9 @@ use std::hint::select_unpredictable;
 use std::ops::Range;
 use std::sync::Arc;
 
-use arrow_array::{ArrayRef, BinaryViewArray, StringViewArray};
-use arrow_buffer::{Buffer, NullBuffer};
-use arrow_schema::ArrowError;
+use arrow_array::{ArrayRef, BinaryViewArray, ListArray, StringViewArray};
+use arrow_buffer::{Buffer, NullBuffer, OffsetBuffer};
+use arrow_schema::{ArrowError, DataType, Field};
 
 use super::visit_valid;
 use crate::error::check_len;
@@ -96,10 +96,7 @@ fn narrow<'a, E: From<Error>>(
     rows: Option<NullBuffer>,
     mut function: impl FnMut(usize, Text<'a>) -> Result<Option<Range<usize>>, E>,
 ) -> Result<Option<NullBuffer>, E> {
-    // Only a buffer of over 4 GiB has bytes that no view can start at.
-    if column.buffers().iter().any(|buffer| u32::try_from(buffer.len()).is_err()) {
-        return Err(Error::TooLong(u32::MAX as usize).into());
-    }
+    check_reach(column)?;
     let may_be_cut = column.is_utf8() && !column.is_ascii();
     visit_valid::<E>(
         slots.len(),
@@ -121,6 +118,77 @@ fn narrow<'a, E: From<Error>>(
     )
 }
 
+/// Only a buffer of over 4 GiB has bytes that no view can start at.
+fn check_reach(column: TextColumn) -> Result<()> {
+    let is_reached = column.buffers().iter().all(|buffer| u32::try_from(buffer.len()).is_ok());
+    if is_reached { Ok(()) } else { Err(Error::TooLong(u32::MAX as usize)) }
+}
+
+/// The items of the lists that [`substring_lists`] makes.
+#[derive(Debug)]
+pub struct Parts<'a> {
+    views: Vec<u128>,
+    text: Text<'a>,
+    location: u64,
+}
+
+impl Parts<'_> {
+    /// Appends a range of the row's bytes to its list. Panics on one that is not inside its string.
+    #[inline(always)]
+    pub fn push(&mut self, Range { start, end }: Range<usize>) {
+        let len = self.text.bytes()[start..end].len();
+        self.views.push(view(self.text.chunk(start), len, self.location.wrapping_add((start as u64) << 32)));
+    }
+}
+
+/// A list of the parts that `function` picks from each string of `column` that is not among `nulls`. They are bytes, and
+/// share the column's buffers.
+///
+/// ```
+/// use farro_kernels::arrow::array::{StringViewArray, cast::AsArray};
+/// use farro_kernels::text::TextColumn;
+/// use farro_kernels::{Error, map};
+///
+/// let grains = StringViewArray::from(vec!["spelt"]);
+/// let halves = map::substring_lists(TextColumn::new(&grains)?, 1, None, |grain, parts| {
+///     parts.push(0..2);
+///     parts.push(2..grain.len());
+///     Ok::<_, Error>(())
+/// })?;
+/// assert_eq!(halves.values().as_binary_view().value(1), b"elt");
+/// # Ok::<(), Error>(())
+/// ```
+pub fn substring_lists<'a, E: From<Error>>(
+    column: TextColumn<'a>,
+    rows: usize,
+    nulls: Option<NullBuffer>,
+    mut function: impl FnMut(Text<'a>, &mut Parts<'a>) -> Result<(), E>,
+) -> Result<ListArray, E> {
+    check_len("the strings", column.len().unwrap_or(rows), rows)?;
+    check_reach(column)?;
+    let mut parts = Parts { views: Vec::with_capacity(4 * rows), text: "".into(), location: 0 };
+    let mut ends = vec![0; rows + 1];
+    let nulls = visit_valid::<E>(
+        rows,
+        nulls,
+        #[inline(always)]
+        |row| {
+            (parts.text, parts.location) = (column.get(row), column.location(row));
+            function(parts.text, &mut parts)?;
+            ends[row + 1] = i32::try_from(parts.views.len()).map_err(|_| Error::TooLong(i32::MAX as usize))?;
+            Ok(true)
+        },
+    )?;
+    if nulls.is_some() {
+        (0..rows).for_each(|row| ends[row + 1] = ends[row + 1].max(ends[row]));
+    }
+    // SAFETY: each view is a part of one of the column's own, with its true prefix. A part of over 12 bytes is of a view
+    // that is not inline, whose location is real.
+    let items = unsafe { array(parts.views, column.buffers().to_vec(), None, false) };
+    let item = Arc::new(Field::new_list_field(DataType::BinaryView, true));
+    Ok(ListArray::new(item, OffsetBuffer::new(ends.into()), items, nulls))
+}
+
 /// What `function` writes for each of `rows` rows that is not among `nulls`: as strings if `is_utf8`, and otherwise as
 /// bytes. Fails if all of it is over [`TextWriter::MAX_BYTES`].
 ///
@@ -138,6 +206,22 @@ pub fn write_strings<E: From<Error>>(
     is_utf8: bool,
     mut function: impl FnMut(usize, &mut TextWriter) -> Result<(), E>,
 ) -> Result<ArrayRef, E> {
+    write_optional_strings(
+        rows,
+        nulls,
+        is_utf8,
+        #[inline(always)]
+        move |row, out| function(row, out).map(Some),
+    )
+}
+
+/// Like [`write_strings`], but a row is null if `function` gives `None`, whatever it has written.
+pub fn write_optional_strings<E: From<Error>>(
+    rows: usize,
+    nulls: Option<NullBuffer>,
+    is_utf8: bool,
+    mut function: impl FnMut(usize, &mut TextWriter) -> Result<Option<()>, E>,
+) -> Result<ArrayRef, E> {
     // Until all is written a view holds only its start and its end: to read back bytes that were just stored stalls.
     let (mut views, mut out) = (vec![0_u128; rows], TextWriter::with_capacity(32 * rows));
     let mut start = 0;
@@ -146,7 +230,10 @@ pub fn write_strings<E: From<Error>>(
         nulls,
         #[inline(always)]
         |row| {
-            function(row, &mut out)?;
+            if function(row, &mut out)?.is_none() {
+                out.bytes.truncate(start);
+                return Ok(false);
+            }
             out.check_room(0)?;
             views[row] = (out.len() as u128) << 64 | start as u128;
             start = out.len();

@@ -4,8 +4,12 @@ pub mod aggregate;
 pub mod arithmetic;
 pub mod bloom;
 pub mod cast;
+pub mod categories;
 mod column;
 pub mod compare;
+#[cfg(feature = "digests")]
+pub mod digest;
+pub mod encoding;
 pub mod float;
 pub mod group;
 pub mod hash;
@@ -16,9 +20,12 @@ pub mod math;
 pub mod order;
 pub mod partition;
 pub mod random;
+pub mod regex;
 pub mod size;
 pub mod sort;
+pub mod string;
 pub mod text;
+pub mod url;
 pub mod utf8;
 pub mod values;
 

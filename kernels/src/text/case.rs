@@ -110,6 +110,11 @@ fn leads_to_cased(mut characters: impl Iterator<Item = char>) -> bool {
     characters.find(|&character| !CASE_IGNORABLE.has(character)).is_some_and(|character| CASED.has(character))
 }
 
+/// The lower case of the capital sigma at a byte, which has a form of its own at the end of a word.
+fn small_sigma(text: &str, at: usize) -> char {
+    if leads_to_cased(text[..at].chars().rev()) && !leads_to_cased(text[at..].chars().skip(1)) { 'ς' } else { 'σ' }
+}
+
 fn decoded(text: Text<'_>) -> std::borrow::Cow<'_, str> {
     simdutf8::basic::from_utf8(text.bytes()).map_or_else(|_| String::from_utf8_lossy(text.bytes()), Into::into)
 }
@@ -122,9 +127,7 @@ pub fn lower(text: Text, letters: Letters, out: &mut TextWriter) {
         if letters == Letters::Unicode && text.contains('Σ') {
             return out.push(text.to_lowercase().as_str());
         }
-        let ends_word =
-            |at: usize| leads_to_cased(text[..at].chars().rev()) && !leads_to_cased(text[at..].chars().skip(1));
-        change(text, (&LOWER, char::to_lowercase), letters, out, |at| if ends_word(at) { 'ς' } else { 'σ' });
+        change(text, (&LOWER, char::to_lowercase), letters, out, |at| small_sigma(text, at));
     }
     if letters == Letters::Ascii || text.is_ascii() {
         out.push_changed(text, |chunk| flipped(chunk, within(chunk, b'A', 26)));
@@ -193,4 +196,53 @@ pub fn initcap(text: Text, out: &mut TextWriter) {
         let follows: i8x16 = bytemuck::cast(in_word << 8 | std::mem::replace(&mut ended_in_word, in_word >> 120));
         flipped(chunk, (follows & capital) | (!follows & small))
     });
+}
+
+/// The string with its first character, and each that follows a space, in title case, and the others in lower. That is by
+/// Unicode 16.
+#[inline(always)]
+pub fn title(text: Text, out: &mut TextWriter) {
+    #[inline(never)]
+    fn beyond_ascii(text: &str, out: &mut TextWriter) {
+        for word in text.split_inclusive(' ') {
+            let Some(first) = word.chars().next() else { continue };
+            push_titled(first, out);
+            let sigma = |at| small_sigma(word, first.len_utf8() + at);
+            change(&word[first.len_utf8()..], (&LOWER, char::to_lowercase), Letters::Unicode16, out, sigma);
+        }
+    }
+    if !text.is_ascii() {
+        return beyond_ascii(&decoded(text), out);
+    }
+    let mut ended_in_space = 0xFF;
+    out.push_changed(text, |chunk| {
+        let spaces: u128 = bytemuck::cast(chunk.simd_eq(i8x16::splat(b' ' as i8)));
+        let starts: i8x16 = bytemuck::cast(spaces << 8 | std::mem::replace(&mut ended_in_space, spaces >> 120));
+        flipped(chunk, (starts & within(chunk, b'a', 26)) | (!starts & within(chunk, b'A', 26)))
+    });
+}
+
+/// Title case is upper case, but for the letters that stand for two, and for Georgian, which has none.
+fn push_titled(letter: char, out: &mut TextWriter) {
+    let single = match u32::from(letter) {
+        code @ 0x1C4..=0x1CC => Some(0x1C5 + (code - 0x1C4) / 3 * 3),
+        0x1F1..=0x1F3 => Some(0x1F2),
+        code @ 0x10D0..=0x10FF => Some(code),
+        code @ 0x1F80..=0x1FAF => Some(code | 8),
+        code @ (0x1FB3 | 0x1FBC | 0x1FC3 | 0x1FCC | 0x1FF3 | 0x1FFC) => Some(code & !15 | 12),
+        _ => None,
+    };
+    if let Some(titled) = single.and_then(char::from_u32) {
+        return out.push_char(titled);
+    } else if letter.to_uppercase().len() == 1 || letter == 'ŉ' {
+        return push_mapped(letter, letter.to_uppercase(), Letters::Unicode16, out);
+    }
+    for (at, upper) in letter.to_uppercase().enumerate() {
+        match (at, upper) {
+            (0, _) => out.push_char(upper),
+            // An iota goes back under its letter.
+            (_, '\u{399}') => out.push_char('\u{345}'),
+            _ => upper.to_lowercase().for_each(|lower| out.push_char(lower)),
+        }
+    }
 }

@@ -6,7 +6,7 @@ use wide::i8x16;
 use crate::bitmap::SetBits;
 
 /// The bytes in a chunk.
-pub(super) const CHUNK: usize = 16;
+pub(crate) const CHUNK: usize = 16;
 
 /// What is known of a string's bytes. Only speed depends on it, as long as it is true.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -98,6 +98,12 @@ impl<'a> Text<'a> {
     #[inline(always)]
     pub fn is_empty(self) -> bool {
         self.len == 0
+    }
+
+    /// The same bytes, each of which counts as a character, as in a binary.
+    #[inline(always)]
+    pub fn bytewise(self) -> Self {
+        Self { encoding: Encoding::Ascii, ..self }
     }
 
     /// The part in a range of bytes, whose ends lie between characters. Panics if it is not inside the string.

@@ -18,9 +18,9 @@ mod like;
 mod substring;
 mod writer;
 
-pub use self::case::{Letters, fold_case, initcap, lower, upper};
+pub use self::case::{Letters, fold_case, initcap, lower, title, upper};
+pub(crate) use self::characters::{CHUNK, chunk_at, continues};
 pub use self::characters::{Encoding, Text};
-pub(crate) use self::characters::{chunk_at, continues};
 pub use self::column::TextColumn;
 pub use self::edit::{hex, pad, replace, reverse};
 pub use self::like::{Pattern, Shape};

@@ -19,7 +19,7 @@ impl Expr {
     /// The same value, with `operand`, which every row reaches, held once. Otherwise each level of nested calls would
     /// multiply the size of the tree.
     pub fn sharing(self, operand: &Self) -> Self {
-        if operand.size() <= MAX_REPEATED {
+        if operand.size() <= MAX_REPEATED && !operand.volatile() {
             return self;
         }
         let mut args = vec![operand.clone()];

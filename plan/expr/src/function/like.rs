@@ -41,13 +41,32 @@ pub(super) fn functions() -> Vec<Function> {
             .defaults(no_escape()),
         Declaration::spark("like", "Whether `text`, as Java decodes it, matches `pattern`.")
             .takes([("text", Type::Binary), ("pattern", CONSTANT), ("escape", CONSTANT)], Type::Boolean)
-            .bind(|context| match context.string(1).zip(context.string(2)).ok_or(Unbound::Arguments)? {
-                (pattern, _) if pattern.contains(char::REPLACEMENT_CHARACTER) => {
-                    Err("the pattern has the replacement character".into())
-                }
-                _ => like(context),
-            }),
+            .bind(like_as_decoded),
+        among(Declaration::spark("like_any", "Whether `text` is `like` any of the patterns."), Expr::or),
+        among(Declaration::spark("like_all", "Whether `text` is `like` all of the patterns."), Expr::and),
     ]
+}
+
+fn like_as_decoded(context: &BindContext) -> Bound {
+    match context.string(1).zip(context.string(2)).ok_or(Unbound::Arguments)? {
+        (pattern, _) if pattern.contains(char::REPLACEMENT_CHARACTER) => {
+            Err("the pattern has the replacement character".into())
+        }
+        _ => like(context),
+    }
+}
+
+fn among(declaration: Declaration, connect: fn(Vec<Expr>) -> Option<Expr>) -> Function {
+    let parameters = [("text", Type::Binary), ("pattern", Type::Constant(&Type::String))];
+    declaration.signature(Signature::new(parameters, Type::Boolean).variadic()).bind(move |context| {
+        let text = &context.args[0];
+        let test = |pattern: &Expr| {
+            let args = vec![text.clone(), pattern.clone(), Expr::string("\\")];
+            like_as_decoded(&BindContext { name: "like", given: &args, args: args.clone(), ..context.clone() })
+        };
+        let tests = context.args[1..].iter().map(test).collect::<Bound<_>>()?;
+        Ok(connect(tests).ok_or(Unbound::Arguments)?.sharing(text))
+    })
 }
 
 fn has(declaration: Declaration, shape: Shape) -> Function {

@@ -101,6 +101,11 @@ impl<K, R: RowResult> Body<K, R> {
         Self(self.0.can_fail(can_fail), PhantomData)
     }
 
+    /// For a body whose added nulls they may rule out.
+    pub fn adds_nulls(self, adds: bool) -> Self {
+        Self(self.0.nulls(if adds { Nulls::Added } else { Nulls::Passed }), PhantomData)
+    }
+
     /// For a body that a kernel on whole columns can stand in for, given the call's constants.
     pub fn or_kernel(mut self, kernel: Option<impl Kernel>) -> Self {
         if let Some(kernel) = kernel {
@@ -163,15 +168,14 @@ impl<A: Arguments> TypedContext<'_, A> {
         &self,
         body: impl Fn(A::Row<'_>, &mut TextWriter) -> R + Copy + Send + Sync + 'static,
     ) -> Body<Text<'static>, R> {
-        const { assert!(!R::ADDS_NULLS, "a written string cannot be null") };
         let result = Type::Text.data_type(self.dialect).expect("a dialect has one type of strings");
         Body::new(self.call(move |args, rows| {
-            adapter::written::<A>(
+            adapter::written_or_null::<A>(
                 args,
                 rows,
                 &result,
                 #[inline(always)]
-                move |row, out| body(row, out).outcome().map(drop),
+                move |row, out| body(row, out).outcome(),
             )
         }))
     }

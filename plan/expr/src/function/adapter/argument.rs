@@ -22,9 +22,10 @@ pub trait Argument {
 
 /// The values of a column of any fixed-width type as they are stored, or the views of its strings.
 pub fn native<T: Pod>(array: &ArrayRef) -> &[T] {
-    bytemuck::cast_slice(match array.as_string_view_opt() {
-        Some(strings) => strings.views().inner(),
-        None => value_bytes(array).expect("the signature takes only such types"),
+    bytemuck::cast_slice(match (array.as_string_view_opt(), array.as_binary_view_opt()) {
+        (Some(strings), _) => strings.views().inner(),
+        (_, Some(bytes)) => bytes.views().inner(),
+        _ => value_bytes(array).expect("the signature takes only such types"),
     })
 }
 

@@ -68,8 +68,24 @@ pub(super) fn written<'a, A: Arguments>(
     result: &DataType,
     mut write: impl FnMut(A::Row<'a>, &mut TextWriter) -> Outcome<()>,
 ) -> Outcome {
+    written_or_null::<A>(
+        args,
+        rows,
+        result,
+        #[inline(always)]
+        move |row, out| write(row, out).map(Some),
+    )
+}
+
+/// The same, where a row is null too if `write` gives `None`.
+pub(super) fn written_or_null<'a, A: Arguments>(
+    args: &'a [Value],
+    rows: usize,
+    result: &DataType,
+    mut write: impl FnMut(A::Row<'a>, &mut TextWriter) -> Outcome<Option<()>>,
+) -> Outcome {
     let read = A::reader(args)?;
-    map::write_strings(
+    map::write_optional_strings(
         rows,
         nulls(args, rows),
         result.is_string(),

@@ -1,4 +1,4 @@
-//! Spark's own behaviour, where no standard function shares it. Its functions of strings stand with the standard ones.
+//! Spark's own behaviour, where no standard function shares it.
 
 pub(super) mod aggregate;
 pub(super) mod arithmetic;
@@ -6,11 +6,15 @@ pub(super) mod bloom;
 pub(super) mod cast;
 pub(super) mod collection;
 pub(super) mod datetime;
+pub(super) mod digest;
 pub(super) mod errors;
 pub(super) mod hash;
 pub(super) mod jvm;
 pub(super) mod math;
 pub(super) mod random;
+pub(super) mod regex;
+pub(super) mod string;
+pub(super) mod url;
 
 use farro_kernels::spark::Mode;
 

@@ -39,8 +39,8 @@ pub(super) fn functions() -> Vec<Function> {
                 let call = context.call(move |args, _| counted(map::char_length(args[0].array())?, &result));
                 Ok(call.apply(context.args.clone(), context.count_type()))
             }),
-        size(standard(&["octet_length"], "The number of bytes."), 1),
-        size(standard(&["bit_length"], "The number of bits."), 8),
+        size(standard(&["octet_length"], "The number of bytes.").and_spark("octet_length"), 1),
+        size(standard(&["bit_length"], "The number of bits.").and_spark("bit_length"), 8),
         cased(standard(&["lower"], "`text` in lower case. Under Spark that is by Unicode 16."))
             .and_spark("lower")
             .takes([("text", Type::Text)], Type::Text)
@@ -53,6 +53,7 @@ pub(super) fn functions() -> Vec<Function> {
             .parameters::<(Text,)>(["text"])
             .write(|(text,), out| text::initcap(text, out)),
         standard(&["reverse"], "The characters from the last to the first.")
+            .and_spark("reverse_string")
             .parameters::<(Text,)>(["text"])
             .write(|(text,), out| text::reverse(text, out)),
         spark("hex", "Two capital hexadecimal digits for each byte.")
@@ -111,9 +112,12 @@ pub(super) fn functions() -> Vec<Function> {
                 Ok(body
                     .or_kernel(context.integer(1).filter(|&count| count >= 0).map(|count| characters(-count, count))))
             }),
-        standard(&["repeat"], "`count` copies of `text`.").parameters::<(Text, i64)>(["text", "count"]).write(
-            |(text, count), out| -> Outcome<()> { Ok(out.repeat(text.bytes(), count.try_into().unwrap_or(0))?) },
-        ),
+        standard(&["repeat"], "`count` copies of `text`.")
+            .and_spark("repeat")
+            .parameters::<(Text, i64)>(["text", "count"])
+            .write(|(text, count), out| -> Outcome<()> {
+                Ok(out.repeat(text.bytes(), count.try_into().unwrap_or(0))?)
+            }),
         trim(standard(&["trim", "btrim"], "`text` without spaces, or any of `characters`, at either end."), None),
         trim(standard(&["ltrim"], "`text` without spaces, or any of `characters`, at its start."), Some(Start)),
         trim(standard(&["rtrim"], "`text` without spaces, or any of `characters`, at its end."), Some(End)),
@@ -133,6 +137,7 @@ pub(super) fn functions() -> Vec<Function> {
             .parameters::<(Text,)>(["text"])
             .substring(|(text,)| (!text.is_empty()).then_some(0..text.len())),
         standard(&["replace"], "`text` with `new` in place of each `old`.")
+            .and_spark("replace")
             .option::<CaseSensitivity>()
             .parameters::<(Text, Text, Text)>(["text", "old", "new"])
             .bind(|context| {
@@ -170,7 +175,7 @@ pub(super) fn functions() -> Vec<Function> {
 
 /// A view starts with its string's length.
 fn size(declaration: Declaration, per_byte: u32) -> Function {
-    declaration.takes([("text", Type::String)], Type::Count).bind(move |context| {
+    declaration.takes([("text", Type::Text)], Type::Count).bind(move |context| {
         let result = context.count_type();
         let call = match result {
             DataType::Int32 => {

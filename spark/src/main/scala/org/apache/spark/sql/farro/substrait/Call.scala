@@ -51,8 +51,8 @@ private[farro] object Replay {
   def of(original: Expression): Replay = {
     val operands = Entry.operands(original)
     val arguments = operands.zipWithIndex.map {
-      case (constant: Literal, _) => constant
-      case (child, at)            => BoundReference(at, child.dataType, nullable = true)
+      case (constant, _) if constant.foldable => constant
+      case (child, at)                        => BoundReference(at, child.dataType, nullable = true)
     }
     val bound = original.withNewChildren(original.children.dropRight(operands.size) ++ arguments)
     val read = arguments.lastIndexWhere(!_.foldable) + 1

@@ -40,6 +40,8 @@ private[farro] object Functions {
     RandomFunctions.entries,
     MathFunctions.entries,
     StringFunctions.entries,
+    RegexFunctions.entries,
+    EncodingFunctions.entries,
     DatetimeFunctions.entries,
     CollectionFunctions.entries
   ).flatten
