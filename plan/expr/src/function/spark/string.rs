@@ -1,10 +1,10 @@
 //! The functions of strings that Spark does not share with the standard.
 
-use farro_kernels::arrow::array::Datum;
 use farro_kernels::arrow::array::cast::AsArray;
+use farro_kernels::arrow::array::{Datum, new_empty_array};
 use farro_kernels::arrow::schema::DataType;
 use farro_kernels::spark::categories::Categories;
-use farro_kernels::spark::string::{self, Masks};
+use farro_kernels::spark::string::{self, Format, Masks};
 use farro_kernels::spark::{Mode, utf8};
 use farro_kernels::text::{self, Side, Text};
 
@@ -40,6 +40,17 @@ pub fn functions() -> Vec<Function> {
         )
         .nulls(Nulls::Handled)
         .bind(concat_ws),
+        spark("format_string", "`format` with the values in place of its `%s` and `%d`, which may have a width.")
+            .signature(
+                Signature::new(
+                    [("format", STRING), ("value", Type::OneOf(&[Type::Binary, Type::Integer]))],
+                    Type::Binary,
+                )
+                .optional(1)
+                .variadic(),
+            )
+            .nulls(Nulls::Never)
+            .bind(format_string),
         with_mode("elt", "The value at `index`, which counts from 1. No other is evaluated.")
             .signature(Signature::new([("index", Type::Int32), ("value", Type::Binary)], Type::Binary).variadic())
             .nulls(Nulls::Handled)
@@ -183,6 +194,23 @@ fn concat_ws(context: &BindContext) -> Bound {
     });
     let nulls = if context.args[0].nullable() { Nulls::Handled } else { Nulls::Never };
     Ok(call.nulls(nulls).apply(context.args.clone(), DataType::BinaryView))
+}
+
+fn format_string(context: &BindContext) -> Bound {
+    let format = Format::new(constant(context, 0)?).map_err(|error| error.to_string())?;
+    let widened = |value: &Expr| {
+        if value.data_type().is_integer() { value.clone().cast(&DataType::Int64) } else { Ok(value.clone()) }
+    };
+    let values = context.args[1..].iter().map(widened).collect::<Result<Vec<_>, _>>()?;
+    // The kernel alone knows whether the values suit the format, so it is asked, on no rows.
+    let empty = Vec::from_iter(values.iter().map(|value| new_empty_array(value.data_type())));
+    format
+        .apply(&Vec::from_iter(empty.iter().map(|value| value as &dyn Datum)), 0)
+        .map_err(|error| error.to_string())?;
+    let call = context.call(move |args, rows| {
+        Ok(format.apply(&Vec::from_iter(args[1..].iter().map(|value| value as &dyn Datum)), rows)?)
+    });
+    Ok(call.nulls(Nulls::Never).apply([&context.args[..1], &values].concat(), DataType::BinaryView))
 }
 
 fn elt(context: &BindContext) -> Bound {

@@ -63,7 +63,9 @@ class ExchangeSuite extends FarroSuite {
     def crossing(query: String) = nodes(check(query)).filter(_ != "AQEShuffleRead")
     assert(crossing("SELECT * FROM t CLUSTER BY k") == Seq("Sort", "FarroColumnarToRow", "FarroExchange", "FarroScan"))
     assert(
-      crossing("SELECT id + 1 FROM (SELECT /*+ REPARTITION(3, k) */ id FROM (SELECT id, soundex(s) k FROM t))")
+      crossing(
+        "SELECT id + 1 FROM (SELECT /*+ REPARTITION(3, k) */ id FROM (SELECT id, format_string('%S', s) k FROM t))"
+      )
         .containsSlice(Seq("FarroProject", "FarroExchange", "FarroRowToColumnar", "Project"))
     )
     set(Settings.Exclude.key -> "ShuffleExchangeExec")

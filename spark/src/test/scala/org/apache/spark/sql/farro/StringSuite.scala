@@ -45,6 +45,8 @@ class StringSuite extends TextSuite {
       "concat_ws(u, t, w)",
       "array(concat_ws(u), concat_ws('-', `all`, t, NULL, array('c', NULL), `all`))",
       "replace(t, u, w)",
+      "format_string('é%s|%6s|%-6s|%%d%s', t, w, w, tiny, u)",
+      "array(printf('%d %5d %-5d %05d.', big, n, small, n), printf('none'))",
       "array(lpad(t, n, w), rpad(t, n, w), lpad(t, 8), rpad(t, 8, '0'))",
       "array(lpad(x, n, y), rpad(x, n, y), lpad(x, n))",
       "array(repeat(u, n), space(n), reverse(t), quote(t))",
@@ -104,7 +106,8 @@ class StringSuite extends TextSuite {
     )
   }
 
-  test("what depends on each row's characters is left to Spark") {
+  test("other uses are left to Spark") {
     checkRefused(columns: _*)("translate(t, u, w)", "split_part(t, u, 1)", "mask(t, '😀')", "t LIKE u")
+    checkRefused()("printf('%d', s)", "printf('%s %s', s)", "printf('%.2f', d)", "printf('%05s', s)", "printf('%', s)")
   }
 }

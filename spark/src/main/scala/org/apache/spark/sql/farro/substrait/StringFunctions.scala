@@ -28,6 +28,10 @@ private[farro] object StringFunctions {
       .only("with a constant delimiter")(e => text(e.delimiter).exists(_.nonEmpty)),
     spark[Concat]("concat:vbin").only("strings and binaries")(e => e.children.nonEmpty && !isArray(e)),
     spark[ConcatWs]("concat_ws:vbin").total,
+    spark[FormatString]("format_string:str_any")
+      .arguments(e => Text(text(e.children.head).get) +: e.children.tail)
+      .total
+      .only("with a constant format of `%s` and `%d`, on strings and integers")(isPlainFormat),
     partly[Elt]("")(e => Some(elt(e))).failsIf(_.failOnError),
     spark[Upper]("upper").only("with ICU's case mappings")(_ => usesIcu),
     spark[Lower]("lower").only("with ICU's case mappings")(_ => usesIcu),
@@ -125,6 +129,15 @@ private[farro] object StringFunctions {
 
   private def mayLackPart(e: ElementAt): Boolean =
     !e.left.isInstanceOf[StringSplitSQL] || integer(e.right).forall(Set(0, Int.MinValue))
+
+  private def isPlainFormat(e: FormatString): Boolean = text(e.children.head).exists { format =>
+    val (field, kinds) = (raw"%(?:%|(?:-?[1-9]\d{0,2})?[sd]|0[1-9]\d{0,2}d)".r, e.children.tail.map(_.dataType))
+    val fields = field.findAllIn(format).filter(_ != "%%").toSeq
+    !field.replaceAllIn(format, "").contains('%') && fields.size <= kinds.size &&
+    kinds.zipWithIndex.forall { case (kind, at) =>
+      kind.isInstanceOf[IntegralType] || (kind == StringType && fields.lift(at).forall(_.last == 's'))
+    }
+  }
 
   /** Its error depends only on the index. */
   private def elt(e: Elt): Expression = {
