@@ -4,10 +4,11 @@ use std::sync::Mutex;
 
 use farro_plan::SharedTable;
 use farro_plan::arrow::array::RecordBatch;
+use farro_plan::arrow::schema::SchemaRef;
 use farro_shuffle::{Decoder, Partitioning, PushSink, ReadOptions, WriteOptions, Writer};
 use jni::objects::{JByteArray, JObjectArray};
 
-use crate::boundary::methods;
+use crate::boundary::{Result, methods};
 use crate::handles::{self, lock};
 use crate::plans;
 
@@ -18,6 +19,15 @@ struct Decoding {
     decoder: Decoder,
     /// Where the JVM's bytes are copied to.
     staged: Vec<i8>,
+}
+
+pub fn to_blocks(schema: SchemaRef, batch: &RecordBatch, options: WriteOptions) -> Result<Vec<u8>> {
+    let mut blocks = Vec::new();
+    let sink = PushSink::new(usize::MAX, |_, block: &[u8]| std::io::Write::write_all(&mut blocks, block));
+    let mut writer = Writer::new(schema, Partitioning::single(), sink, options)?;
+    writer.push(batch)?;
+    writer.finish()?;
+    Ok(blocks)
 }
 
 methods! {
@@ -50,12 +60,7 @@ methods! {
     }
 
     fn encode(env, schema: JByteArray<'jvm>, batch: i64) -> JByteArray<'jvm> {
-        let mut blocks = Vec::new();
-        let sink = PushSink::new(usize::MAX, |_, block: &[u8]| std::io::Write::write_all(&mut blocks, block));
-        let mut writer =
-            Writer::new(plans::schema(env, &schema)?, Partitioning::single(), sink, WriteOptions::default())?;
-        writer.push(&*handles::get::<RecordBatch>(batch)?)?;
-        writer.finish()?;
+        let blocks = to_blocks(plans::schema(env, &schema)?, &*handles::get(batch)?, WriteOptions::default())?;
         Ok(env.byte_array_from_slice(&blocks)?)
     }
 

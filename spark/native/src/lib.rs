@@ -7,13 +7,16 @@ mod allocator;
 mod batches;
 mod blocks;
 mod boundary;
+mod cache;
 mod cipher;
 mod export;
 mod handles;
 mod host;
+mod ipc;
 mod jvm;
 mod parquet;
 mod plans;
+mod resize;
 mod stage;
 mod writer;
 

@@ -3,6 +3,9 @@ package org.apache.spark.sql.farro
 import java.io.InputStream
 import java.lang.reflect.Field
 
+import org.apache.arrow.vector.compression.NoCompressionCodec
+import org.apache.arrow.vector.types.pojo.Schema
+
 import org.apache.spark.{RangePartitioner, SparkEnv, TaskContext}
 import org.apache.spark.internal.config
 import org.apache.spark.network.buffer.{ManagedBuffer, NettyManagedBuffer}
@@ -10,6 +13,8 @@ import org.apache.spark.shuffle.ShuffleReadMetricsReporter
 import org.apache.spark.sql.catalyst.InternalRow
 import org.apache.spark.sql.catalyst.expressions.EvalMode
 import org.apache.spark.sql.catalyst.expressions.aggregate.Sum
+import org.apache.spark.sql.execution.arrow.ArrowConverters.ArrowBatchIterator
+import org.apache.spark.sql.execution.columnar.InMemoryRelation
 import org.apache.spark.sql.internal.SQLConf
 import org.apache.spark.storage.{BlockId, BlockManagerId, ShuffleBlockFetcherIterator}
 
@@ -25,6 +30,18 @@ private[spark] object Shim {
   /** Spark keeps the bounds that it has sampled private. */
   def bounds(partitioner: RangePartitioner[InternalRow, Null]): Array[InternalRow] =
     field(classOf[RangePartitioner[_, _]], "rangeBounds").get(partitioner).asInstanceOf[Array[InternalRow]]
+
+  /** Spark keeps the first serializer of caches that it makes for as long as the JVM runs, whatever later contexts ask. */
+  def forgetCacheSerializer(): Unit = InMemoryRelation.getClass.getMethod("clearSerializer").invoke(InMemoryRelation)
+
+  /** The stream's schema and the rows in a batch, if `messages` is what `toArrow` makes of `rows`, uncompressed. */
+  def arrowOutput(messages: Iterator[_], rows: Iterator[InternalRow]): Option[(Schema, Int)] = {
+    def read(name: String) = field(classOf[ArrowBatchIterator], name).get(messages)
+    val isPlain = messages.getClass == classOf[ArrowBatchIterator] && read("codec").isInstanceOf[NoCompressionCodec]
+    Option.when(isPlain && (read("rowIter") eq rows)) {
+      (read("arrowSchema").asInstanceOf[Schema], read("maxRecordsPerBatch").asInstanceOf[Long].toInt)
+    }
+  }
 
   private def field(owner: Class[_], name: String): Field = {
     val found = owner.getDeclaredFields.find(_.getName.endsWith(name)).get

@@ -174,6 +174,9 @@ class MissingLibrarySuite extends FarroSuite {
     val names =
       nodes(checkFallback("SELECT id % 3, count(*) FROM range(100) GROUP BY 1", "the native library cannot load"))
     assert(names.contains("Exchange") && !names.exists(_.startsWith("Farro")))
+    assert(
+      plain(spark.range(100).cache().count()) == 100 && !spark.conf.get("spark.sql.cache.serializer").contains("farro")
+    )
   }
 }
 

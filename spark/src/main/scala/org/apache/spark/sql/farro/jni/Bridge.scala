@@ -131,6 +131,33 @@ private[spark] final class Bridge {
   @native def endPart(decoder: Long): Unit
   @native def endInput(decoder: Long): Unit
 
+  /** The blocks of each column. */
+  @native def encodeColumns(schema: Array[Byte], batch: Long, compressed: Boolean): Array[Array[Byte]]
+  @native def decodeColumns(schema: Array[Byte], blocks: Array[Array[Byte]], rows: Int): Long
+
+  /** Two rows, of the least and the greatest values of a coalesced batch. A nested column has nulls. */
+  @native def columnBounds(batch: Long): Long
+
+  /** For each column of a coalesced batch: its nulls, and the bytes that Spark's own cache would count. */
+  @native def columnSizes(batch: Long): Array[Long]
+
+  /** Makes batches of at most so many rows, and so many bytes as Spark's Arrow vectors unless there is just one row. */
+  @native def newCoalescer(schema: Array[Byte], rows: Int, bytes: Long): Long
+
+  /** Returns how many of these rows there were bytes left for. */
+  @native def append(coalescer: Long, batch: Long, start: Int, count: Int): Int
+  @native def takeCoalesced(coalescer: Long): Long
+
+  /** The columns of both batches, for `count` rows of each. */
+  @native def zip(left: Long, leftStart: Int, right: Long, rightStart: Int, count: Int): Long
+  @native def sizeInMemory(batch: Long): Long
+
+  /** The batch's message in an Arrow stream that starts with `header`, as its columns or as one struct of them. */
+  @native def toArrow(header: Array[Byte], batch: Long, asStruct: Boolean): Array[Byte]
+
+  /** The first batch of an Arrow stream; zero unless it is valid. */
+  @native def fromArrow(schema: Array[Byte], stream: Array[Byte]): Long
+
   @native def newSharedTable(schema: Array[Byte], blocks: Array[Array[Byte]]): Long
   @native def sharedTableBytes(table: Long): Long
 

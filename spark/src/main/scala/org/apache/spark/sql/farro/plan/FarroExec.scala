@@ -5,7 +5,7 @@ import org.apache.spark.sql.catalyst.InternalRow
 import org.apache.spark.sql.execution.SparkPlan
 import org.apache.spark.sql.execution.adaptive.{AQEShuffleReadExec, ExchangeQueryStageExec}
 import org.apache.spark.sql.execution.exchange.ReusedExchangeExec
-import org.apache.spark.sql.farro.task.{Columns, Rows}
+import org.apache.spark.sql.farro.task.{BatchRowsRDD, Columns}
 
 /** A node that yields native batches. */
 private[farro] trait FarroExec extends SparkPlan {
@@ -28,8 +28,5 @@ private[farro] object FarroExec {
 
   def columns(node: SparkPlan): Columns = Columns.of(node.output.map(_.dataType))
 
-  def rows(node: SparkPlan): RDD[InternalRow] = {
-    val described = columns(node)
-    node.executeColumnar().mapPartitionsInternal(Rows.of(_, described))
-  }
+  def rows(node: SparkPlan): RDD[InternalRow] = new BatchRowsRDD(node.executeColumnar(), columns(node))
 }

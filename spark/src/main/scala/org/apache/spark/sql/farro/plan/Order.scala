@@ -9,6 +9,7 @@ import org.apache.spark.sql.execution.aggregate.{BaseAggregateExec, SortAggregat
 import org.apache.spark.sql.execution.datasources.WriteFilesExec
 import org.apache.spark.sql.execution.exchange._
 import org.apache.spark.sql.execution.joins._
+import org.apache.spark.sql.execution.python.{ArrowEvalPythonExec, MapInBatchExec}
 import org.apache.spark.sql.execution.window.{WindowExec, WindowGroupLimitExec}
 import org.apache.spark.sql.farro.substrait.Operators
 
@@ -23,6 +24,7 @@ private[farro] object Order {
     case join: ShuffledJoin                                                         => isOrdered && !isUnspecified(join)
     case top: TakeOrderedAndProjectExec                                             => Operators.isSorted(top)
     case _: SortExec                                                                => false
+    case _: ArrowEvalPythonExec | _: MapInBatchExec                                 => true
     case _: LimitExec | _: WindowExec | _: WindowGroupLimitExec | _: WriteFilesExec => true
     case _: ShuffleExchangeExec | _: BroadcastExchangeExec                          => mattersToSpark(node)
     case _                                                                          => isOrdered

@@ -8,11 +8,13 @@ import org.apache.spark.shuffle.farro.{FarroShuffleManager, PushedBlocks}
 import org.apache.spark.sql.catalyst.expressions._
 import org.apache.spark.sql.catalyst.plans.physical.SinglePartition
 import org.apache.spark.sql.execution._
-import org.apache.spark.sql.execution.adaptive.{AQEShuffleReadExec, QueryStageExec}
+import org.apache.spark.sql.execution.adaptive._
 import org.apache.spark.sql.execution.aggregate.HashAggregateExec
+import org.apache.spark.sql.execution.columnar.InMemoryTableScanExec
 import org.apache.spark.sql.execution.datasources.WriteFilesExec
 import org.apache.spark.sql.execution.exchange._
 import org.apache.spark.sql.execution.joins.{BroadcastHashJoinExec, BroadcastNestedLoopJoinExec, SortMergeJoinExec}
+import org.apache.spark.sql.execution.python.{ArrowEvalPythonExec, MapInBatchExec}
 import org.apache.spark.sql.farro.{Settings, Shim}
 import org.apache.spark.sql.farro.plan.FarroExec.isNative
 import org.apache.spark.sql.farro.substrait.{unsupported, Evaluation, Operators, Scans, Types, Unsupported}
@@ -56,8 +58,9 @@ private[farro] final class Planner(conf: SQLConf) {
   private def attempt(node: SparkPlan, isOrdered: Boolean): SparkPlan = node match {
     case ColumnarToRowExec(child) => nativeIfPossible(child, isOrdered)
     case RowToColumnarExec(child) => nativeIfPossible(child, isOrdered)
-    case _: QueryStageExec | _: AQEShuffleReadExec | _: FarroExec | _: FarroColumnarToRowExec => node
-    case _ if readsFileNames(node)                                                            =>
+    case _: ExchangeQueryStageExec | _: ResultQueryStageExec | _: AQEShuffleReadExec => node
+    case _: FarroExec | _: FarroColumnarToRowExec                                    => node
+    case _ if readsFileNames(node)                                                   =>
       wholeTaskOnSpark(node, "the query reads the name or the offsets of its input file")
     case _: LimitExec if observes(node) => wholeTaskOnSpark(node, "a limit decides which rows are observed")
     case _: LimitExec if node.children.exists(mustNotReadAhead) =>
@@ -111,8 +114,9 @@ private[farro] final class Planner(conf: SQLConf) {
   private def native(node: SparkPlan, isOrdered: Boolean): SparkPlan = {
     checkIncluded(node)
     def input(child: SparkPlan): SparkPlan = asNative(node match {
-      case _: Exchange | _: WriteFilesExec => convert(child, Order.matters(node, isOrdered), hasNativeParent = true)
-      case _                               => nativeIfPossible(child, Order.matters(node, isOrdered))
+      case _: Exchange | _: WriteFilesExec | _: ArrowEvalPythonExec | _: MapInBatchExec =>
+        convert(child, Order.matters(node, isOrdered), hasNativeParent = true)
+      case _ => nativeIfPossible(child, Order.matters(node, isOrdered))
     })
     node match {
       case UnionExec(children) =>
@@ -129,7 +133,13 @@ private[farro] final class Planner(conf: SQLConf) {
         val exchange = FarroShuffleExchangeExec(partitioning, child, origin, size)(conf)
         exchange.check()
         exchange.withNewChildren(Seq(input(child)))
-      case write: WriteFilesExec =>
+      case scan: InMemoryTableScanExec =>
+        FarroCacheScanExec.check(scan)
+        FarroCacheScanExec(scan)
+      case TableCacheQueryStageExec(_, scan) => native(scan, isOrdered).withNewChildren(Seq(node))
+      case python: ArrowEvalPythonExec       => FarroPythonExec.of(python).mapChildren(input)
+      case python: MapInBatchExec            => FarroPythonExec.of(python).mapChildren(input)
+      case write: WriteFilesExec             =>
         checkTypes(write.child)
         FarroWriteFilesExec.check(write)
         FarroWriteFilesExec(input(write.child))

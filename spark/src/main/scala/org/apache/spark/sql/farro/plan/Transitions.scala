@@ -6,7 +6,7 @@ import org.apache.spark.sql.catalyst.expressions.{Attribute, SortOrder}
 import org.apache.spark.sql.catalyst.plans.physical.Partitioning
 import org.apache.spark.sql.execution.{ColumnarToRowTransition, RowToColumnarTransition, SparkPlan, UnaryExecNode}
 import org.apache.spark.sql.execution.metric.{SQLMetric, SQLMetrics}
-import org.apache.spark.sql.farro.task.Rows
+import org.apache.spark.sql.farro.task.{BatchRowsRDD, Rows}
 import org.apache.spark.sql.vectorized.ColumnarBatch
 
 private[farro] sealed trait Transition extends UnaryExecNode {
@@ -24,7 +24,7 @@ private[farro] final case class FarroColumnarToRowExec(child: SparkPlan)
     with ColumnarToRowTransition {
   override protected def doExecute(): RDD[InternalRow] = {
     val (columns, rows) = (FarroExec.columns(child), longMetric("numOutputRows"))
-    child.executeColumnar().mapPartitionsInternal(batches => Rows.of(batches.tapEach(rows += _.numRows), columns))
+    new BatchRowsRDD(child.executeColumnar().mapPartitionsInternal(_.tapEach(rows += _.numRows)), columns)
   }
 
   override protected def withNewChildInternal(changed: SparkPlan): SparkPlan = copy(changed)

@@ -8,10 +8,12 @@ import org.apache.spark.SparkContext
 import org.apache.spark.api.plugin.{DriverPlugin, ExecutorPlugin, PluginContext}
 import org.apache.spark.shuffle.farro.FarroShuffleManager
 import org.apache.spark.sql.SparkSessionExtensions
+import org.apache.spark.sql.farro.Shim
 import org.apache.spark.sql.farro.jni.Native
 import org.apache.spark.sql.farro.memory.{MemoryLimits, Overhead}
-import org.apache.spark.sql.farro.plan.{Availability, FallbackExplainer, FarroRule}
+import org.apache.spark.sql.farro.plan.{Availability, FallbackExplainer, FarroCacheSerializer, FarroRule}
 import org.apache.spark.sql.farro.task.SharedTables
+import org.apache.spark.sql.internal.StaticSQLConf.SPARK_CACHE_SERIALIZER
 import org.apache.spark.util.Utils
 
 /** Starts before the shuffle manager and any session are made, so it can add the settings that they read. */
@@ -25,9 +27,15 @@ private[farro] final class FarroDriver extends DriverPlugin {
     append("spark.sql.extendedExplainProviders", classOf[FallbackExplainer])
     spark.conf.setIfMissing("spark.shuffle.manager", classOf[FarroShuffleManager].getName)
     Availability.reset(Native.load(spark.conf))
-    if (Availability.fallbackReason.isEmpty) Overhead.request(spark.conf, spark.hadoopConfiguration)
+    if (Availability.fallbackReason.isEmpty) {
+      Overhead.request(spark.conf, spark.hadoopConfiguration)
+      spark.conf.setIfMissing(SPARK_CACHE_SERIALIZER.key, classOf[FarroCacheSerializer].getName)
+    }
+    Shim.forgetCacheSerializer()
     Collections.singletonMap(FarroDriver.OverheadKey, Overhead.granted(spark.conf).toString)
   }
+
+  override def shutdown(): Unit = Shim.forgetCacheSerializer()
 
   override def receive(reason: Any): AnyRef = {
     Availability.disable(reason.toString)
