@@ -7,6 +7,7 @@ pub mod cast;
 pub mod categories;
 mod column;
 pub mod compare;
+pub mod datetime;
 #[cfg(feature = "digests")]
 pub mod digest;
 pub mod encoding;

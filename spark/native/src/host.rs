@@ -41,6 +41,15 @@ impl Host {
         })
     }
 
+    /// Asks `TimeZones` for the rules of a zone, which has none if there is no such zone.
+    pub fn zone_rules(&self, name: &str) -> Result<Option<Vec<u8>>> {
+        self.with(|env| {
+            let name = env.new_string(name)?;
+            let rules = env.call_method(&self.object, "find", "(Ljava/lang/String;)[B", &[(&name).into()])?.l()?;
+            (!rules.is_null()).then(|| env.convert_byte_array(JByteArray::from(rules))).transpose()
+        })
+    }
+
     fn with<T>(&self, calls: impl FnOnce(&mut JNIEnv) -> jni::errors::Result<T>) -> Result<T> {
         let mut env = self.jvm.get_env()?;
         env.with_local_frame(4, |env| calls(env).or_else(|error| keep_exception(env).and(Err(error.into()))))

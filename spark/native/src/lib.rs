@@ -19,6 +19,7 @@ mod plans;
 mod resize;
 mod stage;
 mod writer;
+mod zones;
 
 boundary::methods! {
     fn version(env) -> jni::objects::JString<'jvm> {

@@ -16,12 +16,13 @@ fn columns() -> Vec<ArrayRef> {
     use DataType::*;
     let numbers = Int32Array::from(vec![Some(2), None, Some(1)]);
     let micros = TimeUnit::Microsecond;
-    let numeric = [Int8, Int32, Int64, Float32, Float64, Decimal128(9, 0), Decimal128(9, 2), Boolean, Date32];
+    let numeric =
+        [Int8, Int32, Int64, Float32, Float64, Decimal128(9, 0), Decimal128(9, 2), Decimal128(9, 6), Boolean, Date32];
     let temporal = [Timestamp(micros, None), Time64(micros), Duration(micros)];
     let mut columns: Vec<_> = numeric.iter().map(|to| cast(&numbers, to).unwrap()).collect();
     columns.extend(temporal.iter().map(|to| cast(&cast(&numbers, &Int64).unwrap(), to).unwrap()));
     columns.push(cast(&numbers, &Interval(IntervalUnit::YearMonth)).unwrap());
-    for text in ["year", "i", "99", "UTC"] {
+    for text in ["year", "i", "99", "HH", "UTC"] {
         columns.push(Arc::new(StringViewArray::from(vec![Some(text), None, Some("a string that is not inline")])));
     }
     columns.push(cast(&columns[columns.len() - 1], &BinaryView).unwrap());

@@ -66,8 +66,8 @@ class FallbackSuite extends FarroSuite {
       around(nodes(checkFallback("SELECT /*+ REPARTITION(3, k) */ id + 1 FROM t ORDER BY 1", "checksums")), "Exchange")
         .contains("Exchange")
     )
-    set("spark.sql.shuffle.orderIndependentChecksum.enabled" -> false, "spark.sql.session.timeZone" -> "Europe/Paris")
-    assert(nodes(checkFallback("SELECT hour(moment) FROM t", "Europe/Paris")).head == "Project")
+    set("spark.sql.shuffle.orderIndependentChecksum.enabled" -> false, "spark.sql.legacy.timeParserPolicy" -> "LEGACY")
+    assert(nodes(checkFallback("SELECT date_format(moment, 'y') FROM t", "parser policy")).head == "Project")
     set("spark.sql.files.ignoreCorruptFiles" -> true)
     assert(!nodes(checkFallback("SELECT id FROM t", "corrupt")).contains("FarroScan"))
   }

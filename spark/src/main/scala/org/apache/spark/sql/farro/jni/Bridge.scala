@@ -16,6 +16,9 @@ private[spark] final class Bridge {
   /** Tells the allocator how much the container has for it. It returns freed pages at once while half of that is taken. */
   @native def setRoom(bytes: Long): Unit
 
+  /** Lets the library ask for the zones that values name. */
+  @native def setTimeZones(zones: TimeZones.type): Unit
+
   /** Why the plan cannot run and give the columns of `schema`; null if it can. */
   @native def refusal(plan: Array[Byte], schema: Array[Byte]): String
 

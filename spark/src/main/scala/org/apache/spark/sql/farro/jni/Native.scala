@@ -26,6 +26,7 @@ private[spark] object Native {
     try {
       conf.get(Settings.Library).fold(if (!loaded) loadPacked())(System.load)
       val (ours, theirs) = (jarVersion, bridge.version())
+      if (ours == theirs) bridge.setTimeZones(TimeZones)
       loaded = ours == theirs
       Option.unless(loaded)(s"the native library has version $theirs, and the jar $ours")
     } catch {

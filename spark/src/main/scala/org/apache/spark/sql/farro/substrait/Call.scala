@@ -56,7 +56,9 @@ private[farro] object Replay {
     }
     val bound = original.withNewChildren(original.children.dropRight(operands.size) ++ arguments)
     val read = arguments.lastIndexWhere(!_.foldable) + 1
-    new Replay(arguments.take(read).map(_.dataType).toList, bound.freshCopyIfContainsStatefulExpression().eval(_))
+    // Spark runs generated code, whose errors are not always the interpreter's.
+    val run = (row: InternalRow) => MutableProjection.create(Seq(bound.freshCopyIfContainsStatefulExpression()))(row)
+    new Replay(arguments.take(read).map(_.dataType).toList, run)
   }
 }
 

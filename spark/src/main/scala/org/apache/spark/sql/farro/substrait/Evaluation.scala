@@ -25,7 +25,8 @@ private[farro] object Evaluation extends PredicateHelper {
     case e: BinaryArithmetic if e.dataType.isInstanceOf[NumericType] =>
       val isTotal = !e.isInstanceOf[DivModLike] && !e.isInstanceOf[Pmod] && Set[Any](FloatType, DoubleType)(e.dataType)
       e.evalMode == EvalMode.ANSI && !isTotal
-    case Cast(value, to, _, mode) =>
+    case cast: Cast if TimeCasts.isTotal(cast) => false
+    case Cast(value, to, _, mode)              =>
       (value.dataType, to) match {
         case (_: NumericType, decimal: DecimalType)     => mode == EvalMode.ANSI && !decimal.isWiderThan(value.dataType)
         case (from: NumericType, _: NumericType)        => mode == EvalMode.ANSI && !Cast.canUpCast(from, to)
