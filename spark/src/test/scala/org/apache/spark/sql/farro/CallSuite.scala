@@ -6,8 +6,8 @@ import scala.util.{Failure, Random, Success, Try}
 import org.apache.spark.SparkThrowable
 import org.apache.spark.sql.catalyst.InternalRow
 import org.apache.spark.sql.catalyst.analysis.UnresolvedAttribute
-import org.apache.spark.sql.catalyst.expressions.{SafeProjection, UnresolvedNamedLambdaVariable, UnsafeProjection}
-import org.apache.spark.sql.classic.DataFrame
+import org.apache.spark.sql.catalyst.expressions._
+import org.apache.spark.sql.classic.{DataFrame, ExpressionUtils}
 import org.apache.spark.sql.execution.{ProjectExec, SQLExecution}
 import org.apache.spark.sql.farro.substrait.Evaluation
 import org.apache.spark.sql.types._
@@ -61,11 +61,16 @@ abstract class CallSuite extends FarroSuite {
     assert(calls.filter(refusals(_, columns).isEmpty).isEmpty)
 
   /** Why the call is not native, if it is not. */
-  protected def refusals(call: String, columns: Seq[Values]): Seq[String] =
+  protected def refusals(call: String, columns: Seq[Values]): Seq[String] = refusals(parsed(call), columns)
+
+  protected def refusals(call: Expression, columns: Seq[Values]): Seq[String] =
     reasons(frame(call, read(call, columns), Seq(Nil)).queryExecution.executedPlan).filterNot(_.startsWith("Scan"))
 
   /** The rows on which farro's value or error is not Spark's. */
-  protected def differences(call: String, columns: Seq[Values], random: Random = new Random(0)): Seq[String] = {
+  protected def differences(call: String, columns: Seq[Values], random: Random = new Random(0)): Seq[String] =
+    differences(parsed(call), columns, random)
+
+  protected def differences(call: Expression, columns: Seq[Values], random: Random): Seq[String] = {
     val used = read(call, columns)
     val rows = combinations(used, random)
     val projections = plain(frame(call, used, Seq(Nil)).queryExecution.sparkPlan).collect { case p: ProjectExec => p }
@@ -108,8 +113,9 @@ abstract class CallSuite extends FarroSuite {
       }
   }
 
-  private def read(call: String, columns: Seq[Values]): Seq[Values] = spark.sessionState.sqlParser
-    .parseExpression(call)
+  protected def parsed(call: String): Expression = spark.sessionState.sqlParser.parseExpression(call)
+
+  private def read(call: Expression, columns: Seq[Values]): Seq[Values] = call
     .collect {
       case name: UnresolvedAttribute           => name.nameParts.head
       case name: UnresolvedNamedLambdaVariable => name.nameParts.head
@@ -130,9 +136,11 @@ abstract class CallSuite extends FarroSuite {
     rows.map(row => toUnsafe(InternalRow.fromSeq(row)).copy())
   }
 
-  private def frame(call: String, columns: Seq[Values], partitions: Seq[Seq[InternalRow]]): DataFrame = {
+  private def frame(call: Expression, columns: Seq[Values], partitions: Seq[Seq[InternalRow]]): DataFrame = {
     val rows = spark.sparkContext.parallelize(partitions.map(_.toArray), partitions.size).flatMap(_.iterator)
-    spark.internalCreateDataFrame(rows, StructType(columns.map(c => StructField(c.name, c.kind)))).selectExpr(call)
+    spark
+      .internalCreateDataFrame(rows, StructType(columns.map(c => StructField(c.name, c.kind))))
+      .select(ExpressionUtils.column(call))
   }
 }
 
