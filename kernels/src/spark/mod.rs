@@ -15,6 +15,7 @@ pub mod float;
 pub mod group;
 pub mod hash;
 pub mod join;
+pub mod json;
 pub mod list;
 pub mod map;
 pub mod math;

@@ -1,7 +1,7 @@
 //! A column of string views, as the functions of one string read it.
 
-use arrow_array::Datum;
 use arrow_array::cast::AsArray;
+use arrow_array::{Array, Datum};
 use arrow_buffer::Buffer;
 
 use super::Text;
@@ -34,6 +34,10 @@ impl<'a> TextColumn<'a> {
     /// The same for a function that does not count characters.
     pub fn unscanned(strings: &'a dyn Datum) -> Result<Self> {
         let (array, is_scalar) = strings.get();
+        Self::of_array(array, is_scalar)
+    }
+
+    pub(crate) fn of_array(array: &'a dyn Array, is_scalar: bool) -> Result<Self> {
         let (views, is_utf8): (Views, _) = match (array.as_string_view_opt(), array.as_binary_view_opt()) {
             (Some(strings), _) => (strings.into(), true),
             (_, Some(bytes)) => (bytes.into(), false),

@@ -33,6 +33,7 @@ const FAMILIES: &[Family] = &[
     ("Regular expressions", super::spark::regex::functions),
     ("URLs", super::spark::url::functions),
     ("Digests and encodings", super::spark::digest::functions),
+    ("JSON", super::spark::json::functions),
     ("Hashes", super::spark::hash::functions),
     ("Bloom filters", super::spark::bloom::functions),
     ("Results of aggregates", super::spark::aggregate::functions),

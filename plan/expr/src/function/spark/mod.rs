@@ -9,6 +9,7 @@ pub(super) mod datetime;
 pub(super) mod digest;
 pub(super) mod errors;
 pub(super) mod hash;
+pub(super) mod json;
 pub(super) mod jvm;
 pub(super) mod math;
 pub(super) mod random;

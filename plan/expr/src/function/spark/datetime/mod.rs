@@ -33,7 +33,7 @@ const TIME: (&str, Type) = ("time", Type::Timestamp);
 const LIKE: (&str, Type) = ("like", Type::Timestamp);
 const UNIT: (&str, Type) = ("unit", Type::Constant(&Type::Integer));
 /// The seconds of a fixed offset, or rules as [`Zone::from_bytes`] reads them. It is always the last argument.
-const ZONE: (&str, Type) = ("zone", Type::Constant(&Type::OneOf(&[Type::Integer, Type::Binary])));
+pub(super) const ZONE: (&str, Type) = ("zone", Type::Constant(&Type::OneOf(&[Type::Integer, Type::Binary])));
 
 impl Choice for Period {
     const NAME: &str = "period";
@@ -81,7 +81,7 @@ fn constant_bytes(value: &Expr) -> Option<&[u8]> {
 }
 
 /// The call's [`ZONE`].
-fn zone(context: &BindContext) -> Bound<Zone> {
+pub(super) fn zone(context: &BindContext) -> Bound<Zone> {
     let last = context.args.len() - 1;
     if let Some(rules) = constant_bytes(&context.args[last]) {
         return Ok(Zone::from_bytes(rules).map_err(|error| error.to_string())?);

@@ -6,7 +6,12 @@ import scala.util.{Failure, Random, Success, Try}
 import org.apache.spark.SparkThrowable
 import org.apache.spark.sql.catalyst.InternalRow
 import org.apache.spark.sql.catalyst.analysis.UnresolvedAttribute
-import org.apache.spark.sql.catalyst.expressions._
+import org.apache.spark.sql.catalyst.expressions.{
+  Expression,
+  SafeProjection,
+  UnresolvedNamedLambdaVariable,
+  UnsafeProjection
+}
 import org.apache.spark.sql.classic.{DataFrame, ExpressionUtils}
 import org.apache.spark.sql.execution.{ProjectExec, SQLExecution}
 import org.apache.spark.sql.farro.substrait.Evaluation

@@ -69,8 +69,9 @@ final class RandomCalls(random: Random, awkward: Seq[Values], constant: Expressi
   /** The awkward values of a type, and some that differ a little from `value`. */
   private def near(value: Any, kind: DataType): Seq[Any] = {
     val changed = value match {
-      case text: UTF8String        => Seq.fill(60)(UTF8String.fromString(edited(text.toString)))
-      case number: Int             => (-3 to 14).map(number + _) ++ Seq.fill(9)(random.nextInt())
+      case text: UTF8String                       => Seq.fill(60)(UTF8String.fromString(edited(text.toString)))
+      case _: Long if kind.isInstanceOf[TimeType] => Seq.fill(30)(random.nextLong(86400000000L) * 1000) :+ 0L
+      case number: Int                            => (-3 to 14).map(number + _) ++ Seq.fill(9)(random.nextInt())
       case number: Long            => Seq.fill(30)(number + (random.nextLong() >> (8 + random.nextInt(56))))
       case number: Double          => Seq.fill(30)(number + random.nextGaussian() * math.pow(10, random.nextInt(9) - 4))
       case array: GenericArrayData =>
@@ -106,6 +107,8 @@ object RandomCalls {
       name -> queries.flatMap(sql => Try(CatalystSqlParser.parsePlan(sql)).toOption).collect { case p: Project => p }
     }
 
+  private def group(name: String): String = FunctionRegistry.expressions(name)._1.getGroup
+
   private def columns(project: Project): Seq[Expression] = project.projectList.map {
     case UnresolvedAlias(call, _) => call
     case Alias(call, _)           => call
@@ -114,12 +117,15 @@ object RandomCalls {
 
   /** For each function, the calls in those of its examples that have only constants. */
   lazy val scalars: Seq[(String, Seq[Expression])] = documented
+    .filterNot { case (name, _) =>
+      group(name) == "generator_funcs" || name == "json_tuple" || name.startsWith("current_")
+    }
     .map { case (name, queries) => name -> queries.filter(_.child.isInstanceOf[OneRowRelation]).flatMap(columns) }
     .filter(_._2.nonEmpty)
 
   /** The same for the aggregate functions, whose examples read a table. */
   lazy val aggregates: Seq[(String, Seq[Expression])] = documented
-    .filter { case (name, _) => FunctionRegistry.expressions(name)._1.getGroup == "agg_funcs" }
+    .filter { case (name, _) => group(name) == "agg_funcs" }
     .map { case (name, queries) => name -> queries.flatMap(columns) }
     .filter(_._2.nonEmpty)
 }

@@ -229,12 +229,13 @@ class WindowSuite extends FarroSuite {
   test("a value or a bound may lie batches away") {
     set(Settings.PlanMemory.key -> "1m")
     val rows = "SELECT id, id / 3 AS d, IF(id % 9001 < 2, string(id), NULL) AS s FROM range(0, 28000, 1, 1)"
-    val calls = Seq("lag(s, 3) IGNORE NULLS", "lead(s, 4) IGNORE NULLS", "nth_value(s, 3) IGNORE NULLS", "collect_set(s)")
-      .map(_ + " OVER (ORDER BY d)") ++ Seq(
-      "max_by(id, s) OVER (ORDER BY d)",
-      "collect_list(id) OVER (ORDER BY d RANGE BETWEEN 1.5 PRECEDING AND 0.5 FOLLOWING)",
-      "count(s) OVER (ORDER BY d RANGE BETWEEN UNBOUNDED PRECEDING AND 3500.5 PRECEDING)"
-    )
+    val calls =
+      Seq("lag(s, 3) IGNORE NULLS", "lead(s, 4) IGNORE NULLS", "nth_value(s, 3) IGNORE NULLS", "collect_set(s)")
+        .map(_ + " OVER (ORDER BY d)") ++ Seq(
+        "max_by(id, s) OVER (ORDER BY d)",
+        "collect_list(id) OVER (ORDER BY d RANGE BETWEEN 1.5 PRECEDING AND 0.5 FOLLOWING)",
+        "count(s) OVER (ORDER BY d RANGE BETWEEN UNBOUNDED PRECEDING AND 3500.5 PRECEDING)"
+      )
     assert(nodes(check(s"SELECT id, ${calls.mkString(", ")} FROM ($rows)")).contains("FarroWindow"))
   }
 

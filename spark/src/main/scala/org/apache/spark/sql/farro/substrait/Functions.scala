@@ -37,6 +37,7 @@ private[farro] object Functions {
 
   val entries: Seq[Entry[_]] = Seq(
     logic,
+    JsonFunctions.entries,
     RandomFunctions.entries,
     MathFunctions.entries,
     StringFunctions.entries,

@@ -41,6 +41,7 @@ private[farro] object Generators {
   /** The rows that a generator yields for one of its input, as an array of structs. */
   private def rows(generator: Generator): Expression = generator match {
     case explode: ExplodeBase                               => MapEntries(explode.child)
+    case tuple: JsonTuple                                   => JsonFunctions.rows(tuple)
     case Inline(array)                                      => array
     case stack: Stack if stackedValues(stack) <= MaxStacked =>
       val (columns, values) = (stack.elementSchema, stack.children.tail.toIndexedSeq)

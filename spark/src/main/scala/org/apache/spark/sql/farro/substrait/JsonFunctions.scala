@@ -1,0 +1,113 @@
+package org.apache.spark.sql.farro.substrait
+
+import java.util.Locale
+
+import scala.util.Try
+
+import org.apache.spark.sql.catalyst.InternalRow
+import org.apache.spark.sql.catalyst.expressions._
+import org.apache.spark.sql.catalyst.expressions.codegen.CodegenFallback
+import org.apache.spark.sql.catalyst.expressions.json.{JsonExpressionUtils, StructsToJsonEvaluator}
+import org.apache.spark.sql.catalyst.expressions.objects.Invoke
+import org.apache.spark.sql.catalyst.util.GenericArrayData
+import org.apache.spark.sql.farro.substrait.Entry.{invoked, spark, static}
+import org.apache.spark.sql.internal.{LegacyBehaviorPolicy, SQLConf}
+import org.apache.spark.sql.types._
+
+/** Functions of JSON. */
+private[farro] object JsonFunctions {
+  private val Limits = "with no option but `timestampFormat`; not of binaries, intervals or times"
+
+  val entries: Seq[Entry[_]] = Seq(
+    reading(spark[GetJsonObject]("get_json_object"))
+      .plus(e => constant(e.path).get)
+      .option("digits")(_ => Casts.digits)
+      .only("with a constant path")(e => constant(e.path).isDefined),
+    reading(static(classOf[JsonExpressionUtils], "lengthOfJsonArray", "json_array_length")),
+    reading(static(classOf[JsonExpressionUtils], "jsonObjectKeys", "json_object_keys")),
+    reading(spark[JsonToStructs]("from_json"))
+      .plus(e => Literal(null, e.dataType))
+      .plusAll(e => settings(e.dataType, e.options, e.timeZoneId))
+      .option("digits")(_ => Casts.digits)
+      .only(Limits)(e => isPlain(e.dataType, e.options) && isReadPlainly(e)),
+    invoked(classOf[StructsToJsonEvaluator], "evaluate", "to_json")
+      .plusAll(e => settings(writer(e).inputSchema, writer(e).options, writer(e).timeZoneId))
+      .option("digits")(_ => Casts.digits)
+      .total
+      .only(Limits)(e => isPlain(writer(e).inputSchema, writer(e).options) && isWrittenPlainly)
+  )
+
+  /** The one row of a `json_tuple`, in an array. */
+  def rows(tuple: JsonTuple): Expression = {
+    val (json, fields) = (tuple.children.head, tuple.children.tail.map(constant))
+    if (fields.contains(None)) GeneratedRows(tuple)
+    else {
+      val row = GetArrayItem(GeneratedRows(onOperand(tuple)), Literal(0), failOnError = false)
+      val arguments = Seq(json, Undecided(row), names(fields.flatten.map(_.value.toString)))
+      CreateArray(Seq(Call(Function.spark("json_tuple"), arguments, row.dataType, Seq("digits" -> Casts.digits))))
+    }
+  }
+
+  private def reading[E <: Expression](entry: CallEntry[E]): CallEntry[E] =
+    entry.arguments(e => Seq(e.children.head, Undecided(onOperand(e)))).total
+
+  private def onOperand(e: Expression): Expression =
+    e.withNewChildren(BoundReference(0, StringType, nullable = true) +: e.children.tail)
+
+  private def constant(e: Expression): Option[Literal] =
+    if (e.foldable && e.dataType == StringType) Try(Literal(e.eval(), StringType)).toOption.filter(_.value != null)
+    else None
+
+  private def writer(call: Invoke): StructsToJsonEvaluator =
+    call.targetObject.eval().asInstanceOf[StructsToJsonEvaluator]
+
+  private def names(all: Seq[String]): Literal = {
+    // Spark would write a question mark.
+    refuse(all.exists(_.codePoints.anyMatch(Character.getType(_) == Character.SURROGATE)), "half of a surrogate pair")
+    Literal.create(all, ArrayType(StringType))
+  }
+
+  private def settings(dataType: DataType, options: Map[String, String], zone: Option[String]): Seq[Expression] = Seq(
+    names(Types.fieldNames(dataType)),
+    Literal.create(options.values.headOption.orNull, StringType),
+    if (dataType.existsRecursively(_ == TimestampType)) TimeCasts.zone(CurrentDate(zone)) else Literal(0)
+  )
+
+  private def isPlain(dataType: DataType, options: Map[String, String]): Boolean =
+    options.size <= 1 && options.values.forall(TimePatterns.formats) && options.keys.forall(
+      _.toLowerCase(Locale.ROOT) == "timestampformat"
+    ) &&
+      !dataType.existsRecursively {
+        case struct: StructType                          => struct.exists(_.getExistenceDefaultValue().isDefined)
+        case MapType(key, _, _)                          => key != StringType && !key.isInstanceOf[IntegralType]
+        case DateType | TimestampType | TimestampNTZType =>
+          SQLConf.get.legacyTimeParserPolicy != LegacyBehaviorPolicy.CORRECTED
+        case BooleanType | StringType | _: NumericType | _: ArrayType => false
+        case _                                                        => true
+      }
+
+  private def isWrittenPlainly: Boolean =
+    SQLConf.get.jsonGeneratorIgnoreNullFields && SQLConf.get.supportSecondOffsetFormat
+
+  private def isReadPlainly(e: JsonToStructs): Boolean = {
+    val conf = SQLConf.get
+    e.options.values.forall(TimePatterns.parses) && conf.jsonEnablePartialResults && !conf.getConf(
+      SQLConf.LEGACY_ALLOW_EMPTY_STRING_IN_JSON
+    ) &&
+    !e.dataType.existsRecursively(PartialFunction.cond(_) { case struct: StructType =>
+      struct.fieldNames.distinct.length < struct.size || struct.fieldNames.contains(conf.columnNameOfCorruptRecord)
+    })
+  }
+}
+
+/** All the rows that a generator yields for one of its input, as an array. */
+private[farro] final case class GeneratedRows(child: Expression) extends UnaryExpression with CodegenFallback {
+  override def dataType: DataType = child.dataType
+  override def nullable: Boolean = false
+  override def prettyName: String = child.prettyName
+
+  override def eval(input: InternalRow): Any =
+    new GenericArrayData(child.eval(input).asInstanceOf[IterableOnce[InternalRow]].iterator.toArray[Any])
+
+  override protected def withNewChildInternal(changed: Expression): GeneratedRows = copy(changed)
+}
