@@ -40,7 +40,7 @@ use self::automaton::Automaton;
 use self::matcher::Matcher;
 use self::program::Program;
 pub use self::replace::Replacement;
-pub use self::split::{DuplicateKeys, str_to_map};
+pub use self::split::str_to_map;
 use self::syntax::{Group, Node};
 use super::categories::Categories;
 use super::utf8;

@@ -11,6 +11,7 @@ use arrow_schema::{DataType, Field};
 
 use super::Regex;
 use crate::compat::take::take;
+use crate::spark::map::Duplicates;
 use crate::text::TextColumn;
 use crate::{Error, Result, map};
 
@@ -58,24 +59,9 @@ fn characters(strings: &ArrayRef, cuts: usize) -> Result<ListArray> {
     })
 }
 
-/// What becomes of a key that a map has already.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-#[non_exhaustive]
-pub enum DuplicateKeys {
-    /// It is an error.
-    Fail,
-    /// It keeps its place, and takes the later value.
-    LastWins,
-}
-
 /// Maps of bytes, from the fields between the matches of `entries`. Each is a key, and if `separator` matches in it, a
 /// value after that.
-pub fn str_to_map(
-    strings: &ArrayRef,
-    entries: &Regex,
-    separator: &Regex,
-    duplicates: DuplicateKeys,
-) -> Result<MapArray> {
+pub fn str_to_map(strings: &ArrayRef, entries: &Regex, separator: &Regex, duplicates: Duplicates) -> Result<MapArray> {
     let lists = entries.split(strings, -1)?;
     let pairs = separator.split(lists.values(), 2)?;
     let (parts, bounds) = (pairs.values().as_binary_view(), pairs.value_offsets());
@@ -88,7 +74,7 @@ pub fn str_to_map(
         for pair in bounds[row[0] as usize..=row[1] as usize].windows(2) {
             let (key, value) = (pair[0] as u32, (pair[1] - pair[0] > 1).then_some(pair[0] as u32 + 1));
             match places.entry(parts.value(key as usize)) {
-                Entry::Occupied(place) if duplicates == DuplicateKeys::LastWins => values[*place.get()] = value,
+                Entry::Occupied(place) if duplicates == Duplicates::LastWins => values[*place.get()] = value,
                 Entry::Occupied(_) => return Err(Error::malformed("a map has a key twice")),
                 Entry::Vacant(place) => {
                     place.insert(keys.len());

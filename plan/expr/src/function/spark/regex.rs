@@ -4,7 +4,8 @@ use std::sync::Arc;
 
 use farro_kernels::arrow::array::ArrayRef;
 use farro_kernels::arrow::schema::DataType;
-use farro_kernels::spark::regex::{self, DuplicateKeys, Java, Regex, Replacement};
+use farro_kernels::spark::map::Duplicates;
+use farro_kernels::spark::regex::{self, Java, Regex, Replacement};
 
 use super::string::{CATEGORIES, STRING, TEXT, categories, constant};
 use crate::expr::Call;
@@ -15,7 +16,6 @@ use crate::signature::{Declaration, Signature, Type};
 use crate::types::map_entries;
 
 choice!(enum Words = "words" { Ascii = "ASCII", Unicode = "UNICODE" });
-choice!(enum Duplicates = "duplicate_keys" { Exception = "EXCEPTION", LastWin = "LAST_WIN" });
 
 const INTEGER: Type = Type::Constant(&Type::Int32);
 
@@ -119,12 +119,9 @@ fn extract(
 
 fn str_to_map(context: &BindContext) -> Bound {
     let (entries, separator) = (compile(context, 1)?, compile(context, 2)?);
-    let duplicates = match context.option() {
-        Some(Duplicates::LastWin) => DuplicateKeys::LastWins,
-        _ => DuplicateKeys::Fail,
-    };
+    let duplicates = context.option().unwrap_or(Duplicates::Fail);
     let call =
         over_text(context, move |strings| Ok(Arc::new(regex::str_to_map(strings, &entries, &separator, duplicates)?)));
     let result = DataType::Map(map_entries(DataType::BinaryView, DataType::BinaryView), false);
-    Ok(call.can_fail(duplicates == DuplicateKeys::Fail).apply(&context.args[..1], result))
+    Ok(call.can_fail(duplicates == Duplicates::Fail).apply(&context.args[..1], result))
 }

@@ -21,7 +21,7 @@ class RegexSuite extends TextSuite {
       "regexp_extract(t, 'Bot', 1)",
       "regexp_extract_all(t, '(12)', -1)",
       raw"regexp_extract_all(t, r'(\w+)=(\w*)', 2)",
-      "regexp_instr(t, '[,.]')",
+      "array(regexp_instr(t, '[,.]'), regexp_count(t, ',|'))",
       raw"array(regexp_replace(t, r'\s+', ' '), regexp_replace(t, r'(?<n>\d)(.)', r'$$2\$$$${n}$$10'), regexp_replace(t, '^.', '', 3))",
       raw"""array(split(t, ','), split(t, r'\s*,\s*', 2), split(t, ''), split(t, '', 3), split(t, ',(?=(?:[^"]*"[^"]*")*[^"]*$$)'))"""
     )

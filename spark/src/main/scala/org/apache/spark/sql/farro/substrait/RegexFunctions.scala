@@ -52,7 +52,7 @@ private[farro] object RegexFunctions {
     !count.zip(integer(e.idx)).exists { case (groups, group) => 0 <= group && group <= groups }
   }
 
-  private def duplicateKeys: String = SQLConf.get.getConf(SQLConf.MAP_KEY_DEDUP_POLICY).toString
+  private def duplicateKeys: String = CollectionFunctions.duplicateKeys._2
 
   /** Whether the library takes a call on any strings with these constants. */
   private def binds(name: String, constants: Seq[Expression], result: DataType): Boolean = {
