@@ -12,7 +12,7 @@ use farro_kernels::spark::list::Items;
 use farro_kernels::spark::size::row_size_bound;
 
 use super::conformed;
-use crate::expr::{Expr, Op, Program, index_or_push};
+use crate::expr::{Call, Expr, Op, Program, index_or_push};
 use crate::function::context::Bound;
 use crate::{Error, Result, array};
 
@@ -46,6 +46,13 @@ pub fn close(lambda: &Expr, parameters: &[DataType], captured: &mut Vec<Expr>) -
         None => Some(column(parameters.len() + index_or_push(captured, part.clone()), part.data_type())),
     });
     refusal.map_or(Ok(body), Err)
+}
+
+/// A call whose kernel evaluates this body too.
+pub fn with_body(mut call: Call, body: Expr) -> Call {
+    call.can_fail |= body.can_fail();
+    call.by_row |= body.any(&|part| matches!(part.op(), Op::Call(inner) if inner.by_row));
+    call.with(body)
 }
 
 /// A body, ready for one batch.

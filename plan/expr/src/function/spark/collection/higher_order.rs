@@ -12,7 +12,7 @@ use farro_kernels::arrow::schema::{DataType, SortOptions};
 use farro_kernels::spark::list::{self, Items, Zeros};
 use farro_kernels::spark::map::{self, Duplicates};
 
-use super::closure::{Closure, close};
+use super::closure::{Closure, close, with_body};
 use super::list::zipped;
 use super::map::{from_entries, new_key};
 use super::{call, conformed, entry_types, field_types, item_type, list_of, map_of, ordered};
@@ -137,7 +137,7 @@ impl<'a> Each<'a> {
             Ok(finish(&items, Closure::new(&own).on_items(&items, &parameters, captured, decisive)?)?)
         });
         let args = [collection.clone()].into_iter().chain((!captured.is_empty()).then(|| make_struct(captured)));
-        Ok(call.can_fail(body.can_fail()).with(body).adds_nulls(decisive.is_some()).apply(Vec::from_iter(args), result))
+        Ok(with_body(call, body).adds_nulls(decisive.is_some()).apply(Vec::from_iter(args), result))
     }
 }
 
@@ -153,7 +153,7 @@ fn aggregate(context: &BindContext) -> Bound {
         Ok(list::fold(&args[0].to_array(rows)?, zero, captured, |step| merge.on(step), |last| finish.on(last))?)
     });
     captured.insert(0, zero);
-    let call = call.can_fail(merge.can_fail() || finish.can_fail()).with(merge).with(finish);
+    let call = with_body(with_body(call, merge), finish);
     Ok(call.adds_nulls(true).apply([list, make_struct(captured)], result))
 }
 

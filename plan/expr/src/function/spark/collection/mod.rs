@@ -17,12 +17,17 @@ pub fn functions() -> Vec<Function> {
     [list::functions(), map::functions(), higher_order::functions()].into_iter().flatten().collect()
 }
 
-/// A call of a kernel that takes its first operand as a scalar or a dictionary too.
+/// A call of a kernel whose first operand, if it is a list or a map, may be a dictionary with `Int32` keys.
 fn call(
     context: &BindContext,
     kernel: impl Fn(&[Value]) -> farro_kernels::Result<ArrayRef> + Send + Sync + 'static,
 ) -> Call {
-    let mut call = context.call(move |args, _| Ok(kernel(args)?));
+    let mut call = context.call(move |args, _| match args[0].array().data_type() {
+        DataType::Dictionary(keys, values) if **keys != DataType::Int32 || !values.is_nested() => {
+            Ok(kernel(&[&[args[0].clone().flat()?], &args[1..]].concat())?)
+        }
+        _ => Ok(kernel(args)?),
+    });
     call.takes_dictionary = true;
     call
 }

@@ -174,15 +174,42 @@ class CollectionSuite extends CallSuite {
 
   test("Spark's code runs inside a lambda, or runs all of it") {
     spark.udf.register("label", (value: java.lang.Integer) => s"<$value>")
+    spark.udf.register("inverse", (value: Int) => 60 / value)
     spark.udf.register("total", (items: Seq[Integer], value: java.lang.Integer) => s"$items $value")
     val calls = Seq(
       "transform(a, x -> concat(label(x + k), label(k)))",
       "transform(a, x -> total(list, x))",
+      "transform(array(1, 2), x -> label(x))",
+      "exists(array(1, 0, coalesce(k, 0)), x -> inverse(x) = 60)",
       "transform(a, x -> array_sort(array(3, 1, 2), (l, r) -> (l - r) * coalesce(x, 1)))",
       "transform(sort_array(array(0D, coalesce(d, 1D), -0D)), x -> x)",
       "transform(a, x -> slice(list, 2, 2147483647))"
     )
     assert(calls.flatMap(differences(_, Seq(arrays("a", "k")))).isEmpty)
+  }
+
+  test("arguments that are constant but not yet folded") {
+    val rules = Seq("ConstantFolding", "SimplifyExtractValueOps", "NullPropagation")
+    set("spark.sql.optimizer.excludedRules" -> rules.map("org.apache.spark.sql.catalyst.optimizer." + _).mkString(","))
+    checkCalls()(
+      "struct(array(), map(), size(array()), array_distinct(array(NULL, NULL)), reverse(array(NULL)), array(1, 2)[1])",
+      "struct(map(1.0, '2', 3.0, '4'), map_concat(map(1, 'a'), map(2, 'b')), sort_array(array('b', NULL), false))",
+      "struct(array_append(CAST(NULL AS ARRAY<INT>), 2), flatten(array(array(1), array())), array_sort(array(NULL)))",
+      "array_sort(array('b', 'c', 'a'), (l, r) -> CASE WHEN l IS NULL THEN -1 WHEN l < r THEN 1 WHEN l > r THEN -1 ELSE 0 END)",
+      "sequence(DATE '2018-01-01', DATE '2018-03-01', -INTERVAL '-1' MONTH)"
+    )
+  }
+
+  test("structs from a file, whose fields have names, meet those that a query makes") {
+    table("t", Awkward.rows(300, seed = 3))
+    val made = "named_struct('x', CAST(1 AS DECIMAL(20, 0)), 'y', array('a', NULL))"
+    check(s"""SELECT concat(array($made), deep), array_union(deep, array($made)), array_position(deep, $made),
+      array_append(deep, $made), filter(deep, e -> e = $made), aggregate(deep, $made, (best, e) -> greatest(best, e)),
+      transform(deep, e -> struct(e, pair)), map_concat(map(pair.y || 'k', pair), map('a', named_struct('x', d, 'y', s))),
+      map_zip_with(pairs, map('a', deep), (key, x, y) -> y), zip_with(deep, list, (x, y) -> x), array_sort(deep)
+      FROM t WHERE pair.y IS NOT NULL""")
+    check("SELECT k, sum(size(filter(list, x -> x > k))) FROM t WHERE exists(deep.y, y -> array_contains(y, 'a')) GROUP BY k")
+    check("SELECT slice(if(flag, deep, NULL), 1, 2).y, flatten(deep.y), map_entries(pairs) FROM t DISTRIBUTE BY k")
   }
 
   test("lists longer than a batch") {
