@@ -208,7 +208,9 @@ class CollectionSuite extends CallSuite {
       transform(deep, e -> struct(e, pair)), map_concat(map(pair.y || 'k', pair), map('a', named_struct('x', d, 'y', s))),
       map_zip_with(pairs, map('a', deep), (key, x, y) -> y), zip_with(deep, list, (x, y) -> x), array_sort(deep)
       FROM t WHERE pair.y IS NOT NULL""")
-    check("SELECT k, sum(size(filter(list, x -> x > k))) FROM t WHERE exists(deep.y, y -> array_contains(y, 'a')) GROUP BY k")
+    check(
+      "SELECT k, sum(size(filter(list, x -> x > k))) FROM t WHERE exists(deep.y, y -> array_contains(y, 'a')) GROUP BY k"
+    )
     check("SELECT slice(if(flag, deep, NULL), 1, 2).y, flatten(deep.y), map_entries(pairs) FROM t DISTRIBUTE BY k")
   }
 
