@@ -7,6 +7,7 @@
 mod calendar;
 mod checksums;
 mod chunk;
+mod column_writer;
 mod encoded;
 mod footer;
 mod full_read;
@@ -26,6 +27,7 @@ mod thrift;
 mod values;
 mod writer;
 mod writers;
+mod written_statistics;
 
 use std::ops::Range;
 use std::path::{Path, PathBuf};

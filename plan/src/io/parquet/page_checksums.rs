@@ -193,11 +193,8 @@ pub(super) fn append_chunk<W: Write + Send>(
     group.append_column(&Chunk(Mutex::new(out), length as u64), close)
 }
 
-/// The same for all that a writer of Arrow's values holds.
-pub(super) fn append_column<W: Write + Send>(
-    group: &mut SerializedRowGroupWriter<'_, W>,
-    writer: ArrowColumnWriter,
-) -> Result<()> {
+/// The pages that a writer of Arrow's values holds, and what it says of them.
+pub(super) fn close_chunk(writer: ArrowColumnWriter) -> Result<(ByteQueue, ColumnCloseResult)> {
     let mut chunk = writer.close()?;
     let close = chunk.close().clone();
     // A chunk gives up its bytes only to a row group, so it is passed through one that has no other column.
@@ -209,5 +206,5 @@ pub(super) fn append_column<W: Write + Send>(
         ColumnChunkMetaData::builder(schema.column(0)).set_total_compressed_size(length).build()?;
     let mut bytes = TrackedWrite::new(ByteQueue::default());
     chunk.append_to_row_group(&mut SerializedRowGroupWriter::new(schema, Arc::default(), &mut bytes, 0, None))?;
-    append_chunk(group, bytes.into_inner()?, close)
+    Ok((bytes.into_inner()?, close))
 }

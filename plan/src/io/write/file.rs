@@ -14,8 +14,8 @@ use farro_kernels::compat::cast::{CastOptions, cast_with_options};
 use farro_shuffle::PendingFile;
 use parquet::arrow::ArrowWriter;
 use parquet::arrow::arrow_writer::ArrowWriterOptions;
-use parquet::basic::{Compression, Type as Physical};
-use parquet::file::properties::{EnabledStatistics, WriterProperties};
+use parquet::basic::Compression;
+use parquet::file::properties::WriterProperties;
 use tempfile::TempPath;
 
 use super::categories::Categories;
@@ -96,8 +96,11 @@ impl FileWriter {
         }
         let encoder = match format {
             FileFormat::Parquet => {
-                let writer = ArrowWriter::try_new_with_options(file, schema.clone(), parquet_options(footer))?;
-                Encoder::Parquet(Box::new(ParquetWriter::new(writer.into_serialized_writer()?.0, schema.clone())?))
+                // The library's writer settles the Parquet schema, and adds Arrow's to the properties.
+                let writer = ArrowWriter::try_new_with_options(io::sink(), schema.clone(), parquet_options(footer))?;
+                let settled = writer.into_serialized_writer()?.0;
+                let (stored, properties) = (settled.schema_descr().root_schema_ptr(), settled.properties().as_ref());
+                Encoder::Parquet(Box::new(ParquetWriter::new(file, schema.clone(), stored, properties.clone())?))
             }
             FileFormat::Arrow => {
                 let mut writer = arrow_ipc::writer::FileWriter::try_new_buffered(file, &schema)?;
@@ -198,14 +201,6 @@ fn parquet_options(footer: Option<&Footer>) -> ArrowWriterOptions {
         return ArrowWriterOptions::new().with_properties(properties.set_compression(Compression::SNAPPY).build());
     };
     let metadata = Some(metadata.clone()).filter(|metadata| !metadata.is_empty());
-    // `INT96` has no order.
-    let properties = schema
-        .columns()
-        .iter()
-        .filter(|column| column.physical_type() == Physical::INT96)
-        .fold(properties, |properties, column| {
-            properties.set_column_statistics_enabled(column.path().clone(), EnabledStatistics::None)
-        });
     ArrowWriterOptions::new()
         .with_properties(properties.set_compression(*compression).set_key_value_metadata(metadata).build())
         .with_parquet_schema(schema.clone())

@@ -127,7 +127,7 @@ fn a_checksum_mismatch_names_its_leaf_and_other_damage_is_not_taken_for_one() {
     std::fs::write(file.path(), replaced(&bytes, &MARK.to_le_bytes(), &(MARK ^ 1).to_le_bytes())).unwrap();
     assert_eq!(both_ways(file.path()).map(mismatch), [Some(("s.b".into(), 0)), Some(("s.b".into(), 0))]);
     // The first page's type.
-    std::fs::write(file.path(), replaced(&bytes, b"PAR1\x15\x04", b"PAR1\x15\x7e")).unwrap();
+    std::fs::write(file.path(), replaced(&bytes, b"PAR1\x15\x00", b"PAR1\x15\x7e")).unwrap();
     assert_eq!(both_ways(file.path()).map(mismatch), [None, None]);
 }
 

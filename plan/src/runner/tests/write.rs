@@ -303,14 +303,39 @@ fn a_folder_of_int96_timestamps_gets_more_of_them() {
 }
 
 #[test]
+fn written_floats_have_bounds_in_their_types_order_and_only_repeated_values_a_dictionary() {
+    let rows = record_batch!(
+        ("zeros", Float64, vec![0.0; 100]),
+        ("with_nan", Float32, [f32::NAN, 1.0].repeat(50)),
+        ("distinct", Float64, Vec::from_iter((-99..1).map(f64::from)))
+    );
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("t.parquet");
+    save(&path, &rows.unwrap());
+    let footer = footer(&path);
+    let orders = footer.file_metadata().column_orders().unwrap();
+    assert!(orders.iter().all(|order| matches!(order, ::parquet::basic::ColumnOrder::TYPE_DEFINED_ORDER(_))));
+    let found = footer.row_group(0).columns().iter().map(|chunk| {
+        let statistics = chunk.statistics().unwrap();
+        let bounds = [statistics.min_bytes_opt(), statistics.max_bytes_opt()].map(|bound| bound.map(<[u8]>::to_vec));
+        (bounds, chunk.column_index_offset().is_some(), chunk.dictionary_page_offset().is_some())
+    });
+    let bounds = |ends: [f64; 2]| ends.map(|end| Some(end.to_le_bytes().to_vec()));
+    let expected =
+        [(bounds([-0.0, 0.0]), true, true), ([None, None], false, true), (bounds([-99.0, 0.0]), true, false)];
+    assert_eq!(Vec::from_iter(found), expected);
+}
+
+#[test]
 fn a_parquet_writer_ends_row_groups_when_told_and_refuses_what_it_cannot_store() {
     let (file, rows) = (tempfile::NamedTempFile::new().unwrap(), record_batch!(("n", Int32, [7, 8])).unwrap());
     let start = |columns: &str| {
         let stored = ::parquet::schema::parser::parse_message_type(&format!("message table {{ {columns} }}")).unwrap();
-        let file = SerializedFileWriter::new(file.reopen().unwrap(), Arc::new(stored), Arc::default()).unwrap();
-        crate::ParquetWriter::new(file, rows.schema())
+        crate::ParquetWriter::new(file.reopen().unwrap(), rows.schema(), Arc::new(stored), Default::default())
     };
-    assert!(start("optional group n { optional int96 at; }").unwrap_err().to_string().contains("is nested"));
+    assert!(start("optional int32 n; optional int32 m;").unwrap_err().to_string().contains("its file 2"));
+    let error = start("optional int96 n;").unwrap().write(&rows).unwrap_err();
+    assert!(error.to_string().contains("Int32 cannot be stored as INT96"));
     let mut writer = start("optional int32 n;").unwrap();
     assert!(writer.write(&rows.project(&[0, 0]).unwrap()).unwrap_err().to_string().contains("2 columns"));
     for batches in [2, 0, 1] {

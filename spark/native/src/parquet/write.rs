@@ -3,14 +3,15 @@
 use std::io::BufWriter;
 use std::sync::{Arc, Mutex};
 
-use ::parquet::basic::Type as Physical;
+use ::parquet::basic::Repetition;
 use ::parquet::errors::ParquetError;
 use ::parquet::file::metadata::KeyValue;
-use ::parquet::file::properties::{EnabledStatistics, WriterProperties};
-use ::parquet::file::writer::SerializedFileWriter;
+use ::parquet::file::properties::WriterProperties;
 use ::parquet::schema::parser::parse_message_type;
-use ::parquet::schema::types::{SchemaDescriptor, Type};
-use farro_plan::arrow::array::RecordBatch;
+use ::parquet::schema::types::Type;
+use farro_kernels::compat::cast::cast;
+use farro_plan::arrow::array::{Array, ArrayRef, RecordBatch, RecordBatchOptions, make_array};
+use farro_plan::arrow::schema::{ArrowError, DataType, FieldRef, Schema, SchemaRef};
 use farro_plan::{Budget, ParquetWriter};
 use jni::objects::{JByteArray, JObject, JObjectArray, JString};
 use jni::sys::jboolean;
@@ -20,7 +21,12 @@ use crate::handles::{self, lock};
 use crate::host::{Host, Output};
 use crate::plans;
 
+/// Spark keeps the bounds of a chunk's strings whole, so that values with a long common prefix can be told apart.
+const BOUND_BYTES: usize = 1024;
+
 struct Writer {
+    /// The columns as batches have them, in which anything may be null, and as the file declares them.
+    schemas: [SchemaRef; 2],
     file: ParquetWriter<BufWriter<Output>>,
     group_bytes: usize,
     memory: Arc<Host>,
@@ -29,7 +35,12 @@ struct Writer {
 
 impl Writer {
     fn write(&mut self, batch: &RecordBatch) -> Result<()> {
-        self.file.write(batch)?;
+        let [nullable, declared] = &self.schemas;
+        let columns = batch.columns().iter().zip(nullable.fields().iter().zip(declared.fields()));
+        let columns = columns.map(|(column, (from, to))| as_declared(cast(column.as_ref(), from.data_type())?, to));
+        let columns = columns.collect::<Result<_, ArrowError>>()?;
+        let options = RecordBatchOptions::new().with_row_count(Some(batch.num_rows()));
+        self.file.write(&RecordBatch::try_new_with_options(declared.clone(), columns, &options)?)?;
         let (held, is_full) = (self.file.memory_size(), self.file.in_progress_size() >= self.group_bytes);
         if is_full || (held > self.reserved && !self.memory.try_reserve(held - self.reserved)) {
             return self.end_group();
@@ -43,6 +54,36 @@ impl Writer {
         self.memory.release(std::mem::take(&mut self.reserved));
         Ok(())
     }
+}
+
+/// The field, nullable only where its type in Parquet is optional.
+fn declared(field: &FieldRef, stored: &Type) -> FieldRef {
+    let data_type = match field.data_type() {
+        DataType::List(item) => DataType::List(declared(item, &stored.get_fields()[0].get_fields()[0])),
+        DataType::Map(entries, sorted) => DataType::Map(declared(entries, &stored.get_fields()[0]), *sorted),
+        DataType::Struct(fields) => DataType::Struct(
+            fields.iter().zip(stored.get_fields()).map(|(field, part)| declared(field, part)).collect(),
+        ),
+        other => other.clone(),
+    };
+    let is_optional = stored.get_basic_info().repetition() == Repetition::OPTIONAL;
+    Arc::new(field.as_ref().clone().with_data_type(data_type).with_nullable(is_optional))
+}
+
+/// Where Spark has promised a value, its generated code does not look for a null, and takes what lies in the slot.
+fn as_declared(column: ArrayRef, field: &FieldRef) -> Result<ArrayRef, ArrowError> {
+    let nulls = column.nulls().filter(|_| field.is_nullable()).cloned();
+    let parts = match field.data_type() {
+        same if same == column.data_type() && (field.is_nullable() || column.null_count() == 0) => return Ok(column),
+        DataType::List(part) | DataType::Map(part, _) => std::slice::from_ref(part),
+        DataType::Struct(fields) => fields,
+        _ => &[],
+    };
+    let data = column.to_data();
+    let children = data.child_data().iter().zip(parts);
+    let children = children.map(|(child, part)| Ok(as_declared(make_array(child.clone()), part)?.to_data()));
+    let children = children.collect::<Result<_, ArrowError>>()?;
+    Ok(make_array(data.into_builder().data_type(field.data_type().clone()).nulls(nulls).child_data(children).build()?))
 }
 
 /// The type with other names for its fields, depth first. The text of a schema cannot quote a name.
@@ -88,21 +129,19 @@ methods! {
             .iter()
             .map(|[key, value]| KeyValue::new(key.clone(), value.clone()))
             .collect();
-        let mut properties = WriterProperties::builder()
+        let properties = WriterProperties::builder()
             .set_compression(string(env, &codec)?.parse()?)
             .set_data_page_size_limit(page_bytes as usize)
             .set_dictionary_enabled(dictionaries != 0)
+            .set_statistics_truncate_length(Some(BOUND_BYTES))
             .set_key_value_metadata(Some(footer));
-        // The bounds would leave NaN out, and Spark would then skip rows where it is the greatest value.
-        for column in SchemaDescriptor::new(stored.clone()).columns() {
-            if matches!(column.physical_type(), Physical::FLOAT | Physical::DOUBLE | Physical::INT96) {
-                properties = properties.set_column_statistics_enabled(column.path().clone(), EnabledStatistics::None);
-            }
-        }
+        let nullable = plans::schema(env, &schema)?;
+        let fields = nullable.fields().iter().zip(stored.get_fields()).map(|(field, part)| declared(field, part));
+        let schema = Arc::new(Schema::new(Vec::from_iter(fields)));
         let stream = BufWriter::with_capacity(1 << 20, Output(Host::new(env, &output)?));
-        let file = SerializedFileWriter::new(stream, stored, Arc::new(properties.build()))?;
-        let (file, memory) = (ParquetWriter::new(file, plans::schema(env, &schema)?)?, Host::new(env, &memory)?);
-        let writer = Writer { file, group_bytes: group_bytes as usize, memory, reserved: 0 };
+        let file = ParquetWriter::new(stream, schema.clone(), stored, properties.build())?;
+        let (schemas, memory) = ([nullable, schema], Host::new(env, &memory)?);
+        let writer = Writer { schemas, file, group_bytes: group_bytes as usize, memory, reserved: 0 };
         Ok(handles::insert(Mutex::new(writer)))
     }
 

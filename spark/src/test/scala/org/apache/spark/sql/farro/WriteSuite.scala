@@ -86,11 +86,21 @@ class WriteSuite extends FarroSuite {
   }
 
   test("codecs, row groups, odd names and nested timestamps are written") {
-    set("spark.sql.parquet.outputTimestampType" -> "TIMESTAMP_MICROS")
-    for (codec <- Seq("none", "gzip", "zstd", "lz4_raw")) {
+    for ((codec, at) <- Seq("none", "gzip", "zstd", "lz4_raw").zipWithIndex) {
+      set("spark.sql.parquet.outputTimestampType" -> Seq("TIMESTAMP_MICROS", "INT96")(at % 2))
       val options = s"OPTIONS (compression '$codec', 'parquet.block.size' 100)"
       checkWrite(options, "SELECT id, d, s, named_struct('a b', array(moment)) AS `x; (y)` FROM t")
     }
+  }
+
+  test("timestamps are written as INT96 at any depth") {
+    val nested = Seq(
+      "if(k > 0, array(moment, NULL, moment), if(k < 0, array(), NULL)) AS list",
+      "if(flag, map(coalesce(moment, timestamp'2024-01-01'), named_struct('s', s, 'at', moment)), NULL) AS visits",
+      "if(k > 1, NULL, named_struct('n', id, 'deep', array(array(moment)), 'day', date(moment))) AS parts"
+    )
+    table("moments", s"SELECT id, d, s, ${nested.mkString(", ")}, k FROM t")
+    checkWrite("PARTITIONED BY (k)", "SELECT * FROM moments")
   }
 
   test("a write that fails leaves no file") {
@@ -109,6 +119,20 @@ class WriteSuite extends FarroSuite {
       )
     )
     for ((reason, write) <- writes) assert(intercept[Exception](write()).getMessage.contains(reason))
+  }
+
+  test("a scan and a write give every reason to stay on Spark") {
+    def check(reasons: String*)(action: => Any): Unit = {
+      val message = intercept[Exception](action).getMessage
+      for (reason <- reasons) assert(message.contains(reason))
+    }
+    set("spark.sql.parquet.writeLegacyFormat" -> true, "spark.sql.parquet.outputTimestampType" -> "TIMESTAMP_MILLIS")
+    val options = Map("compression" -> "lz4", "parquet.page.row.count.limit" -> "5", "parquet.writer.version" -> "v2")
+    check("buckets", "writeLegacyFormat", "TIMESTAMP_MILLIS", "codec LZ4", "row.count.limit", "writer.version") {
+      spark.table("t").write.options(options).bucketBy(2, "k").saveAsTable("refused")
+    }
+    set("spark.sql.files.ignoreCorruptFiles" -> true, "spark.sql.parquet.datetimeRebaseModeInRead" -> "LEGACY")
+    check("metadata columns", "corrupt files", "rebase mode")(spark.sql("SELECT _metadata.*, moment FROM t").collect())
   }
 
   test("another of Hadoop's file systems is written and read, with the cluster's settings") {

@@ -11,10 +11,10 @@ import org.apache.spark.sql.connector.write.WriterCommitMessage
 import org.apache.spark.sql.execution.SparkPlan
 import org.apache.spark.sql.execution.datasources.{WriteFilesExec, WriteFilesExecBase, WriteFilesSpec}
 import org.apache.spark.sql.execution.datasources.parquet.{ParquetFileFormat, ParquetOptions, ParquetUtils}
-import org.apache.spark.sql.farro.substrait.refuse
+import org.apache.spark.sql.farro.substrait.{holding, refuseFor, Types}
 import org.apache.spark.sql.farro.task.{ParquetOutput, WriteTask}
 import org.apache.spark.sql.internal.SQLConf
-import org.apache.spark.sql.internal.SQLConf.ParquetOutputTimestampType.{INT96, TIMESTAMP_MILLIS}
+import org.apache.spark.sql.internal.SQLConf.ParquetOutputTimestampType.TIMESTAMP_MILLIS
 import org.apache.spark.sql.types._
 import org.apache.spark.sql.vectorized.ColumnarBatch
 
@@ -33,36 +33,36 @@ private[farro] final case class FarroWriteFilesExec(child: SparkPlan) extends Wr
 
 private[farro] object FarroWriteFilesExec {
 
-  /** Throws `Unsupported` unless the files would be as Spark's settings ask. */
+  /** Throws `Unsupported`, with every reason, unless the files would be as Spark's settings ask. */
   def check(write: WriteFilesExec): Unit = {
+    val isParquet = write.fileFormat.getClass == classOf[ParquetFileFormat]
+    val isConcurrent = write.conf.maxConcurrentOutputFileWriters > 0 && write.partitionColumns.nonEmpty
+    val general = holding(
+      !isParquet -> s"the format ${write.fileFormat}",
+      write.bucketSpec.isDefined -> "buckets",
+      isConcurrent -> SQLConf.MAX_CONCURRENT_OUTPUT_FILE_WRITERS.key
+    )
+    val types = Types.refusals(write.child.output.map(_.dataType))
+    refuseFor(general ++ (if (isParquet) parquetRefusals(write) else Nil) ++ types)
+  }
+
+  private def parquetRefusals(write: WriteFilesExec): Seq[String] = {
     val conf = write.conf
     val stored = StructType(write.child.schema.filterNot(field => write.partitionColumns.exists(_.name == field.name)))
-    refuse(write.fileFormat.getClass != classOf[ParquetFileFormat], s"the format ${write.fileFormat}")
-    refuse(write.bucketSpec.isDefined, "buckets")
-    refuse(
-      conf.maxConcurrentOutputFileWriters > 0 && write.partitionColumns.nonEmpty,
-      SQLConf.MAX_CONCURRENT_OUTPUT_FILE_WRITERS.key
-    )
-    refuse(conf.writeLegacyParquetFormat, SQLConf.PARQUET_WRITE_LEGACY_FORMAT.key)
-    refuse(conf.parquetFieldIdWriteEnabled && ParquetUtils.hasFieldIds(stored), "columns with ids")
-    refuse(
-      stored.existsRecursively(kind => kind == NullType || kind.isInstanceOf[TimeType]),
-      "a column of nulls or of times"
-    )
     val codec = new ParquetOptions(write.options, conf).compressionCodecClassName
-    refuse(!ParquetOutput.Codecs.contains(codec.toUpperCase(Locale.ROOT)), s"the codec $codec")
+    val isRebased = Seq(SQLConf.PARQUET_REBASE_MODE_IN_WRITE, SQLConf.PARQUET_INT96_REBASE_MODE_IN_WRITE)
+      .exists(conf.getConf(_).toString != "CORRECTED")
+    val isInMillis = conf.parquetOutputTimestampType == TIMESTAMP_MILLIS
     val settings =
       write.session.sessionState.newHadoopConfWithOptions(write.options).getPropsWithPrefix("parquet.").keySet.asScala
-    for (setting <- settings.map("parquet." + _)) refuse(!ParquetOutput.Settings(setting), setting)
-    if (stored.existsRecursively(_.isInstanceOf[DatetimeType])) {
-      val modes = Seq(SQLConf.PARQUET_REBASE_MODE_IN_WRITE, SQLConf.PARQUET_INT96_REBASE_MODE_IN_WRITE).map(
-        conf.getConf(_).toString
-      )
-      refuse(modes.exists(_ != "CORRECTED"), "a rebase mode other than CORRECTED")
-    }
-    for (column <- stored.map(_.dataType) if column.existsRecursively(_ == TimestampType)) {
-      val layout = conf.parquetOutputTimestampType
-      refuse(layout == TIMESTAMP_MILLIS || (layout == INT96 && column != TimestampType), s"${column.sql} as $layout")
-    }
+    holding(
+      conf.writeLegacyParquetFormat -> SQLConf.PARQUET_WRITE_LEGACY_FORMAT.key,
+      (conf.parquetFieldIdWriteEnabled && ParquetUtils.hasFieldIds(stored)) -> "columns with ids",
+      stored.existsRecursively(kind => kind == NullType || kind.isInstanceOf[TimeType]) ->
+        "a column of nulls or of times",
+      !ParquetOutput.Codecs.contains(codec.toUpperCase(Locale.ROOT)) -> s"the codec $codec",
+      (isRebased && stored.existsRecursively(_.isInstanceOf[DatetimeType])) -> "a rebase mode other than CORRECTED",
+      (isInMillis && stored.existsRecursively(_ == TimestampType)) -> s"timestamps as $TIMESTAMP_MILLIS"
+    ) ++ settings.toSeq.map("parquet." + _).filterNot(ParquetOutput.Settings).sorted
   }
 }

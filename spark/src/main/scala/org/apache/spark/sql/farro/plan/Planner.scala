@@ -17,7 +17,7 @@ import org.apache.spark.sql.execution.joins.{BroadcastHashJoinExec, BroadcastNes
 import org.apache.spark.sql.execution.python.{ArrowEvalPythonExec, MapInBatchExec}
 import org.apache.spark.sql.farro.{Settings, Shim}
 import org.apache.spark.sql.farro.plan.FarroExec.isNative
-import org.apache.spark.sql.farro.substrait.{unsupported, Evaluation, Operators, Scans, Types, Unsupported}
+import org.apache.spark.sql.farro.substrait.{refuseFor, unsupported, Evaluation, Operators, Scans, Types, Unsupported}
 import org.apache.spark.sql.internal.SQLConf
 
 /** Replaces every operator that can run natively, tags the others with their reasons, and puts steps at the borders. */
@@ -140,7 +140,6 @@ private[farro] final class Planner(conf: SQLConf) {
       case python: ArrowEvalPythonExec       => FarroPythonExec.of(python).mapChildren(input)
       case python: MapInBatchExec            => FarroPythonExec.of(python).mapChildren(input)
       case write: WriteFilesExec             =>
-        checkTypes(write.child)
         FarroWriteFilesExec.check(write)
         FarroWriteFilesExec(input(write.child))
       case top: TakeOrderedAndProjectExec if top.child.outputPartitioning.numPartitions != 1 =>
@@ -164,7 +163,7 @@ private[farro] final class Planner(conf: SQLConf) {
 
   private def checkIncluded(node: SparkPlan): Unit = Settings.exclusion(node, conf).foreach(unsupported)
 
-  private def checkTypes(node: SparkPlan): Unit = node.output.foreach(column => Types(column.dataType))
+  private def checkTypes(node: SparkPlan): Unit = refuseFor(Types.refusals(node.output.map(_.dataType)))
 
   private def checkShuffles(): Unit = {
     val env = SparkEnv.get

@@ -29,25 +29,35 @@ private[farro] object Scans {
     }
   }
 
+  /** Throws [[Unsupported]], with every reason, unless the scan can be native. */
   def check(scan: FileSourceScanExec): Unit = {
-    val (relation, conf, stored) = (scan.relation, SQLConf.get, scan.requiredSchema)
-    refuse(relation.fileFormat.getClass != classOf[ParquetFileFormat], s"the format ${relation.fileFormat}")
+    val (relation, stored) = (scan.relation, scan.requiredSchema)
+    val isParquet = relation.fileFormat.getClass == classOf[ParquetFileFormat]
     val hasRowIndex = stored.fieldNames.contains(ParquetFileFormat.ROW_INDEX_TEMPORARY_COLUMN_NAME)
-    refuse(hasRowIndex || scan.output.size != columns(scan).size, "metadata columns")
-    refuse(columns(scan).fieldNames.distinct.length != scan.output.size, "two columns of one name")
-    refuse(ResolveDefaultColumns.hasExistenceDefaultValues(stored), "columns with default values")
-    refuse(conf.parquetFieldIdReadEnabled && ParquetUtils.hasFieldIds(stored), "columns that are found by their ids")
-    refuse(new FileSourceOptions(CaseInsensitiveMap(relation.options)).ignoreCorruptFiles, "ignoring corrupt files")
-    // Spark turns such a constant into another, and then skips row groups by that.
-    refuse(
-      scan.dataFilters.exists(_.exists(changesInJava)),
-      "a filter by a string that is not UTF-8, or by a time that the Julian calendar's end skipped"
+    val general = holding(
+      !isParquet -> s"the format ${relation.fileFormat}",
+      (hasRowIndex || scan.output.size != columns(scan).size) -> "metadata columns",
+      (columns(scan).fieldNames.distinct.length != columns(scan).size) -> "two columns of one name",
+      ResolveDefaultColumns.hasExistenceDefaultValues(stored) -> "columns with default values",
+      new FileSourceOptions(CaseInsensitiveMap(relation.options)).ignoreCorruptFiles -> "ignoring corrupt files"
     )
-    if (stored.existsRecursively(_.isInstanceOf[DatetimeType])) {
-      val options = new ParquetOptions(relation.options, conf)
-      val modes = Seq(options.datetimeRebaseModeInRead, options.int96RebaseModeInRead).map(_.toString)
-      refuse(modes.exists(!_.equalsIgnoreCase("CORRECTED")), "a rebase mode other than CORRECTED")
-      refuse(conf.isParquetINT96TimestampConversion, SQLConf.PARQUET_INT96_TIMESTAMP_CONVERSION.key)
+    refuseFor(general ++ (if (isParquet) parquetRefusals(scan) else Nil) ++ Types.refusals(scan.output.map(_.dataType)))
+  }
+
+  private def parquetRefusals(scan: FileSourceScanExec): Seq[String] = {
+    val (conf, stored) = (SQLConf.get, scan.requiredSchema)
+    val hasTimes = stored.existsRecursively(_.isInstanceOf[DatetimeType])
+    def modes = {
+      val options = new ParquetOptions(scan.relation.options, conf)
+      Seq(options.datetimeRebaseModeInRead, options.int96RebaseModeInRead).map(_.toString)
     }
+    holding(
+      (conf.parquetFieldIdReadEnabled && ParquetUtils.hasFieldIds(stored)) -> "columns that are found by their ids",
+      // Spark turns such a constant into another, and then skips row groups by that.
+      scan.dataFilters.exists(_.exists(changesInJava)) ->
+        "a filter by a string that is not UTF-8, or by a time that the Julian calendar's end skipped",
+      (hasTimes && modes.exists(!_.equalsIgnoreCase("CORRECTED"))) -> "a rebase mode other than CORRECTED",
+      (hasTimes && conf.isParquetINT96TimestampConversion) -> SQLConf.PARQUET_INT96_TIMESTAMP_CONVERSION.key
+    )
   }
 }

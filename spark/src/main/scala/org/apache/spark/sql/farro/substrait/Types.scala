@@ -27,6 +27,9 @@ private[farro] object Types {
   /** All are nullable, since Spark's promise that a value is not null is not always kept. */
   def apply(dataType: DataType): Type = described(dataType)._2.build
 
+  /** The reason for each of these that has no native form. */
+  def refusals(types: Seq[DataType]): Seq[String] = types.flatMap(dataType => refusal(apply(dataType)))
+
   /** Its name in a function's signature. */
   def shortName(dataType: DataType): String = described(dataType)._1
 

@@ -15,7 +15,7 @@ import org.apache.spark.{SPARK_VERSION_SHORT, TaskContext}
 import org.apache.spark.sql.SPARK_VERSION_METADATA_KEY
 import org.apache.spark.sql.execution.datasources.parquet.{ParquetReadSupport, SparkToParquetSchemaConverter}
 import org.apache.spark.sql.farro.jni.{Handle, Native}
-import org.apache.spark.sql.types.StructType
+import org.apache.spark.sql.types._
 
 /** The Parquet files of one write. Made on the driver, from the settings that Spark has prepared for its own writer. */
 private[farro] final class ParquetOutput(schema: StructType, @transient private val prepared: Configuration)
@@ -26,14 +26,14 @@ private[farro] final class ParquetOutput(schema: StructType, @transient private 
     val converter = new SparkToParquetSchemaConverter(prepared)
     def nodes(node: Type): Seq[String] =
       node.getName +: (if (node.isPrimitive) Nil else node.asGroupType.getFields.asScala.toSeq.flatMap(nodes))
-    (converter.convert(columns.struct).toString, nodes(converter.convert(schema)).toArray)
+    (converter.convert(ParquetOutput.unnamed(schema)).toString, nodes(converter.convert(schema)).toArray)
   }
 
   private val footer = Array(
     SPARK_VERSION_METADATA_KEY,
     SPARK_VERSION_SHORT,
     ParquetReadSupport.SPARK_METADATA_KEY,
-    schema.asNullable.json
+    schema.json
   )
   private val codec = ParquetOutput.Codecs(prepared.get(ParquetOutputFormat.COMPRESSION).toUpperCase(Locale.ROOT))
   private val groupBytes = ParquetOutputFormat.getLongBlockSize(prepared)
@@ -78,6 +78,19 @@ private[farro] final class ParquetOutput(schema: StructType, @transient private 
 }
 
 private[farro] object ParquetOutput {
+
+  /** With names that the text of a Parquet schema can hold. */
+  private def unnamed(struct: StructType): StructType = {
+    def within(kind: DataType): DataType = kind match {
+      case inner: StructType => unnamed(inner)
+      case array: ArrayType  => array.copy(elementType = within(array.elementType))
+      case map: MapType      => map.copy(keyType = within(map.keyType), valueType = within(map.valueType))
+      case other             => other
+    }
+    StructType(struct.zipWithIndex.map { case (field, at) =>
+      StructField(s"c$at", within(field.dataType), field.nullable)
+    })
+  }
 
   /** The native library's names for Parquet's codecs, at Parquet's default levels. */
   val Codecs: Map[String, String] =
