@@ -12,6 +12,7 @@ use crate::exec::spill::Blocks;
 use crate::exec::{self, BoxOperator, ColumnFilter, Context};
 use crate::operator::join::{self, Emit, HashJoin, JoinSpec, Materialized, OrderedJoin, Side};
 use crate::operator::sort::Sorter;
+use crate::rel::JoinKind;
 use crate::{Error, Result};
 
 /// A join's first side is built on without a look at the other unless it has this many rows, and this many times more
@@ -96,6 +97,11 @@ impl Execution {
         let Some(streamed) = streamed else {
             return self.grace_join(context, spec, side, build.into_operators(workers), probe, count);
         };
+        if spec.keys.is_empty() && spec.kind == JoinKind::Inner {
+            let spill = |_, input| join::partition(context, &hash_join, side, input, 1);
+            let spilled = merged(self.stage(context, build.into_operators(1), spill)?, Blocks::merge);
+            return Ok(vec![join::rescan(context, hash_join, spilled, exec::chain(probe()?))]);
+        }
         let ordered = OrderedJoin::new(spec, &node.schema, streamed);
         let (build, probe) = (join::number_rows(build.into_operators(1)), || probe().map(join::number_rows));
         let joined = self.grace_join(context, &ordered.spec, side, build, probe, count)?;

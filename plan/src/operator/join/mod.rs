@@ -8,6 +8,7 @@ mod grace;
 mod materialize;
 mod ordered;
 mod probe;
+mod rescan;
 mod shared;
 mod table;
 
@@ -19,6 +20,7 @@ use farro_kernels::arrow::schema::SchemaRef;
 pub(crate) use self::grace::{join_partitions, partition, partition_count};
 pub(crate) use self::materialize::Materialized;
 pub(crate) use self::ordered::{OrderedJoin, number_rows};
+pub(crate) use self::rescan::rescan;
 pub use self::shared::SharedTable;
 pub(crate) use self::table::Table;
 use crate::rel::{JoinKey, JoinKind, JoinOrder, NullKeys};

@@ -7,7 +7,7 @@ import org.apache.spark.sql.catalyst.plans.physical.Partitioning
 import org.apache.spark.sql.errors.QueryExecutionErrors
 import org.apache.spark.sql.execution._
 import org.apache.spark.sql.execution.aggregate.BaseAggregateExec
-import org.apache.spark.sql.execution.joins.BaseJoinExec
+import org.apache.spark.sql.execution.joins.{BaseJoinExec, BroadcastNestedLoopJoinExec}
 import org.apache.spark.sql.execution.metric.{SQLMetric, SQLMetrics}
 import org.apache.spark.sql.execution.window.WindowExec
 import org.apache.spark.sql.farro.Settings
@@ -88,14 +88,15 @@ private[farro] final case class FarroOperatorExec(
     case _                        => taskMetrics
   }
 
-  /** Its relation, over those of its children. A leaf reads `table`. */
-  def relation(plan: PlanBuilder, inputs: Seq[Relation], table: => String): Relation =
+  /** Its relation, over those of its children. A leaf reads `table`. `isMarking` asks for a join's marks. */
+  def relation(plan: PlanBuilder, inputs: Seq[Relation], table: => String, isMarking: Boolean = false): Relation =
     SQLConf.withExistingConf(planned) {
       plan.probesCalls = probesCalls
       val written = original match {
-        case scan: FileSourceScanExec => Relation.read(table, Scans.columns(scan), output)
-        case _: RangeExec             => StageBuilder.read(table, this)
-        case join: BaseJoinExec       =>
+        case scan: FileSourceScanExec                       => Relation.read(table, Scans.columns(scan), output)
+        case _: RangeExec                                   => StageBuilder.read(table, this)
+        case join: BroadcastNestedLoopJoinExec if isMarking => Joins.marks(plan, join, inputs)
+        case join: BaseJoinExec                             =>
           Joins.relation(plan, join, inputs, order == RowOrder.Kept || order == RowOrder.Merged)
         case other => Operators.relation(plan, other, inputs)
       }
@@ -119,7 +120,10 @@ private[farro] final case class FarroOperatorExec(
   /** Waits for its subqueries, as Spark does before it executes a node. */
   def await(): Unit = executeQuery(())
 
-  override protected def doExecuteColumnar(): RDD[ColumnarBatch] = new StageBuilder(this).rdd
+  override protected def doExecuteColumnar(): RDD[ColumnarBatch] = template match {
+    case join: BroadcastNestedLoopJoinExec if Joins.keepsBroadcastRows(join) => BroadcastRows.rdd(this, join)
+    case _                                                                   => new StageBuilder(this).rdd
+  }
 
   override protected def doCanonicalize(): SparkPlan =
     copy(original.withNewChildren(children).canonicalized, Nil, order, Nil, probesCalls)(planned)

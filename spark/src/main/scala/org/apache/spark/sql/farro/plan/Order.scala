@@ -46,6 +46,7 @@ private[farro] object Order {
     case _ if !isOrdered                                    => RowOrder.Free
     case join: SortMergeJoinExec if !isUnspecified(join)    => RowOrder.Merged
     case join: ShuffledHashJoinExec if !isUnspecified(join) => RowOrder.Kept
+    case _: CartesianProductExec                            => RowOrder.Kept
     case _ if node.outputOrdering.isEmpty                   => RowOrder.Free
     case _: ShuffledJoin | _: BaseAggregateExec             => RowOrder.Restored
     case _                                                  => RowOrder.Kept
@@ -62,6 +63,7 @@ private[farro] object Order {
   def varies(node: SparkPlan, order: RowOrder.Value): Boolean = node match {
     case aggregate: BaseAggregateExec => aggregate.groupingExpressions.nonEmpty && order == RowOrder.Free
     case join: ShuffledHashJoinExec   => order != RowOrder.Kept || join.joinType == FullOuter
+    case _: CartesianProductExec      => order != RowOrder.Kept
     case _: SortMergeJoinExec         => order != RowOrder.Merged
     case _                            => false
   }

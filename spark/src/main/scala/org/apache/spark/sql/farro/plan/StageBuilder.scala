@@ -8,13 +8,18 @@ import org.apache.spark.rdd.RDD
 import org.apache.spark.sql.catalyst.plans.logical.statsEstimation.EstimationUtils
 import org.apache.spark.sql.execution.{FileSourceScanExec, RangeExec, SparkPlan}
 import org.apache.spark.sql.execution.adaptive.{AQEShuffleReadExec, QueryStageExec}
+import org.apache.spark.sql.execution.joins.CartesianProductExec
 import org.apache.spark.sql.farro.Settings
-import org.apache.spark.sql.farro.substrait.{PlanBuilder, Relation, Types}
+import org.apache.spark.sql.farro.substrait.{Joins, PlanBuilder, Relation, Types}
 import org.apache.spark.sql.farro.task._
 import org.apache.spark.sql.vectorized.ColumnarBatch
 
-/** Makes one RDD of an operator and of all those below it that run in the same task. */
-private[farro] final class StageBuilder(root: FarroOperatorExec) {
+/**
+ * Makes one RDD of an operator and of all those below it that run in the same task.
+ *
+ * @param isMarking asks for the [[Joins.marks]] of a join in place of its rows
+ */
+private[farro] final class StageBuilder(root: FarroOperatorExec, isMarking: Boolean = false) {
   private val conf = root.conf
   private val plan = new PlanBuilder(isDryRun = false)
   private val operators = ArrayBuffer.empty[FarroOperatorExec]
@@ -23,13 +28,15 @@ private[farro] final class StageBuilder(root: FarroOperatorExec) {
 
   def rdd: RDD[ColumnarBatch] = {
     val spark = root.session.sparkContext
-    val finished = plan.finish(fuse(root, depth = 1))
+    val relation = fuse(root, depth = 1)
+    val finished = plan.finish(relation)
     for (folder <- conf.getConf(Settings.DumpDir)) {
       val file = Files.createDirectories(Paths.get(folder)).resolve(s"${spark.applicationId}-stage-${root.id}.pb")
       Files.write(file, finished.forPartition(0))
     }
     val (inputs, parents) = partitioned.toList.unzip
-    val metrics = operators.map(_.taskMetrics).toList
+    val metrics =
+      operators.toList.map(node => node.taskMetrics -- Option.when(isMarking && (node eq root))("numOutputRows"))
     val jvmExpressions = (plan.jvmCalls ++ plan.undecided.values).map(call => call.id -> new JvmExpression(call)).toMap
     new StageRDD(
       spark,
@@ -39,7 +46,7 @@ private[farro] final class StageBuilder(root: FarroOperatorExec) {
         plan.constants.toList.map(bytes =>
           new SharedConstant(spark.broadcast(bytes), conf.getConf(Settings.BroadcastKeepAlive))
         ),
-        FarroExec.columns(root),
+        if (isMarking) Columns.of(relation.output.map(_.dataType)) else FarroExec.columns(root),
         inputs,
         broadcast.toList,
         metrics,
@@ -54,11 +61,21 @@ private[farro] final class StageBuilder(root: FarroOperatorExec) {
     operator.await()
     val position = operators.size
     operators += operator
-    val inputs = operator.children.map {
-      case child: FarroOperatorExec if depth < StageBuilder.MaxDepth => fuse(child, depth + 1)
-      case child => StageBuilder.read(input(child), child).alias("input")
+    def read(child: SparkPlan, table: String) = StageBuilder.read(table, child).alias("input")
+    val inputs = operator.children match {
+      case sides @ Seq(left, right) if operator.template.isInstanceOf[CartesianProductExec] =>
+        val own = Seq(left.executeColumnar(), right.executeColumnar())
+        sides.lazyZip(own).lazyZip(CartesianSideRDD.of(own.head, own.last)).map { (side, batches, paired) =>
+          read(side, add(stream(side, batches), paired))
+        }
+      case children =>
+        children.map {
+          case child: FarroOperatorExec if depth < StageBuilder.MaxDepth && !Joins.keepsBroadcastRows(child.template) =>
+            fuse(child, depth + 1)
+          case child => read(child, input(child))
+        }
     }
-    operator.relation(plan, inputs, leaf(operator)).alias(position.toString)
+    operator.relation(plan, inputs, leaf(operator), isMarking && depth == 1).alias(position.toString)
   }
 
   private def nextTable: String = s"input${partitioned.size + broadcast.size}"
@@ -86,8 +103,12 @@ private[farro] final class StageBuilder(root: FarroOperatorExec) {
       table
     case _ =>
       val batches = child.executeColumnar()
-      val rows = estimatedRows(child).fold(-1L)(all => (all / batches.getNumPartitions.max(1)).min(1L << 40).toLong)
-      add(new StreamInput(FarroExec.columns(child), rows), batches)
+      add(stream(child, batches), batches)
+  }
+
+  private def stream(child: SparkPlan, batches: RDD[ColumnarBatch]): StreamInput = {
+    val rows = estimatedRows(child).fold(-1L)(all => (all / batches.getNumPartitions.max(1)).min(1L << 40).toLong)
+    new StreamInput(FarroExec.columns(child), rows)
   }
 
   /** A join builds its table on the side that it expects to be smaller. */

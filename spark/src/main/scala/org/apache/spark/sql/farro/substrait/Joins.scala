@@ -3,9 +3,10 @@ package org.apache.spark.sql.farro.substrait
 import io.substrait.proto.{HashJoinRel, JoinRel, MergeJoinRel}
 import io.substrait.proto.HashJoinRel.BuildInput.{BUILD_INPUT_LEFT, BUILD_INPUT_RIGHT}
 
-import org.apache.spark.sql.catalyst.expressions.{And, Expression, Literal, PredicateHelper}
+import org.apache.spark.sql.catalyst.expressions._
 import org.apache.spark.sql.catalyst.optimizer.{BuildLeft, BuildRight, BuildSide}
 import org.apache.spark.sql.catalyst.plans._
+import org.apache.spark.sql.execution.SparkPlan
 import org.apache.spark.sql.execution.joins._
 import org.apache.spark.sql.farro.substrait.Function.standard
 import org.apache.spark.sql.types.{BooleanType, DoubleType, FloatType}
@@ -13,8 +14,40 @@ import org.apache.spark.sql.types.{BooleanType, DoubleType, FloatType}
 /** Writes a join. However Spark would have run it, it becomes a hash join, or without keys a nested loop. */
 private[farro] object Joins extends PredicateHelper {
 
-  /** @param isOrdered asks for Spark's order, which a broadcast join always keeps */
-  def relation(plan: PlanBuilder, join: BaseJoinExec, inputs: Seq[Relation], isOrdered: Boolean): Relation = {
+  /** Whether it is a join whose result has rows of its broadcast side that only all tasks together can decide on. */
+  def keepsBroadcastRows(node: SparkPlan): Boolean = PartialFunction.cond(node) {
+    case BroadcastNestedLoopJoinExec(_, _, BuildLeft, kind, _)  => !kind.isInstanceOf[InnerLike] && kind != RightOuter
+    case BroadcastNestedLoopJoinExec(_, _, BuildRight, kind, _) => kind == RightOuter || kind == FullOuter
+  }
+
+  /**
+   * What one task yields. Of a join that [[keepsBroadcastRows]] that leaves those out, or if it has no others is its
+   * [[marks]].
+   *
+   * @param isOrdered asks for Spark's order, which a broadcast join always keeps
+   */
+  def relation(plan: PlanBuilder, join: BaseJoinExec, inputs: Seq[Relation], isOrdered: Boolean): Relation =
+    join match {
+      case loop: BroadcastNestedLoopJoinExec if keepsBroadcastRows(loop) =>
+        val streamedOuter = if (loop.buildSide == BuildLeft) RightOuter else LeftOuter
+        loop.joinType match {
+          case LeftOuter | RightOuter => write(plan, loop.copy(joinType = Inner), inputs, isOrdered)
+          case FullOuter              => write(plan, loop.copy(joinType = streamedOuter), inputs, isOrdered)
+          case LeftExistence(_)       => marks(plan, loop, inputs)
+          case other                  => unsupported(s"a join of type $other that broadcasts its left side")
+        }
+      case _ => write(plan, join, inputs, isOrdered)
+    }
+
+  /** For each row of the broadcast side in turn, whether it has a partner in this task. */
+  def marks(plan: PlanBuilder, join: BroadcastNestedLoopJoinExec, inputs: Seq[Relation]): Relation = {
+    def broadcastFirst[T](sides: Seq[T]) = if (join.buildSide == BuildLeft) sides else sides.reverse
+    val (sides, mark) = (broadcastFirst(join.children), AttributeReference("mark", BooleanType)())
+    val marking = BroadcastNestedLoopJoinExec(sides.head, sides.last, BuildLeft, ExistenceJoin(mark), join.condition)
+    write(plan, marking, broadcastFirst(inputs), isOrdered = true).emit(Seq(sides.head.output.size), Seq(mark))
+  }
+
+  private def write(plan: PlanBuilder, join: BaseJoinExec, inputs: Seq[Relation], isOrdered: Boolean): Relation = {
     val (left, right) = (inputs.head, inputs.last)
     def test(name: String, args: Expression*): Expression = Call(standard("comparison", name), args, BooleanType)
     val keys = join.leftKeys.zip(join.rightKeys).map { case (ours, theirs) =>
@@ -33,7 +66,7 @@ private[farro] object Joins extends PredicateHelper {
       decided.reduceOption(And).getOrElse(Literal.TrueLiteral)
     )
     // The three relations number the join types differently, but name them alike.
-    val joinType = s"JOIN_TYPE_${kind(join)}"
+    val joinType = s"JOIN_TYPE_${name(join.joinType)}"
     def building(side: BuildSide) = Relation(join.output) { (rel, common) =>
       val hash = HashJoinRel.newBuilder.setCommon(common).setLeft(left.toProto).setRight(right.toProto)
       hash.setBuildInput(if (side == BuildLeft) BUILD_INPUT_LEFT else BUILD_INPUT_RIGHT)
@@ -54,27 +87,31 @@ private[farro] object Joins extends PredicateHelper {
       case loop: BroadcastNestedLoopJoinExec                     => building(loop.buildSide)
       case hash: ShuffledHashJoinExec if isOrdered || stopsEarly => building(hash.buildSide)
       case _: SortMergeJoinExec if isOrdered || stopsEarly       => merging
-      case _: ShuffledJoin                                       => inAnyOrder
-      case _                                                     => unsupported("no native operator")
+      case _: CartesianProductExec                               =>
+        refuse(terms.exists(isFailingKey(_, join)), "an equality of its sides that can fail")
+        if (isOrdered) merging else inAnyOrder
+      case _: ShuffledJoin => inAnyOrder
+      case _               => unsupported("no native operator")
     }
   }
 
-  private def kind(join: BaseJoinExec): String = {
-    val (name, keptSides) = join.joinType match {
-      case _: InnerLike     => ("INNER", Nil)
-      case LeftOuter        => ("LEFT", Seq(BuildLeft))
-      case LeftSingle       => ("LEFT_SINGLE", Seq(BuildLeft))
-      case LeftSemi         => ("LEFT_SEMI", Seq(BuildLeft))
-      case LeftAnti         => ("LEFT_ANTI", Seq(BuildLeft))
-      case _: ExistenceJoin => ("LEFT_MARK", Seq(BuildLeft))
-      case RightOuter       => ("RIGHT", Seq(BuildRight))
-      case FullOuter        => ("OUTER", Seq(BuildLeft, BuildRight))
-      case other            => unsupported(s"a join of type $other")
-    }
-    join match {
-      case loop: BroadcastNestedLoopJoinExec if keptSides.contains(loop.buildSide) =>
-        unsupported("a join that keeps rows of its broadcast side, which no single task can decide")
-      case _ => name
-    }
+  /** The library would take it for a key, and evaluate it on rows that are in no pair that Spark tests. */
+  private def isFailingKey(term: Expression, join: BaseJoinExec): Boolean = PartialFunction.cond(term) {
+    case Equality(a, b) =>
+      Evaluation.canFail(term) && Seq(a, b).forall(operand =>
+        join.children.exists(side => operand.references.subsetOf(side.outputSet))
+      )
+  }
+
+  private def name(kind: JoinType): String = kind match {
+    case _: InnerLike     => "INNER"
+    case LeftOuter        => "LEFT"
+    case LeftSingle       => "LEFT_SINGLE"
+    case LeftSemi         => "LEFT_SEMI"
+    case LeftAnti         => "LEFT_ANTI"
+    case _: ExistenceJoin => "LEFT_MARK"
+    case RightOuter       => "RIGHT"
+    case FullOuter        => "OUTER"
+    case other            => unsupported(s"a join of type $other")
   }
 }
