@@ -48,6 +48,54 @@ impl XorShift {
     }
 }
 
+/// WELL19937c, seeded as Apache Commons Math seeds it with a long.
+#[derive(Clone, Debug)]
+pub struct Well {
+    state: [u32; WORDS],
+    next: usize,
+}
+
+impl Well {
+    /// The generator of a partition's sample. Its seed is that partition's `nextLong()` from Java's `Random(seed)`.
+    pub fn for_partition(seed: i64, partition: u32) -> Self {
+        const MULTIPLIER: i64 = 0x5_DEEC_E66D;
+        let mut congruential = seed ^ MULTIPLIER;
+        let mut int = || {
+            congruential = congruential.wrapping_mul(MULTIPLIER).wrapping_add(11);
+            i64::from((congruential >> 16) as i32)
+        };
+        let seed = (0..=partition).fold(0, |_, _| (int() << 32).wrapping_add(int()));
+        let mut state = [0; WORDS];
+        (state[0], state[1]) = ((seed >> 32) as u32, seed as u32);
+        for at in 2..WORDS {
+            let word = state[at - 2] as i32;
+            state[at] = ((word ^ word >> 30) as u32).wrapping_mul(1_812_433_253).wrapping_add(at as u32);
+        }
+        Self { state, next: 0 }
+    }
+
+    #[inline]
+    fn word(&mut self) -> u32 {
+        const TOP: u32 = 1 << 31;
+        let (state, at) = (&mut self.state, self.next);
+        let [first, second, third, before_last, last] =
+            [70, 179, 449, WORDS - 2, WORDS - 1].map(|by| (at + by) % WORDS);
+        let a = state[at] ^ state[at] << 25 ^ state[first] ^ state[first] >> 27;
+        let b = state[second] >> 9 ^ state[third] ^ state[third] >> 1;
+        let mut word = (state[last] & TOP | state[before_last] & !TOP) ^ a << 9 ^ b << 21 ^ (a ^ b) >> 21;
+        (state[at], state[last], self.next) = (a ^ b, word, last);
+        state[before_last] &= TOP;
+        word ^= word << 7 & 0xE46E_1700;
+        word ^ word << 15 & 0x9B86_8000
+    }
+
+    /// `nextDouble()`, which is from 0 up to 1.
+    #[inline]
+    pub fn double(&mut self) -> f64 {
+        (u64::from(self.word() >> 6) << 26 | u64::from(self.word() >> 6)) as f64 / (1_u64 << 52) as f64
+    }
+}
+
 /// MT19937, seeded as Apache Commons Math seeds it with a long.
 #[derive(Clone, Debug)]
 pub struct MersenneTwister {

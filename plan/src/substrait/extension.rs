@@ -2,6 +2,8 @@
 //!
 //! An `ExtensionSingleRel` whose `detail` is an empty `farro.Explode` or `farro.ExplodeOuter` explodes its input's last
 //! column, a list. In that column's place it yields each item's position, an `i32` that counts from 0, and the item.
+//!
+//! One with a `farro.Repeat` yields each row as many times as its last column, an `i64`, says.
 
 use farro_expr::types::type_name;
 use farro_kernels::arrow::schema::DataType;
@@ -29,6 +31,7 @@ impl<'a> Translator<'a> {
         let is_outer = match message_name(&given.detail).as_deref() {
             Some("farro.Explode") => Some(false),
             Some("farro.ExplodeOuter") => Some(true),
+            Some("farro.Repeat") => return self.repeat(given),
             _ => self.refuse("relation extension_single"),
         };
         let (is_outer, input) = is_outer.zip(self.input("input", &given.input))?;
@@ -36,6 +39,16 @@ impl<'a> Translator<'a> {
         match known(last)?.data_type() {
             DataType::List(_) => Some(Node::Explode { input, is_outer }.into()),
             other => self.refuse(format!("an explosion of {}, which is not a list", type_name(other))),
+        }
+    }
+
+    fn repeat(&mut self, given: &'a proto::ExtensionSingleRel) -> Option<Rel> {
+        let input = self.input("input", &given.input)?;
+        let Some(last) = input.columns().pop() else { return self.refuse("a repetition by no column") };
+        let count = known(last)?;
+        match count.data_type() {
+            DataType::Int64 => Some(Node::Repeat { input, count }.into()),
+            other => self.refuse(format!("a repetition by {}, which is not an i64", type_name(other))),
         }
     }
 }

@@ -3,7 +3,7 @@
 use std::sync::{Arc, Mutex, PoisonError};
 
 use farro_kernels::arrow::array::Int64Array;
-use farro_kernels::spark::random::{self, MersenneTwister, XorShift};
+use farro_kernels::spark::random::{self, MersenneTwister, Well, XorShift};
 
 use crate::expr::{Nulls, Outcome};
 use crate::function::adapter::native;
@@ -16,7 +16,8 @@ const SEED: (&str, Type) = ("seed", Type::Constant(&Type::Int64));
 
 pub fn functions() -> Vec<Function> {
     let spark = |name, description| Declaration::spark(name, description).nulls(Nulls::Never);
-    let [lower, upper] = ["lower", "upper"].map(|name| (name, Type::Constant(&Type::Float64)));
+    let [lower, upper, mean, none] =
+        ["lower", "upper", "mean", "chance_of_none"].map(|name| (name, Type::Constant(&Type::Float64)));
     vec![
         spark("rand", "The next number from 0 up to 1, from a generator that starts at `seed + partition`.")
             .takes([PARTITION, SEED], Type::Float64)
@@ -34,6 +35,20 @@ pub fn functions() -> Vec<Function> {
                     Ok(Arc::new(random::sample(generator, lower..upper, rows)))
                 })
             }),
+        spark(
+            "poisson",
+            "How often a sample with replacement takes the row, for a `mean` below 40 and its `exp(-mean)`.",
+        )
+        .takes([PARTITION, SEED, mean, none], Type::Int64)
+        .bind(|context| {
+            let [mean, none] = [2, 3].map(|at| context.args[at].as_literal().map(|real| native(real.array())[0]));
+            let (mean, none): (f64, f64) = mean.zip(none).ok_or("the mean and the chance must be constants")?;
+            let partition = context.integer(0).and_then(|partition| u32::try_from(partition).ok());
+            let (seed, partition) = context.integer(1).zip(partition).ok_or("the seed or the partition is wrong")?;
+            in_sequence(context, Type::Int64, Well::for_partition(seed, partition), move |generator, rows| {
+                Ok(Arc::new(random::poisson(generator, mean, none, rows)))
+            })
+        }),
         spark("randstr", "The next `length` digits and letters from such a generator.")
             .takes([PARTITION, SEED, ("length", Type::Constant(&Type::Int64))], Type::Text)
             .bind(|context| {

@@ -26,6 +26,21 @@ class RandomSuite extends FarroSuite {
     assert(frame.collect().sameElements(frame.collect()))
   }
 
+  test("a sample with replacement takes Spark's rows as often, in generated code or not") {
+    for (
+      isCompiled <- Seq(true, false); (fraction, seed) <- Seq(0.0 -> 1L, 0.0004 -> 2L, 0.3 -> -7L, 2.5 -> Long.MinValue)
+    ) {
+      set("spark.sql.codegen.wholeStage" -> isCompiled)
+      spark.table("t").sample(withReplacement = true, fraction, seed).createOrReplaceTempView("sampled")
+      compare("SELECT id, k FROM sampled", isOrdered = true)
+      check("SELECT count(*) FROM sampled")
+    }
+    spark.range(0, 300, 1, 7).sample(withReplacement = true, 39.9, 5).createOrReplaceTempView("many")
+    check("SELECT /*+ BROADCAST(b) */ * FROM many JOIN range(250, 290) b USING (id)", isOrdered = true)
+    spark.range(9).sample(withReplacement = true, 40, 5).createOrReplaceTempView("more")
+    checkFallback("SELECT * FROM more", "40 times or more")
+  }
+
   test("samples and splits keep Spark's rows") {
     check("SELECT id FROM t TABLESAMPLE (10 PERCENT) REPEATABLE (42) WHERE k > 0")
     def split = spark.table("t").randomSplit(Array(1.0, 0.0, 2.0), seed = 3).map(_.collect().toSeq).toSeq

@@ -1,6 +1,7 @@
 package org.apache.spark.sql.farro.substrait
 
-import io.substrait.proto.{ExpandRel, FetchRel, FilterRel, ProjectRel, SortRel}
+import com.google.protobuf.{Any => Detail}
+import io.substrait.proto.{ExpandRel, ExtensionSingleRel, FetchRel, FilterRel, ProjectRel, SortRel}
 
 import org.apache.spark.sql.catalyst.expressions._
 import org.apache.spark.sql.execution._
@@ -17,8 +18,9 @@ private[farro] object Operators {
   def relation(plan: PlanBuilder, node: SparkPlan, inputs: Seq[Relation]): Relation = node match {
     case ProjectExec(columns, _)  => project(plan, inputs.head, columns, node.output)
     case FilterExec(condition, _) => filter(plan, inputs.head, Evaluation.conjuncts(condition, node).reduce(And))
-    case SampleExec(lower, upper, isReplacing, seed, _) =>
-      refuse(isReplacing, "a sample with replacement")
+    case SampleExec(lower, upper, true, seed, _) =>
+      repeat(plan, inputs.head, RandomFunctions.poisson(seed, upper - lower))
+    case SampleExec(lower, upper, false, seed, _) =>
       filter(plan, inputs.head, RandomFunctions.sample(seed, lower, upper))
     case ExpandExec(projections, output, _) => expand(plan, inputs.head, projections, output)
     case _: HashAggregateExec | _: ObjectHashAggregateExec | _: SortAggregateExec =>
@@ -57,6 +59,15 @@ private[farro] object Operators {
     val project = ProjectRel.newBuilder.setInput(input.toProto).addAllExpressions(expressions.all(columns))
     Relation(input.output ++ output)((rel, common) => rel.setProject(project.setCommon(common)))
       .emit(columns.indices.map(_ + input.output.size), output)
+  }
+
+  private def repeat(plan: PlanBuilder, input: Relation, count: Expression): Relation = {
+    val output = input.output :+ AttributeReference("count", count.dataType)()
+    val repeat = ExtensionSingleRel.newBuilder
+      .setInput(project(plan, input, input.output :+ count, output).toProto)
+      .setDetail(Detail.newBuilder.setTypeUrl("type.googleapis.com/farro.Repeat"))
+    Relation(output)((rel, common) => rel.setExtensionSingle(repeat.setCommon(common)))
+      .emit(input.output.indices, input.output)
   }
 
   private def expand(

@@ -1,8 +1,10 @@
 package org.apache.spark.sql.farro.substrait
 
+import org.apache.commons.math3.util.FastMath
+
 import org.apache.spark.sql.catalyst.expressions._
 import org.apache.spark.sql.farro.substrait.Entry.spark
-import org.apache.spark.sql.types.BooleanType
+import org.apache.spark.sql.types.{BooleanType, LongType}
 
 /** Functions with a state, which each task starts from its partition's number. */
 private[farro] object RandomFunctions {
@@ -19,6 +21,12 @@ private[farro] object RandomFunctions {
   /** Whether a sample without replacement keeps the row. */
   def sample(seed: Long, lower: Double, upper: Double): Expression =
     Call(Function.spark("sample"), seeded(seed) ++ Seq(Literal(lower), Literal(upper)), BooleanType)
+
+  /** How often a sample with replacement takes the row. */
+  def poisson(seed: Long, mean: Double): Expression = {
+    refuse(mean >= 40, "a sample that takes each row 40 times or more")
+    Call(Function.spark("poisson"), seeded(seed) ++ Seq(Literal(mean), Literal(FastMath.exp(-mean))), LongType)
+  }
 
   /** A null counts as zero. */
   private def seed(e: ExpressionWithRandomSeed): Long =
