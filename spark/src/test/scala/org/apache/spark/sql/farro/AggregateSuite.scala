@@ -136,9 +136,7 @@ class AggregateSuite extends FarroSuite {
   }
 
   test("intervals are added up exactly") {
-    checkAll(of("sum(?)", "try_sum(?)")("months", "span"))
-    set(Settings.Strict.key -> false)
-    checkAll(of("avg(?)", "try_avg(?)")("months", "span"))
+    checkAll(of("sum(?)", "try_sum(?)", "avg(?)", "try_avg(?)")("months", "span"))
     for (longest <- Seq("INTERVAL '2147483647' MONTH", "INTERVAL '106751991' DAY"); ansi <- Seq(true, false)) {
       set("spark.sql.ansi.enabled" -> ansi)
       val values = s"(SELECT k, IF(flag, $longest, NULL) AS x FROM t)"

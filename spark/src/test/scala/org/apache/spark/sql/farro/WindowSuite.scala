@@ -57,8 +57,6 @@ class WindowSuite extends FarroSuite {
   }
 
   test("a range reaches a distance in floats, decimals and time") {
-    // Spark's own code may compute a bound.
-    set(Settings.Strict.key -> false, Settings.JvmExpressions.key -> true)
     val distances = Seq("d" -> "0.5", "f" -> "2", "money" -> "0.15", "long" -> "1") ++
       Seq(
         "day" -> "INTERVAL 1 MONTH",
@@ -75,7 +73,7 @@ class WindowSuite extends FarroSuite {
       val calls =
         for (order <- Seq("", "DESC NULLS FIRST"); frame <- frames)
           yield s"sum(id) OVER (PARTITION BY id % 2 ORDER BY $key $order RANGE BETWEEN $frame)"
-      assert(!nodes(check(s"SELECT id, ${calls.mkString(", ")} FROM $from")).contains("Window"), key)
+      check(s"SELECT id, ${calls.mkString(", ")} FROM $from")
     }
     for ((key, by) <- distances) ranges(key, by, "t")
     // A day before a change of the clocks is not 24 hours, and the bounds move back.
