@@ -13,14 +13,30 @@ use crate::exec::{BoxOperator, from_iter, sequence};
 use crate::{Error, Result, batch};
 
 pub(crate) fn filter(input: BoxOperator, predicate: Arc<Predicate>) -> BoxOperator {
+    let input = with_room_for(predicate.constant_bytes(), input);
     in_row_order(input, predicate.is_repeatable(), move |batch| batch::filter(batch, predicate.evaluate(batch)?))
 }
 
 pub(crate) fn project(input: BoxOperator, program: Arc<Program>) -> BoxOperator {
+    let input = with_room_for(program.constant_bytes(), input);
     // A function can make its input much larger.
     capped(in_row_order(input, program.is_repeatable(), move |batch| {
         Ok(batch::new(program.evaluate(batch)?, batch.num_rows()))
     }))
+}
+
+/// Batches whose rows can each take `bytes` more.
+fn with_room_for(bytes: usize, input: BoxOperator) -> BoxOperator {
+    if bytes * batch::MAX_ROWS > batch::MAX_BYTES { in_steps((batch::MAX_BYTES / bytes).max(1), input) } else { input }
+}
+
+fn in_steps(step: usize, mut input: BoxOperator) -> BoxOperator {
+    sequence(move || {
+        Ok(input.next()?.map(|batch| {
+            let rows = batch.num_rows();
+            from_iter((0..rows).step_by(step).map(move |start| Ok(batch.slice(start, step.min(rows - start)))))
+        }))
+    })
 }
 
 fn capped(mut input: BoxOperator) -> BoxOperator {
@@ -65,14 +81,9 @@ pub(crate) fn expand(mut input: BoxOperator, projections: Arc<[Arc<Program>]>) -
 }
 
 /// Each row under every projection, one after another.
-pub(crate) fn expand_in_order(mut input: BoxOperator, projections: Arc<[Arc<Program>]>) -> BoxOperator {
+pub(crate) fn expand_in_order(input: BoxOperator, projections: Arc<[Arc<Program>]>) -> BoxOperator {
     let (copies, repeatable) = (projections.len(), projections.iter().all(|program| program.is_repeatable()));
-    let slices = sequence(move || {
-        Ok(input.next()?.map(|batch| {
-            let (rows, step) = (batch.num_rows(), (batch::MAX_ROWS / copies).max(1));
-            from_iter((0..rows).step_by(step).map(move |start| Ok(batch.slice(start, step.min(rows - start)))))
-        }))
-    });
+    let slices = in_steps((batch::MAX_ROWS / copies).max(1), input);
     capped(in_row_order(slices, repeatable, move |batch| {
         let projected = projections.iter().map(|program| program.evaluate(batch)).collect::<Result<Vec<_>, _>>()?;
         let order: Vec<_> = (0..batch.num_rows()).flat_map(|row| (0..copies).map(move |copy| (copy, row))).collect();

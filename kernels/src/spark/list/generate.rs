@@ -12,6 +12,7 @@ use super::operand::{Integers, Lists, Rows, any_null, row_count, shape};
 use super::picks::{NULL, Picks, joined, list, offsets, positions};
 use crate::simd::autovectorize;
 use crate::slice::calendar::Day;
+use crate::spark::size::array_bytes;
 use crate::{Error, Failure, Result};
 
 /// The most items that [`sequence`], [`repeat`] or [`insert`] makes for more than one row.
@@ -110,6 +111,12 @@ pub fn repeat(value: &dyn Datum, count: &dyn Datum) -> Result<ArrayRef> {
     let rows = row_count(&[value, count])?;
     let (nulls, count, values) = (any_null(&[count], rows), Integers::new(count)?, Rows::of(value));
     let (_, total) = checked_offsets(rows, &nulls, |row| Ok(count.get(row).max(0) as u64))?;
+    // A copy of a nested value has its items too.
+    let of = value.get().0;
+    let words = if of.data_type().is_nested() { array_bytes(of) / of.len().max(1) / 8 } else { 1 };
+    if rows > 1 && total.saturating_mul(words) > MAX_BATCH_ITEMS {
+        return Err(Error::TooManyItems(MAX_BATCH_ITEMS));
+    }
     let picks = Picks::collect((rows, nulls), total, |row, out| {
         out.extend(repeat_n(values.index(row) as u32, count.get(row).max(0) as usize));
         Ok(())

@@ -15,6 +15,7 @@ use crate::compat::concat::concat;
 use crate::compat::filter::filter;
 use crate::compat::take::take_arrays;
 use crate::error::check_len;
+use crate::spark::size::compact;
 use crate::{Error, Result};
 
 /// The items of the lists, or the entries of the maps, that are not null. Each method that takes a lambda's results
@@ -165,7 +166,8 @@ pub fn fold<E: From<Error>>(
         if going == 0 {
             break;
         } else if going < states.len() {
-            finished.push(states.slice(going, states.len() - going));
+            // A slice would keep the states that go on.
+            finished.push(compact(&gather(&states, (going as u32..states.len() as u32).collect())?)?);
         }
         let items = gather(&lists.items, ranges[..going].iter().map(|range| range.start + position).collect())?;
         let columns = [&states, &items].into_iter().chain(&captured).map(|column| column.slice(0, going));

@@ -121,6 +121,12 @@ impl EvalContext<'_> {
         let mut branches = Vec::new();
         for clause in args.chunks(2) {
             let (rows, result) = match clause {
+                // A null does not end a conjunction here, and a random value after it shows that.
+                [condition, result] if condition.volatile() => {
+                    let (held, is_filtered) = remaining
+                        .run(condition, |context| Ok(context.flat(condition)?.rows_where(true, context.rows)))?;
+                    (remaining.among(&held, is_filtered)?, result)
+                }
                 [condition, result] => (remaining.select(condition)?, result),
                 _ => (remaining.rows.clone(), &clause[0]),
             };

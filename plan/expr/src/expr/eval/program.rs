@@ -6,6 +6,7 @@ use std::sync::{Arc, Mutex, OnceLock, PoisonError, Weak};
 use farro_kernels::arrow::array::{Array, ArrayRef, RecordBatch, new_empty_array};
 use farro_kernels::arrow::buffer::BooleanBuffer;
 use farro_kernels::spark::compare::InList;
+use farro_kernels::spark::size::array_bytes;
 
 use super::context::EvalContext;
 use crate::expr::{Expr, Op};
@@ -83,6 +84,16 @@ impl Program {
             }
             Ok(arrays)
         })
+    }
+
+    /// The bytes of its constant lists, maps and structs, of which a function may make a copy for each row.
+    pub fn constant_bytes(&self) -> usize {
+        let mut bytes = self.bodies.values().map(Self::constant_bytes).sum();
+        let mut add = |expr: &Expr| {
+            bytes += expr.as_literal().filter(|_| expr.data_type().is_nested()).map_or(0, |of| array_bytes(of.array()));
+        };
+        self.exprs.iter().for_each(|expr| expr.walk(&mut add));
+        bytes
     }
 
     /// Whether it may be evaluated again on some of the same rows.
@@ -168,6 +179,11 @@ impl Predicate {
     /// Whether it may be evaluated again on some of the same rows.
     pub fn is_repeatable(&self) -> bool {
         self.0.is_repeatable()
+    }
+
+    /// See [`Program::constant_bytes`].
+    pub fn constant_bytes(&self) -> usize {
+        self.0.constant_bytes()
     }
 
     /// The rows where the condition is true. A conjunct that can fail sees only the rows that passed those before it.

@@ -115,7 +115,7 @@ fn binary(context: &BindContext, op: Op) -> Bound {
     let (mut call, result) = operation(context, op, &args)?;
     let divides = !matches!(op, Op::Add | Op::Subtract | Op::Multiply);
     let is_total = !divides && (result.is_floating() || (result.is_integer() && mode == Mode::Legacy));
-    if divides && mode != Mode::Ansi && args[0].can_fail() {
+    if divides && mode != Mode::Ansi && args[0].has_effects() {
         // Where a zero divisor gives null, Spark does not evaluate the dividend.
         args[1] = null_if_zero(&args[1]);
     }

@@ -78,7 +78,7 @@ fn quotient(context: &BindContext) -> Bound {
     });
     call.last_operand_first = true;
     // Where a zero divisor gives null, Spark does not evaluate the dividend.
-    let y = if mode != Mode::Ansi && x.can_fail() { null_if_zero(&y) } else { y };
+    let y = if mode != Mode::Ansi && x.has_effects() { null_if_zero(&y) } else { y };
     Ok(partial(call, mode).apply([x, y], DataType::Int64))
 }
 

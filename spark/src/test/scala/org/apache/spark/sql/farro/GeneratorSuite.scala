@@ -33,6 +33,10 @@ class GeneratorSuite extends FarroSuite {
     check("SELECT size(sequence(cast(id % 2 AS SMALLINT), 8200S)) FROM range(0, 8192, 1, 1)")
   }
 
+  test("a long constant array is not copied for a whole batch") {
+    check("SELECT id, explode(sequence(1, 300000)) FROM range(0, 8192, 1, 1) LIMIT 3")
+  }
+
   test("an argument fails only on a row that is reached") {
     val items = "SELECT explode(array(1 div (id - 50))) FROM range(0, 100, 1, 1)"
     checkError(items, "DIVIDE_BY_ZERO")

@@ -66,6 +66,23 @@ class JvmSuite extends FarroSuite {
     assert(compare("SELECT if(id > 0, 60 div (5 - id), 0) FROM t LIMIT 5", isOrdered = true).outcome.get.size == 5)
   }
 
+  test("a try function catches the errors of all its operands") {
+    set(Settings.Exclude.key -> "TryEval")
+    checkInside("SELECT try_to_binary(substr(s, k + 1), 'hex') FROM t")
+  }
+
+  test("an error in a row that Spark does not evaluate leaves nothing behind") {
+    table("pairs", "SELECT /*+ COALESCE(1) */ * FROM VALUES (1, 'a:1', ','), (NULL, 'a:1,a:2', ',') AS v(n, s, d)")
+    checkInside("SELECT n + size(str_to_map(s, d, ':')) FROM pairs")
+  }
+
+  test("an action of an RDD has the session's settings") {
+    table("dates", "SELECT '1/5/2021' s")
+    set("spark.sql.legacy.timeParserPolicy" -> "LEGACY")
+    def dates = spark.sql("SELECT to_date(s, 'MM/dd/yyyy') FROM dates").rdd.collect().toSeq
+    assert(dates == plain(dates) && !dates.head.isNullAt(0))
+  }
+
   test("results far larger than their operands come back in parts") {
     spark.udf.register("wide", (id: Long) => id.toString * 40000)
     checkInside("SELECT sum(length(wide(id))), max(hash(wide(id))) FROM t")

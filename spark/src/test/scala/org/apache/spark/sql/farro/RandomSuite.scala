@@ -11,6 +11,10 @@ class RandomSuite extends FarroSuite {
   test("a row that does not reach a function takes none of its values") {
     check("SELECT id, if(k > 0, rand(1), -rand(1)), coalesce(i, rand(2)), i + rand(3), rand(4) / (i + 0.5D) FROM t")
     check("SELECT id, round(rand(5), 2), flag OR monotonically_increasing_id() % 2 = 0 FROM t")
+    check("SELECT id, if(i > 0 AND rand(1) < 0.5, 1, 0), try_divide(rand(2), k), try_mod(rand(3), k) FROM t")
+    set("spark.sql.codegen.wholeStage" -> false)
+    check("SELECT id FROM t WHERE coalesce(i, k) > 0 AND rand(6) < 0.5")
+    set("spark.sql.codegen.wholeStage" -> true)
     check("SELECT id FROM t WHERE k > 0 AND rand(6) < 0.5 AND id % 3 = 0")
   }
 

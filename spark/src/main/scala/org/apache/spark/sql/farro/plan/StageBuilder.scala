@@ -10,6 +10,7 @@ import org.apache.spark.sql.execution.{FileSourceScanExec, RangeExec, SparkPlan}
 import org.apache.spark.sql.execution.adaptive.{AQEShuffleReadExec, QueryStageExec}
 import org.apache.spark.sql.execution.joins.CartesianProductExec
 import org.apache.spark.sql.farro.Settings
+import org.apache.spark.sql.farro.serialization.Deferred
 import org.apache.spark.sql.farro.substrait.{Joins, PlanBuilder, Relation, Types}
 import org.apache.spark.sql.farro.task._
 import org.apache.spark.sql.vectorized.ColumnarBatch
@@ -43,6 +44,7 @@ private[farro] final class StageBuilder(root: FarroOperatorExec, isMarking: Bool
       Stage(
         finished,
         jvmExpressions,
+        new Deferred(if (jvmExpressions.isEmpty) Map.empty[String, String] else root.planned.getAllConfs),
         plan.constants.toList.map(bytes =>
           new SharedConstant(spark.broadcast(bytes), conf.getConf(Settings.BroadcastKeepAlive))
         ),

@@ -52,6 +52,12 @@ private[farro] final class Buffer(
   }
 
   Settings.exclusion(function, SQLConf.get).foreach(unsupported)
+  refuse(
+    !Buffer.merges(aggregate) && function.isInstanceOf[ImperativeAggregate] && function.children.exists(
+      CollectionFunctions.differsIfInterpreted
+    ),
+    s"aggregate ${function.prettyName}, whose argument Spark would interpret"
+  )
 
   private val parts = {
     def described = s"aggregate ${function.prettyName}(${function.children.map(_.dataType.sql).mkString(", ")})"

@@ -80,5 +80,9 @@ private[farro] object JvmCall {
   }
 
   private def readsAllChildren(expression: Expression): Boolean =
-    expression.isInstanceOf[ScalaUDF] || (expression.isInstanceOf[UnaryExpression] && expression.nullIntolerant)
+    expression match {
+      case _: TryEval  => false // It must see its child's errors.
+      case _: ScalaUDF => true
+      case _           => expression.isInstanceOf[UnaryExpression] && expression.nullIntolerant
+    }
 }

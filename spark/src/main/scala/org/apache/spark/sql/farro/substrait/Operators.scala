@@ -16,7 +16,10 @@ import org.apache.spark.sql.execution.window.{WindowExec, WindowGroupLimitExec}
 /** Writes one of Spark's operators over relations that stand for its children. */
 private[farro] object Operators {
   def relation(plan: PlanBuilder, node: SparkPlan, inputs: Seq[Relation]): Relation = node match {
-    case ProjectExec(columns, _)  => project(plan, inputs.head, columns, node.output)
+    case ProjectExec(columns, _) => project(plan, inputs.head, columns, node.output)
+    // Only compiled code stops at a conjunct that is null.
+    case FilterExec(condition, _) if !condition.deterministic && !Evaluation.isCompiled(node) =>
+      filter(plan, inputs.head, Coalesce(Seq(condition, Literal.FalseLiteral)))
     case FilterExec(condition, _) => filter(plan, inputs.head, Evaluation.conjuncts(condition, node).reduce(And))
     case SampleExec(lower, upper, true, seed, _) =>
       repeat(plan, inputs.head, RandomFunctions.poisson(seed, upper - lower))
@@ -55,6 +58,13 @@ private[farro] object Operators {
   }
 
   def project(plan: PlanBuilder, input: Relation, columns: Seq[Expression], output: Seq[Attribute]): Relation = {
+    // A batch whose arrays grow too large is halved and evaluated again.
+    refuse(
+      !columns.forall(_.deterministic) && columns.exists(
+        _.exists(e => e.isInstanceOf[Sequence] || e.isInstanceOf[ArrayRepeat] || e.isInstanceOf[ArrayInsert])
+      ),
+      "random values beside an array of any length"
+    )
     val expressions = new Expressions(plan, input.output)
     val project = ProjectRel.newBuilder.setInput(input.toProto).addAllExpressions(expressions.all(columns))
     Relation(input.output ++ output)((rel, common) => rel.setProject(project.setCommon(common)))

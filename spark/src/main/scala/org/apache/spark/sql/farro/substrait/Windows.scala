@@ -137,9 +137,9 @@ private[farro] final class Windows(
         case Count(inputs) if inputs.exists(Evaluation.canFail) =>
           val lacking = inputs.filter(_.nullable).map[Expression](IsNull).reduceOption(Or).getOrElse(Literal(false))
           lazily(CaseWhen(Seq(Not(lacking) -> Literal(true))), first)(counted => result(Count(counted)))
-        // Spark compresses its digest for each row's result, and goes on from there.
-        case _: ApproximatePercentile if frame.lower == UnboundedPreceding && frame.upper != UnboundedFollowing =>
-          unsupported("an approximate percentile over a growing frame")
+        // The result depends on when the digest is compressed, which Spark does for each frame in its own way.
+        case _: ApproximatePercentile if frame.lower != UnboundedPreceding || frame.upper != UnboundedFollowing =>
+          unsupported("an approximate percentile over less than its partition")
         case _ if function.children.size == 1 => lazily(function.children.head, first)(of)
         case _                                =>
           val arguments = function.children.map {

@@ -3,6 +3,7 @@ package org.apache.spark.sql.farro.task
 import org.apache.spark.{Partition, SparkContext, TaskContext}
 import org.apache.spark.rdd.{DeterministicLevel, RDD, ZippedPartitionsBaseRDD, ZippedPartitionsPartition}
 import org.apache.spark.sql.execution.metric.SQLMetric
+import org.apache.spark.sql.farro.serialization.Deferred
 import org.apache.spark.sql.farro.substrait.SubstraitPlan
 import org.apache.spark.sql.vectorized.ColumnarBatch
 
@@ -15,6 +16,7 @@ import org.apache.spark.sql.vectorized.ColumnarBatch
 private[farro] final case class Stage(
     plan: SubstraitPlan,
     jvmExpressions: Map[Long, JvmExpression],
+    settings: Deferred[Map[String, String]],
     constants: Seq[SharedConstant],
     output: Columns,
     partitioned: Seq[(String, PartitionedInput)],

@@ -11,7 +11,7 @@ import org.apache.spark.sql.farro.jni._
 private[farro] final class StageRun(stage: Stage, partition: Int, task: TaskContext) extends Batches(stage.output) {
   private val library = Native.library
   private val evaluator = Option.when(stage.jvmExpressions.nonEmpty || stage.plan.readsPartitionId) {
-    new JvmEvaluator(stage.jvmExpressions, partition, task)
+    new JvmEvaluator(stage.jvmExpressions, stage.settings, partition, task)
   }
   private val handle =
     library.newStage(stage.plan.forPartition(partition), evaluator.orNull, stage.constants.map(_.acquire(task)).toArray)
