@@ -26,6 +26,7 @@ fn columns() -> Vec<ArrayRef> {
         columns.push(Arc::new(StringViewArray::from(vec![Some(text), None, Some("a string that is not inline")])));
     }
     columns.push(cast(&columns[columns.len() - 1], &BinaryView).unwrap());
+    columns.push(Arc::new(BinaryViewArray::from(vec![Some(&b"$.a"[..]), None, Some(br#"{"a": 1}"#)])));
     let lists = [Some(vec![Some(1)]), None, Some(vec![])];
     columns.push(Arc::new(ListArray::from_iter_primitive::<types::Int32Type, _, _>(lists)));
     let fields = vec![Field::new("year", Int32, true)].into();

@@ -42,7 +42,7 @@ class FallbackSuite extends FarroSuite {
 
   test("an operator stays on Spark") {
     val plan =
-      checkFallback("SELECT e, count(*) FROM t LATERAL VIEW json_tuple(s, 'a') AS e GROUP BY e", "generator")
+      checkFallback("SELECT k, count(*) FROM (SELECT k FROM t EXCEPT ALL SELECT tiny FROM t) GROUP BY k", "replicaterows")
     assert(nodes(plan).containsSlice(Seq("FarroRowToColumnar", "Generate")))
   }
 

@@ -9,10 +9,10 @@ import org.apache.spark.sql.farro.substrait.{Buffer, Functions}
 class ManualSuite extends AnyFunSuite {
   private def table(title: String, rows: Seq[(String, String)]): String = {
     val lines = rows.map(_._2).distinct.map { limits =>
-      val names = rows.filter(_._2 == limits).map(row => s"`${row._1}`")
+      val names = rows.filter(_._2 == limits).map(row => s"`${row._1}`").distinct
       s"| ${names.mkString(", ")} | ${if (limits.isEmpty) "All uses" else limits.capitalize} |\n"
     }
-    s"## $title\n\n| Spark's classes | What is covered |\n|---|---|\n${lines.mkString}"
+    s"## $title\n\n| Spark's classes, or functions | What is covered |\n|---|---|\n${lines.mkString}"
   }
 
   test("the manual lists what the code covers") {
