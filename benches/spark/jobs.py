@@ -20,8 +20,9 @@ def statements(name: str) -> dict[str, str]:
 
 
 def generate(spark: SparkSession, folder: Path, rows: int) -> None:
-    spark.sql("CREATE TEMPORARY FUNCTION pick(id BIGINT, salt INT, n BIGINT) RETURN int(pmod(xxhash64(id, salt), n))")
-    for name, sql in statements("tables.sql").items():
+    """In the tables' SQL, `pick(id, salt, n)` stands for a fixed random number below `n`."""
+    for name, text in statements("tables.sql").items():
+        sql = re.sub(r"pick\(([^,]+, \d+), ([^)]+)\)", r"int(pmod(xxhash64(\1), \2))", text)
         spark.sql(sql.replace("{rows}", f"{rows}L")).write.parquet(str(folder / f"{name}.parquet"))
 
 
@@ -54,7 +55,7 @@ def vectorized(spark: SparkSession, _: Path) -> Callable[[], object]:
     def score(latency: pd.Series, user: pd.Series) -> pd.Series:
         return latency.clip(upper=500) + user % 7
 
-    scored = F.pandas_udf(score, "double")("latency", "user_id")  # type: ignore[call-overload]
+    scored = F.pandas_udf(score, "double")("latency", "user_id")
     return collected(spark.table("events").groupBy("kind").agg(F.max(scored)))
 
 

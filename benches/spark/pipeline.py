@@ -12,8 +12,9 @@ import statistics
 import sys
 import tempfile
 import time
+from collections.abc import Iterator
 from concurrent.futures import ProcessPoolExecutor
-from contextlib import ExitStack
+from contextlib import ExitStack, contextmanager
 from multiprocessing import get_context
 from pathlib import Path
 
@@ -34,12 +35,23 @@ def start(own: sessions.Settings, data: Path, cores: int, memory: str) -> None:
     sessions.start(own | COMMON, data, cores, memory)
 
 
+@contextmanager
+def plain_errors() -> Iterator[None]:
+    """Spark's own cannot be sent to another process."""
+    try:
+        yield
+    except Exception as error:
+        raise RuntimeError(str(error)) from None
+
+
+@plain_errors()
 def generate(data: Path, rows: int) -> None:
     with tempfile.TemporaryDirectory(dir=data.parent) as partial:
         jobs.generate(SparkSession.active(), Path(partial, "tables"), rows)
         Path(partial, "tables").rename(data)
 
 
+@plain_errors()
 def run(name: str) -> tuple[float, object]:
     with tempfile.TemporaryDirectory() as folder:
         started = time.perf_counter()
@@ -53,7 +65,7 @@ def fallback(name: str) -> str | None:
     conf.set("spark.farro.strict", True)
     try:
         run(name)
-    except Exception as error:
+    except RuntimeError as error:
         if refusal := re.search("forbids running on Spark: (.*)", str(error)):
             return refusal[1]
         raise
@@ -97,17 +109,20 @@ def main() -> None:
         "On Spark",
     ]
     print("|", " | ".join(titles), "|\n|" + "---|" * len(titles))
-    seconds, native = {}, 0
+    seconds, native, faults = {}, 0, []
     with ExitStack() as stack:
         engines = {engine: stack.enter_context(process(engine, jar)) for engine, jar in jars.items()}
         for name in [name for name in jobs.JOBS if not args.jobs or any(word in name for word in args.jobs)]:
-            turns = [
-                {engine: worker.submit(run, name).result() for engine, worker in engines.items()}
-                for _ in range(args.warm_up + args.runs)
-            ]
-            for engine in engines:
-                if any(turn[engine][1] != turn["Spark"][1] for turn in turns):
-                    raise SystemExit(f"{name}: {engine}'s answer is not Spark's")
+            try:
+                turns = [
+                    {engine: worker.submit(run, name).result() for engine, worker in engines.items()}
+                    for _ in range(args.warm_up + args.runs)
+                ]
+            except RuntimeError as error:
+                faults.append(f"{name}: {error}"[:1000])
+                continue
+            wrong = [engine for engine in engines if any(turn[engine][1] != turn["Spark"][1] for turn in turns)]
+            faults += [f"{name}: {engine}'s answer is not Spark's" for engine in wrong]
             timed = turns[args.warm_up :]
             seconds[name] = {engine: statistics.median(turn[engine][0] for turn in timed) for engine in engines}
             reason = engines["farro"].submit(fallback, name).result()
@@ -115,6 +130,8 @@ def main() -> None:
             print(row(name, seconds[name], reason), flush=True)
     means = {engine: statistics.geometric_mean(times[engine] for times in seconds.values()) for engine in jars}
     print(row("Geometric mean", means, f"{len(seconds) - native} of {len(seconds)} jobs"))
+    if faults:
+        raise SystemExit("\n".join(faults))
 
 
 if __name__ == "__main__":

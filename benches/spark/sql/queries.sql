@@ -60,7 +60,7 @@ SELECT kind, count(try_cast(amount AS DOUBLE)), sum(try_cast(amount AS DECIMAL(1
 SELECT tag, count(*), max(user_id) FROM events LATERAL VIEW explode(tags) AS tag GROUP BY 1;
 
 -- Best-selling items
-SELECT sku, sum(quantity * price) AS revenue FROM orders LATERAL VIEW inline(items) WHERE status <> 'cancelled' GROUP BY 1 ORDER BY revenue DESC, sku LIMIT 20;
+SELECT sku, sum(quantity * price) AS revenue FROM orders LATERAL VIEW inline(items) AS sku, quantity, price WHERE status <> 'cancelled' GROUP BY 1 ORDER BY revenue DESC, sku LIMIT 20;
 
 -- Lambdas over baskets
 SELECT status, sum(aggregate(items, 0, (sum, item) -> sum + item.quantity)), sum(size(filter(items, item -> item.price > 100))), max(array_max(transform(items, item -> item.price * item.quantity))) FROM orders GROUP BY 1;
@@ -81,7 +81,8 @@ SELECT properties['campaign'], approx_count_distinct(user_id), approx_count_dist
 SELECT count(*), sum(view), sum(purchase) FROM (SELECT user_id, kind, event_id FROM events) PIVOT (count(event_id) FOR kind IN ('view' AS view, 'click' AS click, 'purchase' AS purchase));
 
 -- Features from a sample
-SELECT kind, round(corr(ln(latency), pow(user_id, 0.5)), 6), round(avg(1 / (1 + exp(-latency / 100))), 6), bool_or(rand(7) < 0.001) FROM events TABLESAMPLE (50 PERCENT) REPEATABLE (1) GROUP BY 1;
+SELECT kind, round(corr(ln(latency), pow(user_id, 0.5)), 6), round(avg(1 / (1 + exp(-latency / 100))), 6), count_if(held_out) FROM (
+  SELECT *, rand(7) < 0.2 AS held_out FROM events TABLESAMPLE (50 PERCENT) REPEATABLE (1)) GROUP BY 1;
 
 -- Distances, which need the JVM
 SELECT kind, round(avg(acos(sin(radians(event_id % 90)) * sin(radians(user_id % 90)))), 6) FROM events GROUP BY 1;

@@ -1,6 +1,6 @@
 //! Spark's mathematics. Its real functions are those of Java's `StrictMath`, which is fdlibm, to the last bit.
 //!
-//! Most take one value, and [`map`](crate::map) applies them to a column.
+//! Most take one value, and [`map`] applies them to a column.
 //!
 //! ```
 //! use farro_kernels::{map, spark::math};

@@ -116,5 +116,5 @@ fn reading(
         let decided = jvm.evaluate(expression, array::batch(vec![documents.clone()], documents.len()))?;
         Ok(interleave(&[&values, &decided], &order)?)
     });
-    Ok(call.nulls(nulls).apply(&context.args[..1], result.data_type().clone()))
+    Ok(call.nulls(nulls).can_fail(context.jvm.is_none()).apply(&context.args[..1], result.data_type().clone()))
 }

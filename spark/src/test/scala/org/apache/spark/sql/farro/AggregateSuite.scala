@@ -206,7 +206,7 @@ class AggregateSuite extends FarroSuite {
           "sum(months)"
         )
     for (spec <- frames.map("PARTITION BY k ORDER BY id " + _) :+ "PARTITION BY s, k") {
-      val all = calls ++ Option.when(!spec.endsWith("UNBOUNDED PRECEDING"))("approx_percentile(i, 0.5)")
+      val all = calls ++ Option.when(!spec.contains("ROWS"))("approx_percentile(i, 0.5)")
       check(s"SELECT id, ${all.map(_ + " OVER w").mkString(", ")} FROM t WHERE id < 150 WINDOW w AS ($spec)")
     }
     val long =

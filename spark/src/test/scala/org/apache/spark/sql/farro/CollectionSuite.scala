@@ -2,9 +2,12 @@ package org.apache.spark.sql.farro
 
 import scala.util.Random
 
+import org.scalatest.tags.Slow
+
 import org.apache.spark.sql.catalyst.util.{ArrayBasedMapData, GenericArrayData}
 import org.apache.spark.sql.types._
 
+@Slow
 class CollectionSuite extends CallSuite {
 
   /** Seeded arrays of an awkward column's values, which repeat and may be null. */

@@ -5,12 +5,15 @@ import java.time.{Instant, ZoneId}
 import scala.jdk.CollectionConverters._
 import scala.util.Random
 
+import org.scalatest.tags.Slow
+
 import org.apache.spark.sql.catalyst.expressions.Literal
 import org.apache.spark.sql.catalyst.util.TimestampFormatter
 import org.apache.spark.sql.catalyst.util.DateTimeConstants._
 import org.apache.spark.sql.types._
 import org.apache.spark.unsafe.types.UTF8String
 
+@Slow
 class DatetimeSuite extends CallSuite {
   private val random = new Random(1)
 

@@ -1,7 +1,10 @@
 package org.apache.spark.sql.farro
 
+import org.scalatest.tags.Slow
+
 import org.apache.spark.sql.types._
 
+@Slow
 class EncodingSuite extends TextSuite {
   private lazy val raw = Values("x", BinaryType, (0 to 300).map(random.nextBytes))
   private lazy val text = texts("t", 1000, 12, pieces("a|Z|0| |+|%|*|~|-|/|é|ÿ|€|😀|\uFEFF|\uFFFE"))

@@ -1,8 +1,11 @@
 package org.apache.spark.sql.farro
 
+import org.scalatest.tags.Slow
+
 import org.apache.spark.sql.execution.SparkPlan
 
 /** Joins that test every pair yield Spark's rows, in Spark's partitions and order. */
+@Slow
 class NestedLoopSuite extends FarroSuite {
   override protected def prepare(): Unit = {
     table("t", Awkward.rows(200, seed = 3, files = 2))

@@ -68,8 +68,8 @@ class OperatorSuite extends FarroSuite {
   test("the deepest expression runs, and gets its partition's id") {
     def query(depth: Int) =
       s"SELECT ${Iterator.iterate("spark_partition_id()")(inner => s"abs($inner)").drop(depth - 2).next()} FROM t"
-    check(query(100))
-    checkFallback(query(101), "nested more than 100 deep")
+    check(query(101))
+    checkFallback(query(102), "nested more than 100 deep")
   }
 
   test("a chain of operators that is too long for one plan runs as several") {

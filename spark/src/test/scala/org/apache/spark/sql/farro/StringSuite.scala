@@ -1,7 +1,10 @@
 package org.apache.spark.sql.farro
 
+import org.scalatest.tags.Slow
+
 import org.apache.spark.sql.types._
 
+@Slow
 class StringSuite extends TextSuite {
   private val letters = pieces("a|a|b|ab| |,|'|É|ß|€|😀")
   private lazy val columns = {
