@@ -42,7 +42,10 @@ class FallbackSuite extends FarroSuite {
 
   test("an operator stays on Spark") {
     val plan =
-      checkFallback("SELECT k, count(*) FROM (SELECT k FROM t EXCEPT ALL SELECT tiny FROM t) GROUP BY k", "replicaterows")
+      checkFallback(
+        "SELECT k, count(*) FROM (SELECT k FROM t EXCEPT ALL SELECT tiny FROM t) GROUP BY k",
+        "replicaterows"
+      )
     assert(nodes(plan).containsSlice(Seq("FarroRowToColumnar", "Generate")))
   }
 
