@@ -67,8 +67,6 @@ class CallFuzzSuite extends CallSuite {
           val types = columns.filter(column => call.references.exists(_.name == column.name)).map(_.kind.sql)
           Try(differences(call, columns, random))
             .fold(error => Seq(error.toString.take(400)), identity)
-            // Spark's own fault, on an index whose magnitude overflows.
-            .filterNot(_.endsWith(" ArrayIndexOutOfBoundsException"))
             .map(text => s"$call of ${types.mkString(", ")}: $text")
         }
     }

@@ -76,6 +76,13 @@ class JvmSuite extends FarroSuite {
     checkInside("SELECT n + size(str_to_map(s, d, ':')) FROM pairs")
   }
 
+  test("a session's variable reaches tasks as its value") {
+    set("spark.sql.optimizer.excludedRules" -> "org.apache.spark.sql.catalyst.optimizer.ConstantFolding")
+    spark.sql("DECLARE path = '$.a'")
+    checkInside("SELECT path, s || path, get_json_object(s, path), sentences(s, path), k + length(path) FROM t")
+    checkError("SELECT int(path) FROM t", "CAST_INVALID_INPUT")
+  }
+
   test("an action of an RDD has the session's settings") {
     table("dates", "SELECT '1/5/2021' s")
     set("spark.sql.legacy.timeParserPolicy" -> "LEGACY")

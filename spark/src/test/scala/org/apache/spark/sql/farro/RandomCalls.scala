@@ -96,9 +96,9 @@ final class RandomCalls(random: Random, awkward: Seq[Values], constant: Expressi
 
 object RandomCalls {
 
-  /** Spark would run out of memory or time on a large argument of these. */
+  /** On a large argument of these Spark would run out of memory or time, or read outside an array. */
   private val Growing = Set("repeat", "space", "lpad", "rpad", "array_repeat", "array_insert", "sequence", "randstr") ++
-    Set("round", "bround", "ceil", "ceiling", "floor", "format_number")
+    Set("round", "bround", "ceil", "ceiling", "floor", "format_number", "element_at", "try_element_at", "split_part")
 
   /** The examples of each function. */
   private def documented: Seq[(String, Seq[Project])] =

@@ -51,7 +51,7 @@ private[farro] object Replay {
   def of(original: Expression): Replay = {
     val operands = Entry.operands(original)
     val arguments = operands.zipWithIndex.map {
-      case (constant, _) if constant.foldable => constant
+      case (constant, _) if constant.foldable => Literals.withoutVariables(constant)
       case (child, at)                        => BoundReference(at, child.dataType, nullable = true)
     }
     val bound = original.withNewChildren(original.children.dropRight(operands.size) ++ arguments)

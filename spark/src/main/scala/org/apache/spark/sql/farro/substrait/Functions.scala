@@ -27,6 +27,7 @@ private[farro] object Functions {
     standard[IsNull]("comparison", "is_null:any"),
     standard[IsNotNull]("comparison", "is_not_null:any"),
     rewrite[TypeOf](e => Literal(e.child.dataType.catalogString)).total,
+    rewrite[VariableReference](Literals.withoutVariables).total,
     spark[IsNaN]("is_nan"),
     rewrite[If](e => CaseWhen(Seq(e.predicate -> e.trueValue), e.falseValue)),
     standard[Coalesce]("comparison", "coalesce:any"),

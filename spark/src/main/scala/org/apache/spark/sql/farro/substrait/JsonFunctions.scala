@@ -52,7 +52,7 @@ private[farro] object JsonFunctions {
     entry.arguments(e => Seq(e.children.head, Undecided(onOperand(e)))).total
 
   private def onOperand(e: Expression): Expression =
-    e.withNewChildren(BoundReference(0, StringType, nullable = true) +: e.children.tail)
+    e.withNewChildren(BoundReference(0, StringType, nullable = true) +: e.children.tail.map(Literals.withoutVariables))
 
   private def constant(e: Expression): Option[Literal] =
     if (e.foldable && e.dataType == StringType) Try(Literal(e.eval(), StringType)).toOption.filter(_.value != null)

@@ -3,7 +3,9 @@ package org.apache.spark.sql.farro.substrait
 import java.util.concurrent.atomic.AtomicLong
 
 import scala.collection.mutable
+import scala.util.Try
 
+import org.apache.spark.SparkEnv
 import org.apache.spark.sql.catalyst.expressions._
 import org.apache.spark.sql.catalyst.expressions.aggregate.AggregateFunction
 import org.apache.spark.sql.catalyst.expressions.codegen.CodegenFallback
@@ -72,7 +74,9 @@ private[farro] object JvmCall {
       case _: Unevaluable | _: AggregateFunction => unsupported(reason)
       case _                                     => part.mapChildren(bind(_, isAlwaysRead && readsAllChildren(part)))
     }
-    val bound = within(root, isAlwaysRead = true)
+    val bound = Literals.withoutVariables(within(root, isAlwaysRead = true))
+    // Spark's compiled stages send only their code, and the objects that it refers to.
+    refuse(plan.isDryRun && Try(SparkEnv.get.closureSerializer.newInstance().serialize(bound)).isFailure, reason)
     val equal = plan.jvmCalls.find(other => bound.deterministic && other.bound == bound && other.operands == operands)
     val call = JvmCall(equal.fold(ids.incrementAndGet())(_.id), bound, operands.toList, reason)
     plan.jvmCalls :+= call
