@@ -7,8 +7,8 @@
 //! assert_eq!(text::parse_date(b"1970-2").map(|day| day.0), Some(31));
 //! ```
 
-use super::Mode;
 use super::float::Digits;
+use super::{Mode, categories};
 use crate::decimal::{Exact, TENS};
 use crate::slice::calendar::Day;
 use crate::text::TextWriter;
@@ -147,23 +147,9 @@ pub(super) fn parse_decimal_as(text: &[u8], precision: u8, scale: i8, java: Digi
 #[cold]
 fn with_ascii_digits(text: &[u8]) -> Option<Vec<u8>> {
     let as_ascii = |character: char| {
-        if character.is_ascii() { Some(character as u8) } else { Some(b'0' + java_digit(character)?) }
+        if character.is_ascii() { Some(character as u8) } else { Some(b'0' + categories::digit(character)? as u8) }
     };
     str::from_utf8(text).ok()?.chars().map(as_ascii).collect()
-}
-
-/// The value of a decimal digit of any script that takes one UTF-16 unit.
-#[inline]
-pub(super) fn java_digit(character: char) -> Option<u8> {
-    const ZEROS: [u32; 36] = [
-        0x660, 0x6F0, 0x7C0, 0x966, 0x9E6, 0xA66, 0xAE6, 0xB66, 0xBE6, 0xC66, 0xCE6, 0xD66, 0xDE6, 0xE50, 0xED0, 0xF20,
-        0x1040, 0x1090, 0x17E0, 0x1810, 0x1946, 0x19D0, 0x1A80, 0x1A90, 0x1B50, 0x1BB0, 0x1C40, 0x1C50, 0xA620, 0xA8D0,
-        0xA900, 0xA9D0, 0xA9F0, 0xAA50, 0xABF0, 0xFF10,
-    ];
-    match u32::from(character) {
-        ..0x80 => character.to_digit(10).map(|digit| digit as u8),
-        code => ZEROS.iter().find(|&&zero| (zero..zero + 10).contains(&code)).map(|zero| (code - zero) as u8),
-    }
 }
 
 /// A year, maybe a month, and maybe a day. Anything may follow a day after a space or a `T`.

@@ -1,7 +1,7 @@
 //! The patterns of `to_number` and `to_char`.
 
 use crate::decimal::{DecimalType, Exact};
-use crate::spark::text::java_digit;
+use crate::spark::categories;
 use crate::text::TextWriter;
 
 /// How a pattern marks the sign.
@@ -149,7 +149,7 @@ fn take_digits<'a>(rest: &mut &'a str) -> &'a str {
     let belongs = |character| match character {
         ',' | '\u{1C}'..='\u{1F}' => true,
         '\u{85}' | '\u{A0}' | '\u{2007}' | '\u{202F}' => false,
-        _ => java_digit(character).is_some() || character.is_whitespace(),
+        _ => categories::digit(character).is_some() || character.is_whitespace(),
     };
     let (taken, after) = rest.split_at(rest.len() - rest.trim_start_matches(belongs).len());
     *rest = after;
@@ -157,7 +157,7 @@ fn take_digits<'a>(rest: &mut &'a str) -> &'a str {
 }
 
 fn digits(text: &str) -> impl Iterator<Item = u8> {
-    text.chars().filter_map(java_digit)
+    text.chars().filter_map(categories::digit).map(|digit| digit as u8)
 }
 
 /// The text of one number so far.

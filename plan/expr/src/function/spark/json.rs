@@ -10,7 +10,8 @@ use farro_kernels::spark::datetime::Pattern;
 use farro_kernels::spark::float::Digits;
 use farro_kernels::spark::json::{self, Options, Parsed, Path};
 
-use super::datetime::{ZONE, zone};
+use super::cast::digits;
+use super::datetime::{ZONE, constant_bytes, zone};
 use crate::array;
 use crate::expr::Nulls;
 use crate::function::context::{BindContext, Bound};
@@ -72,12 +73,8 @@ pub fn functions() -> Vec<Function> {
     ]
 }
 
-fn digits(context: &BindContext) -> Digits {
-    context.option().unwrap_or(Digits::Java17)
-}
-
 fn text<'a>(context: &'a BindContext, position: usize) -> Option<&'a str> {
-    str::from_utf8(context.args[position].as_literal()?.array().as_binary_view_opt()?.iter().next()??).ok()
+    str::from_utf8(constant_bytes(&context.args[position])?).ok()
 }
 
 fn names(context: &BindContext, position: usize) -> Bound<Vec<String>> {

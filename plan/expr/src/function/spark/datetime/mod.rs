@@ -76,7 +76,7 @@ fn is_zoned(data_type: &DataType) -> Bound<bool> {
     }
 }
 
-fn constant_bytes(value: &Expr) -> Option<&[u8]> {
+pub(super) fn constant_bytes(value: &Expr) -> Option<&[u8]> {
     value.as_literal()?.array().as_binary_view_opt()?.iter().next()?
 }
 

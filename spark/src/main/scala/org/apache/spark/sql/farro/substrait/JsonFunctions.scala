@@ -2,8 +2,6 @@ package org.apache.spark.sql.farro.substrait
 
 import java.util.Locale
 
-import scala.util.Try
-
 import org.apache.spark.sql.catalyst.InternalRow
 import org.apache.spark.sql.catalyst.expressions._
 import org.apache.spark.sql.catalyst.expressions.codegen.CodegenFallback
@@ -55,8 +53,7 @@ private[farro] object JsonFunctions {
     e.withNewChildren(BoundReference(0, StringType, nullable = true) +: e.children.tail.map(Literals.withoutVariables))
 
   private def constant(e: Expression): Option[Literal] =
-    if (e.foldable && e.dataType == StringType) Try(Literal(e.eval(), StringType)).toOption.filter(_.value != null)
-    else None
+    StringFunctions.constant(e).filter(_ => e.dataType == StringType).map(Literal(_, StringType))
 
   private def writer(call: Invoke): StructsToJsonEvaluator =
     call.targetObject.eval().asInstanceOf[StructsToJsonEvaluator]
