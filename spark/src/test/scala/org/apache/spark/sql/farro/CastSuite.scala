@@ -1,5 +1,7 @@
 package org.apache.spark.sql.farro
 
+import java.time.DateTimeException
+
 import scala.util.Random
 
 import org.apache.spark.sql.catalyst.expressions.ToPrettyString
@@ -93,6 +95,19 @@ class CastSuite extends CallSuite {
     checkCalls()(both(casts: _*): _*)
     set("spark.sql.legacy.castComplexTypesToString.enabled" -> true)
     checkCalls()(casts.map(cast => s"cast($cast)"): _*)
+  }
+
+  test("a variant prints as JSON, unlike its own cast") {
+    set(Settings.JvmExpressions.key -> true)
+    val json = Seq(strings("j", "\"oat\"", "null", "[1]"))
+    val calls = Seq(parsed("cast(array(parse_json(j)) AS STRING)"), ToPrettyString(parsed("parse_json(j)")))
+    assert(calls.flatMap(differences(_, json, new Random(0))).isEmpty)
+  }
+
+  test("an element's error points into the query") {
+    table("words", "SELECT array('oat') AS words")
+    def message = intercept[DateTimeException](spark.sql("SELECT CAST(words AS ARRAY<TIMESTAMP>) FROM words").collect())
+    assert(message.getMessage == plain(message).getMessage)
   }
 
   test("show prints as on Spark") {

@@ -62,6 +62,8 @@ private[farro] object Casts {
       case StructType(fields)   => StructType(fields.map(field => StructField(field.name, withTexts(field.dataType))))
       case _                    => StringType
     }
+    // A type that has no native form may print otherwise than it casts, as a variant does.
+    refuseFor(Types.refusals(Seq(value.dataType)))
     val texts = Cast(value, withTexts(value.dataType), zone, mode)
     if (texts.dataType == StringType) texts
     else Call(Function.spark("nested_text"), Seq(texts), StringType, Seq("notation" -> notation))

@@ -6,6 +6,7 @@ import scala.util.Try
 
 import org.apache.spark.sql.catalyst.expressions._
 import org.apache.spark.sql.catalyst.expressions.objects.{Invoke, StaticInvoke}
+import org.apache.spark.sql.catalyst.trees.CurrentOrigin
 import org.apache.spark.sql.farro.substrait.Entry.{rewrite, spark, standard}
 import org.apache.spark.sql.types._
 import org.apache.spark.util.sketch.BloomFilter
@@ -57,7 +58,8 @@ private[farro] object Functions {
     def described = s"expression ${name(e)}(${Entry.operands(e).map(_.dataType.sql).mkString(", ")})"
     val lines = about(e)
     refuse(lines.isEmpty, described)
-    lines.iterator.flatMap(_(e)).nextOption().getOrElse {
+    // An expression takes the place in the query that its errors quote from the thread that makes it.
+    CurrentOrigin.withOrigin(e.origin)(lines.iterator.flatMap(_(e)).nextOption()).getOrElse {
       unsupported(s"$described as ${e.dataType.sql}; covered are: ${lines.map(_.limits).mkString("; ")}")
     }
   }
