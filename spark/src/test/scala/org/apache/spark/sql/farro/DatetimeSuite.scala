@@ -191,6 +191,19 @@ class DatetimeSuite extends CallSuite {
     )
   }
 
+  test("a pattern that a date ignores") {
+    set(Settings.JvmExpressions.key -> true)
+    assert(Seq("unix_timestamp(date, s)", "to_timestamp(date, s)").flatMap(differences(_, Seq(dates))).isEmpty)
+  }
+
+  test("Spark interprets a lambda, with other answers") {
+    set(Settings.JvmExpressions.key -> true, "spark.sql.ansi.enabled" -> false)
+    val columns = Seq(zones, values("n", "DECIMAL(38,37)", "1.5", "4.3", "0." + "9" * 37))
+    val bodies = Seq("timestamp(v)", "make_timestamp(2021, 1, 1, 0, 0, 1000 * v, zone)")
+    val calls = bodies.map(body => s"transform(array(n), v -> $body)") :+ "CAST(array(n) AS ARRAY<TIMESTAMP>)"
+    assert(calls.flatMap(differences(_, columns)).isEmpty)
+  }
+
   test("formatting by patterns") {
     val patterns = Seq("yyyy-MM-dd HH:mm:ss", "yyyyMMdd'T'HHmmss.SSS", "yyyy年MM月[ SSSSSSSSS]", "") ++
       Seq("y yy yyy yyyyy yyyyyy M MMM MMMM L LLL LLLL d D DD DDD E EEEE Q QQ QQQ QQQQ q qq") ++
@@ -296,6 +309,12 @@ class DatetimeSuite extends CallSuite {
         Seq("DAY", "HOUR", "MINUTE", "SECOND").map(field => s"extract($field FROM dt)") ++
         Seq("make_ym_interval(i, k)", "make_dt_interval(i, k, small, money)"): _*
     )
+  }
+
+  test("a long chain of tried sums") {
+    set(Settings.JvmExpressions.key -> true)
+    assert(differences(Iterator.iterate("dt")(sum => s"try_add($sum, span)").drop(30).next(), Seq(spans)).isEmpty)
+    checkCalls(spans)("try_add(try_add(try_add(moment, dt), span), dt)")
   }
 
   test("casts of intervals") {

@@ -62,14 +62,19 @@ private[farro] object CollectionFunctions {
 
   /**
    * Whether Spark's interpreter may give another answer than its generated code, which the native functions follow. It
-   * overflows on the end of a slice, takes the zeros of a sort as equal, and tests a repeat's count first.
+   * overflows on the end of a slice, takes the zeros of a sort as equal, and tests a repeat's count first. It also
+   * wraps a timestamp's seconds sooner, and keeps only 34 digits of a decimal that becomes a timestamp.
    */
   def differsIfInterpreted(e: Expression): Boolean = e.exists {
     case Slice(_, _, Literal(length: Int, _)) => length > Int.MaxValue / 2
     case Slice(_, _, length)                  => !length.isInstanceOf[Size]
     case sort: SortArray                      => tellsZerosApart(sort)
     case ArrayRepeat(value, count)            => count.nullable && Evaluation.canFail(value)
-    case _                                    => false
+    case _: MakeTimestamp                     => true
+    case Cast(value, to, _, _)                =>
+      to.existsRecursively(_ == TimestampType) &&
+      value.dataType.existsRecursively(PartialFunction.cond(_) { case decimal: DecimalType => decimal.precision > 34 })
+    case _ => false
   }
 
   /** Spark normalizes a new map's float keys or not, according to the way in which it evaluates the call. */

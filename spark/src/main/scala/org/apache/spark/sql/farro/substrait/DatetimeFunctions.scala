@@ -122,7 +122,7 @@ private[farro] object DatetimeFunctions {
     parsing[ToUnixTimestamp]("unix_timestamp", e => Seq(zone(e))),
     spark[GetTimestamp]("convert_time")
       .arguments(e => Seq(e.left, like(e), zone(e)))
-      .only("of a date to a `TIMESTAMP`")(e => e.left.dataType == DateType && e.dataType == TimestampType),
+      .only("of a date to a `TIMESTAMP`")(e => isOfDate(e) && e.dataType == TimestampType),
     rewrite[GetTimestamp](e => Casts.reinterpret(e.left, e.dataType)).only("of a timestamp")(e => isTimestamp(e.left)),
     unixTime[UnixTimestamp],
     unixTime[ToUnixTimestamp],
@@ -203,7 +203,10 @@ private[farro] object DatetimeFunctions {
     spark[E]("unix_timestamp")
       .arguments(e => Seq(e.left, zone(e)))
       .failsIf(e => !isTimestamp(e.left))
-      .only("of a date or a timestamp")(e => e.left.dataType == DateType || isTimestamp(e.left))
+      .only("of a date or a timestamp")(e => isOfDate(e) || isTimestamp(e.left))
+
+  /** A date can overflow, and the replay of that has no pattern unless it is constant. */
+  private def isOfDate(e: ToTimestamp): Boolean = e.left.dataType == DateType && e.right.foldable
 
   /** Intervals overflow in every mode. */
   private def exact[E <: Expression: ClassTag](name: String) =
@@ -225,8 +228,10 @@ private[farro] object DatetimeFunctions {
       .only("with a constant, valid unit")(e => nanos(e.arguments.head).isDefined)
   }
 
+  /** Each writes its child twice, so few may nest. */
   private def isTriedNatively(e: Expression): Boolean =
     (e.dataType.isInstanceOf[DatetimeType] || isAnsiInterval(e)) && e.deterministic &&
+      e.collect { case inner: TryEval => inner }.sizeIs < 3 &&
       !e.exists(part => Evaluation.canFailItself(part) && !accepts(Functions.lower(part) != null))
 
   private def like(e: Expression): Expression = Literal(null, e.dataType)
