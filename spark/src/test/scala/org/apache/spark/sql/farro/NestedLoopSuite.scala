@@ -56,6 +56,23 @@ class NestedLoopSuite extends FarroSuite {
     checkFallback(s"$join t.id = u.id + 1 AND 1 / t.id = 1 / (u.id + 1)", "an equality of its sides that can fail")
   }
 
+  test("an equality that a subquery leaves alone changes neither the order nor the errors") {
+    val never = "(SELECT max(id) < 0 FROM u)"
+    for (side <- Seq("t", "u"); kind <- Seq("INNER", "LEFT", "RIGHT", "FULL"))
+      checkJoin(Loop, s"BROADCAST($side)", s"t $kind JOIN u ON t.k = u.k OR $never", "t.id, t.s, u.id")
+    for (columns <- Seq("1", "t.id", "u.id")) checkJoin(Loop, "BROADCAST(t)", "t, u", columns)
+    val join = s"range(1, 2) t SEMI JOIN range(0, 7, 1, 1) u ON t.id = 6 DIV (6 - u.id) OR $never"
+    checkFallback(s"SELECT /*+ BROADCAST(u) */ * FROM $join", "an equality of its sides that can fail")
+    checkJoin(Loop, "BROADCAST(t)", "t LEFT JOIN u ON t.id + 1 = 7 AND t.id < u.id", "t.id, u.id")
+  }
+
+  test("a join that keeps no rows of its broadcast side may be of any type") {
+    for (kind <- Seq("SEMI", "ANTI")) checkJoin(Loop, "BROADCAST(u)", s"t $kind JOIN u ON t.id < u.id", "t.id")
+    val single = "SELECT id, (SELECT u.s FROM u WHERE u.id > t.id + 58) FROM t"
+    for (query <- Seq(single, "SELECT id, EXISTS (SELECT 1 FROM u WHERE u.id > t.id) FROM t"))
+      assert(nodes(check(query, isOrdered = true)).contains(Loop))
+  }
+
   private val condition = "ON t.id < u.id - 40 AND (t.k > u.k OR t.s < u.s)"
 
   testBothWays("an outer join keeps the rows of its broadcast side that no task matched") {

@@ -6,7 +6,7 @@ import io.substrait.proto.HashJoinRel.BuildInput.{BUILD_INPUT_LEFT, BUILD_INPUT_
 import org.apache.spark.sql.catalyst.expressions._
 import org.apache.spark.sql.catalyst.optimizer.{BuildLeft, BuildRight, BuildSide}
 import org.apache.spark.sql.catalyst.plans._
-import org.apache.spark.sql.execution.SparkPlan
+import org.apache.spark.sql.execution.{ExecSubqueryExpression, SparkPlan}
 import org.apache.spark.sql.execution.joins._
 import org.apache.spark.sql.farro.substrait.Function.standard
 import org.apache.spark.sql.types.{BooleanType, DoubleType, FloatType}
@@ -31,11 +31,15 @@ private[farro] object Joins extends PredicateHelper {
       case loop: BroadcastNestedLoopJoinExec if keepsBroadcastRows(loop) =>
         val streamedOuter = if (loop.buildSide == BuildLeft) RightOuter else LeftOuter
         loop.joinType match {
-          case LeftOuter | RightOuter => write(plan, loop.copy(joinType = Inner), inputs, isOrdered)
+          case LeftOuter | RightOuter => relation(plan, loop.copy(joinType = Inner), inputs, isOrdered)
           case FullOuter              => write(plan, loop.copy(joinType = streamedOuter), inputs, isOrdered)
           case LeftExistence(_)       => marks(plan, loop, inputs)
           case other                  => unsupported(s"a join of type $other that broadcasts its left side")
         }
+      case BroadcastNestedLoopJoinExec(left, right, BuildLeft, kind: InnerLike, condition) =>
+        val swapped = BroadcastNestedLoopJoinExec(right, left, BuildRight, kind, condition)
+        val positions = left.output.indices.map(_ + right.output.size) ++ right.output.indices
+        write(plan, swapped, inputs.reverse, isOrdered).emit(positions, join.output)
       case _ => write(plan, join, inputs, isOrdered)
     }
 
@@ -82,25 +86,32 @@ private[farro] object Joins extends PredicateHelper {
     }
     // A search for any match stops at the first, so the order of the pairs decides which of them can raise an error.
     val stopsEarly = LeftExistence.unapply(join.joinType).isDefined && join.condition.exists(Evaluation.canFail)
+    refuse(keys.isEmpty && terms.exists(hasFailingKey(_, join)), "an equality of its sides that can fail")
     join match {
-      case hash: BroadcastHashJoinExec                           => building(hash.buildSide)
-      case loop: BroadcastNestedLoopJoinExec                     => building(loop.buildSide)
+      case hash: BroadcastHashJoinExec                                   => building(hash.buildSide)
+      case loop: BroadcastNestedLoopJoinExec if keepsBroadcastRows(loop) => building(loop.buildSide)
+      // The library may find a key in the condition, and a hash join would then yield a row's partners backwards.
+      case _: BroadcastNestedLoopJoinExec                        => merging
       case hash: ShuffledHashJoinExec if isOrdered || stopsEarly => building(hash.buildSide)
       case _: SortMergeJoinExec if isOrdered || stopsEarly       => merging
-      case _: CartesianProductExec                               =>
-        refuse(terms.exists(isFailingKey(_, join)), "an equality of its sides that can fail")
-        if (isOrdered) merging else inAnyOrder
-      case _: ShuffledJoin => inAnyOrder
-      case _               => unsupported("no native operator")
+      case _: CartesianProductExec if isOrdered                  => merging
+      case _: CartesianProductExec | _: ShuffledJoin             => inAnyOrder
+      case _                                                     => unsupported("no native operator")
     }
   }
+
+  /** A subquery's value is a constant to the library, which may leave any part of the term as all there is of it. */
+  private def hasFailingKey(term: Expression, join: BaseJoinExec): Boolean =
+    if (term.exists(_.isInstanceOf[ExecSubqueryExpression])) term.exists(isFailingKey(_, join))
+    else isFailingKey(term, join)
 
   /** The library would take it for a key, and evaluate it on rows that are in no pair that Spark tests. */
   private def isFailingKey(term: Expression, join: BaseJoinExec): Boolean = PartialFunction.cond(term) {
     case Equality(a, b) =>
-      Evaluation.canFail(term) && Seq(a, b).forall(operand =>
-        join.children.exists(side => operand.references.subsetOf(side.outputSet))
-      )
+      def isOf(operand: Expression, side: SparkPlan) =
+        operand.references.nonEmpty && operand.references.subsetOf(side.outputSet)
+      Evaluation
+        .canFail(term) && (isOf(a, join.left) && isOf(b, join.right) || isOf(a, join.right) && isOf(b, join.left))
   }
 
   private def name(kind: JoinType): String = kind match {
