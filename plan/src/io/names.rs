@@ -38,7 +38,8 @@ fn find(stored: &Fields, name: &str) -> Result<usize, String> {
         [only] => Ok(only),
         [a, b, ..] => Err(format!("column {name} could be {} or {}", stored[a].name(), stored[b].name())),
         [] => {
-            let names = Vec::from_iter(stored.iter().map(|field| field.name().as_str()));
+            let visible = |name: &String| if name.trim() == name { name.clone() } else { format!("{name:?}") };
+            let names = Vec::from_iter(stored.iter().map(|field| visible(field.name())));
             Err(format!("there is no column {name}; the columns are {}", names.join(", ")))
         }
     }

@@ -105,15 +105,57 @@ fn wrong_usage_has_status_two() {
     }
 }
 
+fn run_on_csv(folder: &Path, bytes: &[u8]) -> Ran {
+    fs::write(folder.join("out/numbers.csv"), bytes).unwrap();
+    farro(folder, "run plan.json --data out")
+}
+
+#[test]
+fn a_csv_table_may_be_in_utf16_and_have_another_separator() {
+    let folder = workspace();
+    for separator in [",", ";", "\t", "|"] {
+        let text = "\u{FEFF}n_\"größe\n\"\r\n7_\"1,5;\"\r\n35_\r\n\r\n".replace('_', separator);
+        let utf16 = |bytes: fn(u16) -> [u8; 2]| Vec::from_iter(text.encode_utf16().flat_map(bytes));
+        for bytes in [text.clone().into_bytes(), utf16(u16::to_le_bytes), utf16(u16::to_be_bytes)] {
+            let ran = run_on_csv(folder.path(), &bytes);
+            assert!(ran.stdout.ends_with(" 42\n"), "{separator}: {ran:?}");
+        }
+    }
+    let ran = run_on_csv(folder.path(), b"n;note\n1;caf\xE9\n");
+    assert!(ran.status == 1 && ran.stderr.contains("UTF-8"), "{ran:?}");
+}
+
+#[test]
+fn a_separator_in_the_name_of_the_only_column_is_part_of_it() {
+    let folder = tempfile::tempdir().unwrap();
+    let (path, batch) = (folder.path().join("joined.csv"), record_batch!(("a || b", Utf8, ["xy"])).unwrap());
+    save(&path, batch.clone());
+    assert_eq!(Vec::from_iter(FileReader::open(path).unwrap().map(Result::unwrap)), [batch]);
+}
+
+#[test]
+fn long_rows_of_csv_come_in_short_batches() {
+    let folder = tempfile::tempdir().unwrap();
+    let (path, line) = (folder.path().join("long.csv"), "x".repeat(1 << 20));
+    fs::write(&path, "text\r\n".to_owned() + &format!("\"{line}\n{line}\"\r\n").repeat(10)).unwrap();
+    let rows = Vec::from_iter(FileReader::open(path).unwrap().map(|batch| batch.unwrap().num_rows()));
+    assert!(rows.len() == 2 && rows.iter().sum::<usize>() == 10, "{rows:?}");
+}
+
 #[test]
 fn a_csv_table_is_parsed_in_the_types_of_the_plan() {
     let folder = workspace();
-    let run = |text: &str| {
-        fs::write(folder.path().join("out/numbers.csv"), text).unwrap();
-        farro(folder.path(), "run plan.json --data out")
-    };
+    let run = |text: &str| run_on_csv(folder.path(), text.as_bytes());
     assert_eq!(run("\u{FEFF}N,note\r\n007,\"a,\nb\"\r\n,\r\n35,c").stdout, "total\n-----\n   42\n");
-    for (text, cause) in [("n\n1\n1.5\n", "1.5"), ("n;m\n1;2\n", "n;m"), ("n,m\n1\n", "line 2"), ("", "empty")] {
+    for (text, cause) in [
+        ("n\n1\n1.5\n", "1.5"),
+        ("m, n\n1, 2\n", "m, \" n\""),
+        ("n,m\n1\n", "line 2"),
+        ("", "empty"),
+        ("n,m\n1,a\n2,\"b\n3,c\n", "quote in row 2"),
+        ("m,n\n\"a,1\nb,2", "quote in row 1"),
+        ("n,\"m\n1,a\n", "quote in its header"),
+    ] {
         let ran = run(text);
         assert!(ran.status == 1 && ran.stderr.contains("numbers.csv") && ran.stderr.contains(cause), "{ran:?}");
     }
