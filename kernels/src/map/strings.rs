@@ -142,7 +142,7 @@ impl Parts<'_> {
 }
 
 /// A list of the parts that `function` picks from each string of `column` that is not among `nulls`. They are bytes, and
-/// share the column's buffers.
+/// share the column's buffers. Fails if there are several rows, whose views would be over [`TextWriter::MAX_BYTES`].
 ///
 /// ```
 /// use farro_kernels::arrow::array::{StringViewArray, cast::AsArray};
@@ -168,6 +168,7 @@ pub fn substring_lists<'a, E: From<Error>>(
     check_reach(column)?;
     let mut parts = Parts { views: Vec::with_capacity(4 * rows), text: "".into(), location: 0 };
     let mut ends = vec![0; rows + 1];
+    let most = if rows > 1 { TextWriter::MAX_BYTES / size_of::<u128>() } else { i32::MAX as usize };
     let nulls = visit_valid::<E>(
         rows,
         nulls,
@@ -175,7 +176,10 @@ pub fn substring_lists<'a, E: From<Error>>(
         |row| {
             (parts.text, parts.location) = (column.get(row), column.location(row));
             function(parts.text, &mut parts)?;
-            ends[row + 1] = i32::try_from(parts.views.len()).map_err(|_| Error::TooLong(i32::MAX as usize))?;
+            if parts.views.len() > most {
+                return Err(Error::TooManyItems(most).into());
+            }
+            ends[row + 1] = parts.views.len() as i32;
             Ok(true)
         },
     )?;

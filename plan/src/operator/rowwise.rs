@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use farro_expr::{Predicate, Program};
+use farro_expr::{Predicate, Program, VolatileCache};
 use farro_kernels::arrow::array::RecordBatch;
 use farro_kernels::arrow::array::cast::AsArray;
 use farro_kernels::arrow::array::types::Int64Type;
@@ -14,14 +14,14 @@ use crate::{Error, Result, batch};
 
 pub(crate) fn filter(input: BoxOperator, predicate: Arc<Predicate>) -> BoxOperator {
     let input = with_room_for(predicate.constant_bytes(), input);
-    in_row_order(input, predicate.is_repeatable(), move |batch| batch::filter(batch, predicate.evaluate(batch)?))
+    in_row_order(input, move |batch, volatiles| batch::filter(batch, predicate.evaluate_once(batch, volatiles)?))
 }
 
 pub(crate) fn project(input: BoxOperator, program: Arc<Program>) -> BoxOperator {
     let input = with_room_for(program.constant_bytes(), input);
     // A function can make its input much larger.
-    capped(in_row_order(input, program.is_repeatable(), move |batch| {
-        Ok(batch::new(program.evaluate(batch)?, batch.num_rows()))
+    capped(in_row_order(input, move |batch, volatiles| {
+        Ok(batch::new(program.evaluate_once(batch, volatiles)?, batch.num_rows()))
     }))
 }
 
@@ -47,20 +47,22 @@ fn capped(mut input: BoxOperator) -> BoxOperator {
 /// a row-at-a-time engine: that row's, and none at all if the reader stops before it.
 pub(super) fn in_row_order(
     mut input: BoxOperator,
-    repeatable: bool,
-    change: impl Fn(&RecordBatch) -> Result<RecordBatch> + Send + 'static,
+    change: impl Fn(&RecordBatch, &VolatileCache) -> Result<RecordBatch> + Send + 'static,
 ) -> BoxOperator {
-    let mut pending = Vec::new();
+    let (mut pending, volatiles) = (Vec::new(), VolatileCache::default());
     Box::new(move || {
         loop {
             let Some(batch) = pending.pop().map_or_else(|| input.next(), |half| Ok(Some(half)))? else {
                 return Ok(None);
             };
-            match (change(&batch), batch.num_rows()) {
-                (Err(Error::Evaluation { .. }), rows @ 2..) if repeatable => {
+            match (change(&batch, &volatiles), batch.num_rows()) {
+                (Err(Error::Evaluation { .. }), rows @ 2..) if volatiles.rewind() => {
                     pending.extend([batch.slice(rows / 2, rows - rows / 2), batch.slice(0, rows / 2)]);
                 }
-                (result, _) => return result.map(Some),
+                (result, _) => {
+                    volatiles.commit();
+                    return result.map(Some);
+                }
             }
         }
     })
@@ -74,18 +76,18 @@ pub(crate) fn expand(mut input: BoxOperator, projections: Arc<[Arc<Program>]>) -
             (current, done) = (input.next()?, 0);
         }
         let Some(batch) = &current else { return Ok(None) };
-        let projected = batch::new(projections[done].evaluate(batch)?, batch.num_rows());
         done += 1;
-        Ok(Some(from_iter(batch::slices(projected).map(Ok))))
+        Ok(Some(project(from_iter(std::iter::once(Ok(batch.clone()))), projections[done - 1].clone())))
     })
 }
 
 /// Each row under every projection, one after another.
 pub(crate) fn expand_in_order(input: BoxOperator, projections: Arc<[Arc<Program>]>) -> BoxOperator {
-    let (copies, repeatable) = (projections.len(), projections.iter().all(|program| program.is_repeatable()));
+    let copies = projections.len();
     let slices = in_steps((batch::MAX_ROWS / copies).max(1), input);
-    capped(in_row_order(slices, repeatable, move |batch| {
-        let projected = projections.iter().map(|program| program.evaluate(batch)).collect::<Result<Vec<_>, _>>()?;
+    capped(in_row_order(slices, move |batch, volatiles| {
+        let projected =
+            projections.iter().map(|program| program.evaluate_once(batch, volatiles)).collect::<Result<Vec<_>, _>>()?;
         let order: Vec<_> = (0..batch.num_rows()).flat_map(|row| (0..copies).map(move |copy| (copy, row))).collect();
         let column = |index: usize| {
             let copies =

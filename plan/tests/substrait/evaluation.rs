@@ -86,6 +86,17 @@ fn only_a_deterministic_function_is_folded_or_shared() {
 }
 
 #[test]
+fn a_volatile_call_meets_each_row_once_in_a_batch_that_is_halved() {
+    let expressions =
+        ["if(gt($0, 1::i32), spy($0), 0::i32)", "divide(12::i32, subtract(5::i32, $0))", "spy(negate($0))"];
+    // The filter keeps the fetch above the projection.
+    let input = filter(project(table("i32", "1; 2; 3; 4; 5; 6"), expressions), "lt($3, 0::i32)");
+    let (rows, seen) = spied(json!({"fetch": {"input": input, "count": 4}}), false);
+    assert_eq!(rows, "1, 0, 3, -1; 2, 2, 4, -2; 3, 3, 6, -3; 4, 4, 12, -4");
+    assert_eq!(seen, [-4, -3, -2, -1, 2, 3, 4, 5, 6]);
+}
+
+#[test]
 fn a_branch_that_a_volatile_condition_takes_on_every_row_gives_a_value_for_each() {
     let expression = "sqrt(if(gt(spy($0), 0::i32), 4::fp64, 9::fp64))";
     assert_eq!(spied(project(table("i32", "1; 2"), [expression]), false), ("1, 2.0; 2, 2.0".into(), vec![1, 2]));

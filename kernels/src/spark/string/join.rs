@@ -63,6 +63,7 @@ pub fn concat_ws(separator: &dyn Datum, parts: &[&dyn Datum], rows: usize) -> Re
                     if source.nulls.is_none_or(|nulls| nulls.is_valid(at)) {
                         if !std::mem::take(&mut is_first) {
                             out.push(between);
+                            out.check_room(0)?;
                         }
                         out.push(source.strings.get(at));
                     }

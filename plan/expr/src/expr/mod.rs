@@ -17,7 +17,7 @@ pub use farro_kernels::spark::compare::Comparison;
 pub use self::binding::index_or_push;
 pub use self::call::{Call, Kernel, Nulls, Outcome};
 pub use self::column_test::{ColumnTest, FieldPath, Test};
-pub use self::eval::{Predicate, Program};
+pub use self::eval::{Predicate, Program, VolatileCache};
 pub use self::literal::Literal;
 pub use self::sort_key::SortKey;
 pub use self::tree::{Expr, Op};

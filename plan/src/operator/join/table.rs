@@ -152,8 +152,11 @@ impl Table {
             return input;
         }
         let (join, side) = (self.join.clone(), self.join.probe());
-        in_row_order(input, join.keys[side].is_repeatable(), move |batch| {
-            Ok(batch::new([batch.columns(), &join.keys[side].evaluate(batch)?].concat(), batch.num_rows()))
+        in_row_order(input, move |batch, volatiles| {
+            Ok(batch::new(
+                [batch.columns(), &join.keys[side].evaluate_once(batch, volatiles)?].concat(),
+                batch.num_rows(),
+            ))
         })
     }
 

@@ -13,7 +13,7 @@ use farro_kernels::compat::take::take;
 use farro_kernels::spark::size::array_bytes;
 
 use super::predicate;
-use crate::expr::{Call, Expr, Literal, Op, Program, Value};
+use crate::expr::{Call, Expr, Literal, Op, Program, Value, VolatileCache};
 use crate::{BoxError, Error, Result, array};
 
 /// Some rows, at least one, with the values already computed on them.
@@ -23,6 +23,7 @@ pub(super) struct EvalContext<'a> {
     pub rows: usize,
     /// Whether errors must be exactly those of a row-at-a-time engine. Otherwise there may be more, for speed.
     pub is_exact: bool,
+    pub volatiles: Option<&'a VolatileCache>,
     cache: RefCell<HashMap<Expr, Value>>,
 }
 
@@ -40,11 +41,11 @@ enum Source<'a> {
 
 impl<'a> EvalContext<'a> {
     pub fn of_batch(program: &'a Program, batch: &'a RecordBatch, is_exact: bool) -> Self {
-        Self { program, source: Source::Batch(batch), rows: batch.num_rows(), is_exact, cache: RefCell::default() }
+        Self { source: Source::Batch(batch), ..Self::of_values(program, None, batch.num_rows(), is_exact) }
     }
 
     pub fn of_values(program: &'a Program, values: Option<&'a ArrayRef>, rows: usize, is_exact: bool) -> Self {
-        Self { program, source: Source::Values(values), rows, is_exact, cache: RefCell::default() }
+        Self { program, source: Source::Values(values), rows, is_exact, volatiles: None, cache: RefCell::default() }
     }
 
     /// The context of `rows`. It inherits what was computed on `wider`, another subset of this context that has them all.
@@ -185,12 +186,18 @@ impl<'a> EvalContext<'a> {
         let rows = if scalar { 1 } else { self.rows };
         let booleans = match (expr.op(), args) {
             (Op::Call(call), _) => {
-                let array = (call.kernel)(args, rows).map_err(|reason| failure(call, expr, args, rows, reason))?;
+                let compute = || (call.kernel)(args, rows).map_err(|reason| failure(call, expr, args, rows, reason));
+                let array = match self.volatiles {
+                    Some(cache) if call.volatile => cache.values((self.program, expr), rows, compute)?,
+                    _ => compute()?,
+                };
                 return Ok(Value::new(array, scalar));
             }
             (Op::Let(body), _) => {
                 let operands = array::batch(args.iter().map(|arg| arg.to_array(rows)).collect::<Result<_>>()?, rows);
-                let value = EvalContext::of_batch(self.program.body(body), &operands, self.is_exact).flat(body)?;
+                let mut context = EvalContext::of_batch(self.program.body(body), &operands, self.is_exact);
+                context.volatiles = self.volatiles;
+                let value = context.flat(body)?;
                 return Ok(Value::new(value.array().clone(), scalar || value.is_scalar()));
             }
             (Op::Not, [value]) => Ok(farro_kernels::compat::boolean::not(value.array().as_boolean())?),
@@ -237,13 +244,18 @@ fn failure(call: &Call, expr: &Expr, args: &[Value], rows: usize, error: BoxErro
             let met: Vec<_> = at(row).iter().map(|arg| Literal::new(arg.array().clone()).to_string()).collect();
             (Some(row), format!("{kind} on {}", met.join(" and ")))
         }
-        Some(farro_kernels::Error::TooManyItems(_)) => (None, error.to_string()),
+        Some(error) if rows > 1 && is_too_large(error) => (None, error.to_string()),
         _ if call.volatile || call.by_row => (None, error.to_string()),
         _ => ((0..rows).find(|&row| (call.kernel)(&at(row), 1).is_err()), error.to_string()),
     };
     let arguments = row.into_iter().flat_map(at).map(|arg| arg.array().clone()).collect();
     let (operation, result) = (call.name.clone(), Some(expr.data_type().clone()));
     Error::Evaluation { operation, reason, call: call.id, arguments, result, source: Some(error) }
+}
+
+/// Whether fewer rows at a time may fit.
+pub(super) fn is_too_large(error: &farro_kernels::Error) -> bool {
+    matches!(error, farro_kernels::Error::TooLong(_) | farro_kernels::Error::TooManyItems(_))
 }
 
 fn filtered(value: Value, filter: &FilterPredicate) -> Result<Value> {

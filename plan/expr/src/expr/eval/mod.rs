@@ -5,6 +5,8 @@ mod context;
 mod errors;
 mod predicate;
 mod program;
+mod volatile;
 
 pub(super) use self::predicate::has_kernel;
 pub use self::program::{Predicate, Program};
+pub use self::volatile::VolatileCache;

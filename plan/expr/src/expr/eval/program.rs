@@ -4,16 +4,21 @@ use std::collections::{HashMap, HashSet, VecDeque};
 use std::sync::{Arc, Mutex, OnceLock, PoisonError, Weak};
 
 use farro_kernels::arrow::array::{Array, ArrayRef, RecordBatch, new_empty_array};
-use farro_kernels::arrow::buffer::BooleanBuffer;
+use farro_kernels::arrow::buffer::{BooleanBuffer, BooleanBufferBuilder};
+use farro_kernels::compat::concat::concat;
 use farro_kernels::spark::compare::InList;
 use farro_kernels::spark::size::array_bytes;
 
-use super::context::EvalContext;
+use super::context::{EvalContext, is_too_large};
+use super::volatile::{self, VolatileCache};
 use crate::expr::{Expr, Op};
 use crate::{Error, Result};
 
 /// How many results on dictionaries a program keeps: enough for each thread to find its row group's.
 const CACHED_DICTIONARIES: usize = 64;
+
+/// The most that the results on the halves of a batch may come to, so that a wild count is an error and not an abort.
+const MAX_JOINED_BYTES: usize = 2 << 30;
 
 /// A list of expressions whose common parts are computed once.
 pub struct Program {
@@ -24,6 +29,7 @@ pub struct Program {
     unconditional: Vec<Expr>,
     lists: HashMap<Expr, OnceLock<InList>>,
     bodies: HashMap<Expr, Program>,
+    is_cacheable: bool,
     dictionaries: Mutex<VecDeque<DictionaryResults>>,
 }
 
@@ -68,16 +74,42 @@ impl Program {
                 });
             }
         }
-        Self { exprs: exprs.to_vec(), shared, unconditional, lists, bodies, dictionaries: Mutex::default() }
+        let is_cacheable = volatile::is_cacheable(exprs);
+        Self {
+            exprs: exprs.to_vec(),
+            shared,
+            unconditional,
+            lists,
+            bodies,
+            is_cacheable,
+            dictionaries: Mutex::default(),
+        }
     }
 
     /// One array for each expression. A bare column keeps its layout; all else has its logical type.
+    ///
+    /// A batch on which a call would make too much at once is evaluated in halves.
     pub fn evaluate(&self, batch: &RecordBatch) -> Result<Vec<ArrayRef>> {
+        let join = |halves: [Vec<ArrayRef>; 2]| {
+            if halves.iter().flatten().map(|array| array_bytes(array)).sum::<usize>() > MAX_JOINED_BYTES {
+                return None;
+            }
+            halves[0]
+                .iter()
+                .zip(&halves[1])
+                .map(|(first, second)| concat(&[first.as_ref(), second.as_ref()]).ok())
+                .collect()
+        };
+        in_halves(batch, &VolatileCache::default(), &|part, cache| self.evaluate_once(part, cache), &join)
+    }
+
+    /// The same for a caller that does its own halving, which keeps it from holding all the results at once.
+    pub fn evaluate_once(&self, batch: &RecordBatch, volatiles: &VolatileCache) -> Result<Vec<ArrayRef>> {
         let rows = batch.num_rows();
         if rows == 0 {
             return Ok(self.exprs.iter().map(|expr| new_empty_array(expr.data_type())).collect());
         }
-        self.run(batch, |context| {
+        self.run(batch, volatiles, |context| {
             let mut arrays = Vec::with_capacity(self.exprs.len());
             for expr in &self.exprs {
                 arrays.push(context.value(expr)?.into_array(rows)?);
@@ -102,7 +134,12 @@ impl Program {
     }
 
     /// Most batches raise no error even if every operand is computed on every row. One that does is evaluated again.
-    fn run<T>(&self, batch: &RecordBatch, evaluate: impl Fn(&EvalContext<'_>) -> Result<T>) -> Result<T> {
+    fn run<T>(
+        &self,
+        batch: &RecordBatch,
+        volatiles: &VolatileCache,
+        evaluate: impl Fn(&EvalContext<'_>) -> Result<T>,
+    ) -> Result<T> {
         if self.is_repeatable() {
             let context = EvalContext::of_batch(self, batch, false);
             match self
@@ -115,7 +152,13 @@ impl Program {
                 outcome => return outcome,
             }
         }
-        evaluate(&EvalContext::of_batch(self, batch, true))
+        let mut context = EvalContext::of_batch(self, batch, true);
+        if self.is_cacheable {
+            context.volatiles = Some(volatiles);
+        } else {
+            volatiles.bypass();
+        }
+        evaluate(&context)
     }
 
     pub(super) fn is_shared(&self, expr: &Expr) -> bool {
@@ -167,6 +210,28 @@ impl Program {
     }
 }
 
+/// `join` gives `None` if the results on two halves are too large together.
+fn in_halves<T>(
+    batch: &RecordBatch,
+    volatiles: &VolatileCache,
+    evaluate: &impl Fn(&RecordBatch, &VolatileCache) -> Result<T>,
+    join: &impl Fn([T; 2]) -> Option<T>,
+) -> Result<T> {
+    let (rows, outcome) = (batch.num_rows(), evaluate(batch, volatiles));
+    match &outcome {
+        Err(Error::Evaluation { source: Some(source), .. })
+            if rows > 1 && source.downcast_ref().is_some_and(is_too_large) && volatiles.rewind() =>
+        {
+            let half = |start, rows| in_halves(&batch.slice(start, rows), volatiles, evaluate, join);
+            join([half(0, rows / 2)?, half(rows / 2, rows - rows / 2)?]).map_or(outcome, Ok)
+        }
+        _ => {
+            volatiles.commit();
+            outcome
+        }
+    }
+}
+
 /// A condition that selects rows.
 pub struct Predicate(Program);
 
@@ -188,10 +253,20 @@ impl Predicate {
 
     /// The rows where the condition is true. A conjunct that can fail sees only the rows that passed those before it.
     pub fn evaluate(&self, batch: &RecordBatch) -> Result<BooleanBuffer> {
+        let join = |halves: [BooleanBuffer; 2]| {
+            let mut rows = BooleanBufferBuilder::new(0);
+            halves.iter().for_each(|half| rows.append_buffer(half));
+            Some(rows.finish())
+        };
+        in_halves(batch, &VolatileCache::default(), &|part, cache| self.evaluate_once(part, cache), &join)
+    }
+
+    /// See [`Program::evaluate_once`].
+    pub fn evaluate_once(&self, batch: &RecordBatch, volatiles: &VolatileCache) -> Result<BooleanBuffer> {
         if batch.num_rows() == 0 {
             return Ok(BooleanBuffer::new_unset(0));
         }
-        self.0.run(batch, |context| context.select(&self.0.exprs[0]))
+        self.0.run(batch, volatiles, |context| context.select(&self.0.exprs[0]))
     }
 }
 

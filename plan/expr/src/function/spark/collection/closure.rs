@@ -12,7 +12,7 @@ use farro_kernels::spark::list::Items;
 use farro_kernels::spark::size::row_size_bound;
 
 use super::conformed;
-use crate::expr::{Call, Expr, Op, Program, index_or_push};
+use crate::expr::{Call, Expr, Op, Program, VolatileCache, index_or_push};
 use crate::function::context::Bound;
 use crate::{Error, Result, array};
 
@@ -69,7 +69,7 @@ impl<'a> Closure<'a> {
     /// Its value on each row of one or more columns.
     pub fn on(&self, columns: Vec<ArrayRef>) -> Result<ArrayRef> {
         let rows = columns[0].len();
-        Ok(array::flatten(&self.program.evaluate(&array::batch(columns, rows))?[0])?)
+        Ok(array::flatten(&self.program.evaluate_once(&array::batch(columns, rows), &VolatileCache::default())?[0])?)
     }
 
     /// Its value on each item. `parameters` have a value for each item, and `captured` one for each row.
