@@ -7,6 +7,9 @@ use super::assertion::{Assertion, ends_line};
 use super::syntax::Node;
 use crate::text::Text;
 
+/// An automaton follows each turn of a counted part at once, so its time for a byte grows with the count.
+const MAX_COUNT: u32 = 256;
+
 #[derive(Debug)]
 pub struct Automaton {
     regex: Regex,
@@ -17,7 +20,7 @@ pub struct Automaton {
 }
 
 impl Automaton {
-    /// `None` for a pattern that no automaton can run, such as one with lookaround.
+    /// `None` for a pattern that no automaton can run, such as one with lookaround, or that one would run slowly.
     pub fn new(tree: &Node) -> Option<Self> {
         let hir = translate(tree)?;
         let looks = hir.properties().look_set();
@@ -52,6 +55,7 @@ fn translate(node: &Node) -> Option<Hir> {
         Node::Concat(parts) => Hir::concat(all(parts)?),
         Node::Alternation(choices) => Hir::alternation(all(choices)?),
         Node::Group(_, body) => translate(body)?,
+        &Node::Repeat { min, max, .. } if max.unwrap_or(min) > MAX_COUNT => return None,
         &Node::Repeat { ref body, min, max, is_greedy } => {
             Hir::repetition(Repetition { min, max, greedy: is_greedy, sub: translate(body)?.into() })
         }

@@ -4,13 +4,16 @@ import java.util.regex.Pattern
 
 import scala.util.Try
 
+import org.scalatest.concurrent.TimeLimits
+import org.scalatest.time.SpanSugar._
+
 import org.apache.spark.sql.catalyst.InternalRow
 import org.apache.spark.sql.catalyst.expressions._
 import org.apache.spark.sql.classic.ExpressionUtils
 import org.apache.spark.sql.farro.substrait.Functions
 import org.apache.spark.sql.types._
 
-class RegexSuite extends TextSuite {
+class RegexSuite extends TextSuite with TimeLimits {
   private val characters = pieces("a|a|a|b|b|A|1|_|-| |\n|\r|\r\n|é|É|\u0301|\u0085|\u2028|😀|𝐀|]")
 
   test("everyday patterns are native") {
@@ -49,6 +52,11 @@ class RegexSuite extends TextSuite {
       "regexp_extract(t, '(a|aa)+b', 0)",
       "regexp_instr(t, '(?:a+)+b')"
     )
+  }
+
+  test("a large count does not take quadratic time") {
+    val long = strings("t", Seq.tabulate(100)(extra => "a" * (3990 + extra)): _*)
+    failAfter(30.seconds)(checkCalls(long)("t RLIKE '.{4000}'"))
   }
 
   private def member: String = pick(
