@@ -109,6 +109,35 @@ class StringSuite extends TextSuite {
     )
   }
 
+  test("a wildcard may be the escape") {
+    checkCalls(texts("t", 400, 3, pieces("a|%|_|é")))("array(t LIKE '%%_' ESCAPE '%', t LIKE '__%_%' ESCAPE '_')")
+  }
+
+  test("in a lambda, calls are as Spark interprets them") {
+    set(Settings.JvmExpressions.key -> true)
+    val calls = Seq(
+      "transform(array(u), item -> levenshtein(item, 'ab', k))",
+      "transform(array(y), item -> lpad(item, int(10 div k), X'00'))"
+    )
+    val few = Seq(strings("u", "ab", "b"), values("y", "BINARY", "'a'"), values("k", "INT", "0", "1"))
+    assert(calls.flatMap(differences(_, few)).isEmpty)
+  }
+
+  /** What it measures comes to over a gigabyte in one batch of `rows`. */
+  private val (long, rows) = ("octet_length(repeat('0123456789', 60000 + int(id)))", "range(0, 2000, 1, 1)")
+
+  test("a batch of over a gigabyte is halved beside random values") {
+    set(Settings.JvmExpressions.key -> true)
+    check(s"SELECT rand(1), if(id % 3 = 0, randn(2), 0), $long, if(rand(3) < 0.5, uuid(4), '') FROM $rows")
+    check(s"SELECT id FROM $rows WHERE rand(5) * 1e6 < $long")
+  }
+
+  test("a batch of over a gigabyte is halved in any operator") {
+    check(s"SELECT count(DISTINCT $long), count(DISTINCT id % 7) FROM $rows")
+    check(s"SELECT id FROM $rows SORT BY -$long", isOrdered = true)
+    check(s"SELECT /*+ BROADCAST(b) */ id FROM $rows JOIN range(610000, 610001) b(k) ON k < $long")
+  }
+
   test("other uses are left to Spark") {
     checkRefused(columns: _*)("translate(t, u, w)", "split_part(t, u, 1)", "mask(t, '😀')", "t LIKE u")
     checkRefused()("printf('%d', s)", "printf('%s %s', s)", "printf('%.2f', d)", "printf('%05s', s)", "printf('%', s)")

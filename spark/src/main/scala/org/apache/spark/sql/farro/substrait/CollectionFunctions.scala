@@ -6,6 +6,7 @@ import scala.reflect.ClassTag
 import scala.util.Try
 
 import org.apache.spark.sql.catalyst.expressions._
+import org.apache.spark.sql.catalyst.expressions.objects.InvokeLike
 import org.apache.spark.sql.catalyst.util.DateTimeConstants.MICROS_PER_DAY
 import org.apache.spark.sql.catalyst.util.GenericArrayData
 import org.apache.spark.sql.farro.substrait.Entry.{partly, rewrite, spark}
@@ -63,7 +64,8 @@ private[farro] object CollectionFunctions {
   /**
    * Whether Spark's interpreter may give another answer than its generated code, which the native functions follow. It
    * overflows on the end of a slice, takes the zeros of a sort as equal, and tests a repeat's count first. It also
-   * wraps a timestamp's seconds sooner, and keeps only 34 digits of a decimal that becomes a timestamp.
+   * wraps a timestamp's seconds sooner, keeps only 34 digits of a decimal that becomes a timestamp, takes a null limit
+   * of an edit distance as 0, and evaluates a method's arguments after a null one.
    */
   def differsIfInterpreted(e: Expression): Boolean = e.exists {
     case Slice(_, _, Literal(length: Int, _)) => length > Int.MaxValue / 2
@@ -74,6 +76,9 @@ private[farro] object CollectionFunctions {
     case Cast(value, to, _, _)                =>
       to.existsRecursively(_ == TimestampType) &&
       value.dataType.existsRecursively(PartialFunction.cond(_) { case decimal: DecimalType => decimal.precision > 34 })
+    case distance: Levenshtein => distance.threshold.exists(_.nullable)
+    case call: InvokeLike      =>
+      call.propagateNull && call.arguments.dropWhile(!_.nullable).drop(1).exists(Evaluation.canFail)
     case _ => false
   }
 
