@@ -65,7 +65,8 @@ impl Rel {
     }
 
     pub(crate) fn aggregate(self, keys: Vec<Expr>, measures: Vec<Measure>) -> Self {
-        Node::Aggregate(Aggregate { input: self, keys, grouping_sets: Vec::new(), measures }).into()
+        Node::Aggregate(Aggregate { input: self, keys, grouping_sets: Vec::new(), measures, sort_fallback: None })
+            .into()
     }
 
     pub(crate) fn distinct(self) -> Self {

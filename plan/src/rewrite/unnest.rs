@@ -311,7 +311,7 @@ impl<'a> Unnester<'a> {
 
     /// Groups by the inner side of each equality too, so that the equalities can be applied afterwards.
     fn aggregate(&self, aggregate: Aggregate) -> Result<Lifted, String> {
-        let Aggregate { input, keys, mut grouping_sets, mut measures } = aggregate;
+        let Aggregate { input, keys, mut grouping_sets, mut measures, sort_fallback } = aggregate;
         if grouping_sets.iter().any(Vec::is_empty) {
             return Err("an empty grouping set over a correlated condition in a subquery".into());
         }
@@ -344,7 +344,8 @@ impl<'a> Unnester<'a> {
         let is_counted = own == 0 && measures.iter().zip(&empty).any(is_ambiguous);
         measures.extend(is_counted.then(|| count_where(None)));
         let added = own..keys.len();
-        let rel = Rel::new(Node::Aggregate(Aggregate { input: input.rel, keys, grouping_sets, measures }));
+        let rel =
+            Rel::new(Node::Aggregate(Aggregate { input: input.rel, keys, grouping_sets, measures, sort_fallback }));
         let mut outputs = rel.columns();
         outputs.drain(added);
         if own > 0 {

@@ -64,7 +64,7 @@ impl Lowering<'_> {
         }
 
         let key_fields = node.schema.fields()[..keys].to_vec();
-        let aggregation = Aggregation { keys: key_fields.clone(), slots };
+        let aggregation = Aggregation { keys: key_fields.clone(), slots, sort_fallback: aggregate.sort_fallback };
         let outputs = aggregation.merger().slots;
         let finishers = aggregate.measures.iter().zip(slots_of).map(|(measure, slots)| Finisher {
             function: measure.function.clone(),

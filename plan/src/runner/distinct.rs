@@ -96,7 +96,7 @@ impl Lowering<'_> {
         let node =
             if tagged { expand(input, copies.projections) } else { project(input, copies.projections.remove(0)) };
 
-        let first = Aggregation { keys: node.schema.fields()[..width].to_vec(), slots: plain };
+        let first = Aggregation { keys: node.schema.fields()[..width].to_vec(), slots: plain, sort_fallback: None };
         let merged = first.merger().slots;
         let node = self.stages(node, first, false);
         let (mut list_of, mut assigned) = (list_of.into_iter(), assigned.into_iter());
@@ -111,7 +111,7 @@ impl Lowering<'_> {
 
         let mut shared = Vec::new();
         let places: Vec<_> = second.map(|(copy, slot)| (copy, index_or_push(&mut shared, slot))).collect();
-        let second = Aggregation { keys: node.schema.fields()[..=keys].to_vec(), slots: shared };
+        let second = Aggregation { keys: node.schema.fields()[..=keys].to_vec(), slots: shared, sort_fallback: None };
         let merged = second.merger().slots;
         let last = places.into_iter().map(|(copy, index)| Slot { tag: Some(copy as u32), ..merged[index].clone() });
         (self.stages(node, second, false), last.collect())

@@ -6,6 +6,7 @@ use farro_expr::{Expr, index_or_push};
 
 use super::datafusion::absent_keys;
 use super::expression::{Arguments, Scope};
+use super::extension::sort_fallback;
 use super::proto::aggregate_function::AggregationInvocation;
 use super::proto::{self, AggregationPhase};
 use super::relation::emits;
@@ -29,7 +30,8 @@ impl<'a> Translator<'a> {
             sets.iter_mut().flatten().for_each(|key| *key = index_or_push(&mut keys, given[*key].clone()));
         }
         let (input, width) = (self.attach(input?, scope.subqueries)?, keys.len());
-        let rel = Rel::new(Node::Aggregate(Aggregate { input, keys, grouping_sets: sets.clone(), measures }));
+        let (grouping_sets, sort_fallback) = (sets.clone(), sort_fallback(aggregate).filter(|_| self.physical));
+        let rel = Rel::new(Node::Aggregate(Aggregate { input, keys, grouping_sets, measures, sort_fallback }));
         let mut columns = rel.columns();
         if as_datafusion {
             let mask = absent_keys(&columns.pop()?, &sets, width);
@@ -109,6 +111,7 @@ impl<'a> Translator<'a> {
             phase,
             declared: declared.as_ref(),
             id,
+            jvm: self.functions.jvm(),
         };
         let function = self.check(definition.resolve(&call))?;
         args.extend(keys.into_iter().filter(|_| function.is_ordered()).map(|key| key.expr));

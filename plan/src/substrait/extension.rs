@@ -1,4 +1,4 @@
-//! Our own relations, which Substrait has no message for.
+//! Our own relations and hints, which Substrait has no message for.
 //!
 //! An `ExtensionSingleRel` whose `detail` is an empty `farro.Explode` or `farro.ExplodeOuter` explodes its input's last
 //! column, a list. In that column's place it yields each item's position, an `i32` that counts from 0, and the item.
@@ -12,7 +12,7 @@ use prost_types::value::Kind;
 
 use super::proto;
 use super::translator::{Translator, known};
-use crate::rel::{Node, Rel};
+use crate::rel::{Node, Rel, SortFallback};
 
 /// The name of the message in an `Any`. From a plan in JSON that comes as a `Value`.
 fn message_name(any: &[u8]) -> Option<String> {
@@ -24,6 +24,12 @@ fn message_name(any: &[u8]) -> Option<String> {
         _ => prost_types::Any::decode(any).ok()?.type_url,
     };
     url.rsplit('/').next().map(str::to_owned)
+}
+
+/// The optimization `farro.SortFallback` of an aggregate.
+pub(super) fn sort_fallback(aggregate: &proto::AggregateRel) -> Option<SortFallback> {
+    let hint = prost_types::Any::decode(&*aggregate.advanced_extension.as_ref()?.optimization).ok()?;
+    SortFallback::decode(&*hint.value).ok().filter(|_| hint.type_url.ends_with("/farro.SortFallback"))
 }
 
 impl<'a> Translator<'a> {

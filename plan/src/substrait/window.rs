@@ -216,6 +216,7 @@ impl<'a> Translator<'a> {
             phase,
             declared: declared.as_ref(),
             id,
+            jvm: None,
         };
         let function = WindowFunction::Aggregate(self.check(definition.resolve(&call))?);
         Some((WindowCall { function, args, frame }, declared))

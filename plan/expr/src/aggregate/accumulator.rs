@@ -40,6 +40,11 @@ pub trait Accumulator: Debug + Send + Sync + 'static {
     /// The states of some groups, as columns.
     fn state(&self, groups: Range<usize>) -> Result<Vec<ArrayRef>>;
 
+    /// The same, for groups that will only be [`finish`](Self::finish)ed.
+    fn final_state(&self, groups: Range<usize>) -> Result<Vec<ArrayRef>> {
+        self.state(groups)
+    }
+
     /// The results, from what [`state`](Self::state) gave. By default they are its first column.
     fn finish(&self, state: &[ArrayRef]) -> Result<ArrayRef> {
         Ok(state[0].clone())
@@ -47,6 +52,11 @@ pub trait Accumulator: Debug + Send + Sync + 'static {
 
     /// The memory that it holds. This is asked after every batch.
     fn bytes(&self) -> usize;
+
+    /// Whether what it holds outside those [`bytes`](Self::bytes) is over a limit of its own.
+    fn is_full(&self) -> bool {
+        false
+    }
 
     /// The bytes of each group's state as columns, if a state can be larger than the rows that it has taken in.
     fn state_sizes(&self) -> Option<Vec<usize>> {

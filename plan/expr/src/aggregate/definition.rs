@@ -6,6 +6,7 @@ use farro_kernels::arrow::array::ArrayRef;
 use farro_kernels::arrow::schema::{DataType, SortOptions};
 
 use super::{Accumulator, States, definitions};
+use crate::function::Jvm;
 use crate::signature::{Declaration, Dialect, Options};
 use crate::{Literal, Result};
 
@@ -55,13 +56,26 @@ pub struct Invocation<'a> {
     pub declared: Option<&'a DataType>,
     /// What its errors give as their `call`.
     pub id: Option<u32>,
+    /// The JVM to call, in a plan from Spark.
+    pub jvm: Option<&'a Arc<dyn Jvm>>,
 }
 
 impl<'a> Invocation<'a> {
     /// A call in one phase, with default options.
     pub fn new(args: &'a [DataType]) -> Self {
         let (dialect, phase) = (Dialect::Standard, Phase::InitialToResult);
-        Self { dialect, args, constants: &[], order: &[], enums: &[], options: &[], phase, declared: None, id: None }
+        Self {
+            dialect,
+            args,
+            constants: &[],
+            order: &[],
+            enums: &[],
+            options: &[],
+            phase,
+            declared: None,
+            id: None,
+            jvm: None,
+        }
     }
 }
 
@@ -84,6 +98,8 @@ pub struct BindContext<'a> {
     pub phase: Phase,
     /// The plan's `output_type`.
     pub declared: Option<&'a DataType>,
+    /// The JVM to call, in a plan from Spark.
+    pub jvm: Option<&'a Arc<dyn Jvm>>,
 }
 
 impl BindContext<'_> {

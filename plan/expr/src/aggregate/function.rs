@@ -43,7 +43,8 @@ pub struct Input {
 impl Definition {
     /// Binds a call, or says why it cannot be computed exactly.
     pub fn resolve(&self, call: &Invocation) -> Result<AggregateFunction, String> {
-        let (declaration, &Invocation { dialect, args, order, phase, declared, id, .. }) = (&self.declaration, call);
+        let (declaration, &Invocation { dialect, args, order, phase, declared, id, jvm, .. }) =
+            (&self.declaration, call);
         let name = declaration.standard.first().copied().or(declaration.spark).expect("a function has a name");
         let enums = call.enums.iter().map(|value| ("distribution".to_owned(), vec![value.clone()]));
         let options = declaration.choose(&Vec::from_iter(call.options.iter().cloned().chain(enums)));
@@ -62,7 +63,7 @@ impl Definition {
             return Err(format!("{}: it takes one intermediate value", mismatch()));
         }
         let constants = Vec::from_iter((0..args.len()).map(|at| constant(at).flatten()));
-        let context = BindContext { name, dialect, args, constants: &constants, order, options, phase, declared };
+        let context = BindContext { name, dialect, args, constants: &constants, order, options, phase, declared, jvm };
         let mut implementation = (self.bind)(&context).ok_or_else(mismatch)?;
         implementation.never_null |= declaration.nulls == Nulls::Never;
         implementation.states.iter_mut().for_each(|states| states.call = id);
@@ -192,7 +193,7 @@ impl AggregateFunction {
         let mut columns = Vec::new();
         for states in all {
             states.resize(1);
-            columns.extend(states.state(0..1)?);
+            columns.extend(states.final_state(0..1)?);
         }
         self.finish(&columns)
     }

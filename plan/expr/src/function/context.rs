@@ -9,7 +9,7 @@ use farro_kernels::arrow::schema::DataType;
 use crate::expr::{Call, Expr, Literal, Outcome, Value};
 use crate::signature::{Choice, Dialect, Options};
 
-/// Evaluates the expressions that a plan leaves to Spark's own code, by calling `jvm` of our extension.
+/// Evaluates the expressions that a plan leaves to Spark's own code, by calling `jvm` or `jvm_aggregate` of our extension.
 pub trait Jvm: fmt::Debug + Send + Sync {
     /// The value of the expression that has this number, for each row of its operands.
     fn evaluate(&self, expression: i64, operands: RecordBatch) -> Outcome;

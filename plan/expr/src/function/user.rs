@@ -129,6 +129,11 @@ impl Functions {
         Self { jvm: Some(jvm), ..self }
     }
 
+    /// The JVM that it was given.
+    pub fn jvm(&self) -> Option<&Arc<dyn Jvm>> {
+        self.jvm.as_ref()
+    }
+
     /// Whether any function has this name.
     pub fn knows(&self, name: &str, dialect: super::Dialect) -> bool {
         self.added.iter().any(|function| function.name == name) || registry::find(name, dialect).is_some()

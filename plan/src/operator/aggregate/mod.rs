@@ -3,6 +3,8 @@
 //! The operator yields each group's keys and states, never results: [`Finisher`] makes those. States can be merged
 //! by another aggregation, and that one fact gives partial and final stages, spilling and `DISTINCT`.
 
+mod fallback;
+mod table;
 mod tags;
 
 use std::sync::Arc;
@@ -10,14 +12,14 @@ use std::sync::Arc;
 use farro_expr::aggregate::{AggregateFunction, States};
 use farro_kernels::arrow::array::{ArrayRef, RecordBatch};
 use farro_kernels::arrow::schema::{Field, FieldRef, Schema, SchemaRef};
-use farro_kernels::slice::aggregate::grouped::{Groups, fold};
-use farro_kernels::spark::group::GroupTable;
 use farro_kernels::spark::partition::spill_ids;
 use farro_shuffle::Partitioning;
 
+use self::table::Table;
 use self::tags::Tagged;
 use crate::exec::spill::BlockWriter;
-use crate::exec::{BoxOperator, Context, Reservation, from_iter, sequence, share};
+use crate::exec::{BoxOperator, Context, chain, from_iter, sequence, share};
+use crate::rel::SortFallback;
 use crate::{Result, batch};
 
 /// A partial aggregation hands on its groups at this many, so that its table stays in the cache.
@@ -33,20 +35,16 @@ const MAX_GROUPS: usize = 1 << 30;
 /// A spill is cut into this many partitions, and each that is still too large is cut again.
 const SPILL_PARTITIONS: u32 = 32;
 
-/// So few groups are kept even over the limit: cutting them again would cost more memory than they hold.
-const MIN_SPILLED_GROUPS: usize = 256;
-
 /// A partial aggregation that is out of memory hands on even a few groups, once their states have grown to this.
 const MIN_FLUSHED_BYTES: usize = 8 << 20;
-
-/// What a state of fixed width is taken to add to a row of the output.
-const STATE_BYTES: usize = 32;
 
 /// What to compute. The input's first columns are the keys.
 #[derive(Clone, Debug)]
 pub(crate) struct Aggregation {
     pub keys: Vec<FieldRef>,
     pub slots: Vec<Slot>,
+    /// Only [`complete`] heeds it.
+    pub sort_fallback: Option<SortFallback>,
 }
 
 /// One state for each group, and what feeds it.
@@ -106,7 +104,7 @@ impl Aggregation {
             let columns = next.by_ref().take(slot.state.state_types().len()).collect();
             Slot { state: slot.state.clone(), columns, merges: true, tag: None }
         });
-        Self { keys: self.keys.clone(), slots: slots.collect() }
+        Self { keys: self.keys.clone(), slots: slots.collect(), sort_fallback: None }
     }
 
     /// The output for a batch in which each row is taken to be a group of its own.
@@ -139,7 +137,7 @@ pub(crate) fn partial(context: Context, mut input: BoxOperator, aggregation: Arc
         if table.groups.len() as f64 > table.rows as f64 * PASS_THROUGH_RATIO {
             ungrouped_rows = table.rows * PASS_THROUGH_TABLES;
         }
-        table.into_operator().map(Some)
+        table.into_states().map(Some)
     })
 }
 
@@ -152,128 +150,46 @@ fn complete_at(context: Context, input: BoxOperator, aggregation: Arc<Aggregatio
     let mut input = Some(input);
     sequence(move || {
         let Some(mut input) = input.take() else { return Ok(None) };
-        let mut table = Table::new(&context, &aggregation)?;
-        if table.fill(&mut input, MAX_GROUPS, usize::MAX)? {
-            return table.into_operator().map(Some);
-        }
-        let mut writer = BlockWriter::spill(&context, &aggregation.schema(), Partitioning::supplied(SPILL_PARTITIONS))?;
-        let mut states =
-            crate::exec::chain(vec![table.into_operator()?, partial(context.clone(), input, aggregation.clone())]);
-        while let Some(batch) = states.next()? {
-            // Each depth has its own seed, or a partition's rows would all land together again.
-            let mut ids = vec![0; batch.num_rows()];
-            spill_ids(&batch.columns()[..aggregation.keys.len()], depth, SPILL_PARTITIONS, &mut ids)?;
-            writer.push(&batch, Some(&ids))?;
-        }
-        let (blocks, merger, context) = (writer.finish()?, Arc::new(aggregation.merger()), context.clone());
-        let merge = share(blocks.occupied(), 1, move |partition| {
-            let states = blocks.read(partition, batch::MAX_BYTES)?;
-            if depth >= MAX_DEPTH {
-                let mut table = Table::new(&context, &merger)?;
-                table.memory.raise_floor(usize::MAX);
-                table.fill(&mut { states }, usize::MAX, usize::MAX)?;
-                return table.into_operator();
-            }
-            Ok(complete_at(context.clone(), states, merger.clone(), depth + 1))
-        });
-        Ok(merge.into_iter().next())
+        let mut table = Table::new(&context, &aggregation)?.with_fallback(aggregation.sort_fallback)?;
+        let has_ended = table.fill(&mut input, MAX_GROUPS, usize::MAX)?;
+        let is_sorted = table.set_aside.is_some() && aggregation.sort_fallback.is_some_and(|each| each.orders_groups);
+        let groups =
+            if has_ended { table.into_final_states()? } else { spill(&context, table, input, &aggregation, depth)? };
+        if is_sorted { fallback::sort_by_keys(&context, groups, &aggregation).map(Some) } else { Ok(Some(groups)) }
     })
+}
+
+/// Cuts a full table and the rest of its input into partitions on disk, and then aggregates each.
+fn spill(
+    context: &Context,
+    mut table: Table,
+    input: BoxOperator,
+    aggregation: &Arc<Aggregation>,
+    depth: i64,
+) -> Result<BoxOperator> {
+    let mut writer = BlockWriter::spill(context, &aggregation.schema(), Partitioning::supplied(SPILL_PARTITIONS))?;
+    let set_aside = table.set_aside.take();
+    let states = [table.into_states()?, partial(context.clone(), input, aggregation.clone())];
+    let mut states = chain(states.into_iter().chain(set_aside).collect());
+    while let Some(batch) = states.next()? {
+        // Each depth has its own seed, or a partition's rows would all land together again.
+        let mut ids = vec![0; batch.num_rows()];
+        spill_ids(&batch.columns()[..aggregation.keys.len()], depth, SPILL_PARTITIONS, &mut ids)?;
+        writer.push(&batch, Some(&ids))?;
+    }
+    let (blocks, merger, context) = (writer.finish()?, Arc::new(aggregation.merger()), context.clone());
+    let merge = share(blocks.occupied(), 1, move |partition| {
+        let states = blocks.read(partition, batch::MAX_BYTES)?;
+        if depth >= MAX_DEPTH {
+            let mut table = Table::new(&context, &merger)?;
+            table.memory.raise_floor(usize::MAX);
+            table.fill(&mut { states }, usize::MAX, usize::MAX)?;
+            return table.into_final_states();
+        }
+        Ok(complete_at(context.clone(), states, merger.clone(), depth + 1))
+    });
+    Ok(chain(merge))
 }
 
 /// Keys that still share a partition after this many cuts hash alike under every seed, as nulls in different places do.
 const MAX_DEPTH: i64 = 6;
-
-/// The groups seen so far, and their states.
-struct Table {
-    context: Context,
-    aggregation: Arc<Aggregation>,
-    groups: GroupTable,
-    states: Vec<States>,
-    memory: Reservation,
-    /// The size of each group's largest row, once some row has been wide. Its keys and states come from its rows.
-    sizes: Vec<usize>,
-    /// How many it has taken in.
-    rows: usize,
-}
-
-impl Table {
-    fn new(context: &Context, aggregation: &Arc<Aggregation>) -> Result<Self> {
-        Ok(Self {
-            context: context.clone(),
-            aggregation: aggregation.clone(),
-            groups: GroupTable::new(
-                aggregation.keys.iter().map(|key| key.data_type().clone()),
-                context.memory.share() / 8,
-            )?,
-            states: aggregation.slots.iter().map(|slot| slot.state.clone()).collect(),
-            memory: context.working_memory(),
-            sizes: Vec::new(),
-            rows: 0,
-        })
-    }
-
-    /// Adds batches until the table is full, or the input ends, which gives true. With only a few groups it is full once
-    /// it is both out of memory and past `min_bytes`.
-    fn fill(&mut self, input: &mut BoxOperator, max_groups: usize, min_bytes: usize) -> Result<bool> {
-        let mut ids = Vec::new();
-        while let Some(batch) = input.next()? {
-            self.context.check_cancelled()?;
-            self.add(&batch, &mut ids)?;
-            let bytes = self.groups.bytes()
-                + size_of_val(&self.sizes[..])
-                + self.states.iter().map(|states| states.bytes()).sum::<usize>();
-            // Half as much again, for the moment when a part of it doubles.
-            let fits = self.memory.resize(bytes + bytes / 2);
-            if self.groups.len() >= max_groups
-                || (!fits && (self.groups.len() > MIN_SPILLED_GROUPS || bytes > min_bytes))
-            {
-                return Ok(false);
-            }
-        }
-        Ok(true)
-    }
-
-    fn add(&mut self, batch: &RecordBatch, ids: &mut Vec<u32>) -> Result<()> {
-        ids.resize(batch.num_rows(), 0);
-        let keys = &batch.columns()[..self.aggregation.keys.len()];
-        self.groups.insert(keys, ids)?;
-        let tagged = Tagged::new(&self.aggregation, batch, ids)?;
-        for (slot, states) in self.aggregation.slots.iter().zip(&mut self.states) {
-            slot.feed(states, &tagged, self.groups.len())?;
-        }
-        if let batch::RowSizes::Each(sizes) = batch::RowSizes::new(batch.columns()) {
-            self.sizes.resize(self.groups.len(), 0);
-            fold(Groups::new(ids, None)?, &mut self.sizes, |widest, row| *widest = sizes[row].max(*widest))?;
-        }
-        self.rows += batch.num_rows();
-        Ok(())
-    }
-
-    fn into_operator(self) -> Result<BoxOperator> {
-        let Self { groups, mut states, memory, mut sizes, .. } = self;
-        let (count, keys) = (groups.len(), groups.into_keys()?.with_dictionaries(batch::MAX_DICTIONARY));
-        states.iter_mut().for_each(|states| states.resize(count));
-        for more in states.iter().filter_map(|states| states.state_sizes()) {
-            sizes.resize(count, 0);
-            sizes.iter_mut().zip(more).for_each(|(size, more)| *size += more);
-        }
-        let cuts = batch::cuts((0..count).map(|group| states.len() * STATE_BYTES + sizes.get(group).unwrap_or(&0)));
-        Ok(from_iter(cuts.into_iter().map(move |groups| {
-            let _held_until_all_are_read = &memory;
-            let mut columns = keys.get(groups.clone())?;
-            for states in &states {
-                columns.extend(states.state(groups.clone())?);
-            }
-            let batch = batch::new(columns, groups.len());
-            if states.is_empty() && groups.len() == count { nulls_last(batch) } else { Ok(batch) }
-        })))
-    }
-}
-
-/// Puts distinct rows in the order of Spark's: its first hash map takes flat keys without a null, and the others follow.
-/// SQL leaves that order open, but it shows in a small result, where following it costs next to nothing.
-fn nulls_last(rows: RecordBatch) -> Result<RecordBatch> {
-    let is_flat = rows.columns().iter().all(|column| !column.data_type().is_nested());
-    let Some(whole) = batch::rows_without_nulls(rows.columns()).filter(|_| is_flat) else { return Ok(rows) };
-    batch::take_rows(&rows, [batch::positions(whole.inner())?, batch::positions(&!whole.inner())?].concat())
-}

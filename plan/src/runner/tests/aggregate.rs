@@ -20,7 +20,7 @@ fn resolve(name: &str, call: &Invocation) -> AggregateFunction {
 
 fn aggregate(input: Rel, keys: usize, grouping_sets: Vec<Vec<usize>>, measures: Vec<Measure>) -> Rel {
     let keys = (0..keys).map(|key| column(&input, key)).collect();
-    Node::Aggregate(Aggregate { input, keys, grouping_sets, measures }).into()
+    Node::Aggregate(Aggregate { input, keys, grouping_sets, measures, sort_fallback: None }).into()
 }
 
 /// A function, the column that it reads, whether it is distinct, and whether it keeps only rows whose third column is
@@ -281,7 +281,14 @@ fn an_aggregate_that_a_plan_repeats_runs_once() {
     let (mut tables, rows) = (Tables::new(), random_rows(&mut seeded(9), 500, &[40]));
     let input = bind(&mut tables, "t", &rows, &[Form::Int]);
     let keys = vec![column(&input, 0)];
-    let once: Rel = Node::Aggregate(Aggregate { input, keys, grouping_sets: Vec::new(), measures: Vec::new() }).into();
+    let once: Rel = Node::Aggregate(Aggregate {
+        input,
+        keys,
+        grouping_sets: Vec::new(),
+        measures: Vec::new(),
+        sort_fallback: None,
+    })
+    .into();
     let distinct: Vec<_> = rows.into_iter().collect::<std::collections::BTreeSet<_>>().into_iter().collect();
     let expected = sorted_lines(&to_batch(&[&distinct[..], &distinct].concat(), &[Form::Int]));
     for runner in runners() {

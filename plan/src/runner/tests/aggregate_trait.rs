@@ -78,6 +78,7 @@ const ONLY_UNDER_SPARK: &[&str] = &[
     "merge_hyperloglogs",
     "merge_bloom_filters",
     "pivot",
+    "jvm_aggregate",
 ];
 
 /// Calls `check` with every signature of every function, on each of a few types that it takes.
@@ -151,7 +152,8 @@ impl Call<'_> {
 
 fn group(input: Rel, keys: usize, function: AggregateFunction, args: Vec<Expr>) -> Rel {
     let (keys, measure) = (input.columns()[..keys].to_vec(), Measure { function, args, distinct: false, filter: None });
-    Node::Aggregate(Aggregate { input, keys, grouping_sets: Vec::new(), measures: vec![measure] }).into()
+    Node::Aggregate(Aggregate { input, keys, grouping_sets: Vec::new(), measures: vec![measure], sort_fallback: None })
+        .into()
 }
 
 fn one_thread(rel: &Rel, tables: &Tables) -> RecordBatch {
@@ -177,7 +179,13 @@ fn an_aggregate_over_a_frame_is_that_of_a_group_of_its_rows() {
             let (input, tables) = call.table(&Vec::from_iter(members), 500);
             let (function, filter) = (call.function.clone(), Some(column(&input, 1).is_null().not()));
             let measures = vec![Measure { function, args: call.args(&input), distinct: false, filter }];
-            let grouped = Aggregate { keys: vec![column(&input, 0)], input, grouping_sets: Vec::new(), measures };
+            let grouped = Aggregate {
+                keys: vec![column(&input, 0)],
+                input,
+                grouping_sets: Vec::new(),
+                measures,
+                sort_fallback: None,
+            };
             let expected = one_thread(&Node::Aggregate(grouped).into(), &tables).project(&[1]).unwrap();
 
             let (input, tables) = call.table(&rows, 7);

@@ -9,6 +9,7 @@ pub(super) mod count;
 mod count_values;
 mod digest;
 mod hyperloglog;
+mod jvm;
 mod moments;
 mod pick;
 mod pick_by;
@@ -40,6 +41,7 @@ const FAMILIES: &[fn() -> Vec<Definition>] = &[
     approx_count_distinct::definitions,
     hyperloglog::definitions,
     bloom_filter::definitions,
+    jvm::definitions,
 ];
 
 /// Every built-in aggregate function, in the manual's order.

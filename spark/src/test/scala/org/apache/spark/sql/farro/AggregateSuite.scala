@@ -17,8 +17,6 @@ class AggregateSuite extends FarroSuite {
   }
 
   override protected def settings: Map[String, String] = Map(
-    // Past this many groups Spark goes on with fresh buffers, and merges the earlier ones in last.
-    "spark.sql.objectHashAggregate.sortBased.fallbackThreshold" -> "1000000",
     // Spark's radix sort shuffles the rows of a group to make room for null keys.
     "spark.sql.sort.enableRadixSort" -> "false",
     "spark.sql.shuffle.partitions" -> "2"
@@ -40,6 +38,17 @@ class AggregateSuite extends FarroSuite {
     checkAll(of("collect_list(?)")(Awkward.All.map(_.name): _*) :+ "collect_list(s) FILTER (WHERE flag)")
     check("SELECT k, collect_list(id) FROM (SELECT * FROM t ORDER BY s, id LIMIT 300) GROUP BY k")
     check("SELECT count(DISTINCT s), sum(DISTINCT k), collect_list(i), collect_set(i) FROM t GROUP BY flag")
+  }
+
+  test("past its threshold of groups Spark merges a group's first rows last") {
+    val calls = "collect_list(id), first(id), last(id), approx_percentile(d, 0.5, 3), collect_set(i), max_by(id, k)"
+    val keys = Seq("abs(hash(id)) % 300", "string(hash(id) % 90), k", "id div 23")
+    for ((groups, key) <- keys.map(128 -> _) ++ Seq(1 -> "k", 3 -> "k", 4 -> "k", 700 -> "g", 100 -> "id div 23")) {
+      set("spark.sql.objectHashAggregate.sortBased.fallbackThreshold" -> groups)
+      check(s"SELECT $calls FROM many GROUP BY $key")
+    }
+    check("SELECT count(DISTINCT k), collect_list(id) FROM many GROUP BY g")
+    check("SELECT collect_list(id) FROM range(0, 60000, 1, 3) GROUP BY hash(id) % 9000")
   }
 
   test("sets have the order of Scala's") {
@@ -181,9 +190,9 @@ class AggregateSuite extends FarroSuite {
     assert(metric(plan, "FarroObjectHashAggregate", "spillSize") > 0)
   }
 
-  test("a few long lists are handed on in parts when memory runs out") {
+  test("a few large buffers are handed on in parts when memory runs out") {
     set(Settings.PlanMemory.key -> "4m")
-    val plan = check("SELECT hash(collect_list(id)), median(id) FROM range(0, 240000, 1, 2) GROUP BY id % 2")
+    val plan = check("SELECT median(id) FROM range(0, 240000, 1, 2) GROUP BY id % 2")
     assert(metric(plan, "FarroObjectHashAggregate", "numOutputRows") > 6)
   }
 

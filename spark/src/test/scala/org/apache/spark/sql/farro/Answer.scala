@@ -50,8 +50,9 @@ object Answer {
     def items(array: ArrayData, item: DataType) =
       Seq.tabulate(array.numElements())(text(array, _, item)).mkString("[", ", ", "]")
     (if (row.isNullAt(at)) null else row.get(at, kind), kind) match {
-      case (value: UTF8String, _)  => if (value.isValid) s"'$value'" else HexFormat.of.formatHex(value.getBytes)
-      case (value: Array[Byte], _) => HexFormat.of.formatHex(value)
+      case (_, own: UserDefinedType[_]) => text(row, at, own.sqlType)
+      case (value: UTF8String, _)       => if (value.isValid) s"'$value'" else HexFormat.of.formatHex(value.getBytes)
+      case (value: Array[Byte], _)      => HexFormat.of.formatHex(value)
       case (value: InternalRow, s: StructType) =>
         s.indices.map(at => text(value, at, s(at).dataType)).mkString("{", ", ", "}")
       case (value: ArrayData, a: ArrayType) => items(value, a.elementType)

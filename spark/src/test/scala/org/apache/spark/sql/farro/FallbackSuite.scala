@@ -41,12 +41,11 @@ class FallbackSuite extends FarroSuite {
   }
 
   test("an operator stays on Spark") {
-    val plan =
-      checkFallback(
-        "SELECT k, count(*) FROM (SELECT k FROM t EXCEPT ALL SELECT tiny FROM t) GROUP BY k",
-        "replicaterows"
-      )
-    assert(nodes(plan).containsSlice(Seq("FarroRowToColumnar", "Generate")))
+    val plan = checkFallback(
+      "SELECT count(*) FROM t WHERE id < 20 GROUP BY k, session_window(timestamp_seconds(id), '5 seconds')",
+      "MergingSessions"
+    )
+    assert(nodes(plan).containsSlice(Seq("FarroRowToColumnar", "MergingSessions")))
   }
 
   test("another format stays on Spark") {
@@ -54,13 +53,10 @@ class FallbackSuite extends FarroSuite {
     assert(names.takeRight(3) == Seq("FarroRowToColumnar", "ColumnarToRow", "Scan"))
   }
 
-  test("a collation and a type stay on Spark, with their exchanges") {
+  test("keys in a collation stay on Spark, with their exchange") {
     val collated =
       checkFallback("SELECT count(*) FROM t WHERE s IN ('a', 'A') GROUP BY s COLLATE UTF8_LCASE", "UTF8_LCASE")
     assert(nodes(collated).contains("Exchange") && nodes(collated).contains("FarroScan"))
-    val variant =
-      checkFallback("SELECT string(v) FROM (SELECT /*+ REPARTITION(3) */ CAST(k AS VARIANT) v FROM t)", "VARIANT")
-    assert(nodes(variant).contains("Exchange"))
   }
 
   test("a setting keeps an operator on Spark") {

@@ -19,6 +19,11 @@ class GeneratorSuite extends FarroSuite {
       check(s"SELECT $columns FROM t LATERAL VIEW $outer $generator g", isOrdered = true)
   }
 
+  test("EXCEPT ALL and INTERSECT ALL repeat rows") {
+    for (operation <- Seq("EXCEPT", "INTERSECT"))
+      check(s"SELECT id % 7, string(id % 2) FROM range(90) $operation ALL SELECT id % 5, string(id % 2) FROM range(40)")
+  }
+
   test("generators in a row, under a filter, a join and an aggregate") {
     val items = "t LATERAL VIEW inline(deep) a LATERAL VIEW OUTER posexplode(y) b AS p, word"
     check(s"SELECT id, x, p, word FROM $items WHERE word IS NULL OR k > 0", isOrdered = true)

@@ -3,19 +3,21 @@ package org.apache.spark.sql.farro
 import org.apache.spark.sql.execution.{ExtendedMode, SparkPlan}
 import org.apache.spark.sql.functions.udf
 
-/** Expressions that run as Spark's own code inside native operators. */
-class JvmSuite extends FarroSuite {
+abstract class JvmCallSuite extends FarroSuite {
   override protected def settings: Map[String, String] =
     Map(Settings.Strict.key -> "false", Settings.JvmExpressions.key -> "true")
 
-  override protected def prepare(): Unit = table("t", Awkward.rows(300, seed = 9))
-
-  private def checkInside(query: String, isOrdered: Boolean = false): SparkPlan = {
+  protected def checkInside(query: String, isOrdered: Boolean = false): SparkPlan = {
     val plan = check(query, isOrdered)
-    assert(nodes(plan).forall(_.matches("Farro.*|AQE.*|Subquery")), plan)
+    assert(nodes(plan).forall(_.matches("Farro.*|AQE.*|Subquery|ReusedExchange")), plan)
     assert(reasons(plan).nonEmpty && reasons(plan).forall(_.contains("a call of the JVM")))
     plan
   }
+}
+
+/** Expressions that run as Spark's own code inside native operators. */
+class JvmSuite extends JvmCallSuite {
+  override protected def prepare(): Unit = table("t", Awkward.rows(300, seed = 9))
 
   testBothWays("every operator can call the JVM") {
     checkInside("SELECT id, sin(d) + 1, sentences(s) FROM t WHERE cos(half) > 0")
@@ -37,10 +39,6 @@ class JvmSuite extends FarroSuite {
   test("values of every type cross both ways") {
     set(Settings.Exclude.key -> "If")
     checkInside(s"SELECT ${Awkward.All.map(c => s"if(k > 0, ${c.name}, NULL)").mkString(", ")} FROM t")
-  }
-
-  test("a value of a type that is not native stays inside one call") {
-    checkInside("SELECT variant_get(to_variant_object(pair), '$.y', 'string'), s COLLATE UTF8_LCASE = 'A' FROM t")
   }
 
   test("lambdas, subqueries and deep expressions run there too") {
@@ -81,6 +79,17 @@ class JvmSuite extends FarroSuite {
     spark.sql("DECLARE path = '$.a'")
     checkInside("SELECT path, s || path, get_json_object(s, path), sentences(s, path), k + length(path) FROM t")
     checkError("SELECT int(path) FROM t", "CAST_INVALID_INPUT")
+  }
+
+  test("a null comes back from an expression that is declared never to be null") {
+    checkInside("SELECT * FROM range(2) a LEFT JOIN range(2) b ON (1 IN (SELECT k FROM t WHERE k IS NULL)) IS NULL")
+  }
+
+  test("an error in generating code is raised as on Spark") {
+    checkError(
+      "SELECT from_unixtime(s, 'aa') FROM t",
+      "INCONSISTENT_BEHAVIOR_CROSS_VERSION.DATETIME_PATTERN_RECOGNITION"
+    )
   }
 
   test("an action of an RDD has the session's settings") {

@@ -7,7 +7,7 @@ import org.apache.spark.sql.columnar.CachedBatch
 import org.apache.spark.sql.execution.columnar.{DefaultCachedBatchSerializer, InMemoryTableScanExec}
 import org.apache.spark.sql.farro.Settings
 import org.apache.spark.sql.farro.jni.{Native, NativeFailure}
-import org.apache.spark.sql.farro.substrait.{refuse, unsupported, Unsupported}
+import org.apache.spark.sql.farro.substrait.{refuse, unsupported, Types, Unsupported}
 import org.apache.spark.sql.farro.task.{BatchRowsRDD, CachedBlocksRDD, Columns}
 import org.apache.spark.sql.internal.SQLConf
 import org.apache.spark.sql.vectorized.ColumnarBatch
@@ -65,6 +65,7 @@ private[farro] object FarroCacheSerializer {
   /** Throws [[Unsupported]] unless blocks can hold them. */
   def columns(schema: Seq[Attribute]): Columns = {
     refuse(schema.isEmpty, "a cache of no columns")
+    schema.foreach(column => Types.checkReadable(column.dataType))
     val described = Columns.of(schema.map(_.dataType))
     try Native.library.release(Native.library.newDecoder(described.native))
     catch { case refusal: NativeFailure => unsupported(refusal.getMessage) }

@@ -90,7 +90,7 @@ private[farro] object FarroPythonExec {
   /** A projection below it computes the arguments that are not columns. */
   def of(node: ArrowEvalPythonExec): FarroPythonExec = {
     val values = inputs(node.udfs)
-    (node.output ++ values).foreach(value => Types(value.dataType))
+    (node.output ++ values).foreach(value => Types.checkReadable(value.dataType))
     // A projection seeds these by its own partition, which a union or a coalesce makes another than the task's.
     refuse(!values.forall(_.deterministic), "an argument that is not deterministic")
     val computed = values.filterNot(_.isInstanceOf[Attribute]).map(Alias(_, "argument")())
@@ -104,7 +104,7 @@ private[farro] object FarroPythonExec {
   }
 
   def of(node: MapInBatchExec): FarroPythonExec = {
-    Seq(node.schema, node.child.schema).foreach(Types(_))
+    Seq(node.schema, node.child.schema).foreach(Types.checkReadable)
     node match {
       case MapInArrowExec(udf: PythonUDF, output, child, false, None) =>
         FarroMapInBatchExec(udf, output, PythonEvalType.SQL_MAP_ARROW_ITER_UDF, child)

@@ -1,7 +1,6 @@
 package org.apache.spark.sql.farro.plan
 
 import org.apache.spark.sql.catalyst.expressions.{Ascending, Coalesce, SortOrder}
-import org.apache.spark.sql.catalyst.expressions.aggregate._
 import org.apache.spark.sql.catalyst.plans.FullOuter
 import org.apache.spark.sql.execution._
 import org.apache.spark.sql.execution.adaptive.{AQEShuffleReadExec, QueryStageExec}
@@ -11,7 +10,7 @@ import org.apache.spark.sql.execution.exchange._
 import org.apache.spark.sql.execution.joins._
 import org.apache.spark.sql.execution.python.{ArrowEvalPythonExec, MapInBatchExec}
 import org.apache.spark.sql.execution.window.{WindowExec, WindowGroupLimitExec}
-import org.apache.spark.sql.farro.substrait.Operators
+import org.apache.spark.sql.farro.substrait.{Buffer, Operators}
 
 /** Native joins and aggregates hash where Spark's may sort. So sorts are dropped, and made again where they show. */
 private[farro] object Order {
@@ -20,7 +19,7 @@ private[farro] object Order {
   def matters(node: SparkPlan, isOrdered: Boolean): Boolean = node match {
     case _ if node.isInstanceOf[SampleExec] || !node.expressions.forall(_.deterministic) => true
     case aggregate: BaseAggregateExec                                                    =>
-      aggregate.aggregateExpressions.map(_.aggregateFunction).exists(showsOrder)
+      aggregate.aggregateExpressions.map(_.aggregateFunction).exists(Buffer.showsOrder)
     case join: ShuffledJoin                                                         => isOrdered && !isUnspecified(join)
     case top: TakeOrderedAndProjectExec                                             => Operators.isSorted(top)
     case _: SortExec                                                                => false
@@ -28,11 +27,6 @@ private[farro] object Order {
     case _: LimitExec | _: WindowExec | _: WindowGroupLimitExec | _: WriteFilesExec => true
     case _: ShuffleExchangeExec | _: BroadcastExchangeExec                          => mattersToSpark(node)
     case _                                                                          => isOrdered
-  }
-
-  private def showsOrder(function: AggregateFunction): Boolean = function match {
-    case _: First | _: Last | _: MaxMinBy | _: Collect[_] | _: Mode | _: ApproximatePercentile => true
-    case _                                                                                     => false
   }
 
   /** The same for an operator that stays on Spark. */

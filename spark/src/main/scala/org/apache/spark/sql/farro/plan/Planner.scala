@@ -17,7 +17,7 @@ import org.apache.spark.sql.execution.joins.{BroadcastHashJoinExec, BroadcastNes
 import org.apache.spark.sql.execution.python.{ArrowEvalPythonExec, MapInBatchExec}
 import org.apache.spark.sql.farro.{Settings, Shim}
 import org.apache.spark.sql.farro.plan.FarroExec.isNative
-import org.apache.spark.sql.farro.substrait.{refuseFor, unsupported, Evaluation, Operators, Scans, Types, Unsupported}
+import org.apache.spark.sql.farro.substrait.{unsupported, Evaluation, Operators, Scans, Types, Unsupported}
 import org.apache.spark.sql.internal.SQLConf
 
 /** Replaces every operator that can run natively, tags the others with their reasons, and puts steps at the borders. */
@@ -163,7 +163,7 @@ private[farro] final class Planner(conf: SQLConf) {
 
   private def checkIncluded(node: SparkPlan): Unit = Settings.exclusion(node, conf).foreach(unsupported)
 
-  private def checkTypes(node: SparkPlan): Unit = refuseFor(Types.refusals(node.output.map(_.dataType)))
+  private def checkTypes(node: SparkPlan): Unit = node.output.foreach(column => Types(column.dataType))
 
   private def checkShuffles(): Unit = {
     val env = SparkEnv.get
@@ -205,7 +205,10 @@ private[farro] final class Planner(conf: SQLConf) {
   private def asRows(node: SparkPlan): SparkPlan =
     if (isNative(node)) FarroColumnarToRowExec(node) else if (node.supportsRowBased) node else ColumnarToRowExec(node)
 
-  private def asColumns(node: SparkPlan): SparkPlan = if (node.supportsColumnar) node else RowToColumnarExec(node)
+  /** Spark's vectors hold opaque values otherwise than its rows do. */
+  private def asColumns(node: SparkPlan): SparkPlan =
+    if (node.supportsColumnar && !(isNative(node) && Types.isOpaque(node.schema))) node
+    else RowToColumnarExec(asRows(node))
 
   private def asNative(node: SparkPlan): SparkPlan =
     if (isNative(node) || FarroExec.source(node).isInstanceOf[FarroBroadcastExchangeExec]) node

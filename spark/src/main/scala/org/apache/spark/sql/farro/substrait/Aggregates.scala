@@ -2,8 +2,10 @@ package org.apache.spark.sql.farro.substrait
 
 import scala.collection.mutable
 import scala.jdk.CollectionConverters._
+import scala.util.{Failure, Try}
 
-import io.substrait.proto.{AggregateFunction => WrittenFunction, AggregateRel}
+import com.google.protobuf.{Any => Detail, ByteString, CodedOutputStream}
+import io.substrait.proto.{AdvancedExtension, AggregateFunction => WrittenFunction, AggregateRel}
 import io.substrait.proto.AggregationPhase.{
   AGGREGATION_PHASE_INITIAL_TO_INTERMEDIATE,
   AGGREGATION_PHASE_INITIAL_TO_RESULT
@@ -11,8 +13,9 @@ import io.substrait.proto.AggregationPhase.{
 
 import org.apache.spark.sql.catalyst.expressions._
 import org.apache.spark.sql.catalyst.expressions.aggregate._
-import org.apache.spark.sql.execution.aggregate.BaseAggregateExec
+import org.apache.spark.sql.execution.aggregate.{BaseAggregateExec, ObjectHashAggregateExec}
 import org.apache.spark.sql.farro.substrait.Buffer.merges
+import org.apache.spark.sql.internal.SQLConf
 import org.apache.spark.sql.types._
 
 /**
@@ -35,17 +38,17 @@ private[farro] final class Aggregates(plan: PlanBuilder, node: BaseAggregateExec
 
   private val yieldsResults = functions.exists(function => function.mode == Final || function.mode == Complete)
 
+  private var callsJvm = false
+
   /** Whether a group may come out more than once. A sum of floats would then be rounded otherwise than Spark's. */
-  private val isPartial = node.requiredChildDistributionExpressions.isEmpty && keys.nonEmpty && !yieldsResults &&
-    functions.map(_.aggregateFunction).forall {
-      // It would have a second first row, which Spark does not evaluate.
-      case first: First                                            => !Evaluation.canFail(first.child)
-      case _: Min | _: Max | _: Last | _: MaxMinBy | _: PivotFirst => true
-      // How their values are divided among buffers shows in their results.
-      case _: CollectSet | _: ApproximatePercentile => false
-      case mode: Mode                               => !CollectionBuffers.followsHashMap(mode)
-      case other                                    => !other.aggBufferAttributes.exists(_.dataType == DoubleType)
-    }
+  private def isPartial =
+    node.requiredChildDistributionExpressions.isEmpty && keys.nonEmpty && !yieldsResults && !callsJvm && !followsSparksOrder &&
+      functions.map(_.aggregateFunction).forall {
+        // It would have a second first row, which Spark does not evaluate.
+        case first: First                                            => !Evaluation.canFail(first.child)
+        case _: Min | _: Max | _: Last | _: MaxMinBy | _: PivotFirst => true
+        case other => !other.aggBufferAttributes.exists(_.dataType == DoubleType)
+      }
 
   /** In an `UnsafeRow`, a decimal sum turns null for good once it overflows. Elsewhere only its end is checked. */
   private val checksEachRow =
@@ -67,12 +70,35 @@ private[farro] final class Aggregates(plan: PlanBuilder, node: BaseAggregateExec
     })
   }
 
+  /** A function's native form, or else Spark's own code for it. */
+  private def parts(aggregate: AggregateExpression): Buffer.Parts =
+    (Try(new Buffer(aggregate, this, yieldsResults, checksEachRow).parts), aggregate.aggregateFunction) match {
+      case (Failure(refusal: Unsupported), function: ImperativeAggregate) =>
+        callsJvm = true
+        JvmAggregate.parts(plan, expressions, this)(aggregate, function, refusal.reason)
+      case (native, _) => native.get
+    }
+
+  private def followsSparksOrder: Boolean = node.isInstanceOf[ObjectHashAggregateExec] &&
+    (callsJvm || functions.map(_.aggregateFunction).exists(Buffer.showsOrder))
+
+  /** The message that `SortFallback` is in the library. */
+  private def sortFallback: AdvancedExtension.Builder = {
+    val bytes = ByteString.newOutput
+    val fields = CodedOutputStream.newInstance(bytes)
+    fields.writeUInt32(1, SQLConf.get.objectAggSortBasedFallbackThreshold.max(1))
+    fields.writeBool(2, !yieldsResults)
+    fields.flush()
+    val hint = Detail.newBuilder.setTypeUrl("type.googleapis.com/farro.SortFallback").setValue(bytes.toByteString)
+    AdvancedExtension.newBuilder.addOptimization(hint)
+  }
+
   def relation: Relation = {
     if (node.isStreaming) unsupported("a streaming aggregate")
     refuse(yieldsResults && showsUnscaledDigits, "an approximate percentile of decimals in more than arithmetic")
     val buffers = functions.map { function =>
       val filter = function.filter.map(Evaluation.conjuncts(_, node).reduce(And))
-      new Buffer(function.copy(filter = filter), this, yieldsResults, checksEachRow)
+      parts(function.copy(filter = filter))
     }
     // Only a measure can mark an aggregate as partial, and Substrait has none without keys or measures.
     if (measures.isEmpty && (isPartial || keys.isEmpty)) count(Nil, None)
@@ -81,6 +107,7 @@ private[farro] final class Aggregates(plan: PlanBuilder, node: BaseAggregateExec
       .addAllMeasures(measures.keys.toSeq.map { case (call, filter) => written(call, filter) }.asJava)
       .addAllGroupingExpressions(expressions.all(node.groupingExpressions))
       .addGroupings(AggregateRel.Grouping.newBuilder.addAllExpressionReferences(keys.indices.map(Int.box).asJava))
+    if (followsSparksOrder) aggregate.setAdvancedExtension(sortFallback)
     val grouped = Relation(keys ++ measures.values)((rel, common) => rel.setAggregate(aggregate.setCommon(common)))
     if (functions.nonEmpty && !yieldsResults)
       Operators.project(plan, grouped, keys ++ buffers.flatMap(_.values), node.output)

@@ -59,15 +59,12 @@ private[farro] final class Buffer(
     s"aggregate ${function.prettyName}, whose argument Spark would interpret"
   )
 
-  private val parts = {
+  val parts: Buffer.Parts = {
     def described = s"aggregate ${function.prettyName}(${function.children.map(_.dataType.sql).mkString(", ")})"
+    refuse(function.children.exists(value => Types.isOpaque(value.dataType)), described)
     val entry = Buffer.entries.find(_.kind == function.getClass).getOrElse(unsupported(described))
     entry.parts(this).getOrElse(unsupported(s"$described; covered are: ${entry.limits}"))
   }
-
-  def values: Seq[Expression] = parts.values
-
-  def result: Expression = parts.result
 }
 
 private[farro] object Buffer {
@@ -105,6 +102,12 @@ private[farro] object Buffer {
     CollectionBuffers.entries,
     SketchBuffers.entries
   ).flatten
+
+  /** Whether its result may depend on the order of its rows, or on how they are divided among buffers. */
+  def showsOrder(function: AggregateFunction): Boolean = function match {
+    case _: First | _: Last | _: MaxMinBy | _: Collect[_] | _: Mode | _: ApproximatePercentile => true
+    case _ => !entries.exists(_.kind == function.getClass)
+  }
 
   def hasMaps(dataType: DataType): Boolean = dataType.existsRecursively(_.isInstanceOf[MapType])
 

@@ -27,6 +27,12 @@ private[farro] final class Expressions(plan: PlanBuilder, input: Seq[Attribute])
 
   /** Its native form, or else a call of Spark's own code. The plan's planner decides whether it may have those. */
   def apply(expression: Expression): Written = {
+    Types.checkReadable(expression.dataType)
+    carried(expression)
+  }
+
+  /** The same for a value that is only passed on, so that its type may be opaque. */
+  def carried(expression: Expression): Written = {
     val before = plan.jvmCalls
     try native(expression)
     catch {
@@ -38,7 +44,7 @@ private[farro] final class Expressions(plan: PlanBuilder, input: Seq[Attribute])
 
   private var mayCallJvm = true
 
-  private def isNative(expression: Expression): Boolean = {
+  def isNative(expression: Expression): Boolean = {
     mayCallJvm = false
     try accepts(native(expression) != null)
     finally mayCallJvm = true
@@ -49,6 +55,10 @@ private[farro] final class Expressions(plan: PlanBuilder, input: Seq[Attribute])
     // A leaf is always let in, since the call of Spark's code for the rest has columns and constants.
     refuse(depth >= Expressions.MaxDepth && expression.children.nonEmpty, Expressions.TooDeep)
     Types(expression.dataType)
+    if (!Expressions.onlyCarries(expression)) {
+      val values = expression +: expression.children.filterNot(_.foldable)
+      refuse(values.exists(value => Types.isOpaque(value.dataType)), Functions.described(expression))
+    }
     depth += 1
     val written =
       try translate(expression).build
@@ -73,7 +83,10 @@ private[farro] final class Expressions(plan: PlanBuilder, input: Seq[Attribute])
   def anchor(call: Call): Int = plan.anchor(call.function, call.children.map(_.dataType), call.replay)
 
   def arguments(call: Call): JavaList[FunctionArgument] =
-    call.children.map(child => FunctionArgument.newBuilder.setValue(argument(child)).build).asJava
+    call.children.map { child =>
+      val value = if (Expressions.onlyCarries(call)) carried(child) else argument(child)
+      FunctionArgument.newBuilder.setValue(value).build
+    }.asJava
 
   /** A lambda is no expression by itself. */
   private def argument(value: Expression): Written = value match {
@@ -136,16 +149,18 @@ private[farro] final class Expressions(plan: PlanBuilder, input: Seq[Attribute])
       case part @ GetStructField(_: ExecutedSubquery, _, _) if !plan.isDryRun =>
         translate(Literal(part.eval(), part.dataType))
       case SparkPartitionID()        => written.setDynamicParameter(plan.partitionId)
-      case part: GetStructField      => written.setSelection(field(part.ordinal).setExpression(apply(part.child)))
+      case part: GetStructField      => written.setSelection(field(part.ordinal).setExpression(carried(part.child)))
       case struct: CreateNamedStruct =>
-        written.setNested(Nested.newBuilder.setStruct(Nested.Struct.newBuilder.addAllFields(all(struct.valExprs))))
+        written.setNested(
+          Nested.newBuilder.setStruct(Nested.Struct.newBuilder.addAllFields(struct.valExprs.map(carried).asJava))
+        )
       case CreateArray(items, _) if items.nonEmpty =>
-        written.setNested(Nested.newBuilder.setList(Nested.List.newBuilder.addAllValues(all(items))))
+        written.setNested(Nested.newBuilder.setList(Nested.List.newBuilder.addAllValues(items.map(carried).asJava)))
       case CaseWhen(branches, otherwise) =>
         val cases = IfThen.newBuilder
         for ((test, result) <- branches)
-          cases.addIfs(IfThen.IfClause.newBuilder.setIf(apply(test)).setThen(apply(result)))
-        otherwise.foreach(result => cases.setElse(apply(result)))
+          cases.addIfs(IfThen.IfClause.newBuilder.setIf(apply(test)).setThen(carried(result)))
+        otherwise.foreach(result => cases.setElse(carried(result)))
         written.setIfThen(cases)
       case In(value, list) if list.nonEmpty =>
         written.setSingularOrList(SingularOrList.newBuilder.setValue(apply(value)).addAllOptions(all(list)))
@@ -159,8 +174,8 @@ private[farro] final class Expressions(plan: PlanBuilder, input: Seq[Attribute])
         )
       case rare: Undecided            => translate(rare.number(plan))
       case raise: Raise               => translate(raise.call)
-      case Alias(child, _)            => apply(child).toBuilder
-      case tag: TaggingExpression     => apply(tag.child).toBuilder
+      case Alias(child, _)            => carried(child).toBuilder
+      case tag: TaggingExpression     => carried(tag.child).toBuilder
       case NormalizeNaNAndZero(child) => translate(Call(Function.spark("normalize:any"), Seq(child), child.dataType))
       case other                      => translate(Functions.lower(other))
     }
@@ -169,6 +184,17 @@ private[farro] final class Expressions(plan: PlanBuilder, input: Seq[Attribute])
 
 private[farro] object Expressions {
   def long(value: Long): Written = Written.newBuilder.setLiteral(Literals(value, LongType)).build
+
+  /** Whether it passes its operands' values on without reading them, or has Spark's code read them. */
+  private def onlyCarries(expression: Expression): Boolean = expression match {
+    case _: Attribute | _: Literal | _: Alias | _: TaggingExpression | _: ExecutedSubquery             => true
+    case _: GetStructField | _: CreateNamedStruct | _: CreateArray | _: If | _: CaseWhen | _: Coalesce => true
+    case _: IsNull | _: IsNotNull                                                                      => true
+    case call: Call => CarryingFunctions(call.function.name.takeWhile(_ != ':'))
+    case _          => false
+  }
+
+  private val CarryingFunctions = Set("is_null", "is_not_null", "coalesce", "fails", "jvm", "jvm_aggregate")
 
   /** Native code evaluates an expression by recursion, on the stack of the task's thread. */
   private val MaxDepth = 100

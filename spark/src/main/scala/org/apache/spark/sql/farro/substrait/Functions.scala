@@ -55,14 +55,16 @@ private[farro] object Functions {
   def about(e: Expression): Seq[Entry[_]] = byClass.getOrElse(e.getClass, Nil).filter(_.subject.includes(e))
 
   def lower(e: Expression): Expression = {
-    def described = s"expression ${name(e)}(${Entry.operands(e).map(_.dataType.sql).mkString(", ")})"
     val lines = about(e)
-    refuse(lines.isEmpty, described)
+    refuse(lines.isEmpty, described(e))
     // An expression takes the place in the query that its errors quote from the thread that makes it.
     CurrentOrigin.withOrigin(e.origin)(lines.iterator.flatMap(_(e)).nextOption()).getOrElse {
-      unsupported(s"$described as ${e.dataType.sql}; covered are: ${lines.map(_.limits).mkString("; ")}")
+      unsupported(s"${described(e)} as ${e.dataType.sql}; covered are: ${lines.map(_.limits).mkString("; ")}")
     }
   }
+
+  def described(e: Expression): String =
+    s"expression ${name(e)}(${Entry.operands(e).map(_.dataType.sql).mkString(", ")})"
 
   /** Spark turns many functions into calls of methods, which it names after them. */
   private def name(e: Expression): String = {
@@ -72,6 +74,7 @@ private[farro] object Functions {
       case Invoke(Literal(target, _), "evaluate", _, _, _, _, _, _) =>
         words(target.getClass.getSimpleName.stripSuffix("Evaluator"))
       case udf: ScalaUDF => udf.name
+      case call: Call    => call.function.name.takeWhile(_ != ':')
       case _             => e.prettyName.toLowerCase(Locale.ROOT)
     }
   }

@@ -5,10 +5,10 @@ import java.util.concurrent.atomic.AtomicLong
 import scala.collection.mutable
 import scala.util.Try
 
-import org.apache.spark.SparkEnv
+import org.apache.spark.{SparkEnv, SparkThrowable}
 import org.apache.spark.sql.catalyst.expressions._
-import org.apache.spark.sql.catalyst.expressions.aggregate.AggregateFunction
-import org.apache.spark.sql.catalyst.expressions.codegen.CodegenFallback
+import org.apache.spark.sql.catalyst.expressions.aggregate.{AggregateFunction, ImperativeAggregate}
+import org.apache.spark.sql.catalyst.expressions.codegen.{CodegenContext, CodegenFallback}
 import org.apache.spark.sql.catalyst.trees.LeafLike
 import org.apache.spark.sql.execution.{ScalarSubquery => ExecutedSubquery}
 import org.apache.spark.sql.types.{DataType, LongType, StringType}
@@ -49,12 +49,27 @@ private[farro] final case class Undecided(bound: Expression) extends Unevaluable
 private[farro] object JvmCall {
   private[substrait] val ids = new AtomicLong
 
-  /**
-   * Adds the call for `root` to the plan, or refuses for `reason` if Spark cannot evaluate it on a row either.
-   *
-   * A part of it becomes an operand if it `isNative`, and nothing would show on which rows it is evaluated.
-   */
+  /** Adds the call for `root` to the plan, or refuses for `reason` if Spark cannot evaluate it on a row either. */
   def add(plan: PlanBuilder, root: Expression, reason: String)(isNative: Expression => Boolean): JvmCall = {
+    val (bound, operands) = bind(plan, root, reason)(isNative)
+    // Such an error, as for a bad pattern, fails a compiled stage before its first row, and any other only on a row.
+    refuse(
+      plan.isDryRun && Try(bound.genCode(new CodegenContext)).failed.toOption.exists(_.isInstanceOf[SparkThrowable]),
+      reason
+    )
+    val equal = plan.jvmCalls.find(other => bound.deterministic && other.bound == bound && other.operands == operands)
+    val call = JvmCall(equal.fold(ids.incrementAndGet())(_.id), bound, operands, reason)
+    plan.jvmCalls :+= call
+    call
+  }
+
+  /**
+   * `root` on a row of its operands, and those. A part of it becomes an operand if it `isNative`, and nothing would show
+   * on which rows it is evaluated.
+   */
+  def bind(plan: PlanBuilder, root: Expression, reason: String)(
+      isNative: Expression => Boolean
+  ): (Expression, Seq[Expression]) = {
     val operands = mutable.ArrayBuffer.empty[Expression]
     val variables = root.collect { case lambda: LambdaFunction => lambda.arguments.map(_.exprId) }.flatten.toSet
     def readsVariable(part: Expression) =
@@ -71,16 +86,14 @@ private[farro] object JvmCall {
       case _                                                            => within(part, isAlwaysRead)
     }
     def within(part: Expression, isAlwaysRead: Boolean): Expression = part match {
-      case _: Unevaluable | _: AggregateFunction => unsupported(reason)
-      case _                                     => part.mapChildren(bind(_, isAlwaysRead && readsAllChildren(part)))
+      case _: Unevaluable                                                                    => unsupported(reason)
+      case _: AggregateFunction if (part ne root) || !part.isInstanceOf[ImperativeAggregate] => unsupported(reason)
+      case _ => part.mapChildren(bind(_, isAlwaysRead && readsAllChildren(part)))
     }
     val bound = Literals.withoutVariables(within(root, isAlwaysRead = true))
     // Spark's compiled stages send only their code, and the objects that it refers to.
     refuse(plan.isDryRun && Try(SparkEnv.get.closureSerializer.newInstance().serialize(bound)).isFailure, reason)
-    val equal = plan.jvmCalls.find(other => bound.deterministic && other.bound == bound && other.operands == operands)
-    val call = JvmCall(equal.fold(ids.incrementAndGet())(_.id), bound, operands.toList, reason)
-    plan.jvmCalls :+= call
-    call
+    (bound, operands.toList)
   }
 
   private def readsAllChildren(expression: Expression): Boolean =

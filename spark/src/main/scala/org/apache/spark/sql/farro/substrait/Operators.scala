@@ -1,5 +1,7 @@
 package org.apache.spark.sql.farro.substrait
 
+import scala.jdk.CollectionConverters._
+
 import com.google.protobuf.{Any => Detail}
 import io.substrait.proto.{ExpandRel, ExtensionSingleRel, FetchRel, FilterRel, ProjectRel, SortRel}
 
@@ -28,6 +30,10 @@ private[farro] object Operators {
     case ExpandExec(projections, output, _) => expand(plan, inputs.head, projections, output)
     case _: HashAggregateExec | _: ObjectHashAggregateExec | _: SortAggregateExec =>
       new Aggregates(plan, node.asInstanceOf[BaseAggregateExec], inputs.head).relation
+    case GenerateExec(ReplicateRows(count +: values), carried, false, _, _) =>
+      val rows =
+        project(plan, inputs.head, carried ++ values :+ count, node.output :+ Alias(count, "count")().toAttribute)
+      repeat(plan, rows, rows.output.last).emit(node.output.indices, node.output)
     case generate: GenerateExec => Generators.relation(plan, generate, inputs.head)
     case window: WindowExec     =>
       new Windows(plan, inputs.head, window.partitionSpec, window.orderSpec)
@@ -66,7 +72,8 @@ private[farro] object Operators {
       "random values beside an array of any length"
     )
     val expressions = new Expressions(plan, input.output)
-    val project = ProjectRel.newBuilder.setInput(input.toProto).addAllExpressions(expressions.all(columns))
+    val project =
+      ProjectRel.newBuilder.setInput(input.toProto).addAllExpressions(columns.map(expressions.carried).asJava)
     Relation(input.output ++ output)((rel, common) => rel.setProject(project.setCommon(common)))
       .emit(columns.indices.map(_ + input.output.size), output)
   }
@@ -89,7 +96,7 @@ private[farro] object Operators {
     refuse(output.isEmpty, "an expansion into no columns")
     val (expressions, expand) = (new Expressions(plan, input.output), ExpandRel.newBuilder.setInput(input.toProto))
     for (values <- rows.transpose) {
-      val column = ExpandRel.SwitchingField.newBuilder.addAllDuplicates(expressions.all(values))
+      val column = ExpandRel.SwitchingField.newBuilder.addAllDuplicates(values.map(expressions.carried).asJava)
       expand.addFields(ExpandRel.ExpandField.newBuilder.setSwitchingField(column))
     }
     Relation(output)((rel, common) => rel.setExpand(expand.setCommon(common))).emit(output.indices, output)

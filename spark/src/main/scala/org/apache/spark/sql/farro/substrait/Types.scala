@@ -16,19 +16,36 @@ private[farro] object Types {
   /** The precision of timestamps. */
   val Micros = 6
 
-  /** The type that is stored and hashed alike, and that the native side knows. A string need not be UTF-8. */
+  /**
+   * Whether native operators only carry its values, in the form that they have in Spark's rows. To compare, hash or read
+   * them is left to Spark's code.
+   */
+  def isOpaque(dataType: DataType): Boolean = dataType.existsRecursively {
+    case text: StringType => text != StringType
+    case VariantType | CalendarIntervalType | _: GeometryType | _: GeographyType | _: UserDefinedType[_] => true
+    case _                                                                                               => false
+  }
+
+  /** The type that is stored alike, and that the native side knows. A string need not be UTF-8. */
   def stored(dataType: DataType): DataType = dataType match {
-    case StringType                                      => BinaryType
-    case _: YearMonthIntervalType                        => IntegerType
-    case _: DayTimeIntervalType | _: TimeType | NullType => LongType
-    case other                                           => other
+    case _: StringType | VariantType | CalendarIntervalType | _: GeometryType | _: GeographyType => BinaryType
+    case own: UserDefinedType[_]                                                                 => stored(own.sqlType)
+    case _: YearMonthIntervalType                                                                => IntegerType
+    case _: DayTimeIntervalType | _: TimeType | NullType                                         => LongType
+    case other                                                                                   => other
   }
 
   /** All are nullable, since Spark's promise that a value is not null is not always kept. */
   def apply(dataType: DataType): Type = described(dataType)._2.build
 
-  /** The reason for each of these that has no native form. */
-  def refusals(types: Seq[DataType]): Seq[String] = types.flatMap(dataType => refusal(apply(dataType)))
+  /** Refuses a type whose values native code cannot read. */
+  def checkReadable(dataType: DataType): Unit = {
+    refuse(isOpaque(dataType), s"type ${dataType.sql}")
+    apply(dataType)
+  }
+
+  /** The reason for each of these whose values it cannot read. */
+  def refusals(types: Seq[DataType]): Seq[String] = types.flatMap(dataType => refusal(checkReadable(dataType)))
 
   /** Its name in a function's signature. */
   def shortName(dataType: DataType): String = described(dataType)._1
@@ -77,10 +94,11 @@ private[farro] object Types {
   /** Columns of these types with all fields named by their position, as they are wherever batches are handed on. */
   def positional(types: Seq[DataType]): StructType = {
     def renamed(dataType: DataType): DataType = dataType match {
-      case s: StructType => positional(s.map(_.dataType))
-      case a: ArrayType  => ArrayType(renamed(a.elementType))
-      case m: MapType    => MapType(renamed(m.keyType), renamed(m.valueType))
-      case other         => other
+      case s: StructType           => positional(s.map(_.dataType))
+      case a: ArrayType            => ArrayType(renamed(a.elementType))
+      case m: MapType              => MapType(renamed(m.keyType), renamed(m.valueType))
+      case own: UserDefinedType[_] => renamed(own.sqlType)
+      case other                   => other
     }
     StructType(types.zipWithIndex.map { case (dataType, index) => StructField(s"c$index", renamed(dataType)) })
   }

@@ -127,7 +127,7 @@ private[farro] final class Windows(
     private def aggregated(aggregate: AggregateExpression): Expression = {
       def result(function: Expression) = {
         val changed = aggregate.copy(aggregateFunction = function.asInstanceOf[AggregateFunction])
-        new Buffer(changed, this, yieldsResults = true, checksEachRow = false).result
+        new Buffer(changed, this, yieldsResults = true, checksEachRow = false).parts.result
       }
       val function = aggregate.aggregateFunction
       def of(input: Expression) = result(function.withNewChildren(Seq(input)))

@@ -6,6 +6,7 @@ import org.apache.spark.{Partition, TaskContext}
 import org.apache.spark.rdd.RDD
 import org.apache.spark.sql.catalyst.InternalRow
 import org.apache.spark.sql.farro.Shim
+import org.apache.spark.sql.farro.substrait.Types
 import org.apache.spark.sql.vectorized.ColumnarBatch
 
 /** The rows of native batches. Spark's cache and `toArrow` can only ask a plan for rows, and get the batches from this. */
@@ -46,8 +47,9 @@ private final class BatchRows(batches: Iterator[ColumnarBatch], columns: Columns
 
   /** What `made` would yield, if it is Spark's writer of Arrow messages and has yet to read these very rows. */
   private def asArrow(made: Iterator[_]): Option[Iterator[Array[Byte]]] =
-    Shim.arrowOutput(made, this).filter(_ => rows == null).map { case (schema, maxRows) =>
-      ArrowMessages.of(new ResizedBatches(batches, columns, maxRows, Long.MaxValue), schema, asStruct = false)
+    Shim.arrowOutput(made, this).filter(_ => rows == null && !columns.types.exists(Types.isOpaque)).map {
+      case (schema, maxRows) =>
+        ArrowMessages.of(new ResizedBatches(batches, columns, maxRows, Long.MaxValue), schema, asStruct = false)
     }
 }
 

@@ -4,23 +4,20 @@ import scala.collection.mutable
 import scala.util.control.NonFatal
 
 import org.apache.spark.TaskContext
-import org.apache.spark.sql.catalyst.expressions.UnsafeProjection
+import org.apache.spark.sql.catalyst.InternalRow
+import org.apache.spark.sql.catalyst.expressions.{Expression, KnownNullable, UnsafeProjection}
 import org.apache.spark.sql.farro.jni.{Evaluator, Native}
+import org.apache.spark.sql.farro.memory.MemoryLimits
 import org.apache.spark.sql.farro.serialization.Deferred
-import org.apache.spark.sql.farro.substrait.JvmCall
+import org.apache.spark.sql.farro.substrait.{AggregateStep, JvmCall}
 import org.apache.spark.sql.internal.SQLConf
 
 /** A [[JvmCall]] as a task gets it. */
 private[farro] final class JvmExpression(call: JvmCall) extends Serializable {
-  private val bound = call.bound
+  val bound: Expression = call.bound
   val operands: Columns = Columns.of(call.operands.map(_.dataType))
   val result: Columns = Columns.of(Seq(bound.dataType))
 
-  def compile(partition: Int): UnsafeProjection = {
-    val projection = UnsafeProjection.create(Seq(bound.freshCopyIfContainsStatefulExpression()))
-    projection.initialize(partition)
-    projection
-  }
 }
 
 /**
@@ -40,14 +37,31 @@ private[farro] final class JvmEvaluator(
     conf
   }
 
-  private val compiled = mutable.LongMap.empty[UnsafeProjection]
+  private val compiled = mutable.LongMap.empty[InternalRow => InternalRow]
+  private val aggregates = mutable.LongMap.empty[JvmBuffers]
+
+  /** The tasks' aggregates have an eighth of the heap between them. */
+  private def heapShare: Long =
+    Runtime.getRuntime.maxMemory / 8 / (MemoryLimits.current.cores / task.cpus()).max(1) / aggregates.size
+
+  private def compile(bound: Expression): InternalRow => InternalRow = bound match {
+    case step: AggregateStep =>
+      aggregates
+        .getOrElseUpdate(step.aggregate, new JvmBuffers(step.function, () => heapShare))
+        .compile(step)
+    case _ =>
+      // Some yield a null that they deny, and Spark's code around them would see it.
+      val projection = UnsafeProjection.create(Seq(KnownNullable(bound.freshCopyIfContainsStatefulExpression())))
+      projection.initialize(partition)
+      projection
+  }
 
   /** What an expression last threw. */
   var failure: Throwable = _
 
   override def evaluate(id: Long, operands: Long): Long = SQLConf.withExistingConf(conf) {
     val expression = expressions(id)
-    val projection = compiled.getOrElseUpdate(id, expression.compile(partition))
+    val projection = compiled.getOrElseUpdate(id, compile(expression.bound))
     val rows = Rows.of(operands, Native.library.rowCount(operands), expression.operands)
     val results = new Rows.Packer(expression.result)
     try {

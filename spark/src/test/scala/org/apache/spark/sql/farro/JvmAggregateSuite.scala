@@ -1,0 +1,86 @@
+package org.apache.spark.sql.farro
+
+import org.scalatest.tagobjects.Slow
+
+import org.apache.spark.sql.{Encoder, Encoders}
+import org.apache.spark.sql.expressions.Aggregator
+import org.apache.spark.sql.functions.udaf
+
+/** Its result shows every row, their order, and each merge. */
+object Trace extends Aggregator[java.lang.Long, String, String] {
+  override def zero: String = ""
+  override def reduce(trace: String, id: java.lang.Long): String = s"$trace ${if (id == null) "-" else 6000 / (id + 1)}"
+  override def merge(trace: String, other: String): String = s"($trace|$other)"
+  override def finish(trace: String): String = trace
+  override def bufferEncoder: Encoder[String] = Encoders.STRING
+  override def outputEncoder: Encoder[String] = Encoders.STRING
+}
+
+/** Aggregate functions that run as Spark's own code inside the native operator. */
+class JvmAggregateSuite extends JvmCallSuite {
+  override protected def prepare(): Unit = {
+    table("t", Awkward.rows(300, seed = 21))
+    table(
+      "many",
+      "SELECT id, int(id % 3) AS k, abs(hash(id)) % 700 AS g, hash(id) % 500 AS i FROM range(0, 12000, 1, 2)"
+    )
+  }
+
+  override protected def beforeEach(): Unit = {
+    super.beforeEach()
+    spark.udf.register("trace", udaf(Trace))
+  }
+
+  private val sketches =
+    """hll_sketch_estimate(hll_sketch_agg(i)), theta_sketch_agg(id, 5), count_min_sketch(i, 0.1D, 0.9D, 1), approx_top_k(i),
+      |histogram_numeric(i, 4), md5(bitmap_construct_agg(id)), count(*), sum(id)""".stripMargin
+
+  test("sketches stand beside native measures") {
+    for (rest <- Seq("", "WHERE id < 0", "GROUP BY k", "GROUP BY g", "GROUP BY ROLLUP(k)"))
+      checkInside(s"SELECT $sketches FROM many $rest")
+  }
+
+  test("a user's function meets Spark's rows in Spark's order, nulls included") {
+    for (rest <- Seq("", "GROUP BY k", "GROUP BY g"))
+      checkInside(s"SELECT trace(nullif(id, 5)), trace(id) FILTER (WHERE i > 0), trace(1), first(id) FROM many $rest")
+    checkInside("SELECT trace(id + (SELECT max(k) FROM many)) FROM many WHERE id < 99")
+    checkInside(
+      "SELECT count(DISTINCT k), theta_sketch_agg(i), size(collect_set(DISTINCT binary(string(k)))) FROM many"
+    )
+  }
+
+  test("it takes the uses that a native function refuses") {
+    checkInside("SELECT k, size(collect_set(bytes)), mode(array(k)) FROM t GROUP BY k")
+  }
+
+  test("its errors are Spark's") {
+    checkError("SELECT k, bitmap_construct_agg(id * 9) FROM many GROUP BY k", "INVALID_BITMAP_POSITION")
+    assert(
+      intercept[Exception](spark.sql("SELECT trace(id - 50) FROM many").collect()).getCause
+        .isInstanceOf[ArithmeticException]
+    )
+    checkInside("SELECT trace(id - 50) FILTER (WHERE id > 50) FROM many")
+  }
+
+  test("buffers spill when they outgrow their share of the heap", Slow) {
+    val counts =
+      "SELECT id % 70000 g, bitmap_count(bitmap_construct_agg(id % 11)) n FROM range(0, 140000, 1, 1) GROUP BY 1"
+    assert(metric(checkInside(s"SELECT sum(n * g) FROM ($counts)"), "FarroSortAggregate", "spillSize") > 0)
+  }
+
+  test("buffers spill with their groups") {
+    set(Settings.PlanMemory.key -> "64k")
+    val plan = checkInside(
+      "SELECT id % 9000, hll_sketch_estimate(hll_sketch_agg(i)), sort_array(collect_list(id)) FROM many GROUP BY 1"
+    )
+    assert(metric(plan, "FarroObjectHashAggregate", "spillSize") > 0)
+  }
+
+  test("a function whose empty buffer is large keeps its operator on Spark") {
+    assert(
+      nodes(check("SELECT k, count_min_sketch(i, 0.0001D, 0.9D, 1) FROM many GROUP BY k")).contains(
+        "ObjectHashAggregate"
+      )
+    )
+  }
+}
