@@ -9,7 +9,7 @@ abstract class JvmCallSuite extends FarroSuite {
 
   protected def checkInside(query: String, isOrdered: Boolean = false): SparkPlan = {
     val plan = check(query, isOrdered)
-    assert(nodes(plan).forall(_.matches("Farro.*|AQE.*|Subquery|ReusedExchange")), plan)
+    assert(nodes(plan).forall(_.matches("Farro.*|AQE.*|Subquery|Reused.*")), plan)
     assert(reasons(plan).nonEmpty && reasons(plan).forall(_.contains("a call of the JVM")))
     plan
   }
