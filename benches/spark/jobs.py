@@ -24,6 +24,15 @@ def generate(spark: SparkSession, folder: Path, rows: int) -> None:
     for name, text in statements("tables.sql").items():
         sql = re.sub(r"pick\(([^,]+, \d+), ([^)]+)\)", r"int(pmod(xxhash64(\1), \2))", text)
         spark.sql(sql.replace("{rows}", f"{rows}L")).write.parquet(str(folder / f"{name}.parquet"))
+    events = spark.read.parquet(str(folder / "events.parquet"))
+    flat = events.select("event_id", "user_id", "kind", "ts", "logged", "url", "ip", "latency")
+    flat.write.orc(str(folder / "orc"))
+    flat.where("event_id % 4 = 0").select("kind", "ts", "url").write.csv(str(folder / "csv"))
+
+
+def add_other_formats(spark: SparkSession, folder: Path) -> None:
+    spark.read.orc(str(folder / "orc")).createTempView("orc")
+    spark.read.csv(str(folder / "csv"), "kind STRING, ts TIMESTAMP, url STRING").createTempView("csv")
 
 
 def collected(frame: DataFrame) -> Callable[[], object]:
@@ -64,9 +73,31 @@ def to_pandas(spark: SparkSession, _: Path) -> Callable[[], object]:
     return lambda: int(pd.util.hash_pandas_object(frame, index=False).sum())
 
 
-JOBS: dict[str, Job] = {name: partial(query, sql) for name, sql in statements("queries.sql").items()} | {
+def to_rows(spark: SparkSession, _: Path) -> Callable[[], object]:
+    frame = spark.table("events").select("event_id", "user_id", "kind", "ts", "latency")
+    count = frame._jdf.queryExecution().toRdd().count()
+    return lambda: count
+
+
+def write_orc(spark: SparkSession, folder: Path) -> Callable[[], object]:
+    spark.table("orders").write.orc(str(folder), mode="overwrite")
+    return lambda: spark.read.orc(str(folder)).selectExpr("count(*)", "bit_xor(xxhash64(*))").collect()
+
+
+def by_row(spark: SparkSession, _: Path) -> Callable[[], object]:
+    return collected(spark.table("users").groupBy(F.udf(len, "int")("email")).count())
+
+
+def queries(file: str) -> dict[str, Job]:
+    return {name: partial(query, sql) for name, sql in statements(file).items()}
+
+
+EVERYDAY = queries("queries.sql") | {
     "Write by month": write,
     "Three reports from a cache": cached,
     "A pandas UDF": vectorized,
     "To pandas": to_pandas,
 }
+BORDERS = queries("borders.sql") | {"To rows": to_rows, "Write as ORC": write_orc, "A Python UDF of rows": by_row}
+"""Jobs that Spark's own code must do much of, so that the plugin has little to gain and conversions to pay for."""
+JOBS = EVERYDAY | BORDERS

@@ -32,7 +32,9 @@ COMMON: sessions.Settings = {
 def start(own: sessions.Settings, data: Path, cores: int, memory: str) -> None:
     os.environ["PYSPARK_PYTHON"] = sys.executable
     logging.disable(logging.ERROR)
-    sessions.start(own | COMMON, data, cores, memory)
+    spark = sessions.start(own | COMMON, data, cores, memory)
+    if data.exists():
+        jobs.add_other_formats(spark, data)
 
 
 @contextmanager
@@ -84,6 +86,8 @@ def row(name: str, seconds: dict[str, float], reason: str | None) -> str:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("jobs", nargs="*", help="words of their names [default: all]")
+    parser.add_argument("--borders", action="store_true", help="runs the jobs that need much of Spark's own code")
+    parser.add_argument("--set", action="append", default=[], metavar="KEY=VALUE", help="a setting for all engines")
     parser.add_argument("--farro", type=Path, required=True, help="farro's jar")
     parser.add_argument("--comet", type=Path, help="Comet's jar")
     parser.add_argument("--data", type=Path, required=True, help="the tables' folder, which is made if it is absent")
@@ -95,7 +99,8 @@ def main() -> None:
     args = parser.parse_args()
 
     def process(engine: str, jar: Path | None) -> ProcessPoolExecutor:
-        settings = (sessions.settings(engine, jar), args.data, args.cores, args.memory)
+        own = sessions.settings(engine, jar) | dict(pair.split("=", 1) for pair in args.set)
+        settings = (own, args.data, args.cores, args.memory)
         return ProcessPoolExecutor(1, get_context("spawn"), start, settings)
 
     if not args.data.exists():
@@ -112,7 +117,8 @@ def main() -> None:
     seconds, native, faults = {}, 0, []
     with ExitStack() as stack:
         engines = {engine: stack.enter_context(process(engine, jar)) for engine, jar in jars.items()}
-        for name in [name for name in jobs.JOBS if not args.jobs or any(word in name for word in args.jobs)]:
+        names = jobs.BORDERS if args.borders else jobs.EVERYDAY
+        for name in [name for name in names if not args.jobs or any(word in name for word in args.jobs)]:
             try:
                 turns = [
                     {engine: worker.submit(run, name).result() for engine, worker in engines.items()}
