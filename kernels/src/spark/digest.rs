@@ -11,14 +11,41 @@
 
 use sha2::{Digest, Sha224, Sha256, Sha384, Sha512};
 
+use super::encoding::Format;
 use crate::text::TextWriter;
 
 #[inline(always)]
 fn write<D: Digest>(bytes: &[u8], out: &mut TextWriter) {
-    let (digest, start) = (D::digest(bytes), out.len());
-    out.bytes.resize(start + 2 * digest.len(), 0);
-    for (digits, byte) in out.bytes[start..].as_chunks_mut::<2>().0.iter_mut().zip(digest.iter()) {
-        *digits = [byte >> 4, byte & 15].map(|digit| digit + if digit < 10 { b'0' } else { b'a' - 10 });
+    Format::Hex.encode(&D::digest(bytes), out);
+}
+
+/// A digest that is wanted as bytes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Algorithm {
+    /// MD5.
+    Md5,
+    /// SHA-224.
+    Sha224,
+    /// SHA-256.
+    Sha256,
+    /// SHA-384.
+    Sha384,
+    /// SHA-512.
+    Sha512,
+}
+
+impl Algorithm {
+    /// Appends the digest of some bytes.
+    #[inline]
+    pub fn digest(self, bytes: &[u8], out: &mut TextWriter) {
+        match self {
+            Self::Md5 => out.push(&md5::Md5::digest(bytes)[..]),
+            Self::Sha224 => out.push(&Sha224::digest(bytes)[..]),
+            Self::Sha256 => out.push(&Sha256::digest(bytes)[..]),
+            Self::Sha384 => out.push(&Sha384::digest(bytes)[..]),
+            Self::Sha512 => out.push(&Sha512::digest(bytes)[..]),
+        }
     }
 }
 

@@ -11,7 +11,8 @@
 //! ```
 
 use base64::Engine;
-use base64::engine::general_purpose::STANDARD;
+use base64::engine::DecodePaddingMode;
+use base64::engine::general_purpose::{GeneralPurpose, PAD, STANDARD};
 
 use super::utf8;
 use crate::text::{Text, TextWriter};
@@ -117,6 +118,53 @@ pub fn unbase64_strictly(text: Text, out: &mut TextWriter) -> Result<()> {
     match (count % 4, text.len() - digits.len()) {
         (_, 0) | (2, 2) | (3, 1) => unbase64(text.as_bytes(), out),
         _ => Err(Error::malformed("the base 64 has wrong padding")),
+    }
+}
+
+/// A way to write bytes as digits, with nothing between them.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Format {
+    /// Two small hexadecimal digits for each byte.
+    Hex,
+    /// Base 64 with padding.
+    Base64,
+    /// Base 64 without.
+    UnpaddedBase64,
+}
+
+impl Format {
+    /// Appends the digits of some bytes.
+    #[inline(always)]
+    pub fn encode(self, bytes: &[u8], out: &mut TextWriter) {
+        let start = out.len();
+        if self == Self::Hex {
+            out.bytes.resize(start + 2 * bytes.len(), 0);
+            for (digits, byte) in out.bytes[start..].as_chunks_mut::<2>().0.iter_mut().zip(bytes) {
+                *digits = [byte >> 4, byte & 15].map(|digit| digit + if digit < 10 { b'0' } else { b'a' - 10 });
+            }
+            return;
+        }
+        base64(bytes, false, out);
+        if self == Self::UnpaddedBase64 {
+            out.bytes.truncate(start + (4 * bytes.len()).div_ceil(3));
+        }
+    }
+
+    /// Appends the bytes that digits spell. They may have either case, or any padding, but must make whole bytes.
+    #[inline]
+    pub fn decode(self, digits: &[u8], out: &mut TextWriter) -> Result<()> {
+        static ANY_PADDING: GeneralPurpose = GeneralPurpose::new(
+            &base64::alphabet::STANDARD,
+            PAD.with_decode_padding_mode(DecodePaddingMode::Indifferent),
+        );
+        match self {
+            Self::Hex if digits.len().is_multiple_of(2) => unhex(digits, out),
+            Self::Hex => Err(Error::malformed("the number of hexadecimal digits is odd")),
+            _ => {
+                ANY_PADDING.decode_vec(digits, &mut out.bytes).map_err(|_| Error::malformed("the base 64 is malformed"))
+            }
+        }
     }
 }
 

@@ -79,6 +79,7 @@ impl<'a> Translator<'a> {
         });
         let arguments = self.arguments((&call.arguments, &call.args), &call.options, scope, |_, _| ());
         let ((definition, name, dialect), Arguments { values: mut args, enums, options }) = name.zip(arguments)?;
+        self.check_null_treatment(&name)?;
         if dialect == Dialect::Spark && !call.sorts.is_empty() {
             return self.refuse(format!("aggregate function {name} with an order of its own"));
         }

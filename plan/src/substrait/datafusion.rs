@@ -113,6 +113,8 @@ impl Translator<'_> {
         on_failure: OnFailure,
     ) -> Result<Expr, String> {
         use DataType::*;
+        // Arrow divides the count, and so rounds a time before 1970 up.
+        let input = if let Timestamp(unit, _) = target { input.truncated_to(*unit) } else { input };
         let to_zone = if let Timestamp(unit, Some(_)) = target { Some(*unit) } else { None };
         self.casts_to_zone |= to_zone.is_some();
         // `AT TIME ZONE` casts to nanoseconds. Any other cast goes to the zone of some column.

@@ -8,6 +8,7 @@ mod extension;
 mod join;
 mod lambda;
 mod literal;
+mod lost_clauses;
 mod messages;
 mod read;
 mod reference;

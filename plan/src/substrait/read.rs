@@ -23,6 +23,7 @@ impl<'a> Translator<'a> {
     /// best-effort filter may be ignored, and is.
     pub fn read(&mut self, read: &'a proto::ReadRel) -> Option<Rel> {
         let schema = self.required("base_schema", &read.base_schema, Self::schema);
+        self.is_pruned |= self.is_datafusions() && read.projection.is_some();
         self.has_halves |= self.reads_halves(read);
         let source = match &read.read_type {
             Some(ReadType::NamedTable(table)) if !table.names.is_empty() => Some(Source::Table(table.names.clone())),

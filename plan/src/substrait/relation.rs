@@ -161,6 +161,9 @@ impl<'a> Translator<'a> {
 
     fn project(&mut self, project: &'a proto::ProjectRel) -> Option<Rel> {
         let (input, mut scope) = self.scoped(&project.common, &project.input);
+        let is_on_project =
+            matches!(project.input.as_ref().and_then(|rel| rel.rel_type.as_ref()), Some(RelType::Project(_)));
+        let spare = Some(std::mem::take(&mut self.spare)).filter(|_| is_on_project).unwrap_or_default();
         scope.windows = (!self.physical).then(Vec::new);
         let added = self.each("expressions", &project.expressions, |t, given| {
             Some(t.expression(given, &mut scope).unwrap_or_else(refused))
@@ -169,7 +172,12 @@ impl<'a> Translator<'a> {
         if !windows.is_empty() && !scope.subqueries.is_empty() {
             return self.refuse("a window function and a subquery in one projection");
         }
+        if scope.subqueries.is_empty() {
+            self.check_calls_differ(project)?;
+            self.check_spares_are_read(&spare, &added)?;
+        }
         let input = self.attach(input?, scope.subqueries)?;
+        self.spare = self.spare_columns(input.width(), &windows);
         let input = windows.into_iter().try_fold(input, |input, spec| {
             let windowed = self.windowed(input, spec);
             self.within_limits(windowed)

@@ -4,7 +4,7 @@
 //! one pass finds every cause, but they add no refusal that merely follows from it.
 
 use std::borrow::Borrow;
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::fmt::Write;
 
 use farro_expr::Expr;
@@ -39,6 +39,10 @@ pub(super) struct Translator<'a> {
     pub has_halves: bool,
     /// Whether the plan has named the compound interval type, or a value of it.
     pub has_compounds: bool,
+    /// Whether the plan is DataFusion's, and a read has shown that its optimizer dropped the columns that nothing needs.
+    pub is_pruned: bool,
+    /// The [spare columns](Self::spare_columns) of the last projection.
+    pub spare: BTreeSet<usize>,
     /// Each function anchor's name.
     pub declared: HashMap<u32, (String, Dialect)>,
     pub variations: HashMap<u32, &'a str>,
@@ -140,6 +144,8 @@ impl<'a> Translator<'a> {
             casts_to_zone: false,
             has_halves: false,
             has_compounds: false,
+            is_pruned: false,
+            spare: BTreeSet::new(),
             declared,
             variations,
             outer,

@@ -10,7 +10,6 @@ use farro_kernels::arrow::schema::DataType;
 use super::expression::{Arguments, Scope};
 use super::proto::aggregate_function::AggregationInvocation;
 use super::proto::expression::window_function::{Bound, BoundsType, bound};
-use super::proto::plan_rel::RelType;
 use super::proto::{self, AggregationPhase};
 use super::translator::{Translator, all};
 use crate::rel::{Frame, Node, Offsets, Rel, SortKey, Window, WindowCall, WindowFunction, WindowSpec};
@@ -44,7 +43,7 @@ macro_rules! written {
     };
 }
 
-fn is_by_one_integer(order: &[SortKey]) -> bool {
+pub(super) fn is_by_one_integer(order: &[SortKey]) -> bool {
     matches!(order, [key] if key.expr.data_type().is_signed_integer())
 }
 
@@ -77,10 +76,7 @@ impl<'a> Translator<'a> {
         let result = keys.zip(found).and_then(|(keys, (call, declared))| {
             let earlier: usize = windows.iter().map(|spec| spec.calls.len()).sum();
             let column = Expr::column(scope.row.columns.as_ref()?.len() + earlier, &call.field());
-            if let Some(lost) = self.lost_by_datafusion(&call, &keys.1) {
-                return self
-                    .refuse(format!("a window that may have had {lost}, which DataFusion leaves out of its plans"));
-            }
+            self.check_window_clauses(&call, &keys.1)?;
             let spec = self.window_spec(keys, vec![call])?;
             match windows.last_mut() {
                 Some(last) if (&last.partition, &last.order) == (&spec.partition, &spec.order) => {
@@ -102,34 +98,6 @@ impl<'a> Translator<'a> {
             input = Node::Sort { input, keys }.into();
         }
         Rel::new(Node::Window(Window { input, spec }))
-    }
-
-    /// A clause that the query may have had. DataFusion writes no bound for a range's offset that is not an integer.
-    /// The names that it makes up for a result's columns are all that is left of the others.
-    fn lost_by_datafusion(&self, call: &WindowCall, order: &[SortKey]) -> Option<&'static str> {
-        let Some(RelType::Root(root)) = self.tree.rel_type.as_ref().filter(|_| self.is_datafusions()) else {
-            return None;
-        };
-        let names =
-            root.names.iter().filter(|name| name.contains(" ROWS BETWEEN ") || name.contains(" RANGE BETWEEN "));
-        let names = Vec::from_iter(
-            names.map(|name| name.replace("UNBOUNDED PRECEDING", "").replace("UNBOUNDED FOLLOWING", "")),
-        );
-        let names_offset = |name: &String| {
-            name.contains(" RANGE BETWEEN ") && (name.contains(" PRECEDING") || name.contains(" FOLLOWING"))
-        };
-        let Frame { by_rows, start, end, .. } = call.frame;
-        let has_frame = !matches!(call.function, WindowFunction::Ranking(_));
-        if has_frame && !by_rows && order.len() == 1 && !is_by_one_integer(order) && start.and(end).is_none() {
-            // The default frame is too common to refuse on suspicion.
-            if end.is_none() || names.iter().any(names_offset) {
-                return Some("a range's offset that is not an integer");
-            }
-        }
-        ["DISTINCT ", "FILTER ", "IGNORE NULLS"]
-            .into_iter()
-            .find(|clause| names.iter().any(|name| name.contains(clause)))
-            .map(str::trim)
     }
 
     fn window_keys(

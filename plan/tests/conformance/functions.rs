@@ -2,6 +2,8 @@
 
 use std::path::Path;
 
+use farro_expr::function::declarations;
+use farro_expr::signature::Type;
 use farro_kernels::arrow::array::cast::AsArray;
 use farro_kernels::arrow::array::types::Float64Type;
 use farro_kernels::arrow::array::{Array, ArrayRef};
@@ -86,11 +88,19 @@ fn check(line: &str, urn: &str, aggregate: bool) -> Result<(), Miss> {
     Ok(())
 }
 
+/// Whether a standard function has this parameter, and always as a constant.
+fn takes_constant(name: &str, index: usize) -> bool {
+    let declared = declarations().filter(|(_, declaration)| declaration.standard.contains(&name));
+    let signatures = declared.flat_map(|(_, declaration)| &declaration.signatures);
+    let mut parameters = signatures.filter_map(|signature| signature.parameter(index)).peekable();
+    parameters.peek().is_some() && parameters.all(|parameter| matches!(parameter, Type::Constant(_)))
+}
+
 /// The call on constants, which is folded, and on columns. Only the second has an output type, unless it is needed.
 fn projections(call: &str, declared: Option<Value>, urn: &str) -> Vec<Value> {
     let (mut types, mut row, mut on_columns) = (Vec::new(), Vec::new(), expr(call));
     let is_constant = |name: &str, index| {
-        matches!((name, index), ("date_part" | "date_trunc", 0) | ("like" | "ilike" | "regexp_like", 2))
+        takes_constant(name, index)
             || (name == "round" && index == 1 && (call.contains("fp64") || urn.contains("io.farro")))
     };
     let (name, arguments, _) = parts(call);
@@ -123,21 +133,25 @@ fn projections(call: &str, declared: Option<Value>, urn: &str) -> Vec<Value> {
     forms.map(project).into()
 }
 
-/// An aggregate of a column in the call, `sum((1, 2)::i8)`, or of a table before it, `((1), (2)) sum(col0::i8)`.
+/// An aggregate of a column in the call, `sum((1, 2)::i8)`, or of a table before it, `((1), (2)) sum(col0::i8)`. Beyond
+/// the specification's notation, the call may be followed by `ORDER BY col1::i8`.
 fn aggregation(case: &str) -> Value {
     let table = split(case, " ").first().copied().filter(|word| word.starts_with('('));
-    let call = case[table.map_or(0, str::len)..].trim();
-    let argument = parts(call).1.pop().unwrap();
-    let [column, of] = split(argument, "::")[..] else { panic!("malformed argument") };
-    let cells = split(inside(table.unwrap_or(column)), ",").into_iter();
-    let rows: Vec<_> = cells
-        .map(|cell| cell.trim_matches(['(', ')']))
-        .filter(|cell| !cell.is_empty())
-        .map(|cell| vec![cell])
-        .collect();
-    let mut measure = function(&call.replace(argument, "$0"));
+    let clauses = split(&case[table.map_or(0, str::len)..], " ORDER BY ");
+    let arguments = parts(clauses[0]).1.into_iter().chain(clauses.get(1).copied());
+    let columns = Vec::from_iter(arguments.filter(|argument| argument.starts_with("col") || argument.starts_with('(')));
+    let types = Vec::from_iter(columns.iter().map(|column| split(column, "::")[1]));
+    let rows = split(inside(table.unwrap_or(split(columns[0], "::")[0])), ",").into_iter();
+    let rows = Vec::from_iter(rows.map(|row| split(row.trim_matches(['(', ')']), ",")).filter(|row| !row.is_empty()));
+    let fields = columns.iter().enumerate();
+    let mut measure =
+        function(&fields.fold(clauses[0].to_owned(), |call, (at, column)| call.replace(column, &format!("${at}"))));
     measure["phase"] = json!("AGGREGATION_PHASE_INITIAL_TO_RESULT");
-    json!({"aggregate": {"input": values(&[of], &rows), "measures": [{"measure": measure}]}})
+    if clauses.len() > 1 {
+        let key = expr(&format!("${}", columns.len() - 1));
+        measure["sorts"] = json!([{"expr": key, "direction": "SORT_DIRECTION_ASC_NULLS_LAST"}]);
+    }
+    json!({"aggregate": {"input": values(&types, &rows), "measures": [{"measure": measure}]}})
 }
 
 fn run(rel: Value, urn: &str) -> Result<ArrayRef, Error> {

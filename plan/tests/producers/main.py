@@ -30,6 +30,8 @@ def same(ours: Any, theirs: Any) -> bool:
         return ours == theirs or (places >= 6 and abs(ours - theirs) <= Decimal(1).scaleb(-places))
     if isinstance(ours, float) and isinstance(theirs, float):
         return math.isclose(ours, theirs, rel_tol=1e-12) or (math.isnan(ours) and math.isnan(theirs))
+    if isinstance(ours, list) and isinstance(theirs, list):
+        return len(ours) == len(theirs) and all(map(same, ours, theirs))
     return bool(ours == theirs)
 
 

@@ -99,8 +99,8 @@ select id, regexp_replace(name, '[aeiou]', '*') as a, regexp_replace(name, '(.)(
 select id, regexp_replace(name, '(?P<x>n)', '${x}!', 'g') as a from emp
 select id, split_part(name, 'n', -1) as a, split_part(name, '', 1) as b, split_part(name, code, 1) as c from emp
 select id, initcap(name) as a from emp
-select id, ascii(name) as a from emp -- unknown function ascii
-select id, md5(name) as a from emp -- unknown function md5
+select id, ascii(name) as a from emp
+select id, md5(name) as a from emp
 select id, name < 'C' as a, name >= code as b from emp
 
 -- Dates and times
@@ -124,7 +124,7 @@ select id, sold - timestamp '2021-01-01 00:00:00' as elapsed from sale
 select id from sale where sold - timestamp '2021-01-01 00:00:00' > interval '20' hour
 select id, extract(year from paid) as y, extract(hour from paid) as h, date_trunc('day', paid) as d from sale
 select id from sale where paid > sold
-select id, to_char(sold, '%Y/%m/%d') as a from sale -- unknown function to_char
+select id, to_char(sold, '%Y/%m/%d') as a from sale
 
 -- Aggregates
 select count(*) as n from emp
@@ -162,7 +162,7 @@ select dept, first_value(name order by age desc, id) as f, last_value(score orde
 select dept, median(age) as a, median(score) as s, bit_and(age) as x, bit_or(age) as y, bit_xor(age) as z from emp group by dept
 select dept, array_agg(age order by age desc) as a, string_agg(name, ', ' order by name) as n from emp group by dept
 select dept, array_agg(distinct age order by age) as a, array_agg(id order by id) filter (where age > 30) as b from emp group by dept
-select distinct on (dept) dept, id from emp order by dept, id -- unknown aggregate function first_value
+select distinct on (dept) dept, id from emp order by dept, id
 
 -- Sorts and limits
 select id, name from emp order by name desc nulls last, id
@@ -307,3 +307,180 @@ select id, sum(age) filter (where active) over (order by id) from emp -- may hav
 select id, lag(age) ignore nulls over (order by id) from emp -- may have had IGNORE NULLS
 select id, sum(age) over (order by hired range interval '7 days' preceding) from emp -- offset that is not an integer
 select id, sum(age) over (order by score range between current row and 0.5 following) as s from emp -- offset that is not an integer
+
+-- Strings, on awkward values
+select id, initcap(text) as a, reverse(text) as b, upper(text) as c, lower(text) as d from odd
+select id, split_part(text, part, n) as a, split_part(text, ',', 2) as b, split_part(text, 'aa', -1) as c from odd where n <> 0
+select id, lpad(text, n) as a, lpad(text, n, part) as b, rpad(text, n + 7, part) as c, lpad(id::varchar, 5, '0') as d from odd where n >= 0
+select id, strpos(text, part) as a, instr(text, 'a') as b, position(part in text) as c from odd
+select id, left(text, n) as a, right(text, n) as b, repeat(part, n) as c, replace(text, part, '-') as d from odd
+select id, concat_ws(part, text, n, null, x) as a, concat(text, k, moment) as b, text || n as c from odd
+select id, btrim(text, part) as a, trim(leading 'a' from text) as b, trim(trailing ',' from text) as c from odd
+select id, starts_with(text, part) as a, ends_with(text, part) as b, contains(text, part) as c from odd
+select id, translate(text, 'añ,a', 'X😀') as a, translate(text, '', 'x') as b from odd
+select id, translate(text, part, 'xy') as a, translate(text, 'a.', part) as b from odd -- constant string
+select id, levenshtein(text, part) as a, levenshtein(text, 'www.apaché.org') as b from odd
+select id, ascii(text) as a, ascii(part) as b, chr(big % 50000 + 1) as c from odd where big >= 0
+select id, substr_index(text, part, n) as a, substring_index(text, '.', -2) as b, substr_index(text, 'aa', 1) as c from odd
+select id, find_in_set(part, text) as a, find_in_set('c', text) as b from odd
+select id, overlay(text placing part from n) as a, overlay(text placing 'xy' from n for k) as b from odd where n > 0
+select id, to_hex(big) as a, to_hex(k) as b from odd
+select id, md5(text) as a, md5(raw) as b from odd
+select id, sha224(text) as a, sha256(text) as b, sha384(raw) as c, sha512(raw) as d from odd
+select id, encode(sha256(text), 'hex') as a, digest(text, 'md5') as b, digest(raw, 'sha512') as c from odd
+select id, encode(raw, 'hex') as a, encode(raw, 'base64') as b, encode(text, 'base64pad') as c from odd
+select id, decode(encode(raw, 'hex'), 'hex') as a, decode(encode(raw, 'base64'), 'base64') as b, decode(encode(text, 'base64pad'), 'base64')::varchar as c from odd
+select id, decode(upper(encode(raw, 'hex')), 'hex') as a, decode(encode(raw, 'base64pad'), 'base64pad') as b from odd
+select id, octet_length(text) as a, bit_length(text) as b, length(text) as c from odd
+select id, text ~ '^a' as a, text ~* 'MC' as b, text !~ ',' as c, regexp_like(text, 'o.n', 'i') as d from odd
+select id, regexp_replace(text, '(a)(.)', '\2\1', 'g') as a, regexp_replace(text, '\w+', '<$0>') as b from odd
+select id, regexp_match(text, '(\w+)\.(\w+)') as a, regexp_match(text, 'a+') as b, regexp_match(text, '(MC)(x)?(.)', 'i') as c from odd
+select id, regexp_match(text, part) as a, regexp_match(text, '([a-z]+),')[1] as b, regexp_match(text, '(x)?') as c from odd
+select id, regexp_count(text, 'a') as a, regexp_count(text, part) as b, regexp_count(text, 'a*') as c, regexp_count(text, 'A', 2, 'i') as d from odd
+select id, regexp_count(text, part, n) as a, regexp_count(text, '^.', n) as b from odd where n > 0
+select id, regexp_instr(text, 'a') as a, regexp_instr(text, part) as b, regexp_instr(text, 'a', 2) as c, regexp_instr(text, 'A', 1, 2, 'i') as d from odd
+select id, regexp_instr(text, part, n, 2) as a, regexp_instr(text, '(a)(.)', 1, 1, 'i', 2) as b from odd where n > 0
+select id, nvl(text, part) as a, ifnull(n, 0) as b, nvl2(text, n, k) as c, nullif(text, '') as d from odd
+
+-- Mathematics, likewise
+select id, cot(x) as a, cot(n) as b from odd
+select id, nanvl(x, 7) as a, nanvl(y, y) as b, nanvl(x, y) as c, iszero(x) as d, iszero(n) as e, isnan(y) as f from odd
+select id, gcd(n, big) as a, lcm(n, k) as b, gcd(n, 0) as c from odd
+select id, log(x) as a, log(2, x) as b, log(n, 100) as c, ln(x) as d, log10(n) as e, log2(y) as f from odd
+select id, log(salary) as a, log(2, salary) as b, ln(salary) as c, sqrt(salary) as d, power(salary, 2) as e from emp
+select id, power(n, 2) as a, power(x, 0.5) as b, pow(2, k) as c, exp(n) as d, cbrt(n) as e from odd
+select id, factorial(n) as a, signum(x) as b, signum(n) as c, abs(x) as d from odd where n >= 0
+select id, round(x, k) as a, trunc(x, 1) as b, ceil(n) as c, floor(y) as d, round(n / 3.0, 2) as e, round(big, -2) as f from odd
+select id, n & k as a, n | 4 as b, n ^ k as c, n << 2 as d, big >> 1 as e, n % 3 as f from odd
+select id, degrees(x) as a, radians(n) as b, atan2(x, n) as c, pi() * n as d, sinh(k) as e from odd
+select count(*) as n from odd where random() < 2
+select count(distinct uuid()) as n from odd
+
+-- Dates and times, likewise
+select id, date_bin(interval '15 minutes', moment) as a, date_bin('1 day', moment) as b, date_bin(interval '7 days', moment, timestamp '2001-01-01 03:00:00') as c from odd
+select id, date_bin(interval '1 month', moment) as a, date_bin(interval '3 months', moment, timestamp '2001-01-31 12:00:00') as b, date_bin(interval '1 year', moment, '2030-04-01') as c from odd
+select id, date_bin(interval '1 hour', york) as a, date_bin(interval '1 day', delhi) as b, date_bin(interval '1 day', york, '2024-01-01T00:00:00-05:00') as c, date_bin(interval '1 month', utc) as d from call
+select id, date_bin(interval '1 day', york)::date from call -- which zone
+select id, date_bin(interval '7 days', hired) as a, date_bin(interval '2 months', hired, date '2000-01-01') as b from emp
+select id, date_bin(interval '700 nanoseconds', moment) as a, date_bin(interval '1 day 90 minutes', stamp::timestamp(3)) as b from odd
+select id, date_bin(interval '15 minutes', clock) as a from odd -- it takes
+select date_bin(interval '30 days', sold) as bin, count(*) as n, sum(amount) as total from sale group by 1 order by 1
+select id, to_char(moment, '%Y-%m-%d %H:%M:%S%.f') as a, to_char(moment, '%a %e %b %y, %I%p, week %V, day %j') as b, date_format(moment, 'YYYY-MM') as c from odd
+select id, to_char(hired, '%d/%m/%Y') as a, to_char(hired, '%B %Y %H:%M') as b, to_char(hired, null) as c from emp
+select id, to_char(to_local_time(york), '%F %T') as a, to_char(utc::timestamp, '%c %s') as b from call
+select id, to_char(york, '%F %T') from call -- which zone
+select id, to_char(clock, '%H.%M %p') as a, to_char(moment, case when n > 0 then '%Y' when n < 0 then '%D' end) as b from odd
+select id, to_char(seen, '%F %R') as a from probe
+select id, to_char(sold - timestamp '2021-01-01', 'pretty') as a from sale -- it takes
+select id, to_timestamp(stamp) as a, to_timestamp_seconds(stamp) as b, to_timestamp_millis(stamp) as c, to_timestamp_micros(stamp) as d, to_timestamp_nanos(stamp) as e from odd
+select id, to_timestamp(big) as a, to_timestamp_seconds(big) as b, to_timestamp_millis(big) as c, to_timestamp_micros(k) as d, to_timestamp_nanos(big) as e from odd
+select id, to_timestamp(score) as a, to_timestamp(salary) as b, to_timestamp_millis(score) as c, to_timestamp_seconds(salary) as d from emp
+select id, to_timestamp(moment) as a, to_timestamp_seconds(moment) as b, to_timestamp_millis(moment) as c from odd
+select id, to_timestamp(york) as a, to_timestamp_seconds(delhi) as b, to_timestamp_micros(utc) as c from call
+select id, to_timestamp(written, '%d/%m/%Y %H:%M', '%m-%d-%Y %T%.f %z') as a, to_timestamp_seconds(written, '%m-%d-%Y %T%.f %z', '%d/%m/%Y %H:%M') as b from odd where written not like '%.01.%'
+select id, to_timestamp_millis(big::varchar, '%s') as a from odd where big >= 0
+select id, to_timestamp(written, '%Y.%m.%d') as a from odd where written like '%.01.%'
+select id, to_date(stamp) as a, to_date(big % 100000) as b, to_date(k) as c, to_date(moment) as d from odd
+select id, to_date(written, '%d/%m/%Y %H:%M', '%Y.%m.%d', '%m-%d-%Y %T%.f %z') as a from odd
+select id, to_date(york) as a, to_date(day) as b, to_date(noted) as c from call
+select id, to_unixtime(moment) as a, to_unixtime(stamp) as b, to_unixtime(big) as c, to_unixtime(n / 2.0) as d from odd
+select id, to_unixtime(york) as a, to_unixtime(day) as b, to_unixtime(noted, '%F %T') as c from call
+select id, from_unixtime(big) as a, from_unixtime(k)::date as b from odd
+select id, from_unixtime(big, 'America/New_York') as a, from_unixtime(big, '+05:30')::varchar as b from odd -- it takes
+select id, make_date(2020 + n, k + 4, 28) as a, make_date(1970 + n, 1, '31') as b from odd
+select id, make_time(n + 7, k + 3, 59) as a from odd
+select id, to_time(clock::varchar) as a, to_time(moment) as b, to_time(to_char(clock, '%H.%M'), '%H.%M') as c from odd
+select id, to_local_time(york) as a, to_local_time(delhi) as b, to_local_time(wall) as c from call
+select id, date_bin(interval '1 day', to_local_time(york)) as a from call
+select id, hired < current_date as a, hired < now() as b, date_part('year', now()) > 2000 as c from emp
+select id, date_part('epoch', date_trunc('second', moment) - timestamp '2000-01-01') as a, extract(isoyear from moment) as b, date_part('dow', moment) as c, datepart('day', moment) as d from odd
+select id, moment::timestamp(0) as a, moment::timestamp(3) as b from odd
+select id, date_trunc('month', hired) + interval '1 month' - interval '1 day' as a, datetrunc('week', hired) as b from emp
+select id, moment::date + clock as a from odd
+select id, (moment - timestamp '2020-01-01')::varchar as a from odd -- cast from
+select id, (n || ' days')::interval as a from odd
+
+-- Lists, structs and maps, likewise
+select id, array_length(ints) as a, array_length(grid, 1) as b, cardinality(ints) as c, empty(ints) as d from odd
+select id, cardinality(grid) as a, cardinality(pairs) as b from odd
+select id, array_length(grid, 2) from odd -- the dimension must be 1
+select id, ints[n] as a, array_element(words, k) as b, grid[1][k] as c, list_extract(ints, 0) as d from odd
+select id, array_has(ints, n) as a, array_has(ints, 2) as b, array_contains(words, part) as c, array_has(ints, null) as d, array_has(grid, [1]) as e from odd
+select id, array_has(small, n) as a, 'a' = any(words) as b, array_has([1, 2, null], n) as c, array_has(make_array(n, k), 2) as d from odd
+select id, array_has_any(ints, more) as a, array_has_all(ints, more) as b, array_has_any(words, ['a', ',']) as c, ints @> [1, 2] as d, ints <@ more as e from odd
+select id, array_has_any(ints, [5, null]) as a, array_has_all(ints, []) as b, array_has_any(small, more) as c, array_has_any(words, ['a', null]) as d from odd
+select id, array_append(ints, n) as a, array_prepend(n, ints) as b, array_append(words, 'z') as c, array_append(small, n) as d, array_append(ints, null) as e from odd
+select id, array_concat(ints, more) as a, ints || more || [9] as b, array_cat(small, ints) as c, words || part as d from odd
+select id, array_distinct(ints) as a, array_distinct(words) as b, array_distinct(grid) as c from odd
+select id, array_union(ints, more) as a, array_intersect(ints, more) as b, array_except(ints, more) as c, array_intersect(words, ['a', 'aa', ',']) as d from odd
+select id, array_sort(ints) as a, array_sort(ints, 'desc') as b, array_sort(words, 'ASC', 'NULLS LAST') as c, array_sort(words, 'DESC', 'nulls first') as d from odd
+select id, array_sort(reals) as a, array_min(reals) as b, array_max(reals) as c from odd
+select id, array_distinct(reals) as a, array_except(reals, [0.0]) as b, array_append(reals, x) as c from odd
+select id, array_has(reals, x) from odd -- must not have floats
+select id, array_min(ints) as a, array_max(words) as b, array_reverse(ints) as c, array_any_value(ints) as d from odd
+select id, array_position(ints, n) as a, array_position(words, 'a') as b, array_position(ints, null) as c, array_positions(ints, n) as d from odd
+select id, array_position(ints, 1, 2) as a from odd where cardinality(ints) > 1
+select id, array_remove(ints, 1) as a, array_remove_all(ints, n) as b, array_remove_n(ints, 2, k) as c, array_remove_all(words, null) as d from odd
+select id, array_replace(ints, 1, n) as a, array_replace_all(ints, n, 0) as b, array_replace_n(words, 'a', 'z', 2) as c, array_replace_all(ints, null, 0) as d from odd
+select id, array_slice(ints, n, k) as a, ints[2:3] as b, array_slice(words, -2, -1) as c, array_slice(ints, 0, 100) as d from odd
+select id, array_slice(ints, n, k, 2) as a, array_slice(ints, n, k, -1) as b from odd
+select id, array_pop_front(ints) as a, array_pop_back(words) as b from odd
+select id, array_to_string(words, ',') as a, array_to_string(ints, part) as b, array_join(words, '-', '?') as c from odd
+select id, array_to_string(reals, ' ') from odd -- must not have floats
+select id, array_to_string([moment::date, null], '/') as a, array_to_string([n > 0], '') as b, array_to_string(ints, '', null) as c from odd
+select id, string_to_array(text, ',') as a, string_to_array(text, part) as b, string_to_array(text, ',', 'a') as c, string_to_array(text, null) as d from odd
+select id, string_to_array(text, '.')[2] as a, array_length(string_to_array(text, ',')) as b from odd
+select id, flatten(grid) as a, flatten(make_array(ints, more)) as b, flatten(ints) as c from odd
+select id, array_repeat(text, k) as a, array_repeat(n, 2) as b from odd
+select id, range(n) as a, range(k, n) as b, range(n, k, -2) as c, generate_series(k, n) as d, generate_series(1, n, 3) as e from odd
+select id, generate_series(hired, hired + 3, interval '1 day') as a from emp -- it takes
+select id, array_resize(ints, 3, 0) as a from odd -- unknown function
+select id, array_compact(ints) as a from odd
+select id, make_array(n, k, null) as a, [text, 'z'] as b, make_array() as c, [[n], [k, 1]] as d from odd
+select id, small::bigint[] as a, ints::varchar[] as b, ints = more as c from odd
+select id, ints::varchar as a from odd -- cast from
+select id, named_struct('a', n, 'b', named_struct('c', text)) as a, struct(n, text) as b, {p: n, q: ints} as c, get_field(named_struct('a', n), 'a') as d from odd
+select id, struct(n as p, text as q) as a, row(n, k)['c1'] as b from odd
+select id, map_keys(pairs) as a, map_values(pairs) as b, map_entries(pairs) as c, pairs['a'] as d from odd
+select id, map_extract(pairs, 'a') as a, element_at(pairs, part) as b from odd
+select id, map(['a', 'b'], [n, big]) as a, map {'k': text} as b from odd
+
+-- More aggregates
+select k, array_to_string(array_sort(array_agg(distinct part)), '|') as parts, cardinality(array_agg(n)) as n from odd group by k
+select k, string_agg(distinct part, ',' order by part) as a, median(n) as b, count(distinct md5(text)) as c from odd group by k
+select dept, regr_slope(score, age) as a, regr_intercept(score, age) as b, regr_r2(score, age) as c, regr_count(score, age) as d from emp group by dept
+select dept, regr_avgx(score, age) as a, regr_avgy(score, age) as b, regr_sxx(score, age) as c, regr_syy(score, age) as d, regr_sxy(score, age) as e from emp group by dept
+select dept, percentile_cont(0.9) within group (order by score) as a, quantile_cont(age, 1.0 / 3) as b, percentile_cont(salary, 0.25) as c, percentile_cont(score::real, 0.3) as d from emp group by dept
+select percentile_cont(0.1) within group (order by age desc) from emp -- percentile_cont
+select dept, approx_median(score) as a, approx_percentile_cont(0.9) within group (order by age) as b from emp group by dept -- unknown aggregate
+select dept, nth_value(name, 2 order by id) as a from emp group by dept -- unknown aggregate
+select dept, mean(age) as a, var_sample(age) as b, var_population(age) as c from emp group by dept
+select dept, active, grouping(dept) as a, count(*) as n from emp group by rollup (dept, active)
+select distinct on (dept) dept, name from emp order by dept, id
+select id, name from emp qualify row_number() over (partition by dept order by id) = 1
+select first_value(age order by id) ignore nulls from emp -- may have had IGNORE NULLS
+select id, array_sort([named_struct('a', n, 'b', part), named_struct('a', k::bigint, 'b', text)]) as a from odd
+
+-- What shows a lost clause under an alias, and what does not
+select id, sum(age) filter (where active) over (order by id) as s from emp -- may have had FILTER
+select id from (select id, count(*) filter (where score > 0) over (partition by dept) as n from emp) where n > 2 -- may have had FILTER
+select id, count(distinct age) over () as a, count(age) over () as b from emp -- may have had DISTINCT
+select id, count(*) over () as a, count(1) over () as b, count(*) over () as c, sum(age) over () as d, sum(age) over () + 1 as e from emp
+select name, sum(age) over (partition by dept) as a, max(score) over (order by boss) as b, min(salary) over () as c from emp where active and id < 9 order by id
+select count(*) as n, max(s) as most from (select *, sum(age + boss) over (partition by dept) as s from emp where score > 0)
+select e.id, avg(d.budget) over (partition by d.title) as mean from emp e join dept d on e.dept = d.id where e.age > d.id
+select id, sum(total) over () as everything from (select min(id) as id, dept, boss, sum(age) as total from emp group by dept, boss having count(*) > 1)
+with t as (select id, name, age, sum(age) over (partition by dept) as s from emp) select a.id, b.s from t a join t b on a.age = b.id
+select distinct dept, sum(age) over (partition by dept) as s from (select dept, age, name from emp union select 1, id::int, title from dept)
+select id from emp qualify sum(age) over (partition by dept) > 300 and score > 0
+select id, sum(age) over () as s from (select * from emp order by score, id limit 9) where id in (select emp from sale)
+
+-- Those functions together, and on other stored types
+select id, to_char(to_timestamp(stamp) + interval '1 day', '%F') as a, date_part('hour', to_timestamp(stamp)) as b, to_date(stamp) - date '2020-01-01' as c from odd
+select md5(kind) as k, array_length(tags) as n, count(*) as c from site where array_has(tags, 'Ann') or empty(tags) group by 1, 2
+select id, array_append(bytes, 300) as a, array_sort(bytes) as b, array_max(bytes) as c, to_hex(hits) as d, map_keys(ports) as e from probe
+select id, array_sort(stops) as a, array_max(stops)::date as b, array_append(stops, york) as c, array_has(stops, york) as d, array_to_string(stops, ',') as e from call
+select id, array_length(ints) - 1 as a, array_position(ints, 1) + n as b, ints[array_length(ints)::bigint] as c from odd
+select id, 2 > any(ints) as i, 2 <> all(ints) as j, n = any(ints) as k, n < all(ints) as l from odd
+select id, to_timestamp(null) as a, md5(null) as b, to_date(seen) as c, to_unixtime(seen) as d from probe
+select id, try_cast(words as int[]) as a from odd

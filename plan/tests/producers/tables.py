@@ -1,5 +1,6 @@
 """The tables that the queries read: small, seeded, and with nulls in every column but the keys."""
 
+import math
 from collections.abc import Callable
 from datetime import UTC, date, datetime, timedelta
 from decimal import Decimal
@@ -11,6 +12,11 @@ import pyarrow as pa
 NAMES = ("Ann", "ann", "Bob", "Émile", "Zoë", "", " Cy ", "Mary Ann o'Neill-Richardson")
 CODES = ("12", "-7", "3.25", "1e2", "x", "50%", "A%", "2020-02-29", "true", "")
 DAYS = (date(2020, 2, 29), date(2019, 12, 31), date(2016, 1, 1), date(2021, 1, 31), date(1969, 7, 20))
+TEXTS = ("", " ", "a", "a,b,,c", ",a,", "www.apache.org", "aaa", "o'neil mcDONALD-x_y 3rd", "ßtraße ǆ İ ΟΔΟΣ", "añb😀a")
+PARTS = ("", ",", "a", "aa", ".", "ñb", "😀", "abca")
+REALS = (0.0, -0.0, 0.5, -2.5, 1.0, 100.0, 1e-7, 1e21, math.inf, -math.inf, math.nan)
+STAMPS = ("2020-02-29", "2020-02-29 13:04:05", "1969-12-31T23:59:59.123456789", "2024-03-10T23:30:00-05:00")
+WRITTEN = ("29/02/2020 13:04", "31/12/1969 23:59", "2021.01.31", "03-10-2024 23:30:00.25 -0500")
 
 
 def make() -> dict[str, pa.Table]:
@@ -33,6 +39,13 @@ def make() -> dict[str, pa.Table]:
 
     def afternoon() -> datetime:
         return datetime(2024, 3, random.randrange(8, 12), random.randrange(12, 16), 30)
+
+    def some(*items: Any) -> list[Any]:
+        return random.choices([*items, None], k=random.choice([0, 1, 2, 3, 6]))
+
+    def moment() -> datetime:
+        time = random.choice([0, 1, 86_399_999_999, random.randrange(86_400_000_000)])
+        return datetime.combine(random.choice(DAYS), datetime.min.time()) + timedelta(microseconds=time)
 
     york = pa.timestamp("us", "America/New_York")
     return {
@@ -93,5 +106,27 @@ def make() -> dict[str, pa.Table]:
             bytes=(pa.list_(pa.uint8()), lambda: [random.randrange(256) for _ in range(random.randrange(3))]),
             ports=(pa.map_(pa.uint16(), pa.float16()), lambda: [(random.randrange(65536), 1.5)]),
             huge=(pa.decimal256(50, 2), lambda: money(100)),
+        ),
+        "odd": table(
+            400,
+            text=(pa.string(), lambda: random.choice(TEXTS)),
+            part=(pa.string(), lambda: random.choice(PARTS)),
+            raw=(pa.binary(), lambda: random.randbytes(random.choice([0, 1, 2, 3, 70]))),
+            n=(pa.int64(), lambda: random.randrange(-7, 8)),
+            k=(pa.int32(), lambda: random.randrange(-3, 5)),
+            big=(pa.int64(), lambda: random.choice([0, -1, 255, 1_700_000_000, -86_401, 4_102_444_800])),
+            x=(pa.float64(), lambda: random.choice(REALS)),
+            y=(pa.float32(), lambda: random.choice(REALS)),
+            moment=(pa.timestamp("us"), moment),
+            clock=(pa.time64("us"), lambda: moment().time()),
+            stamp=(pa.string(), lambda: random.choice(STAMPS)),
+            written=(pa.string(), lambda: random.choice(WRITTEN)),
+            ints=(pa.list_(pa.int64()), lambda: some(1, 2, 3, -1)),
+            more=(pa.list_(pa.int64()), lambda: some(1, 2, 5)),
+            small=(pa.list_(pa.int32()), lambda: some(1, 2, 7)),
+            reals=(pa.list_(pa.float64()), lambda: some(*REALS)),
+            words=(pa.list_(pa.string()), lambda: some(*PARTS, TEXTS[5])),
+            grid=(pa.list_(pa.list_(pa.int64())), lambda: some([], [1], [2, None, 1])),
+            pairs=(pa.map_(pa.string(), pa.int64()), lambda: [("a", 1), (",", None)][: random.randrange(3)]),
         ),
     }

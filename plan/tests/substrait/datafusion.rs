@@ -212,3 +212,33 @@ fn a_column_of_a_refused_type_does_not_keep_the_others_from_being_read() {
     assert_eq!(evaluate_as("another", &columns, "$1"), "7");
     assert!(evaluate_as("another", &columns, "is_null($0)").contains("decimal<50,2>"));
 }
+
+#[test]
+fn a_cast_to_a_coarser_unit_rounds_toward_1970() {
+    let cast = "cast(1969-12-31T23:59:58.5::pts<6>, pts<0>)";
+    let columns = [timestamps(None, &["2024-01-01T03:00:00"])];
+    assert_eq!(evaluate(&columns, cast), "1969-12-31T23:59:59");
+    assert_eq!(evaluate_as("another", &columns, cast), "1969-12-31T23:59:58");
+}
+
+#[test]
+fn an_optimized_plan_is_refused_where_its_shape_shows_that_a_window_lost_a_clause() {
+    let refusal = |is_optimized: bool, calls: usize, result: &[&str]| {
+        let mut read = named("t", "i64, bool");
+        if is_optimized {
+            read["read"]["projection"] = json!({"select": {"structItems": [{"field": 0}, {"field": 1}]}});
+        }
+        let mut plan = plan(
+            json!({"rel": project(project(read, [json!({"windowFunction": function("sum($0)")})]), result.to_vec())}),
+            "",
+        );
+        let window = &mut plan["relations"][0]["rel"]["project"]["input"]["project"]["expressions"];
+        *window = json!(vec![window[0].clone(); calls]);
+        plan["version"] = json!({"minorNumber": 85, "producer": "datafusion"});
+        Plan::load(plan.to_string().as_bytes()).err().map(|error| error.to_string())
+    };
+    assert_eq!(refusal(true, 1, &["$1", "$2"]), None);
+    assert_eq!(refusal(false, 2, &["$2"]), None);
+    assert!(refusal(true, 1, &["$2"]).unwrap().contains("may have had FILTER"));
+    assert!(refusal(true, 2, &["$1", "$2"]).unwrap().contains("may have had DISTINCT"));
+}

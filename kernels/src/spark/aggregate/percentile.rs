@@ -20,6 +20,8 @@ pub enum Interpolation {
     Cumulative,
     /// The earlier of the two, as in Spark's legacy `percentile_disc`.
     Earlier,
+    /// The point on the line at a whole number of millionths of the way, as in DataFusion's `percentile_cont`.
+    Millionths,
 }
 
 /// For each list of [`GroupCounts`](super::GroupCounts), a list of the values at these fractions of the way through its
@@ -70,7 +72,9 @@ pub fn percentiles(
             let (floor, ceiling) = (position.floor() as i64, position.ceil() as i64);
             let [below, above] = [floor, ceiling].map(|place| row_at(place.wrapping_add(1)));
             let (low, high) = (numbers[below], numbers[above]);
-            if below == above || (is_float && low == high) || interpolation == Interpolation::Earlier {
+            if interpolation == Interpolation::Millionths && floor != ceiling {
+                return low + (high - low) * (((position - floor as f64) * 1e6).trunc() / 1e6);
+            } else if below == above || (is_float && low == high) || interpolation == Interpolation::Earlier {
                 return low;
             }
             (ceiling as f64 - position) * low + (position - floor as f64) * high

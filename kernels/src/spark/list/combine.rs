@@ -10,7 +10,7 @@ use crate::map::{visit_valid, write_strings};
 use crate::slice::Strings;
 use crate::{Error, Result};
 
-fn all<'a>(operands: &[&'a dyn Datum]) -> Result<Vec<Lists<'a>>> {
+pub(super) fn all<'a>(operands: &[&'a dyn Datum]) -> Result<Vec<Lists<'a>>> {
     check_room("the list of operands", operands.len(), 1)?;
     operands.iter().map(|&operand| Lists::new(operand)).collect()
 }

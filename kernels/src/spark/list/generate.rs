@@ -22,7 +22,7 @@ pub const MAX_BATCH_ITEMS: usize = 1 << 26;
 const MAX_LENGTH: u64 = i32::MAX as u64 - 15;
 
 /// The offsets of lists of these lengths, which are checked before anything is allocated for the items.
-fn checked_offsets(
+pub(super) fn checked_offsets(
     rows: usize,
     nulls: &Option<NullBuffer>,
     length: impl Fn(usize) -> Result<u64, Failure>,
@@ -91,7 +91,7 @@ pub fn month_sequence(start: &dyn Datum, stop: &dyn Datum, months: i16) -> Resul
 }
 
 /// Each row's items, from its first and its step.
-fn progressions<T: ArrowPrimitiveType>(offsets: &[i32], terms: &dyn Fn(usize) -> (i64, i64)) -> ArrayRef {
+pub(super) fn progressions<T: ArrowPrimitiveType>(offsets: &[i32], terms: &dyn Fn(usize) -> (i64, i64)) -> ArrayRef {
     let mut items = Vec::with_capacity(offsets[offsets.len() - 1] as usize);
     autovectorize(
         #[inline(always)]

@@ -19,6 +19,7 @@
 
 mod access;
 mod combine;
+pub mod datafusion;
 mod explode;
 mod generate;
 mod lambda;

@@ -66,7 +66,7 @@ impl Matches<'_> {
     }
 
     #[inline(always)]
-    fn has(&self, row: usize, item: usize) -> bool {
+    pub fn has(&self, row: usize, item: usize) -> bool {
         match self {
             Self::Marked(marks) => marks.has(item),
             Self::Numbered { items, values, rows, .. } => items[item] == values[rows.index(row)],

@@ -10,22 +10,22 @@ use crate::spark::order::normalize;
 use crate::{Error, Result, map};
 
 /// One set of ids after another. Each id keeps the number of the last set that had it, so nothing has to be cleared.
-struct Sets(Vec<u32>);
+pub(super) struct Sets(Vec<u32>);
 
 impl Sets {
-    fn new(ids: usize) -> Self {
+    pub fn new(ids: usize) -> Self {
         Self(vec![u32::MAX; ids])
     }
 
     /// Says whether the id is new to the set.
     #[inline(always)]
-    fn insert(&mut self, set: usize, id: u32) -> bool {
+    pub fn insert(&mut self, set: usize, id: u32) -> bool {
         std::mem::replace(&mut self.0[id as usize], set as u32) != set as u32
     }
 }
 
 /// The items of one row of some lists at a time. Rows that follow each other with the same list fill it once.
-struct Members<'a> {
+pub(super) struct Members<'a> {
     lists: &'a Lists<'a>,
     ids: Vec<u32>,
     sets: Sets,
@@ -34,14 +34,14 @@ struct Members<'a> {
 
 impl<'a> Members<'a> {
     /// Those of `right`, and the ids of the items of `left`.
-    fn new(left: &Lists, right: &'a Lists<'a>) -> Result<(Self, Vec<u32>)> {
+    pub fn new(left: &Lists, right: &'a Lists<'a>) -> Result<(Self, Vec<u32>)> {
         let ([left, ids], count) = ids([&left.items, &right.items])?;
         Ok((Self { lists: right, ids, sets: Sets::new(count), current: None }, left))
     }
 
     /// The test for the ids that a row has.
     #[inline(always)]
-    fn of(&mut self, row: usize) -> impl Fn(u32) -> bool {
+    pub fn of(&mut self, row: usize) -> impl Fn(u32) -> bool {
         let set = self.lists.rows.index(row);
         if self.current.replace(set) != Some(set) {
             self.ids[self.lists.range(row)].iter().for_each(|&id| _ = self.sets.insert(set, id));
@@ -51,7 +51,7 @@ impl<'a> Members<'a> {
     }
 }
 
-fn normalized(picks: Picks, items: &ArrayRef) -> Result<ArrayRef> {
+pub(super) fn normalized(picks: Picks, items: &ArrayRef) -> Result<ArrayRef> {
     list(picks.offsets, normalize(&gather(items, picks.positions)?)?, picks.nulls)
 }
 

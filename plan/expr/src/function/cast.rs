@@ -1,10 +1,12 @@
 //! Casts: farro's kernels between numbers, arrow-rs's rules to and from text, and exact integer arithmetic between times.
 
 use std::fmt;
+use std::sync::Arc;
 
-use farro_kernels::arrow::array::{Array, ArrayRef, make_array};
+use farro_kernels::arrow::array::cast::AsArray;
+use farro_kernels::arrow::array::{Array, ArrayRef, ListArray, make_array};
 use farro_kernels::arrow::buffer::Buffer;
-use farro_kernels::arrow::schema::{ArrowError, DataType, IntervalUnit};
+use farro_kernels::arrow::schema::{ArrowError, DataType, FieldRef, IntervalUnit, TimeUnit};
 use farro_kernels::compat::cast::cast_with_options;
 use farro_kernels::compat::cast::{CastOptions, cast};
 use farro_kernels::slice::clock::NANOS_PER_DAY;
@@ -18,9 +20,9 @@ use super::datetime::zone::{NOT_GIVEN, Zone};
 use super::nested;
 use super::options::Overflow;
 use crate::array;
-use crate::expr::{Call, Comparison, Expr, Kernel, Op, Outcome, Value};
+use crate::expr::{Call, Comparison, Expr, Kernel, Op, Outcome, Program, Value};
 use crate::types::zone::{awaits_zone, in_utc, own_zone};
-use crate::types::{as_decimal, range, type_name};
+use crate::types::{as_decimal, contains, range, type_name};
 
 /// What a cast does with a value that the target type cannot hold.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -112,6 +114,13 @@ impl Expr {
                 parts.map(|(to, index)| nested::field(self.clone(), index)?.cast_or(to.data_type(), on_failure));
             let built = nested::make_struct(parts.collect::<Result<_, _>>()?).cast(target)?;
             return Ok(Self::if_else(self.is_null(), Self::null(target), built));
+        } else if let (DataType::List(ours), DataType::List(theirs)) = (from, target)
+            // The zone of a cast may follow from what its result meets, which an item cannot tell.
+            && !contains(target, &|of| matches!(of, DataType::Timestamp(_, Some(_))))
+        {
+            let item = Self::column(0, &ours.as_ref().clone().with_nullable(true));
+            let item = item.cast_or(theirs.data_type(), on_failure)?;
+            (of_items(&item, theirs.clone()).with(on_failure), item.can_fail())
         } else if let (DataType::Decimal128(..), DataType::Boolean) = (from, target) {
             let zero = Self::int32(0).cast(from)?;
             return Ok(self.compare(Comparison::NotEq, zero));
@@ -137,6 +146,18 @@ impl Expr {
     /// The value of another type that is stored as the same integer.
     pub fn reinterpreted(self, target: &DataType, on_failure: OnFailure) -> Self {
         self.converted(rescaling(target, on_failure, Ok).with("as stored"), target, Some(on_failure))
+    }
+
+    /// A timestamp rounded toward 1970 to a whole number of `unit`, in its own type. Any other value stays as it is.
+    pub fn truncated_to(self, unit: TimeUnit) -> Self {
+        let own = self.data_type().clone();
+        let nanos = |unit| unit_of(&DataType::Duration(unit)).expect("it counts time").to_nanos(1) as i64;
+        let step = match own {
+            DataType::Timestamp(fine, _) if fine > unit => nanos(unit) / nanos(fine),
+            _ => return self,
+        };
+        let call = Call::new("truncate", adapter::unary(own.clone(), move |count: i64| count - count % step));
+        call.with(step).apply([self], own)
     }
 
     /// The same instants in no zone of their own, for what does not depend on one.
@@ -193,6 +214,18 @@ impl Expr {
 pub(super) fn numeric(target: &DataType, mode: Mode) -> impl Kernel + use<> {
     let target = target.clone();
     move |args: &[Value], _| Ok(spark::cast::cast(args[0].array(), &target, mode)?)
+}
+
+/// A cast of lists, by the cast of an item that stands in column 0.
+fn of_items(cast: &Expr, item: FieldRef) -> Call {
+    let program = Program::new(std::slice::from_ref(cast));
+    Call::new("cast", move |args, _| {
+        // This leaves out the items that belong to no row, which must not fail.
+        let lists = spark::list::concat(&[&args[0]])?;
+        let (_, offsets, items, nulls) = lists.as_list::<i32>().clone().into_parts();
+        let items = program.evaluate(&array::batch(vec![items.clone()], items.len()))?.remove(0);
+        Ok(Arc::new(ListArray::try_new(item.clone(), offsets, items, nulls)?))
+    })
 }
 
 /// Spark's cast makes a null of NaN and infinity, even where it raises an error on other values that do not fit.
@@ -258,7 +291,7 @@ fn by_arrow(from: &DataType, to: &DataType) -> Option<bool> {
         (Boolean, other) | (other, Boolean) if other.is_integer() || other.is_floating() => Some(false),
         (Utf8View | FixedSizeBinary(_), BinaryView) => Some(false),
         (Interval(IntervalUnit::YearMonth), Interval(IntervalUnit::MonthDayNano)) => Some(false),
-        (BinaryView, Utf8View) => Some(true),
+        (BinaryView, Utf8View) | (Utf8View, Interval(IntervalUnit::MonthDayNano)) => Some(true),
         (Utf8View, other) if has_text(other) => Some(true),
         // A date or a time can lie outside the calendar that formats it.
         (other, Utf8View) if has_text(other) => Some(other.is_temporal()),
@@ -268,7 +301,7 @@ fn by_arrow(from: &DataType, to: &DataType) -> Option<bool> {
 
 /// Whether two types differ only in the names of nested fields, and in the zones that instants are taken in.
 fn differ_in_labels(a: &DataType, b: &DataType) -> bool {
-    let has_local_times = [a, b].into_iter().any(|of| crate::types::contains(of, &awaits_zone));
+    let has_local_times = [a, b].into_iter().any(|of| contains(of, &awaits_zone));
     a.equals_datatype(b) || (!has_local_times && in_utc(a).equals_datatype(&in_utc(b)))
 }
 

@@ -58,6 +58,7 @@ pub(super) fn functions() -> Vec<Function> {
         of_one(real(&["sin"], "The sine."), f64::sin),
         of_one(real(&["cos"], "The cosine."), f64::cos),
         of_one(real(&["tan"], "The tangent."), f64::tan),
+        of_one(real(&["cot"], "The cotangent."), |x| 1.0 / x.tan()),
         of_one(real(&["sinh"], "The hyperbolic sine."), f64::sinh),
         of_one(real(&["cosh"], "The hyperbolic cosine."), f64::cosh),
         of_one(real(&["tanh"], "The hyperbolic tangent."), f64::tanh),

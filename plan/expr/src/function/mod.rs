@@ -5,6 +5,7 @@ mod arithmetic;
 mod cast;
 mod coerce;
 mod context;
+mod datafusion;
 mod datetime;
 mod directed;
 mod integer;

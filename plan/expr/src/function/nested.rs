@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use farro_kernels::arrow::arith::boolean::is_null;
 use farro_kernels::arrow::array::cast::AsArray;
-use farro_kernels::arrow::array::{Array, ArrayRef, Int64Array, ListArray, MapArray, StructArray, UInt32Array};
+use farro_kernels::arrow::array::{Array, ArrayRef, ListArray, MapArray, StructArray, UInt32Array};
 use farro_kernels::arrow::buffer::OffsetBuffer;
 use farro_kernels::arrow::ord::ord::make_comparator;
 use farro_kernels::arrow::schema::{DataType, Field, SortOptions};
@@ -12,14 +12,15 @@ use farro_kernels::compat::interleave::interleave;
 use farro_kernels::compat::nullif::nullif;
 use farro_kernels::compat::take::take;
 use farro_kernels::map;
-use farro_kernels::slice::Operand;
 use farro_kernels::spark::order::normalize;
+use farro_kernels::spark::{Mode, list};
 
 use super::coerce::unify;
 use super::context::{BindContext, Bound, Unbound};
 use super::registry::Function;
-use crate::expr::{Call, Expr, Literal, Nulls, Outcome, Value};
-use crate::signature::{Declaration, Signature, Type};
+use super::spark::collection::{call, item_type};
+use crate::expr::{Call, Comparison, Expr, Literal, Nulls, Outcome, Value};
+use crate::signature::{Declaration, Dialect, Signature, Type};
 use crate::types::{map_entries, struct_fields, type_name};
 
 pub(super) fn functions() -> Vec<Function> {
@@ -40,12 +41,15 @@ pub(super) fn functions() -> Vec<Function> {
         .nulls(Nulls::Added)
         .bind(get_field),
         standard(&["array_element"], "The item at `position`, which counts from 1 or back from -1, or null.")
-            .takes([("list", Type::List), ("position", Type::Constant(&Type::Integer))], Type::Any)
+            .takes([("list", Type::List), ("position", Type::Int64)], Type::Any)
             .nulls(Nulls::Added)
             .bind(array_element),
-        standard(&["cardinality"], "The number of items, which must not be lists.")
-            .takes([("list", Type::List)], Type::Int64)
-            .bind(cardinality),
+        standard(
+            &["cardinality"],
+            "The number of items or entries. With no extension, it counts the items of inner lists.",
+        )
+        .takes([("x", Type::OneOf(&[Type::List, Type::Map]))], Type::Int64)
+        .bind(cardinality),
         standard(&["struct"], "A struct of the values.")
             .signature(values(Type::Struct).optional(1))
             .nulls(Nulls::Never)
@@ -182,27 +186,32 @@ fn get_field(context: &BindContext) -> Bound {
 }
 
 fn array_element(context: &BindContext) -> Bound {
-    let [list, position] = context.args();
-    let offset = match position.as_literal().and_then(Literal::as_i64).ok_or(Unbound::Arguments)? {
-        0 => i64::MAX,
-        position => position - i64::from(position > 0),
-    };
-    Ok(element(list, offset.try_into().unwrap_or(i32::MAX))?)
+    let ([list, position], item) = (context.args(), item_type(&context.args[0]));
+    let is_zero = position.clone().compare(Comparison::Eq, Expr::int64(0));
+    let nonzero = Expr::if_else(is_zero, Expr::null(&DataType::Int64), position.clone()).simplified();
+    let call = call(context, |args| list::element_at(&args[0], &args[1], None, Mode::Try));
+    Ok(call.adds_nulls(true).apply([list, nonzero.sharing(&position)], item))
+}
+
+/// The number of a list's items or of a map's entries.
+pub(super) fn length(collection: Expr) -> Expr {
+    let call = Call::new("size", |args, _| Ok(Arc::new(list::size(args[0].array(), Mode::Ansi)?)));
+    call.apply([collection], DataType::Int32).wrapped_to(&DataType::Int64)
+}
+
+/// The items of the lists in a list, of which a null has none. Any other list stays as it is.
+pub(super) fn flattened(list: Expr) -> Expr {
+    let inner @ DataType::List(_) = item_type(&list) else { return list };
+    Call::new("flatten", |args, _| Ok(list::flatten(&list::datafusion::compact(&args[0])?)?)).apply([list], inner)
 }
 
 /// Of a list of lists, the specification counts the lists and DataFusion their items.
 fn cardinality(context: &BindContext) -> Bound {
-    let [list] = context.args();
-    if !matches!(list.data_type(), DataType::List(item) if !matches!(item.data_type(), DataType::List(_))) {
-        return Err("its items must not be lists".into());
+    let [mut collection] = context.args();
+    while context.dialect == Dialect::Bare && matches!(item_type(&collection), DataType::List(_)) {
+        collection = flattened(collection);
     }
-    let call = context.call(|args, _| {
-        let lists = args[0].array().as_list::<i32>();
-        let [starts, ends] = [0, 1].map(|first| Operand::Array(&lists.value_offsets()[first..][..lists.len()]));
-        let lengths = map::binary(starts, ends, lists.len(), |start, end| i64::from(end - start))?;
-        Ok(Arc::new(Int64Array::new(lengths.into(), lists.nulls().cloned())))
-    });
-    Ok(call.apply([list], DataType::Int64))
+    Ok(length(collection))
 }
 
 fn named_struct(context: &BindContext) -> Bound {

@@ -51,13 +51,16 @@ fn columns() -> Vec<ArrayRef> {
 
 /// Every choice of columns that the parameters accept, with constants where they are asked for.
 fn calls(signature: &Signature, dialect: Dialect, columns: &[ArrayRef]) -> Vec<Vec<Expr>> {
-    signature.parameters.iter().fold(vec![Vec::new()], |calls, &(_, set)| {
+    signature.parameters.iter().fold(vec![Vec::new()], |calls, &(name, set)| {
         let accepted = columns.iter().enumerate().filter(|(_, column)| set.accepts(column.data_type(), dialect));
         let args = accepted.map(|(at, column)| match set {
             Type::Constant(_) => Expr::literal(column.slice(0, 1)),
             Type::Lambda => Expr::lambda(0, Expr::literal(column.slice(0, 1))),
             _ => Expr::column(at, &Field::new("", column.data_type().clone(), true)),
         });
+        let words = [("order", "DESC"), ("nulls", "NULLS LAST"), ("algorithm", "md5"), ("format", "hex")];
+        let words = words.into_iter().filter(|&(of, _)| of == name && set == Type::Constant(&Type::String));
+        let args = args.chain(words.map(|(_, word)| Expr::string(word)));
         args.flat_map(|arg| calls.iter().map(move |call| [call.clone(), vec![arg.clone()]].concat())).collect()
     })
 }

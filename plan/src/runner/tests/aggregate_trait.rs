@@ -7,6 +7,7 @@ use farro_expr::aggregate::{
     Accumulator, AggregateFunction, Definition, Implementation, Invocation, Phase, Rows, definitions,
 };
 use farro_expr::signature::{Declaration, Dialect, Type};
+use farro_kernels::arrow::array::Float64Array;
 use farro_kernels::slice::aggregate::grouped;
 
 use super::*;
@@ -87,6 +88,7 @@ fn for_every_call(check: impl Fn(&Call)) {
     let constant = |&(name, accepted): &(_, Type)| match accepted {
         // So few values are then kept as they are, however they are merged.
         _ if name == "accuracy" => Some(Expr::int64(10_000)),
+        _ if name == "fraction" => Some(Expr::literal(Arc::new(Float64Array::from(vec![0.25])))),
         Type::Constant(Type::String) => Some(Expr::string(", ")),
         Type::Constant(_) => Some(Expr::int64(5)),
         _ => None,

@@ -1,4 +1,5 @@
-//! Each distinct value with its count: the buffer of Spark's `percentile` and `mode`, and the state of `median`.
+//! Each distinct value with its count: the buffer of Spark's `percentile` and `mode`, and the state of `median` and
+//! `percentile_cont`.
 
 use std::ops::Range;
 use std::sync::Arc;
@@ -9,8 +10,9 @@ use farro_kernels::arrow::array::{Array, ArrayRef, BooleanArray, Float64Array, I
 use farro_kernels::arrow::buffer::{BooleanBuffer, i256};
 use farro_kernels::arrow::schema::DataType;
 use farro_kernels::compat::nullif::nullif;
-use farro_kernels::spark::aggregate::{GroupCounts, doubles, middles};
+use farro_kernels::spark::aggregate::{GroupCounts, Interpolation, doubles, middles, percentiles};
 use farro_kernels::spark::values::integers;
+use farro_kernels::spark::{Mode, list};
 
 use super::collect::item_type;
 use super::sum::{retype, strict_cast};
@@ -30,6 +32,16 @@ pub(super) fn definitions() -> Vec<Definition> {
             .takes([("x", Type::Number)], Type::Number)
             .nulls(Nulls::Handled),
             bind: median,
+        },
+        Definition {
+            declaration: Declaration::standard(
+                &["percentile_cont"],
+                "The value at `fraction` of the way through the rows, in ascending order. Between two rows that is \
+                 rounded down to a millionth, as in DataFusion.",
+            )
+            .takes([("x", Type::Float), ("fraction", Type::Constant(&Type::Float))], Returns::Argument(0))
+            .nulls(Nulls::Handled),
+            bind: percentile,
         },
         Definition {
             declaration: Declaration::spark(
@@ -73,6 +85,20 @@ fn median(call: &BindContext) -> Option<Implementation> {
         let (lows, highs) = (doubles(&low)?, doubles(&high)?);
         let means = lows.iter().zip(&highs).map(|(low, &high)| low.midpoint(high));
         strict_cast(&Float64Array::new(means.collect(), low.nulls().cloned()), &result)
+    };
+    Some(implementation.finish(finish).single_phase())
+}
+
+fn percentile(call: &BindContext) -> Option<Implementation> {
+    let fraction = call.constant(1).filter(|fraction| !fraction.has_null())?;
+    let (fraction, result) = (doubles(fraction.array()).ok()?[0], call.args[0].clone());
+    if !(0.0..=1.0).contains(&fraction) || call.order.iter().any(|(_, order)| order.descending) {
+        return None;
+    }
+    let implementation = Implementation::new(ValueCounts::new(&result)?, result.clone());
+    let finish = move |state: &[ArrayRef]| {
+        let found = percentiles(state[0].as_list(), &[fraction], Interpolation::Millionths, false)?;
+        strict_cast(&list::get(&found, &Int64Array::new_scalar(0), Mode::Try)?, &result)
     };
     Some(implementation.finish(finish).single_phase())
 }

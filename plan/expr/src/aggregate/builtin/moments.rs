@@ -1,4 +1,4 @@
-//! Covariances and correlations, and the moments from which Spark makes those, its regressions, skewness and kurtosis.
+//! Covariances, correlations and regressions, and the moments from which Spark makes those, skewness and kurtosis.
 
 use std::ops::Range;
 use std::sync::Arc;
@@ -9,7 +9,7 @@ use farro_kernels::slice::aggregate::grouped::fold;
 use farro_kernels::slice::aggregate::moments::{Comoments, add_higher, add_pair, merge_higher, merge_pairs};
 use farro_kernels::slice::window::fold_in_order;
 
-use super::sum::floats;
+use super::sum::{floats, strict_cast};
 use crate::aggregate::accumulator::{as_struct, native};
 use crate::aggregate::{Accumulator, Column, Definition, Implementation, Rows, Sliding};
 use crate::signature::{Declaration, Returns, Type};
@@ -27,6 +27,13 @@ pub(super) fn definitions() -> Vec<Definition> {
         Declaration::spark(name, description).takes(parameters, moments).nulls(Nulls::Handled)
     };
     let merged = "The same of all the values that these are of.";
+    let regression = |names, description, bind| {
+        let pair = [("y", Type::Number), ("x", Type::Number)];
+        Definition {
+            declaration: Declaration::standard(names, description).takes(pair, Type::Float64).nulls(Nulls::Handled),
+            bind,
+        }
+    };
     vec![
         Definition {
             declaration: standard(&["corr"], "Pearson's correlation, or null if `x` or `y` does not vary."),
@@ -43,6 +50,31 @@ pub(super) fn definitions() -> Vec<Definition> {
         Definition {
             declaration: standard(&["covar_pop"], "The covariance of a population."),
             bind: |_| of_pairs(|[count, _, _, products, ..]| (count > 0.0).then(|| products / count)),
+        },
+        regression(&["regr_slope"], "The slope of the least-squares line, or null if `x` does not vary.", |_| {
+            of_pairs(|[_, _, _, products, _, x_squares]| (x_squares != 0.0).then(|| products / x_squares))
+        }),
+        regression(&["regr_intercept"], "Its `y` where `x` is 0.", |_| {
+            of_pairs(|[_, y, x, products, _, x_squares]| (x_squares != 0.0).then(|| y - products / x_squares * x))
+        }),
+        regression(&["regr_r2"], "The square of `corr`.", |_| {
+            of_pairs(|[_, _, _, products, y_squares, x_squares]| {
+                (x_squares != 0.0 && y_squares != 0.0).then(|| products * products / (x_squares * y_squares))
+            })
+        }),
+        regression(&["regr_avgy"], "The mean of `y` where neither is null.", |_| of_pairs(part::<1>)),
+        regression(&["regr_avgx"], "The same of `x`.", |_| of_pairs(part::<2>)),
+        regression(&["regr_sxy"], "The sum of the products of their deviations.", |_| of_pairs(part::<3>)),
+        regression(&["regr_syy"], "The sum of the squares of those of `y`.", |_| of_pairs(part::<4>)),
+        regression(&["regr_sxx"], "The same of `x`.", |_| of_pairs(part::<5>)),
+        Definition {
+            declaration: Declaration::standard(&["regr_count"], "The number of rows where neither is null.")
+                .takes([("y", Type::Number), ("x", Type::Number)], Type::Int64)
+                .nulls(Nulls::Never),
+            bind: |_| {
+                let counts = Implementation::new(Moments::<6>(Vec::new()), DataType::Int64);
+                Some(counts.finish(|state| strict_cast(&state[0], &DataType::Int64)).single_phase())
+            },
         },
         Definition {
             declaration: spark(
@@ -76,6 +108,11 @@ pub(super) fn definitions() -> Vec<Definition> {
             bind: |_| Some(buffer::<6>().takes_states()),
         },
     ]
+}
+
+/// One of the comoments, unless there are no pairs.
+fn part<const AT: usize>(comoments: Comoments) -> Option<f64> {
+    (comoments[0] > 0.0).then_some(comoments[AT])
 }
 
 fn of_pairs(result: fn(Comoments) -> Option<f64>) -> Option<Implementation> {

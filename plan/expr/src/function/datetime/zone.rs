@@ -20,7 +20,7 @@ use crate::types::range;
 use crate::types::zone::{AWAITED_IN_FINER_UNIT, GUESSED, awaits_zone, is_guess, own_zone};
 
 pub(in crate::function) const NOT_GIVEN: &str = "the plan does not say which zone a cast goes to";
-pub(super) const OUT_OF_RANGE: &str = "the timestamp is out of range";
+pub(in crate::function) const OUT_OF_RANGE: &str = "the timestamp is out of range";
 
 #[derive(Clone, Debug, PartialEq)]
 pub(in crate::function) enum Zone {

@@ -2,6 +2,7 @@
 
 mod groups;
 mod replace;
+mod search;
 
 use std::ops::Range;
 use std::sync::OnceLock;
@@ -42,7 +43,7 @@ pub(super) fn functions() -> Vec<Function> {
     let plain_test = |names, description| Declaration::standard(names, description).signature(test());
     let ignoring_case = |context: &BindContext| matches(&context.with_option(CaseSensitivity::Insensitive));
     let replacement = ("replacement", Type::String);
-    vec![
+    let mut functions = vec![
         with_options(&["regexp_like", "regex_match"], "Whether `pattern` matches anywhere.")
             .signature(test())
             .bind(matches),
@@ -70,7 +71,9 @@ pub(super) fn functions() -> Vec<Function> {
         with_options(&["regexp_string_split"], "The fields between matches.")
             .takes([TEXT, PATTERN], Type::List)
             .bind(split),
-    ]
+    ];
+    functions.extend(search::functions());
+    functions
 }
 
 /// A call's pattern, which is its second argument.
@@ -117,6 +120,13 @@ fn letters<'a>(context: &'a BindContext, position: usize) -> Bound<&'a str> {
     Ok(letters.ok_or("the flags must be constant letters from imsxUg")?)
 }
 
+/// The same for a function that replaces nothing.
+fn search_letters<'a>(context: &'a BindContext, position: usize) -> Bound<&'a str> {
+    Ok(Some(letters(context, position)?)
+        .filter(|letters| !letters.contains('g'))
+        .ok_or("the flag g is for replacing")?)
+}
+
 /// The text before a position, which counts characters from 1, and the text from it on.
 fn split_at(text: &str, position: i64) -> Outcome<(&str, &str)> {
     if position < 1 {
@@ -126,11 +136,7 @@ fn split_at(text: &str, position: i64) -> Outcome<(&str, &str)> {
 }
 
 fn matches(context: &BindContext) -> Bound {
-    let letters = letters(context, 2)?;
-    if letters.contains('g') {
-        return Err("the flag g is for replacing".into());
-    }
-    let call = call(context, letters, |patterns, args, rows| {
+    let call = call(context, search_letters(context, 2)?, |patterns, args, rows| {
         let mut last = Last::new();
         adapter::values::<(&str, &str), _>(args, rows, |(text, pattern)| {
             Ok(Some(patterns.get(pattern, &mut last)?.is_match(text)?))

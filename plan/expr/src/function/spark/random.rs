@@ -79,7 +79,7 @@ fn seed(context: &BindContext) -> Bound<i64> {
     Ok(seed.wrapping_add(partition))
 }
 
-fn in_sequence<S: Send + 'static>(
+pub fn in_sequence<S: Send + 'static>(
     context: &BindContext,
     result: Type,
     state: S,

@@ -17,7 +17,7 @@ use crate::function::registry::Function;
 use crate::signature::{Declaration, Signature, Type};
 
 pub(super) const TEXT: (&str, Type) = ("text", Type::Binary);
-pub(super) const STRING: Type = Type::Constant(&Type::String);
+pub const STRING: Type = Type::Constant(&Type::String);
 
 /// The JVM's general categories. Each run of one is four bytes: its number in Java, and its first code point, little-endian.
 pub(super) const CATEGORIES: (&str, Type) = ("categories", Type::Constant(&Type::Binary));
@@ -147,7 +147,7 @@ pub fn functions() -> Vec<Function> {
 }
 
 /// An argument that is a constant string.
-pub(super) fn constant<'a>(context: &'a BindContext, position: usize) -> Bound<&'a str> {
+pub fn constant<'a>(context: &'a BindContext, position: usize) -> Bound<&'a str> {
     Ok(context.string(position).ok_or("a constant is null")?)
 }
 

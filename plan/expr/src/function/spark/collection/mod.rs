@@ -8,6 +8,7 @@ mod map;
 use farro_kernels::arrow::array::{ArrayRef, Datum};
 use farro_kernels::arrow::schema::DataType;
 
+pub use self::map::new_key;
 use crate::expr::{Call, Expr, Value};
 use crate::function::context::{BindContext, Bound};
 use crate::function::registry::Function;
@@ -18,7 +19,7 @@ pub fn functions() -> Vec<Function> {
 }
 
 /// A call of a kernel whose first operand, if it is a list or a map, may be a dictionary with `Int32` keys.
-fn call(
+pub fn call(
     context: &BindContext,
     kernel: impl Fn(&[Value]) -> farro_kernels::Result<ArrayRef> + Send + Sync + 'static,
 ) -> Call {
@@ -32,20 +33,20 @@ fn call(
     call
 }
 
-fn datums(args: &[Value]) -> Vec<&dyn Datum> {
+pub fn datums(args: &[Value]) -> Vec<&dyn Datum> {
     args.iter().map(|arg| arg as &dyn Datum).collect()
 }
 
-fn list_of(item: DataType) -> DataType {
+pub fn list_of(item: DataType) -> DataType {
     DataType::new_list(item, true)
 }
 
-fn map_of(key: DataType, value: DataType) -> DataType {
+pub fn map_of(key: DataType, value: DataType) -> DataType {
     DataType::Map(map_entries(key, value), false)
 }
 
 /// The type of a list's items, or of a map's entries.
-fn item_type(collection: &Expr) -> DataType {
+pub fn item_type(collection: &Expr) -> DataType {
     match collection.data_type() {
         DataType::List(item) | DataType::Map(item, _) => item.data_type().clone(),
         _ => unreachable!("a signature has accepted it as a list or a map"),
@@ -61,12 +62,12 @@ fn field_types(collection: &Expr) -> Bound<Vec<DataType>> {
 }
 
 /// The same for structs of a key and a value.
-fn entry_types(collection: &Expr) -> Bound<[DataType; 2]> {
+pub fn entry_types(collection: &Expr) -> Bound<[DataType; 2]> {
     Ok(field_types(collection)?.try_into().or(Err("its items must have two fields"))?)
 }
 
 /// A value in a type from which its own may differ only in the names of fields.
-fn conformed(value: &Expr, wanted: &DataType) -> Bound {
+pub fn conformed(value: &Expr, wanted: &DataType) -> Bound {
     if !value.data_type().equals_datatype(wanted) {
         return Err(format!("it needs {} in place of {}", type_name(wanted), type_name(value.data_type())).into());
     }
@@ -74,12 +75,12 @@ fn conformed(value: &Expr, wanted: &DataType) -> Bound {
 }
 
 /// All the arguments in the type of the first.
-fn alike(context: &BindContext) -> Bound<Vec<Expr>> {
+pub fn alike(context: &BindContext) -> Bound<Vec<Expr>> {
     context.args.iter().map(|arg| conformed(arg, context.args[0].data_type())).collect()
 }
 
 /// A type whose values can be compared.
-fn ordered(data_type: DataType) -> Bound<DataType> {
+pub fn ordered(data_type: DataType) -> Bound<DataType> {
     let null = Expr::null(&data_type);
     crate::function::comparable(null.clone(), null)?;
     Ok(data_type)
