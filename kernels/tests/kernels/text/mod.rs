@@ -3,6 +3,7 @@
 mod columns;
 mod compat;
 mod input;
+mod scans;
 
 use std::ops::Range;
 use std::sync::Arc;
@@ -18,6 +19,7 @@ use rand::seq::IndexedRandom;
 
 use self::columns::*;
 use self::compat::*;
+use self::scans::*;
 use crate::Random;
 use crate::guard::guarded_buffer;
 use crate::support::{at_every_level, nulls, properties};
@@ -28,6 +30,10 @@ properties! {
     counts_and_positions_are_the_standard_librarys = 30,
     patterns_match_as_in_arrow = 60,
     bytes_that_are_not_utf8_count_by_their_first_byte = 30,
+    words_are_titled_as_one_character_at_a_time = 30,
+    json_strings_are_written_as_one_character_at_a_time = 30,
+    json_strings_are_read_as_one_character_at_a_time = 30,
+    urls_are_taken_apart_as_one_character_at_a_time = 30,
     columns_are_measured_and_searched_as_their_rows_are = 120,
     columns_match_patterns_as_their_rows_do = 200,
     columns_are_cut_as_their_rows_are = 150,
