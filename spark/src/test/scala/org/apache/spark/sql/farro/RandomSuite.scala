@@ -30,6 +30,11 @@ class RandomSuite extends FarroSuite {
     assert(frame.collect().sameElements(frame.collect()))
   }
 
+  test("a plan with random values is not deterministic") {
+    def isDeterministic(column: String) = stripAQEPlan(check(s"SELECT $column FROM t")).deterministic
+    assert(isDeterministic("id + 1") && !isDeterministic("rand(1)"))
+  }
+
   test("a sample with replacement takes Spark's rows as often, in generated code or not") {
     for (
       isCompiled <- Seq(true, false); (fraction, seed) <- Seq(0.0 -> 1L, 0.0004 -> 2L, 0.3 -> -7L, 2.5 -> Long.MinValue)

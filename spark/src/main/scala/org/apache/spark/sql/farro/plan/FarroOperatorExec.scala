@@ -60,6 +60,9 @@ private[farro] final case class FarroOperatorExec(
   override def outputPartitioning: Partitioning = template.outputPartitioning
   override def outputOrdering: Seq[SortOrder] = if (order == RowOrder.Free) Nil else template.outputOrdering
 
+  /** Spark does not look for expressions in the template. */
+  override def deterministic: Boolean = super.deterministic && template.deterministic
+
   override def nodeName: String = s"Farro${template.nodeName}"
   override def simpleString(maxFields: Int): String = s"Farro${original.simpleString(maxFields)}"
   override def argString(maxFields: Int): String = original.simpleString(maxFields).stripPrefix(template.nodeName).trim
