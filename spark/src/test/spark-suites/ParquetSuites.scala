@@ -14,8 +14,8 @@ import org.apache.spark.sql.farro.plan.FarroOperatorExec
 class NativeSchemaPruningSuite extends ParquetV1SchemaPruningSuite {
   override protected def checkScanSchemata(rows: DataFrame, expected: String*): Unit = {
     val found = collect(rows.queryExecution.executedPlan) {
-      case scan: FileSourceScanExec                             => scan.requiredSchema
-      case FarroOperatorExec(scan: FileSourceScanExec, _, _, _) => scan.requiredSchema
+      case scan: FileSourceScanExec                                => scan.requiredSchema
+      case FarroOperatorExec(scan: FileSourceScanExec, _, _, _, _) => scan.requiredSchema
     }
     assert(found.corresponds(expected.map(CatalystSqlParser.parseDataType))(DataTypeUtils.sameType), found)
   }
@@ -26,8 +26,8 @@ class NativeSchemaPruningSuite extends ParquetV1SchemaPruningSuite {
 class NativeParquetQuerySuite extends ParquetV1QuerySuite {
   override protected def stripSparkFilter(rows: classic.DataFrame): classic.DataFrame = {
     val unfiltered = rows.queryExecution.executedPlan.transform {
-      case FilterExec(_, child)                               => child
-      case FarroOperatorExec(_: FilterExec, _, _, Seq(child)) => child
+      case FilterExec(_, child)                                  => child
+      case FarroOperatorExec(_: FilterExec, _, _, Seq(child), _) => child
     }
     spark.internalCreateDataFrame(unfiltered.execute(), rows.schema)
   }

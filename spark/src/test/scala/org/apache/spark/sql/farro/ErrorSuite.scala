@@ -39,6 +39,13 @@ class ErrorSuite extends FarroSuite {
     checkBlames("SELECT small * 2, huge * 3 FROM t", "huge * 3")
   }
 
+  test("a call that is rewritten is blamed") {
+    checkBlames(
+      "SELECT array_insert(array(id), CAST(zero AS INT), id) FROM t",
+      "array_insert(array(id), CAST(zero AS INT), id)"
+    )
+  }
+
   test("of two sums, the one that overflowed is blamed") {
     checkBlames("SELECT sum(wide - wide), sum(wide), sum(wide * zero) FROM t GROUP BY zero", "sum(wide)")
   }
