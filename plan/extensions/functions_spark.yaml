@@ -2261,6 +2261,11 @@ aggregate_functions:
     impls:
       - {args: [{name: filter, value: "binary"}, {name: hashes, value: "i32", constant: true}, {name: bits, value: "i32", constant: true}], options: {version: {values: ["V1", "V2"]}, if_empty: {values: ["FILTER", "NULL"]}}, nullability: DECLARED_OUTPUT, return: "binary?"}
       - {args: [{name: filter, value: "binary"}, {name: hashes, value: "i64", constant: true}, {name: bits, value: "i64", constant: true}], options: {version: {values: ["V1", "V2"]}, if_empty: {values: ["FILTER", "NULL"]}}, nullability: DECLARED_OUTPUT, return: "binary?"}
+  - name: jvm_aggregate
+    description: "What the host's aggregate with this number makes of the fields of `operands`. It has the type of `like`, and a state has that of `buffer`."
+    impls:
+      - {args: [{name: operands, value: "any1"}, {name: aggregate, value: "i32", constant: true}, {name: buffer, value: "any3", constant: true}, {name: like, value: "any4", constant: true}], nullability: DECLARED_OUTPUT, return: "any4?"}
+      - {args: [{name: operands, value: "any1"}, {name: aggregate, value: "i64", constant: true}, {name: buffer, value: "any3", constant: true}, {name: like, value: "any4", constant: true}], nullability: DECLARED_OUTPUT, return: "any4?"}
 # Any call in a window relation may have the option `bound_overflow` with the value WRAP. A range's offsets are then added
 # to the order's key in its own type, and each end of the frame only moves on from where it was for the row before.
 # With the option `bounds` at SORT_KEYS, a range's offset is instead the position, from 0, of the sort key that holds the
