@@ -15,22 +15,9 @@ pub(crate) struct Aggregate {
     /// Two or more lists of indices into `keys`; a key outside a set is null in its rows. Empty to group by all keys.
     pub grouping_sets: Vec<Vec<usize>>,
     pub measures: Vec<Measure>,
-    pub sort_fallback: Option<SortFallback>,
-}
-
-/// Asks that groups meet their rows in the order of Spark's object hash aggregate, which falls back to sorting.
-///
-/// From the row after the one that makes a certain number of groups, that starts every group afresh, and merges the
-/// buffers that it had into those at the end. It shows in the order of a list, in `first`, and in a sketch.
-#[derive(Clone, Copy, PartialEq, prost::Message)]
-pub(crate) struct SortFallback {
-    /// That number.
-    #[prost(uint32, tag = 1)]
-    pub groups: u32,
-    /// Whether the groups must also leave in Spark's order, because another such aggregate reads them: by their keys once
-    /// it has fallen back, and otherwise as they first came.
-    #[prost(bool, tag = 2)]
-    pub orders_groups: bool,
+    /// Asks that groups meet their rows, and leave, in the order of Spark's object hash aggregate, which falls back to
+    /// sorting once it has this many.
+    pub sort_fallback: Option<u32>,
 }
 
 impl Aggregate {

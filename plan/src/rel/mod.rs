@@ -15,7 +15,7 @@ use farro_expr::Expr;
 use farro_kernels::arrow::array::RecordBatch;
 use farro_kernels::arrow::schema::{DataType, Field, FieldRef, Schema, SchemaRef};
 
-pub(crate) use self::aggregate::{Aggregate, Measure, SortFallback};
+pub(crate) use self::aggregate::{Aggregate, Measure};
 pub(crate) use self::join::{Join, JoinKey, JoinKind, JoinOrder, NullKeys};
 pub(crate) use self::window::{Frame, Offsets, Ranking, Window, WindowCall, WindowFunction, WindowSpec};
 pub(crate) use farro_expr::SortKey;

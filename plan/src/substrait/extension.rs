@@ -12,7 +12,7 @@ use prost_types::value::Kind;
 
 use super::proto;
 use super::translator::{Translator, known};
-use crate::rel::{Node, Rel, SortFallback};
+use crate::rel::{Node, Rel};
 
 /// The name of the message in an `Any`. From a plan in JSON that comes as a `Value`.
 fn message_name(any: &[u8]) -> Option<String> {
@@ -26,10 +26,10 @@ fn message_name(any: &[u8]) -> Option<String> {
     url.rsplit('/').next().map(str::to_owned)
 }
 
-/// The optimization `farro.SortFallback` of an aggregate.
-pub(super) fn sort_fallback(aggregate: &proto::AggregateRel) -> Option<SortFallback> {
+/// The optimization `farro.SortFallback` of an aggregate, which is laid out as a `UInt32Value`.
+pub(super) fn sort_fallback(aggregate: &proto::AggregateRel) -> Option<u32> {
     let hint = prost_types::Any::decode(&*aggregate.advanced_extension.as_ref()?.optimization).ok()?;
-    SortFallback::decode(&*hint.value).ok().filter(|_| hint.type_url.ends_with("/farro.SortFallback"))
+    u32::decode(&*hint.value).ok().filter(|_| hint.type_url.ends_with("/farro.SortFallback"))
 }
 
 impl<'a> Translator<'a> {

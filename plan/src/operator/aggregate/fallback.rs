@@ -1,4 +1,7 @@
-//! What a [`SortFallback`](crate::rel::SortFallback) asks of an aggregation. It still hashes, and sorts at most its groups.
+//! Follows the order of Spark's object hash aggregate, which shows in a list, in `first` and in a sketch.
+//!
+//! From the row after the one that makes a certain number of groups, Spark starts every group afresh, and merges the
+//! buffers that it had into those at the end. Its groups then leave by their keys, and otherwise as they first came.
 
 use std::mem::replace;
 

@@ -19,7 +19,6 @@ use self::table::Table;
 use self::tags::Tagged;
 use crate::exec::spill::BlockWriter;
 use crate::exec::{BoxOperator, Context, chain, from_iter, sequence, share};
-use crate::rel::SortFallback;
 use crate::{Result, batch};
 
 /// A partial aggregation hands on its groups at this many, so that its table stays in the cache.
@@ -43,8 +42,8 @@ const MIN_FLUSHED_BYTES: usize = 8 << 20;
 pub(crate) struct Aggregation {
     pub keys: Vec<FieldRef>,
     pub slots: Vec<Slot>,
-    /// Only [`complete`] heeds it.
-    pub sort_fallback: Option<SortFallback>,
+    /// The number of groups for a [`fallback`]. Only [`complete`] heeds it.
+    pub sort_fallback: Option<u32>,
 }
 
 /// One state for each group, and what feeds it.
@@ -152,7 +151,7 @@ fn complete_at(context: Context, input: BoxOperator, aggregation: Arc<Aggregatio
         let Some(mut input) = input.take() else { return Ok(None) };
         let mut table = Table::new(&context, &aggregation)?.with_fallback(aggregation.sort_fallback)?;
         let has_ended = table.fill(&mut input, MAX_GROUPS, usize::MAX)?;
-        let is_sorted = table.set_aside.is_some() && aggregation.sort_fallback.is_some_and(|each| each.orders_groups);
+        let is_sorted = table.set_aside.is_some();
         let groups =
             if has_ended { table.into_final_states()? } else { spill(&context, table, input, &aggregation, depth)? };
         if is_sorted { fallback::sort_by_keys(&context, groups, &aggregation).map(Some) } else { Ok(Some(groups)) }
@@ -179,11 +178,11 @@ fn spill(
     }
     let (blocks, merger, context) = (writer.finish()?, Arc::new(aggregation.merger()), context.clone());
     let merge = share(blocks.occupied(), 1, move |partition| {
-        let states = blocks.read(partition, batch::MAX_BYTES)?;
+        let mut states = blocks.read(partition, batch::MAX_BYTES)?;
         if depth >= MAX_DEPTH {
             let mut table = Table::new(&context, &merger)?;
             table.memory.raise_floor(usize::MAX);
-            table.fill(&mut { states }, usize::MAX, usize::MAX)?;
+            while !table.fill(&mut states, usize::MAX, usize::MAX)? {}
             return table.into_final_states();
         }
         Ok(complete_at(context.clone(), states, merger.clone(), depth + 1))

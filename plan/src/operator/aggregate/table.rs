@@ -13,7 +13,6 @@ use super::Aggregation;
 use super::fallback::Threshold;
 use super::tags::Tagged;
 use crate::exec::{BoxOperator, Context, Reservation, from_iter};
-use crate::rel::SortFallback;
 use crate::{Result, batch};
 
 /// So few groups are kept even over the limit: cutting them again would cost more memory than they hold.
@@ -56,10 +55,9 @@ impl Table {
         })
     }
 
-    pub fn with_fallback(self, fallback: Option<SortFallback>) -> Result<Self> {
+    pub fn with_fallback(self, groups: Option<u32>) -> Result<Self> {
         let keys = &self.aggregation.keys;
-        let threshold =
-            fallback.filter(|_| !keys.is_empty()).map(|each| Threshold::new(keys, each.groups)).transpose()?;
+        let threshold = groups.filter(|_| !keys.is_empty()).map(|groups| Threshold::new(keys, groups)).transpose()?;
         Ok(Self { threshold, ..self })
     }
 
@@ -137,7 +135,12 @@ impl Table {
             sizes.resize(count, 0);
             sizes.iter_mut().zip(more).for_each(|(size, more)| *size += more);
         }
-        let cuts = batch::cuts((0..count).map(|group| states.len() * STATE_BYTES + sizes.get(group).unwrap_or(&0)));
+        let mut cuts = batch::cuts((0..count).map(|group| states.len() * STATE_BYTES + sizes.get(group).unwrap_or(&0)));
+        if let Some(arrivals) = arrivals.as_ref().filter(|_| cuts.len() > 1) {
+            let is_cut = |id: u32| cuts.binary_search_by_key(&(id as usize), |cut| cut.start).is_ok();
+            let runs = arrivals.chunk_by(|&id, &next| next == id + 1 && !is_cut(next));
+            cuts = runs.map(|run| run[0] as usize..run[0] as usize + run.len()).collect();
+        }
         Ok(from_iter(cuts.into_iter().map(move |groups| {
             let _held_until_all_are_read = &memory;
             let mut columns = keys.get(groups.clone())?;

@@ -5,7 +5,8 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicI64, Ordering};
 
 use farro_kernels::arrow::array::cast::AsArray;
-use farro_kernels::arrow::array::{ArrayRef, BooleanArray, Int64Array, new_null_array};
+use farro_kernels::arrow::array::types::Int64Type;
+use farro_kernels::arrow::array::{ArrayRef, BooleanArray, Int64Array, RecordBatch, new_null_array};
 use farro_kernels::arrow::schema::DataType;
 use farro_kernels::compat::filter::filter_record_batch;
 
@@ -35,6 +36,8 @@ pub(super) fn definitions() -> Vec<Definition> {
                 types: [buffer.clone(), result.clone()],
                 tables: Arc::default(),
                 table: None,
+                groups: 0,
+                buffer_bytes: 0,
                 is_full: false,
             };
             Some(Implementation::new(buffers, result.clone()).single_phase().can_fail(true))
@@ -45,7 +48,7 @@ pub(super) fn definitions() -> Vec<Definition> {
 /// The host has an expression for each, numbered on from the aggregate's own number. Its last operand names a buffer.
 #[derive(Clone, Copy)]
 enum Step {
-    /// Takes in the operands, and says whether the buffers have outgrown their share of the heap.
+    /// Takes in the operands.
     Update,
     /// The same for the fields of a state.
     Merge,
@@ -53,6 +56,8 @@ enum Step {
     State,
     /// Gives it up as a result.
     Result,
+    /// Gives a struct of the estimated bytes of a buffer, and of whether all have outgrown their share of the heap.
+    Estimate,
 }
 
 /// Stands for objects on the JVM's heap, one for each group.
@@ -65,6 +70,8 @@ struct Buffers {
     /// How many clones have had groups. Each names its buffers apart from the others'.
     tables: Arc<AtomicI64>,
     table: Option<i64>,
+    groups: usize,
+    buffer_bytes: usize,
     is_full: bool,
 }
 
@@ -75,26 +82,16 @@ impl PartialEq for Buffers {
 }
 
 impl Buffers {
-    fn run(
-        &self,
-        step: Step,
-        operands: &[ArrayRef],
-        groups: impl Iterator<Item = i64>,
-        rows: Option<&Rows>,
-    ) -> Result<ArrayRef> {
+    fn operands(&self, columns: &[ArrayRef], groups: impl Iterator<Item = i64>) -> RecordBatch {
         let table = self.table.unwrap_or_default() << 32;
         let names = Int64Array::from_iter_values(groups.map(|group| table + group));
-        let count = names.len();
-        let mut batch = array::batch([operands, &[Arc::new(names)]].concat(), count);
-        if let Some(nulls) = rows.and_then(|rows| rows.nulls.as_ref()) {
-            batch = filter_record_batch(&batch, &BooleanArray::new(nulls.inner().clone(), None))?;
-        }
-        if batch.num_rows() == 0 {
-            let types = [&DataType::Boolean, &DataType::Boolean, &self.types[0], &self.types[1]];
-            return Ok(new_null_array(types[step as usize], 0));
-        }
+        let rows = names.len();
+        array::batch([columns, &[Arc::new(names)]].concat(), rows)
+    }
+
+    fn run(&self, step: Step, operands: RecordBatch) -> Result<ArrayRef> {
         let jvm = self.jvm.as_ref().ok_or_else(|| Error::evaluation(self.name(), "it runs only inside Spark"))?;
-        jvm.evaluate(self.aggregate + step as i64, batch).map_err(|error| Error::Evaluation {
+        jvm.evaluate(self.aggregate + step as i64, operands).map_err(|error| Error::Evaluation {
             operation: self.name().into(),
             reason: error.to_string(),
             call: None,
@@ -105,14 +102,25 @@ impl Buffers {
     }
 
     fn add(&mut self, step: Step, rows: &Rows) -> Result<()> {
-        let operands = array::flatten(&rows.columns[0])?;
-        let full = self.run(step, operands.as_struct().columns(), rows.ids.iter().map(|&id| id.into()), Some(rows))?;
-        self.is_full |= full.as_boolean().true_count() > 0;
+        let fields = array::flatten(&rows.columns[0])?;
+        let mut operands = self.operands(fields.as_struct().columns(), rows.ids.iter().map(|&id| id.into()));
+        if let Some(nulls) = &rows.nulls {
+            operands = filter_record_batch(&operands, &BooleanArray::new(nulls.inner().clone(), None))?;
+        }
+        if operands.num_rows() > 0 {
+            self.run(step, operands)?;
+            let estimate = self.run(Step::Estimate, self.operands(&[], 0..1))?;
+            self.buffer_bytes = estimate.as_struct().column(0).as_primitive::<Int64Type>().value(0) as usize;
+            self.is_full = estimate.as_struct().column(1).as_boolean().value(0);
+        }
         Ok(())
     }
 
-    fn take(&self, step: Step, groups: Range<usize>) -> Result<ArrayRef> {
-        self.run(step, &[], groups.map(|group| group as i64), None)
+    fn take(&self, step: Step, groups: Range<usize>, data_type: &DataType) -> Result<ArrayRef> {
+        if groups.is_empty() {
+            return Ok(new_null_array(data_type, 0));
+        }
+        self.run(step, self.operands(&[], groups.map(|group| group as i64)))
     }
 }
 
@@ -126,7 +134,8 @@ impl Accumulator for Buffers {
         self.types.to_vec()
     }
 
-    fn resize(&mut self, _: usize) {
+    fn resize(&mut self, groups: usize) {
+        self.groups = groups;
         self.table.get_or_insert_with(|| self.tables.fetch_add(1, Ordering::Relaxed));
     }
 
@@ -139,11 +148,11 @@ impl Accumulator for Buffers {
     }
 
     fn state(&self, groups: Range<usize>) -> Result<Vec<ArrayRef>> {
-        Ok(vec![self.take(Step::State, groups.clone())?, new_null_array(&self.types[1], groups.len())])
+        Ok(vec![self.take(Step::State, groups.clone(), &self.types[0])?, new_null_array(&self.types[1], groups.len())])
     }
 
     fn final_state(&self, groups: Range<usize>) -> Result<Vec<ArrayRef>> {
-        Ok(vec![new_null_array(&self.types[0], groups.len()), self.take(Step::Result, groups)?])
+        Ok(vec![new_null_array(&self.types[0], groups.len()), self.take(Step::Result, groups, &self.types[1])?])
     }
 
     fn finish(&self, state: &[ArrayRef]) -> Result<ArrayRef> {
@@ -152,6 +161,10 @@ impl Accumulator for Buffers {
 
     fn bytes(&self) -> usize {
         0
+    }
+
+    fn state_sizes(&self) -> Option<Vec<usize>> {
+        Some(vec![self.buffer_bytes; self.groups])
     }
 
     fn is_full(&self) -> bool {

@@ -62,10 +62,25 @@ class JvmAggregateSuite extends JvmCallSuite {
     checkInside("SELECT trace(id - 50) FILTER (WHERE id > 50) FROM many")
   }
 
-  test("buffers spill when they outgrow their share of the heap", Slow) {
-    val counts =
-      "SELECT id % 70000 g, bitmap_count(bitmap_construct_agg(id % 11)) n FROM range(0, 140000, 1, 1) GROUP BY 1"
-    assert(metric(checkInside(s"SELECT sum(n * g) FROM ($counts)"), "FarroSortAggregate", "spillSize") > 0)
+  test("a sketch of sketches meets them in Spark's order") {
+    for (groups <- Seq(100, 200)) {
+      val inner = s"SELECT hll_sketch_agg(id) h FROM range(0, 900, 1, 1) GROUP BY hash(id) % $groups"
+      checkInside(s"SELECT hll_sketch_estimate(hll_union_agg(h)) FROM ($inner)")
+    }
+  }
+
+  test("buffers spill when they outgrow their share of the heap, however late", Slow) {
+    val counts = "SELECT bitmap_count(bitmap_construct_agg(id % 11)) n FROM range(0, 480000, 1, 1)"
+    val plan = checkInside(s"SELECT sum(n), count(*) FROM ($counts GROUP BY if(id < 410000, id % 300, id))")
+    assert(metric(plan, "FarroSortAggregate", "spillSize") > 0)
+  }
+
+  test("groups that hash alike are all kept, even past that share", Slow) {
+    val keys = Seq.tabulate(17)(bit => s"if(id & ${1 << bit} > 0, 0, NULL)").mkString(", ")
+    val bitmaps = (2 to 5).map(n => s"bitmap_count(bitmap_construct_agg(id % $n))").mkString(" + ")
+    checkInside(
+      s"SELECT count(*), sum(n) FROM (SELECT $bitmaps n FROM range(0, 131072, 1, 1) WHERE bit_count(id) = 7 GROUP BY $keys)"
+    )
   }
 
   test("buffers spill with their groups") {

@@ -48,9 +48,9 @@ class OpaqueSuite extends JvmCallSuite {
 
   test("they pass through conditions, structs and arrays") {
     checkInside(
-      s"SELECT ${each("? IS NULL, if(k > 0, ?, NULL), coalesce(if(id > 9, ?, NULL), ?), struct(k, ?), array(?, NULL)")} FROM o"
+      s"SELECT ${each("? IS NULL, if(k > 0, ?, NULL), coalesce(if(id > 9, ?, NULL), ?), array(?, NULL)")} FROM o"
     )
-    checkInside("SELECT id, e.* FROM o, LATERAL inline(array(struct(v0, v2), struct(v0, v2))) e")
+    checkInside("SELECT id, e.* FROM o, LATERAL inline(array(struct(v0, v3, v4), struct(v0, v3, v4))) e")
     checkInside("SELECT id, e.* FROM o, LATERAL variant_explode_outer(v0) e")
   }
 
@@ -59,7 +59,7 @@ class OpaqueSuite extends JvmCallSuite {
       """SELECT variant_get(v0, '$.y', 'string'), int(v1), string(v2), hash(v2, v3), v3 = 'A', v3 IN ('a', 'b'),
         |instr(v3, 'A'), least(v3, 'B'), string(v4), array_contains(array(v3), 'A') FROM o""".stripMargin
     )
-    checkInside("SELECT k, schema_of_variant_agg(v0), size(collect_list(v2)) FROM o GROUP BY k")
+    checkInside("SELECT k, schema_of_variant_agg(v0), size(collect_list(v4)) FROM o GROUP BY k")
   }
 
   test("no native operator takes them for keys") {
@@ -73,6 +73,12 @@ class OpaqueSuite extends JvmCallSuite {
     )
     for (query <- sparks) assert(reasons(check(query)).exists(!_.contains("a call of the JVM")), query)
     for (hint <- Seq("BROADCAST", "MERGE")) check(s"SELECT /*+ $hint(b) */ a.id, b.id FROM o a JOIN o b ON a.v3 = b.v3")
+  }
+
+  test("a struct with a null interval equals one that Spark made") {
+    val made = "named_struct('i', if(id > 9, make_interval(int(id)), NULL))"
+    val shuffled = s"SELECT /*+ REPARTITION(2, id) */ id, if(id = 0, NULL, $made) s FROM range(0, 2, 1, 1)"
+    check(s"SELECT size(collect_set(coalesce(s, $made))) FROM ($shuffled)")
   }
 
   test("caches, files and Arrow get them from Spark") {

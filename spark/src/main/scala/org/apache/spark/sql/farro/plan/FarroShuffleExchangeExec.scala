@@ -18,7 +18,7 @@ import org.apache.spark.sql.farro.serialization.Deferred
 import org.apache.spark.sql.farro.substrait.{refuse, unsupported, Types}
 import org.apache.spark.sql.farro.task.Columns
 import org.apache.spark.sql.internal.SQLConf
-import org.apache.spark.sql.types.{AtomicType, CalendarIntervalType}
+import org.apache.spark.sql.types.AtomicType
 import org.apache.spark.sql.vectorized.ColumnarBatch
 
 /** Shuffles native batches, and puts each row where Spark's exchange would. */
@@ -71,11 +71,6 @@ private[farro] final case class FarroShuffleExchangeExec(
     refuse(!keys.forall(_.deterministic), "a key that is not deterministic")
     output.foreach(column => Types(column.dataType))
     keys.foreach(key => Types.checkReadable(key.dataType))
-    // Spark's order follows from the rows' bytes, which keep room for a null interval.
-    refuse(
-      isRoundRobin && planned.sortBeforeRepartition && schema.existsRecursively(_ == CalendarIntervalType),
-      "a sorted round robin of calendar intervals"
-    )
     if (written.size > output.size) copyTagsFrom(projection(written))
     if (outputPartitioning.numPartitions > (1 << 24)) unsupported("more than 16,777,216 partitions")
     if (PushedBlocks.areWanted && isRoundRobin && planned.sortBeforeRepartition) {

@@ -4,7 +4,7 @@ import scala.collection.mutable
 import scala.jdk.CollectionConverters._
 import scala.util.{Failure, Try}
 
-import com.google.protobuf.{Any => Detail, ByteString, CodedOutputStream}
+import com.google.protobuf.{Any => Detail, UInt32Value}
 import io.substrait.proto.{AdvancedExtension, AggregateFunction => WrittenFunction, AggregateRel}
 import io.substrait.proto.AggregationPhase.{
   AGGREGATION_PHASE_INITIAL_TO_INTERMEDIATE,
@@ -82,14 +82,9 @@ private[farro] final class Aggregates(plan: PlanBuilder, node: BaseAggregateExec
   private def followsSparksOrder: Boolean = node.isInstanceOf[ObjectHashAggregateExec] &&
     (callsJvm || functions.map(_.aggregateFunction).exists(Buffer.showsOrder))
 
-  /** The message that `SortFallback` is in the library. */
   private def sortFallback: AdvancedExtension.Builder = {
-    val bytes = ByteString.newOutput
-    val fields = CodedOutputStream.newInstance(bytes)
-    fields.writeUInt32(1, SQLConf.get.objectAggSortBasedFallbackThreshold.max(1))
-    fields.writeBool(2, !yieldsResults)
-    fields.flush()
-    val hint = Detail.newBuilder.setTypeUrl("type.googleapis.com/farro.SortFallback").setValue(bytes.toByteString)
+    val groups = UInt32Value.of(SQLConf.get.objectAggSortBasedFallbackThreshold.max(1))
+    val hint = Detail.newBuilder.setTypeUrl("type.googleapis.com/farro.SortFallback").setValue(groups.toByteString)
     AdvancedExtension.newBuilder.addOptimization(hint)
   }
 

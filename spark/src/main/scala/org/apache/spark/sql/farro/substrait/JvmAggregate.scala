@@ -7,7 +7,7 @@ import org.apache.spark.sql.catalyst.expressions.aggregate.{AggregateExpression,
 import org.apache.spark.sql.catalyst.trees.LeafLike
 import org.apache.spark.sql.execution.{ScalarSubquery => ExecutedSubquery}
 import org.apache.spark.sql.farro.substrait.Buffer.Parts
-import org.apache.spark.sql.types.{BooleanType, DataType}
+import org.apache.spark.sql.types.{BooleanType, DataType, LongType}
 import org.apache.spark.util.SizeEstimator
 
 /**
@@ -27,7 +27,7 @@ private[farro] final case class AggregateStep(
 
 private[farro] object AggregateStep {
   object Kind extends Enumeration {
-    val Update, Merge, Serialize, Evaluate = Value
+    val Update, Merge, Serialize, Evaluate, Estimate = Value
   }
 }
 
@@ -58,7 +58,8 @@ private[farro] object JvmAggregate {
       (if (isMerging) Merge else Update, filled, BooleanType),
       (Merge, stored, BooleanType),
       (Serialize, Nil, buffer),
-      (last, Nil, result)
+      (last, Nil, result),
+      (Estimate, Nil, Types.positional(Seq(LongType, BooleanType)))
     )
     val id = JvmCall.ids.getAndAdd(steps.size.toLong) + 1
     plan.jvmCalls ++= steps.zipWithIndex.map { case ((kind, takes, yields), at) =>

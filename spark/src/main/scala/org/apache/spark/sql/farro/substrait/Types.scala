@@ -74,6 +74,9 @@ private[farro] object Types {
       case number: DecimalType if number.scale >= 0 =>
         val decimal = Type.Decimal.newBuilder.setPrecision(number.precision).setScale(number.scale)
         "dec" -> kind.setDecimal(decimal.setNullability(Nullable))
+      // Spark keeps room for a null interval there, and compares some structs by their bytes.
+      case fields: StructType if fields.exists(_.dataType == CalendarIntervalType) =>
+        unsupported(s"type ${dataType.sql}")
       case fields: StructType if fields.nonEmpty => "struct" -> kind.setStruct(struct(fields).setNullability(Nullable))
       case ArrayType(item, _)                    =>
         "list" -> kind.setList(Type.List.newBuilder.setType(apply(item)).setNullability(Nullable))

@@ -7,7 +7,6 @@ import org.apache.spark.sql.catalyst.expressions.{SpecificInternalRow, UnsafePro
 import org.apache.spark.sql.catalyst.expressions.aggregate.{ImperativeAggregate, TypedImperativeAggregate}
 import org.apache.spark.sql.farro.substrait.AggregateStep
 import org.apache.spark.sql.farro.substrait.AggregateStep.Kind
-import org.apache.spark.sql.types.{BooleanType, DataType}
 import org.apache.spark.util.SizeEstimator
 
 /**
@@ -24,23 +23,28 @@ private[farro] final class JvmBuffers(planned: ImperativeAggregate, share: () =>
 
   private val types = function.aggBufferSchema.map(_.dataType).toList
   private val buffers = mutable.LongMap.empty[InternalRow]
-  private var rows, nextEstimate = 0L
-  private var isFull = false
+  private var rows = 0L
+
+  /** The last estimate of the buffers' bytes, and the rows and the buffers that there were then. */
+  private var bytes, estimatedRows, estimatedBuffers = 0L
 
   /** The step as a function of a row of its operands. */
   def compile(step: AggregateStep): InternalRow => InternalRow = {
     val toUnsafe = UnsafeProjection.create(Array(step.dataType))
-    def constant(flag: Boolean) = UnsafeProjection.create(Array[DataType](BooleanType))(InternalRow(flag))
-    val (no, yes) = (constant(false), constant(true))
-    def adding(add: (InternalRow, InternalRow) => Unit) = (row: InternalRow) => {
-      add(buffers.getOrElseUpdate(name(row), empty()), row)
-      if (hasOutgrown()) yes else no
+    def adding(add: (InternalRow, InternalRow) => Unit) = {
+      val done = toUnsafe(InternalRow(true))
+      (row: InternalRow) => {
+        add(buffers.getOrElseUpdate(name(row), empty()), row)
+        rows += 1
+        done
+      }
     }
     (step.kind: @unchecked) match {
       case Kind.Update    => adding(function.update)
       case Kind.Merge     => adding(function.merge)
       case Kind.Serialize => row => toUnsafe(InternalRow(serialized(take(row))))
       case Kind.Evaluate  => row => toUnsafe(InternalRow(function.eval(take(row))))
+      case Kind.Estimate  => _ => toUnsafe(InternalRow(estimate()))
     }
   }
 
@@ -54,8 +58,7 @@ private[farro] final class JvmBuffers(planned: ImperativeAggregate, share: () =>
 
   private def take(row: InternalRow): InternalRow = {
     rows = 0
-    nextEstimate = 0
-    isFull = false
+    estimatedRows = 0
     buffers.remove(name(row)).getOrElse(empty())
   }
 
@@ -64,21 +67,13 @@ private[farro] final class JvmBuffers(planned: ImperativeAggregate, share: () =>
     buffer
   }
 
-  /** An estimate walks a sample of the objects, so it is made only each time that the rows have grown by a quarter. */
-  private def hasOutgrown(): Boolean = {
-    rows += 1
-    if (rows >= nextEstimate && buffers.size > JvmBuffers.NeverSpilled) {
-      isFull = SizeEstimator.estimate(buffers) > share()
-      nextEstimate = rows + (rows / 4).max(JvmBuffers.MinRowsBetweenEstimates)
+  /** To walk a sample of the objects takes long, so it waits until the rows or the buffers have grown by a quarter. */
+  private def estimate(): InternalRow = {
+    if (4 * rows > 5 * estimatedRows || 4L * buffers.size > 5 * estimatedBuffers) {
+      bytes = SizeEstimator.estimate(buffers)
+      estimatedRows = rows
+      estimatedBuffers = buffers.size.toLong
     }
-    isFull
+    InternalRow(bytes / estimatedBuffers.max(1), bytes > share())
   }
-}
-
-private object JvmBuffers {
-
-  /** The library keeps so few groups whatever their size. */
-  private val NeverSpilled = 256
-
-  private val MinRowsBetweenEstimates = 1024L
 }
