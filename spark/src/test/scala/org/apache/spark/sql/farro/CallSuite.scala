@@ -156,8 +156,10 @@ private object CallSuite {
   private val FailingRows = 8
 
   private def described(error: Throwable): String = error match {
-    case known: SparkThrowable => s"raises ${known.getClass.getSimpleName} ${known.getCondition}"
-    case _: jni.NativeFailure  => s"raises $error"
-    case _                     => s"raises ${error.getClass.getSimpleName}"
+    case known: SparkThrowable =>
+      val places = known.getQueryContext.map(_.fragment).filter(_.nonEmpty).map(" in " + _)
+      s"raises ${known.getClass.getSimpleName} ${known.getCondition}${places.mkString}"
+    case _: jni.NativeFailure => s"raises $error"
+    case _                    => s"raises ${error.getClass.getSimpleName}"
   }
 }

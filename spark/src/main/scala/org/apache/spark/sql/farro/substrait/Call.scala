@@ -1,9 +1,11 @@
 package org.apache.spark.sql.farro.substrait
 
+import org.apache.spark.SparkEnv
 import org.apache.spark.sql.catalyst.InternalRow
 import org.apache.spark.sql.catalyst.expressions._
-import org.apache.spark.sql.catalyst.trees.LeafLike
+import org.apache.spark.sql.catalyst.trees.{CurrentOrigin, LeafLike, Origin}
 import org.apache.spark.sql.types.{DataType, StringType}
+import org.apache.spark.util.Utils
 
 /** A function's extension, and its name there. */
 private[farro] final case class Function(extension: String, name: String) {
@@ -56,10 +58,21 @@ private[farro] object Replay {
     }
     val bound = original.withNewChildren(original.children.dropRight(operands.size) ++ arguments)
     val read = arguments.lastIndexWhere(!_.foldable) + 1
+    val origin = placeOf(original.origin)
     // Spark runs generated code, whose errors are not always the interpreter's.
-    val run = (row: InternalRow) => MutableProjection.create(Seq(bound.freshCopyIfContainsStatefulExpression()))(row)
+    val run = (row: InternalRow) => MutableProjection.create(Seq(copyAt(origin, bound)))(row)
     new Replay(arguments.take(read).map(_.dataType).toList, run)
   }
+
+  /** The parts of it that can be serialized. */
+  private def placeOf(origin: Origin): Origin = {
+    import origin._
+    Origin(line, startPosition, startIndex, stopIndex, sqlText, objectType, objectName, stackTrace, pysparkErrorContext)
+  }
+
+  /** An expression is sent without its origin, which some errors quote. It takes that of the thread that deserializes it. */
+  private def copyAt(origin: Origin, expression: Expression): Expression =
+    CurrentOrigin.withOrigin(origin)(Utils.clone(expression, SparkEnv.get.closureSerializer.newInstance()))
 }
 
 /** Throws `error` on any row that reaches it. */
