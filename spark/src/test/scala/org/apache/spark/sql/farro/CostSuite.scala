@@ -27,6 +27,15 @@ class CostSuite extends FarroSuite {
     assert(operators("SELECT k, count(*) FROM orc GROUP BY k").count(_ == "FarroHashAggregate") == 2)
   }
 
+  test("an operator stays on Spark if its calls of the JVM cost more than it gains, unless its table is small") {
+    set(Settings.JvmExpressions.key -> true)
+    table("large", "SELECT xxhash64(id) a, xxhash64(id, 1) b FROM range(600000)")
+    val calls = "max(sin(a) * cos(b) + sin(b) * cos(a))"
+    assert(operators(s"SELECT $calls FROM large").takeRight(3) == Seq("HashAggregate", "FarroColumnarToRow", "FarroScan"))
+    assert(!operators("SELECT max(sin(a)) FROM large GROUP BY b % 9").contains("HashAggregate"))
+    assert(!operators(s"SELECT $calls FROM (SELECT id a, k b FROM t)").contains("HashAggregate"))
+  }
+
   testBothWays("a query with no conversion but the last is native") {
     for (query <- Seq("SELECT * FROM t", "SELECT id, id + 1, k, k * 2, s, s FROM t", "SELECT col1 + 1 FROM VALUES (1)"))
       assert(reasons(new Answer(spark.sql(query)).plan).isEmpty, query)

@@ -2,15 +2,18 @@ package org.apache.spark.sql.farro.plan
 
 import org.apache.spark.sql.catalyst.expressions._
 import org.apache.spark.sql.catalyst.optimizer.NormalizeNaNAndZero
+import org.apache.spark.sql.catalyst.trees.TreeNodeTag
 import org.apache.spark.sql.execution._
+import org.apache.spark.sql.execution.adaptive.QueryStageExec
 import org.apache.spark.sql.execution.aggregate.BaseAggregateExec
 import org.apache.spark.sql.execution.joins.{BaseJoinExec, ShuffledJoin}
 import org.apache.spark.sql.execution.window.WindowExec
-import org.apache.spark.sql.farro.substrait.Functions
+import org.apache.spark.sql.farro.substrait.{AggregateStep, Functions, JvmCall}
 import org.apache.spark.sql.types._
 
 /**
- * Weighs what a run of native operators saves against its conversions between rows and columns.
+ * Weighs what a run of native operators saves against its conversions between rows and columns, those of
+ * its calls of the JVM included.
  *
  * The figures are rough nanoseconds for a row. Nothing is known of how many rows a filter or a join passes on, so every
  * operator counts as many, and only an aggregate is taken to yield few.
@@ -20,15 +23,28 @@ private[farro] object Costs {
   /** Below this many rows of a range, planning takes longer than either engine. */
   private val FewRows = 100000
 
+  /** The same for the bytes of files. */
+  private val FewBytes = 8 << 20
+
+  private val Calls = TreeNodeTag[Int]("farro cost of calling the JVM")
+
+  /** Notes what it costs to send the calls their operands. Spark's own object aggregates are no faster than such a call. */
+  def tag[P <: SparkPlan](node: P, calls: Seq[JvmCall]): P = {
+    val scalars = calls.filterNot(_.bound.isInstanceOf[AggregateStep]).distinctBy(_.id)
+    if (scalars.nonEmpty) node.setTagValue(Calls, scalars.map(call => conversion(call.operands) + conversion(Seq(call.bound))).sum)
+    node
+  }
+
   /** Whether the operators of one task, from `root` down, are faster on Spark. A native parent would read them. */
   def favourSpark(root: SparkPlan, hasNativeParent: Boolean): Boolean = isOperator(root) && takesRows(root) && {
     val output = if (aggregates(root)) 0 else conversion(root)
     gain(root) + (if (hasNativeParent) output else -output) < 0
   }
 
-  /** Whether many rows come from Spark, or would cost it next to nothing to make. */
+  /** Whether many rows come from Spark or visit it, or would cost it next to nothing to make. */
   private def takesRows(node: SparkPlan): Boolean = original(node) match {
     case _: FarroRowToColumnarExec | _: RangeExec => !isSmall(node)
+    case _ if node.getTagValue(Calls).isDefined && !hasFewBytes(node) => true
     case _                                        => isOperator(node) && node.children.exists(takesRows)
   }
 
@@ -46,6 +62,12 @@ private[farro] object Costs {
     case _: LocalTableScanExec | _: OneRowRelationExec => true
     case range: RangeExec                              => range.numElements < FewRows
     case _                                             => node.children.nonEmpty && node.children.forall(isSmall)
+  }
+
+  private def hasFewBytes(node: SparkPlan): Boolean = original(node) match {
+    case scan: FileSourceScanExec => scan.relation.sizeInBytes < FewBytes
+    case stage: QueryStageExec => stage.computeStats().exists(_.sizeInBytes < FewBytes)
+    case _ => isSmall(node) || (node.children.nonEmpty && node.children.forall(hasFewBytes))
   }
 
   private def aggregates(node: SparkPlan): Boolean = isOperator(node) &&
@@ -67,13 +89,12 @@ private[farro] object Costs {
         case _: FileSourceScanExec => 0
         case other                 => other.expressions.flatMap(_.collect { case call => gain(call) }).sum
       }
-      own + calls + node.children.map(gain).sum
+      own + calls - node.getTagValue(Calls).getOrElse(0) + node.children.map(gain).sum
   }
 
   private def gain(call: Expression): Int = call match {
     case _: LeafExpression | _: Alias | _: Predicate if !call.isInstanceOf[StringRegexExpression]   => 0
     case _: ConditionalExpression | _: ExtractValue | _: NormalizeNaNAndZero | _: CreateNamedStruct => 0
-    case _: UserDefinedExpression                                                                   => -30
     case _ if Functions.about(call).isEmpty                                                         => 0
     // Spark's compiled code is as fast on plain numbers, and makes objects for all else.
     case _ if (call +: call.children).forall(value => isPrimitive(value.dataType)) => 0
@@ -84,10 +105,13 @@ private[farro] object Costs {
   private def isPrimitive(kind: DataType): Boolean =
     kind == BooleanType || (kind.isInstanceOf[NumericType] && !kind.isInstanceOf[DecimalType])
 
-  private def conversion(node: SparkPlan): Int = 10 + node.output
+  private def conversion(node: SparkPlan): Int = conversion(node.output)
+
+  private def conversion(values: Seq[Expression]): Int = 10 + values
     .map(_.dataType)
     .map {
       case _: StringType | BinaryType => 12
+      case VariantType => 40
       case _: AtomicType              => 4
       case _                          => 40
     }

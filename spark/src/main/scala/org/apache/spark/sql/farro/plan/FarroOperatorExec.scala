@@ -116,7 +116,7 @@ private[farro] final case class FarroOperatorExec(
     refuse(reasons.nonEmpty && !planned.getConf(Settings.JvmExpressions), reasons.mkString("; "))
     try {
       plan.check(written)
-      Fallbacks.tagJvm(this, reasons)
+      Costs.tag(Fallbacks.tagJvm(this, reasons), plan.jvmCalls)
     } catch { case _: Unsupported if !probesCalls => copy(probesCalls = true)(planned).checked }
   }
 

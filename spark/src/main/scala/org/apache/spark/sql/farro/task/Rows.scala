@@ -2,6 +2,7 @@ package org.apache.spark.sql.farro.task
 
 import java.util.Arrays
 
+import scala.collection.AbstractIterator
 import scala.util.Using
 import scala.util.control.NonFatal
 
@@ -18,13 +19,21 @@ private[spark] object Rows {
     batches.flatMap(batch => of(NativeBatch.handle(batch), batch.numRows, columns))
 
   /** The rows have an array of their own, so they and the values that are read from them outlive the batch. */
-  def of(batch: Long, count: Int, columns: Columns): Iterator[InternalRow] = {
-    val offsets = new Array[Int](count + 1)
+  def of(batch: Long, rows: Int, columns: Columns): Iterator[InternalRow] = {
+    val offsets = new Array[Int](rows + 1)
     val bytes = converting(columns)(Native.library.toRows(_, batch, offsets))
     val row = new UnsafeRow(columns.struct.size)
-    Iterator.tabulate(count) { at =>
-      row.pointTo(bytes, Platform.BYTE_ARRAY_OFFSET.toLong + offsets(at), offsets(at + 1) - offsets(at))
-      row
+    // Scala's own iterators would box each position.
+    new AbstractIterator[InternalRow] {
+      private var at = 0
+
+      override def hasNext: Boolean = at < rows
+
+      override def next(): InternalRow = {
+        row.pointTo(bytes, Platform.BYTE_ARRAY_OFFSET.toLong + offsets(at), offsets(at + 1) - offsets(at))
+        at += 1
+        row
+      }
     }
   }
 
