@@ -31,7 +31,12 @@ class CostSuite extends FarroSuite {
     set(Settings.JvmExpressions.key -> true)
     table("large", "SELECT xxhash64(id) a, xxhash64(id, 1) b FROM range(600000)")
     val calls = "max(sin(a) * cos(b) + sin(b) * cos(a))"
-    assert(operators(s"SELECT $calls FROM large").takeRight(3) == Seq("HashAggregate", "FarroColumnarToRow", "FarroScan"))
+    assert(
+      operators(s"SELECT $calls FROM large").takeRight(3) == Seq("HashAggregate", "FarroColumnarToRow", "FarroScan")
+    )
+    assert(
+      operators("SELECT max(b) FROM large WHERE sin(a) > cos(b)").takeRight(3) == Seq("Filter", "ColumnarToRow", "Scan")
+    )
     assert(!operators("SELECT max(sin(a)) FROM large GROUP BY b % 9").contains("HashAggregate"))
     assert(!operators(s"SELECT $calls FROM (SELECT id a, k b FROM t)").contains("HashAggregate"))
   }

@@ -31,7 +31,8 @@ private[farro] object Costs {
   /** Notes what it costs to send the calls their operands. Spark's own object aggregates are no faster than such a call. */
   def tag[P <: SparkPlan](node: P, calls: Seq[JvmCall]): P = {
     val scalars = calls.filterNot(_.bound.isInstanceOf[AggregateStep]).distinctBy(_.id)
-    if (scalars.nonEmpty) node.setTagValue(Calls, scalars.map(call => conversion(call.operands) + conversion(Seq(call.bound))).sum)
+    if (scalars.nonEmpty)
+      node.setTagValue(Calls, scalars.map(call => conversion(call.operands) + conversion(Seq(call.bound))).sum)
     node
   }
 
@@ -43,9 +44,9 @@ private[farro] object Costs {
 
   /** Whether many rows come from Spark or visit it, or would cost it next to nothing to make. */
   private def takesRows(node: SparkPlan): Boolean = original(node) match {
-    case _: FarroRowToColumnarExec | _: RangeExec => !isSmall(node)
+    case _: FarroRowToColumnarExec | _: RangeExec                     => !isSmall(node)
     case _ if node.getTagValue(Calls).isDefined && !hasFewBytes(node) => true
-    case _                                        => isOperator(node) && node.children.exists(takesRows)
+    case _ => isOperator(node) && node.children.exists(takesRows)
   }
 
   private def isOperator(node: SparkPlan): Boolean = node match {
@@ -64,10 +65,10 @@ private[farro] object Costs {
     case _                                             => node.children.nonEmpty && node.children.forall(isSmall)
   }
 
-  private def hasFewBytes(node: SparkPlan): Boolean = original(node) match {
+  def hasFewBytes(node: SparkPlan): Boolean = original(node) match {
     case scan: FileSourceScanExec => scan.relation.sizeInBytes < FewBytes
-    case stage: QueryStageExec => stage.computeStats().exists(_.sizeInBytes < FewBytes)
-    case _ => isSmall(node) || (node.children.nonEmpty && node.children.forall(hasFewBytes))
+    case stage: QueryStageExec    => stage.computeStats().exists(_.sizeInBytes < FewBytes)
+    case _                        => isSmall(node) || (node.children.nonEmpty && node.children.forall(hasFewBytes))
   }
 
   private def aggregates(node: SparkPlan): Boolean = isOperator(node) &&
@@ -110,10 +111,9 @@ private[farro] object Costs {
   private def conversion(values: Seq[Expression]): Int = 10 + values
     .map(_.dataType)
     .map {
-      case _: StringType | BinaryType => 12
-      case VariantType => 40
-      case _: AtomicType              => 4
-      case _                          => 40
+      case _: StringType | BinaryType              => 30
+      case kind: AtomicType if kind != VariantType => 4
+      case _                                       => 60
     }
     .sum
 }

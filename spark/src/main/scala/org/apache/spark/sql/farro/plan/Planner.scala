@@ -32,6 +32,8 @@ private[farro] final class Planner(conf: SQLConf) {
 
   private val weighsCosts = conf.getConf(Settings.CostBased) && !conf.getConf(Settings.Strict)
 
+  private val TooCostly = "to convert its rows would cost more than it gains"
+
   /** An operator that is handed back has its children converted again, and so on down. */
   private val attempts = mutable.Map.empty[(Int, Boolean), SparkPlan]
 
@@ -46,11 +48,17 @@ private[farro] final class Planner(conf: SQLConf) {
     case _                        =>
       val result = nativeIfPossible(node, isOrdered)
       if (weighsCosts && (result ne node) && Costs.favourSpark(result, hasNativeParent))
-        onSpark(node, "to convert its rows would cost more than it gains", below(node))
+        onSpark(node, TooCostly, below(node))
       else result
   }
 
-  private def below(onSpark: SparkPlan)(child: SparkPlan): SparkPlan = convert(child, Order.mattersToSpark(onSpark))
+  private def below(parent: SparkPlan)(child: SparkPlan): SparkPlan = (parent, child) match {
+    // Spark's filter reads from its own scan's vectors just the values that it needs, and makes no rows of the others.
+    case (_: FilterExec, ColumnarToRowExec(scan: FileSourceScanExec))
+        if weighsCosts && isNative(nativeIfPossible(scan, isOrdered = true)) && !Costs.hasFewBytes(scan) =>
+      onSpark(scan, TooCostly, identity)
+    case _ => convert(child, Order.mattersToSpark(parent))
+  }
 
   private def nativeIfPossible(node: SparkPlan, isOrdered: Boolean): SparkPlan =
     attempts.getOrElseUpdate((node.id, isOrdered), attempt(node, isOrdered))
