@@ -127,7 +127,9 @@ def main() -> None:
             except RuntimeError as error:
                 faults.append(f"{name}: {error}"[:1000])
                 continue
-            wrong = [engine for engine in engines if any(turn[engine][1] != turn["Spark"][1] for turn in turns)]
+            # Spark's own answer can change from run to run, as `from_json`'s does for a document that is cut short.
+            sparks = [turn["Spark"][1] for turn in turns]
+            wrong = [engine for engine in engines if any(turn[engine][1] not in sparks for turn in turns)]
             faults += [f"{name}: {engine}'s answer is not Spark's" for engine in wrong]
             timed = turns[args.warm_up :]
             seconds[name] = {engine: statistics.median(turn[engine][0] for turn in timed) for engine in engines}
