@@ -74,7 +74,7 @@ class ExchangeSuite extends FarroSuite {
 
   testBothWays("Spark's exchange and a native one meet in a join, on either side") {
     set(Settings.Strict.key -> false)
-    val (ours, theirs) = ("t a", "(SELECT id, wide, s, CAST(id AS VARIANT) v FROM t) b")
+    val (ours, theirs) = ("t a", "(SELECT id, wide, s, struct(make_interval(k)) v FROM t) b")
     for ((left, right) <- Seq(ours -> theirs, theirs -> ours)) {
       set("spark.sql.optimizer.excludedRules" -> "org.apache.spark.sql.catalyst.optimizer.CollapseProject")
       val names = nodes(
