@@ -196,6 +196,14 @@ class AggregateSuite extends FarroSuite {
     assert(metric(plan, "FarroObjectHashAggregate", "numOutputRows") > 6)
   }
 
+  test("a buffer whose division would show stays whole under Spark's sort aggregate too") {
+    set(Settings.PlanMemory.key -> "4m", "spark.sql.execution.useObjectHashAggregateExec" -> false)
+    val plan = check("SELECT mode(hash(id)), median(id) FROM range(0, 240000, 1, 1) GROUP BY id % 2")
+    assert(metric(plan, "FarroSortAggregate", "numOutputRows") == 4)
+    val sets = check("SELECT size(collect_set(id)), median(id) FROM range(0, 240000, 1, 1) GROUP BY id % 2")
+    assert(metric(sets, "FarroSortAggregate", "numOutputRows") == 4)
+  }
+
   test("they run over frames") {
     val frames = Seq(
       "ROWS BETWEEN 2 PRECEDING AND 1 FOLLOWING",

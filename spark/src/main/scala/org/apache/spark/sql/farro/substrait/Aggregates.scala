@@ -38,16 +38,20 @@ private[farro] final class Aggregates(plan: PlanBuilder, node: BaseAggregateExec
 
   private val yieldsResults = functions.exists(function => function.mode == Final || function.mode == Complete)
 
+  /** It is settled once every function has its [[parts]], and read only after that. */
   private var callsJvm = false
 
   /** Whether a group may come out more than once. A sum of floats would then be rounded otherwise than Spark's. */
-  private def isPartial =
+  private lazy val isPartial =
     node.requiredChildDistributionExpressions.isEmpty && keys.nonEmpty && !yieldsResults && !callsJvm && !followsSparksOrder &&
       functions.map(_.aggregateFunction).forall {
         // It would have a second first row, which Spark does not evaluate.
         case first: First                                            => !Evaluation.canFail(first.child)
         case _: Min | _: Max | _: Last | _: MaxMinBy | _: PivotFirst => true
-        case other => !other.aggBufferAttributes.exists(_.dataType == DoubleType)
+        // How their values are divided among buffers shows in their results, in a sort aggregate too.
+        case _: CollectSet | _: ApproximatePercentile => false
+        case mode: Mode                               => !CollectionBuffers.followsHashMap(mode)
+        case other                                    => !other.aggBufferAttributes.exists(_.dataType == DoubleType)
       }
 
   /** In an `UnsafeRow`, a decimal sum turns null for good once it overflows. Elsewhere only its end is checked. */

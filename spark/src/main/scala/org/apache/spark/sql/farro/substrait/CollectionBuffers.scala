@@ -118,7 +118,7 @@ private object CollectionBuffers {
   }
 
   /** Whether the order of Spark's hash map decides a tie. It always does between the two zeros. */
-  private def followsHashMap(mode: Mode): Boolean = mode.reverseOpt.isEmpty || hasFloats(mode.dataType)
+  def followsHashMap(mode: Mode): Boolean = mode.reverseOpt.isEmpty || hasFloats(mode.dataType)
 
   private def ofMode(buffer: Buffer, mode: Mode): Parts = {
     def arranged(counts: Expression) =
