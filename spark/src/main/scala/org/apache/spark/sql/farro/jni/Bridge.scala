@@ -201,10 +201,7 @@ private[spark] trait Pusher {
 }
 
 /** The files of a scan, by their positions. */
-private[farro] trait Files {
-
-  /** Null if that fails. */
-  def read(file: Int, offset: Long, length: Int): Array[Byte]
+private[farro] trait Files extends FileBytes {
 
   /** After a file has failed: 1 if the scan goes on without it, else 0. Throws the cause, if [[read]] met one. */
   def ignoresFailure(file: Long): Long
