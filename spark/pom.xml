@@ -16,10 +16,16 @@
 
   <properties>
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
-    <scala.version>2.13.17</scala.version>
+    <!-- A profile for each version of Spark overrides these. The versions of Scala and Arrow are that Spark's own. -->
+    <spark.minor>4.1</spark.minor>
     <spark.version>4.1.4</spark.version>
-    <spark.sources>src/main/spark-4.1</spark.sources>
-    <!-- Spark's own. -->
+    <spark.sources>src/main/spark-4.1,src/main/spark-3.5-4.2,src/main/spark-4.0+,src/main/spark-4.1+</spark.sources>
+    <spark.tests>src/test/spark-4.0+,src/test/spark-4.1+</spark.tests>
+    <!-- Maven Central lacks the jars of some releases' tests. -->
+    <spark.tests.version>${spark.version}</spark.tests.version>
+    <scala.binary>2.13</scala.binary>
+    <scala.version>2.13.17</scala.version>
+    <scala.lint>-Xlint</scala.lint>
     <arrow.version>18.3.0</arrow.version>
     <protobuf.version>4.33.0</protobuf.version>
     <cargo.command>build</cargo.command>
@@ -57,7 +63,7 @@
     </dependency>
     <dependency>
       <groupId>org.apache.spark</groupId>
-      <artifactId>spark-sql_2.13</artifactId>
+      <artifactId>spark-sql_${scala.binary}</artifactId>
       <version>${spark.version}</version>
       <scope>provided</scope>
       <exclusions>
@@ -71,14 +77,20 @@
     <dependency>
       <!-- For the text of the TPC-H and TPC-DS queries. -->
       <groupId>org.apache.spark</groupId>
-      <artifactId>spark-sql_2.13</artifactId>
-      <version>${spark.version}</version>
+      <artifactId>spark-sql_${scala.binary}</artifactId>
+      <version>${spark.tests.version}</version>
       <type>test-jar</type>
       <scope>test</scope>
+      <exclusions>
+        <exclusion>
+          <groupId>*</groupId>
+          <artifactId>*</artifactId>
+        </exclusion>
+      </exclusions>
     </dependency>
     <dependency>
       <groupId>org.scalatest</groupId>
-      <artifactId>scalatest_2.13</artifactId>
+      <artifactId>scalatest_${scala.binary}</artifactId>
       <version>3.2.20</version>
       <scope>test</scope>
     </dependency>
@@ -163,16 +175,24 @@
         <version>3.6.0</version>
         <executions>
           <execution>
+            <id>sources</id>
             <goals>
               <goal>add-source</goal>
             </goals>
+            <configuration>
+              <sources>${spark.sources}</sources>
+            </configuration>
+          </execution>
+          <execution>
+            <id>tests</id>
+            <goals>
+              <goal>add-test-source</goal>
+            </goals>
+            <configuration>
+              <sources>${spark.tests}</sources>
+            </configuration>
           </execution>
         </executions>
-        <configuration>
-          <sources>
-            <source>${spark.sources}</source>
-          </sources>
-        </configuration>
       </plugin>
       <plugin>
         <artifactId>maven-resources-plugin</artifactId>
@@ -256,11 +276,12 @@
         </executions>
         <configuration>
           <args>
-            <arg>-release:17</arg>
+            <arg>-release</arg>
+            <arg>17</arg>
             <arg>-deprecation</arg>
             <arg>-feature</arg>
-            <arg>-Xlint</arg>
-            <arg>-Werror</arg>
+            <arg>${scala.lint}</arg>
+            <arg>-Xfatal-warnings</arg>
           </args>
           <!-- The classes that users name must load in any Spark, to stand aside there. -->
           <javacArgs>
@@ -285,12 +306,12 @@
         <configuration>
           <tagsToExclude>${tests.excluded}</tagsToExclude>
           <stdout>D</stdout>
-          <argLine>-Xmx3g @${project.basedir}/src/test/resources/jvm.options</argLine>
+          <argLine>-Xmx3g -Dfarro.project=${project.basedir}/.. @${project.basedir}/src/test/resources/jvm.options</argLine>
           <workingDirectory>${project.build.directory}</workingDirectory>
           <environmentVariables>
             <CELEBORN_LOCAL_IP>127.0.0.1</CELEBORN_LOCAL_IP>
             <SPARK_LOCAL_IP>127.0.0.1</SPARK_LOCAL_IP>
-            <SPARK_SCALA_VERSION>2.13</SPARK_SCALA_VERSION>
+            <SPARK_SCALA_VERSION>${scala.binary}</SPARK_SCALA_VERSION>
             <SPARK_HOME>${project.build.directory}/spark-home</SPARK_HOME>
           </environmentVariables>
         </configuration>
@@ -326,6 +347,113 @@
 
   <profiles>
     <profile>
+      <id>spark-3.5</id>
+      <properties>
+        <spark.minor>3.5</spark.minor>
+        <spark.version>3.5.10</spark.version>
+        <spark.sources>src/main/spark-3.5,src/main/spark-3.5-4.2,src/main/spark-3.5-4.0</spark.sources>
+        <spark.tests>src/test/spark-3.5,src/test/spark-3.5-4.0</spark.tests>
+        <spark.tests.version>3.5.9</spark.tests.version>
+        <scala.binary>2.12</scala.binary>
+        <scala.version>2.12.18</scala.version>
+        <!-- The other builds lint the shared sources. -->
+        <scala.lint>-unchecked</scala.lint>
+        <arrow.version>12.0.1</arrow.version>
+      </properties>
+      <dependencies>
+        <dependency>
+          <!-- Scala 2.13's Using and CollectionConverters. -->
+          <groupId>org.scala-lang.modules</groupId>
+          <artifactId>scala-collection-compat_2.12</artifactId>
+          <version>2.7.0</version>
+        </dependency>
+      </dependencies>
+      <build>
+        <directory>${project.basedir}/target/spark-3.5</directory>
+        <finalName>${project.artifactId}-3.5-${project.version}</finalName>
+        <plugins>
+          <plugin>
+            <artifactId>maven-shade-plugin</artifactId>
+            <configuration>
+              <relocations combine.children="append">
+                <relocation>
+                  <pattern>scala.</pattern>
+                  <shadedPattern>farro.shaded.scala.</shadedPattern>
+                  <includes>
+                    <include>scala.jdk.**</include>
+                    <include>scala.util.Using*</include>
+                    <include>scala.util.control.compat.**</include>
+                  </includes>
+                </relocation>
+              </relocations>
+              <filters combine.children="append">
+                <filter>
+                  <artifact>org.scala-lang.modules:*</artifact>
+                  <includes>
+                    <include>scala/jdk/**</include>
+                    <include>scala/util/Using*</include>
+                    <include>scala/util/control/compat/**</include>
+                  </includes>
+                </filter>
+              </filters>
+            </configuration>
+          </plugin>
+        </plugins>
+      </build>
+    </profile>
+    <profile>
+      <id>spark-4.0</id>
+      <properties>
+        <spark.minor>4.0</spark.minor>
+        <spark.version>4.0.5</spark.version>
+        <spark.sources>src/main/spark-4.0,src/main/spark-3.5-4.2,src/main/spark-3.5-4.0,src/main/spark-4.0+</spark.sources>
+        <spark.tests>src/test/spark-3.5-4.0,src/test/spark-4.0+</spark.tests>
+        <scala.version>2.13.16</scala.version>
+        <arrow.version>18.1.0</arrow.version>
+      </properties>
+      <build>
+        <directory>${project.basedir}/target/spark-4.0</directory>
+        <finalName>${project.artifactId}-4.0-${project.version}</finalName>
+      </build>
+    </profile>
+    <profile>
+      <id>spark-4.1</id>
+      <build>
+        <directory>${project.basedir}/target/spark-4.1</directory>
+        <finalName>${project.artifactId}-4.1-${project.version}</finalName>
+      </build>
+    </profile>
+    <profile>
+      <id>spark-4.2</id>
+      <properties>
+        <spark.minor>4.2</spark.minor>
+        <spark.version>4.2.1</spark.version>
+        <spark.sources>src/main/spark-4.2,src/main/spark-3.5-4.2,src/main/spark-4.0+,src/main/spark-4.1+,src/main/spark-4.2+</spark.sources>
+        <spark.tests>src/test/spark-4.0+,src/test/spark-4.1+</spark.tests>
+        <scala.version>2.13.18</scala.version>
+        <arrow.version>19.0.0</arrow.version>
+      </properties>
+      <build>
+        <directory>${project.basedir}/target/spark-4.2</directory>
+        <finalName>${project.artifactId}-4.2-${project.version}</finalName>
+      </build>
+    </profile>
+    <profile>
+      <id>spark-4.3</id>
+      <properties>
+        <spark.minor>4.3</spark.minor>
+        <spark.version>4.3.0</spark.version>
+        <spark.sources>src/main/spark-4.3,src/main/spark-4.0+,src/main/spark-4.1+,src/main/spark-4.2+</spark.sources>
+        <spark.tests>src/test/spark-4.0+,src/test/spark-4.1+</spark.tests>
+        <scala.version>2.13.18</scala.version>
+        <arrow.version>19.0.0</arrow.version>
+      </properties>
+      <build>
+        <directory>${project.basedir}/target/spark-4.3</directory>
+        <finalName>${project.artifactId}-4.3-${project.version}</finalName>
+      </build>
+    </profile>
+    <profile>
       <!-- An unoptimized native library, which builds sooner and checks more. -->
       <id>dev</id>
       <properties>
@@ -354,14 +482,14 @@
       <dependencies>
         <dependency>
           <groupId>org.apache.spark</groupId>
-          <artifactId>spark-core_2.13</artifactId>
+          <artifactId>spark-core_${scala.binary}</artifactId>
           <version>${spark.version}</version>
           <type>test-jar</type>
           <scope>test</scope>
         </dependency>
         <dependency>
           <groupId>org.apache.spark</groupId>
-          <artifactId>spark-catalyst_2.13</artifactId>
+          <artifactId>spark-catalyst_${scala.binary}</artifactId>
           <!-- Maven Central has none for 4.1.4. -->
           <version>4.1.3</version>
           <type>test-jar</type>

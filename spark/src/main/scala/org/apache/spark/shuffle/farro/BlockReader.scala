@@ -6,14 +6,14 @@ import org.apache.spark.{InterruptibleIterator, SparkEnv, TaskContext}
 import org.apache.spark.security.CryptoStreamUtils
 import org.apache.spark.shuffle.{ShuffleReader, ShuffleReadMetricsReporter}
 import org.apache.spark.sql.catalyst.InternalRow
-import org.apache.spark.sql.farro.Shim
+import org.apache.spark.sql.farro.Internals
 import org.apache.spark.sql.farro.task.{BlockStream, Columns, DecodedBlocks}
 import org.apache.spark.util.CompletionIterator
 
 /** Fetches blocks with Spark's fetcher, past its compression, and reports a damaged one as a fetch failure. */
 private final class BlockReader(
     columns: Columns,
-    blocks: Shim.Blocks,
+    blocks: Internals.Blocks,
     inBatches: Boolean,
     task: TaskContext,
     metrics: ShuffleReadMetricsReporter
@@ -29,7 +29,7 @@ private final class BlockReader(
   }
 
   override def read(): Iterator[Product2[Int, InternalRow]] = {
-    val streams = Shim
+    val streams = Internals
       .fetch(task, blocks, (_, fetched) => failing(fetched), metrics, inBatches && !serializers.encryptionEnabled)
       .map { case (fetched, size) =>
         new BlockStream(fetched) {

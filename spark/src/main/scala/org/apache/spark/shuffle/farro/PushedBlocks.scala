@@ -2,9 +2,10 @@ package org.apache.spark.shuffle.farro
 
 import scala.collection.mutable
 
-import org.apache.spark.{SparkEnv, TaskContext}
+import org.apache.spark.TaskContext
 import org.apache.spark.sql.catalyst.InternalRow
 import org.apache.spark.sql.catalyst.expressions.GenericInternalRow
+import org.apache.spark.sql.farro.Shim
 import org.apache.spark.sql.farro.jni.{Native, Pusher}
 import org.apache.spark.sql.vectorized.ColumnarBatch
 
@@ -44,5 +45,5 @@ private[spark] object PushedBlocks {
   private val HeldBytes = 128L << 20
 
   def areWanted: Boolean =
-    SparkEnv.get.shuffleManager.getClass.getName == "org.apache.spark.shuffle.celeborn.SparkShuffleManager"
+    Shim.shuffleManager.getClass.getName == "org.apache.spark.shuffle.celeborn.SparkShuffleManager"
 }

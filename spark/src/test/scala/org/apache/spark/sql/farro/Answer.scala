@@ -5,9 +5,9 @@ import java.util.HexFormat
 import scala.util.{Failure, Success, Try}
 
 import org.apache.spark.SparkThrowable
+import org.apache.spark.sql.DataFrame
 import org.apache.spark.sql.catalyst.InternalRow
 import org.apache.spark.sql.catalyst.util.{ArrayData, MapData}
-import org.apache.spark.sql.classic.DataFrame
 import org.apache.spark.sql.execution.{SparkPlan, SQLExecution}
 import org.apache.spark.sql.types._
 import org.apache.spark.unsafe.types.UTF8String
@@ -27,8 +27,8 @@ final class Answer(frame: DataFrame) {
   /** The class and the condition of the innermost of Spark's own errors. */
   def error: Option[String] = outcome.failed.toOption.map { thrown =>
     val causes = Iterator.iterate(thrown)(_.getCause).takeWhile(_ != null).toSeq
-    val named = causes.collect { case known: SparkThrowable if known.getCondition != null => known }
-    named.headOption.fold(thrown.toString)(known => s"${known.getClass.getSimpleName} ${known.getCondition}")
+    val named = causes.collect { case known: SparkThrowable if TestShim.condition(known) != null => known }
+    named.headOption.fold(thrown.toString)(known => s"${known.getClass.getSimpleName} ${TestShim.condition(known)}")
   }
 
   def difference(expected: Answer, isOrdered: Boolean): Option[String] = (expected.outcome, outcome) match {
@@ -51,8 +51,9 @@ object Answer {
       Seq.tabulate(array.numElements())(text(array, _, item)).mkString("[", ", ", "]")
     (if (row.isNullAt(at)) null else row.get(at, kind), kind) match {
       case (_, own: UserDefinedType[_]) => text(row, at, own.sqlType)
-      case (value: UTF8String, _)       => if (value.isValid) s"'$value'" else HexFormat.of.formatHex(value.getBytes)
-      case (value: Array[Byte], _)      => HexFormat.of.formatHex(value)
+      case (value: UTF8String, _)       =>
+        if (value == UTF8String.fromString(value.toString)) s"'$value'" else HexFormat.of.formatHex(value.getBytes)
+      case (value: Array[Byte], _)             => HexFormat.of.formatHex(value)
       case (value: InternalRow, s: StructType) =>
         s.indices.map(at => text(value, at, s(at).dataType)).mkString("{", ", ", "}")
       case (value: ArrayData, a: ArrayType) => items(value, a.elementType)

@@ -1,6 +1,5 @@
 package org.apache.spark.sql.farro
 
-import org.apache.spark.TaskContext
 import org.apache.spark.sql.execution.arrow.ArrowConverters
 
 /** What needs no Python. The rest is in `src/test/python`. */
@@ -14,7 +13,7 @@ class ArrowSuite extends FarroSuite {
       val schema = frame.schema
       val read = frame.toArrowBatchRdd.mapPartitions { messages =>
         val batches = messages.map { message =>
-          val rows = ArrowConverters.fromBatchIterator(Iterator(message), schema, "UTC", true, false, TaskContext.get())
+          val rows = TestShim.fromArrow(message, schema)
           rows.map(row => schema.indices.map(at => Answer.text(row, at, schema(at).dataType))).toList
         }
         Iterator((messages.isInstanceOf[ArrowConverters.ArrowBatchIterator], batches.toList))

@@ -5,7 +5,6 @@ import java.io.ByteArrayOutputStream
 import org.apache.spark.sql.catalyst.FunctionIdentifier
 import org.apache.spark.sql.catalyst.expressions.{BloomFilterMightContain, Expression}
 import org.apache.spark.sql.catalyst.expressions.aggregate.BloomFilterAggregate
-import org.apache.spark.util.sketch.BloomFilter
 
 class BloomFilterSuite extends FarroSuite {
   override protected def prepare(): Unit = {
@@ -28,9 +27,9 @@ class BloomFilterSuite extends FarroSuite {
     for (rest <- Seq("", "GROUP BY k", "WHERE id < 0")) check(s"SELECT ${calls.mkString(", ")} FROM t $rest")
   }
 
-  test("a probe has Spark's false positives, in both formats") {
-    val probes = for (version <- BloomFilter.Version.values.toSeq; bits <- Seq(64, 2048, 3000)) yield {
-      val (filter, bytes) = (BloomFilter.create(version, 400, bits, bits % 7), new ByteArrayOutputStream)
+  test("a probe has Spark's false positives, in each format") {
+    val probes = for (bits <- Seq(64, 2048, 3000); filter <- BloomFilters.inEachFormat(400, bits)) yield {
+      val bytes = new ByteArrayOutputStream
       (0 until bits / 6).foreach(value => filter.putLong(value * 3L))
       filter.writeTo(bytes)
       s"might_contain(X'${java.util.HexFormat.of.formatHex(bytes.toByteArray)}', IF(id % 9 = 1, NULL, id))"

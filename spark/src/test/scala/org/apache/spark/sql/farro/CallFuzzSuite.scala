@@ -7,7 +7,6 @@ import scala.util.{Random, Try}
 import org.apache.spark.sql.catalyst.InternalRow
 import org.apache.spark.sql.catalyst.analysis.UnresolvedAttribute
 import org.apache.spark.sql.catalyst.expressions.{Expression, LambdaFunction, Literal, NamedArgumentExpression}
-import org.apache.spark.sql.classic.ExpressionUtils
 import org.apache.spark.sql.farro.plan.Order
 
 /** Compares [[RandomCalls]] with Spark: of one function in four, or of all, round after round, for `FARRO_FUZZ_MINUTES`. */
@@ -19,7 +18,7 @@ class CallFuzzSuite extends CallSuite {
   private def constant(argument: Expression): Option[Literal] = argument match {
     case _: LambdaFunction | _: NamedArgumentExpression => None
     case _                                              =>
-      def value = plain(spark.range(1).select(ExpressionUtils.column(argument)).queryExecution.optimizedPlan)
+      def value = plain(spark.range(1).select(TestShim.column(argument)).queryExecution.optimizedPlan)
       constants.getOrElseUpdate(
         argument,
         Try(value.expressions.head.children.head).toOption.collect { case Literal(found, kind) =>
@@ -83,8 +82,8 @@ class CallFuzzSuite extends CallSuite {
       val keys = Seq(Nil, Seq("k"), Seq("tiny", "flag"))(random.nextInt(3)).map(org.apache.spark.sql.functions.col)
       def frame(call: Expression) = {
         val grouped = spark.table("t").groupBy(keys: _*)
-        val isDouble = grouped.agg(ExpressionUtils.column(call)).schema.last.dataType.typeName == "double"
-        grouped.agg(ExpressionUtils.column(call).as(if (isDouble) "about" else "exactly"))
+        val isDouble = grouped.agg(TestShim.column(call)).schema.last.dataType.typeName == "double"
+        grouped.agg(TestShim.column(call).as(if (isDouble) "about" else "exactly"))
       }
       // Spark's sort may reorder a group's rows.
       def isComparable(call: Expression) =

@@ -4,6 +4,7 @@ import scala.collection.mutable
 import scala.util.{Failure, Random, Success, Try}
 
 import org.apache.spark.SparkThrowable
+import org.apache.spark.sql.DataFrame
 import org.apache.spark.sql.catalyst.InternalRow
 import org.apache.spark.sql.catalyst.analysis.UnresolvedAttribute
 import org.apache.spark.sql.catalyst.expressions.{
@@ -12,7 +13,6 @@ import org.apache.spark.sql.catalyst.expressions.{
   UnresolvedNamedLambdaVariable,
   UnsafeProjection
 }
-import org.apache.spark.sql.classic.{DataFrame, ExpressionUtils}
 import org.apache.spark.sql.execution.{ProjectExec, SQLExecution}
 import org.apache.spark.sql.farro.substrait.Evaluation
 import org.apache.spark.sql.types._
@@ -83,12 +83,12 @@ abstract class CallSuite extends FarroSuite {
       .map(step =>
         UnsafeProjection.create(step.projectList.map(_.freshCopyIfContainsStatefulExpression()), step.child.output)
       )
-      .tapEach(_.initialize(0))
+      .map { step => step.initialize(0); step }
     // An error leaves a map's builder with the entries that it had.
     val isStateful = projections.flatMap(_.projectList).exists(_.exists(e => e.stateful && e.deterministic))
     var steps = compiled
     val kind = projections.headOption.fold(used.head.kind)(_.output.head.dataType)
-    val (passing, failing) = rows.partitionMap { row =>
+    val expected = rows.map { row =>
       Try(Answer.text(steps.foldLeft(row)((input, step) => step(input)), 0, kind)) match {
         case Success(text)  => Left(row -> text)
         case Failure(error) =>
@@ -96,6 +96,7 @@ abstract class CallSuite extends FarroSuite {
           Right(row -> CallSuite.described(error))
       }
     }
+    val (passing, failing) = (expected.flatMap(_.left.toOption), expected.flatMap(_.toOption))
     val parts = passing +: random.shuffle(failing).take(CallSuite.FailingRows).map(Seq(_))
     val outcomes = frame(call, used, parts.map(_.map(_._1))).queryExecution.executedPlan
       .execute()
@@ -145,7 +146,7 @@ abstract class CallSuite extends FarroSuite {
     val rows = spark.sparkContext.parallelize(partitions.map(_.toArray), partitions.size).flatMap(_.iterator)
     spark
       .internalCreateDataFrame(rows, StructType(columns.map(c => StructField(c.name, c.kind))))
-      .select(ExpressionUtils.column(call))
+      .select(TestShim.column(call))
   }
 }
 
@@ -158,7 +159,7 @@ private object CallSuite {
   private def described(error: Throwable): String = error match {
     case known: SparkThrowable =>
       val places = known.getQueryContext.map(_.fragment).filter(_.nonEmpty).map(" in " + _)
-      s"raises ${known.getClass.getSimpleName} ${known.getCondition}${places.mkString}"
+      s"raises ${known.getClass.getSimpleName} ${TestShim.condition(known)}${places.mkString}"
     case _: jni.NativeFailure => s"raises $error"
     case _                    => s"raises ${error.getClass.getSimpleName}"
   }

@@ -5,7 +5,6 @@ import java.time.DateTimeException
 import scala.util.Random
 
 import org.apache.spark.sql.catalyst.expressions.ToPrettyString
-import org.apache.spark.sql.classic.ExpressionUtils
 
 /** The casts of numbers, strings and nested values. */
 class CastSuite extends CallSuite {
@@ -117,7 +116,7 @@ class CastSuite extends CallSuite {
     def frame = spark.table("shown")
     assert(frame.showString(60, 0) == plain(frame.showString(60, 0)))
     val texts = frame.select(frame.logicalPlan.output.map { column =>
-      ExpressionUtils.column(ToPrettyString(column))
+      TestShim.column(ToPrettyString(column))
     }: _*)
     assert(reasons(texts.queryExecution.executedPlan).isEmpty)
   }

@@ -134,14 +134,15 @@ class ClusterSuite extends OnCluster {
     val attempts = spark.sparkContext
       .parallelize(Seq(0), 1)
       .flatMap { _ =>
-        val (task, manager) = (TaskContext.get(), SparkEnv.get.shuffleManager)
+        val (task, manager) = (TaskContext.get(), Shim.shuffleManager)
         for (count <- Seq(100, 5000)) yield {
           val writer = manager.getWriter[Int, Any](handle, 7777, task, task.taskMetrics().shuffleWriteMetrics)
           val rows = Iterator.tabulate(count)(id => org.apache.spark.sql.catalyst.InternalRow(id.toLong))
           writer.write(Rows.toBatches(rows, columns).map(BatchRow.record))
           val status = Seq(writer.stop(true), writer.stop(false))
-          val file = manager.shuffleBlockResolver
-            .asInstanceOf[org.apache.spark.shuffle.IndexShuffleBlockResolver]
+          val file = manager
+            .asInstanceOf[org.apache.spark.shuffle.sort.SortShuffleManager]
+            .shuffleBlockResolver
             .getDataFile(handle.shuffleId, 7777)
           (writer.getPartitionLengths().toSeq, file.length, status.map(_.isDefined))
         }

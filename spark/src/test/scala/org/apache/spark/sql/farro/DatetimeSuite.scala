@@ -35,14 +35,14 @@ class DatetimeSuite extends CallSuite {
     val extremes =
       Seq(0, 1, MICROS_PER_HOUR, 400 * MICROS_PER_DAY).flatMap(n => Seq(Long.MinValue + n, Long.MaxValue - n))
     changes.flatMap(change => steps.map(change + _)) ++ extremes ++ Seq(0L, -1L) ++
-      Seq.fill(200)(random.nextLong() >> random.between(0, 14))
+      Seq.fill(200)(random.nextLong() >> random.nextInt(14))
   }
 
   private val dates = Values(
     "date",
     DateType,
     Seq(Int.MinValue, Int.MinValue + 3, Int.MaxValue, Int.MaxValue - 3, 106751991, -106751991, -106751992) ++
-      (-400 to 400 by 3) ++ Seq.fill(100)(random.nextInt() >> random.between(0, 16))
+      (-400 to 400 by 3) ++ Seq.fill(100)(random.nextInt() >> random.nextInt(16))
   )
 
   private def inZone(zone: String, more: Values*)(calls: String*): Unit = {
@@ -73,7 +73,8 @@ class DatetimeSuite extends CallSuite {
     Seq(Long.MinValue, Long.MaxValue, 0L, 1L, -1L, 5L, 1500000L, 93784500000L) ++
       Seq(-49, -24, -1, 1, 24, 25).map(_ * MICROS_PER_HOUR)
   )
-  private val timesOfDay = Values("t", TimeType(), Seq(0L, 1000L, 86399999999000L, 45296789000000L, 127500000000L))
+  private lazy val timesOfDay =
+    Values("t", DataType.fromDDL("TIME"), Seq(0L, 1000L, 86399999999000L, 45296789000000L, 127500000000L))
 
   private val zoneCalls =
     Seq("hour(ts)", "to_date(ts)", "timestamp(ntz)", "CAST(ts AS TIMESTAMP_NTZ)", "timestamp(date)") ++
@@ -111,7 +112,7 @@ class DatetimeSuite extends CallSuite {
 
   test("a batch with one offset, near a transition or not") {
     for (start <- Seq(1636264800L, 1636264800L + 3 * 86400, 1636264800L + 146097L * 86400 * 9 - 9 * 86400)) {
-      val micros = Seq.fill(200)(start * MICROS_PER_SECOND + random.nextLong(MICROS_PER_DAY))
+      val micros = Seq.fill(200)(start * MICROS_PER_SECOND + Math.floorMod(random.nextLong(), MICROS_PER_DAY))
       inZone(NewYork, Values("ts", TimestampType, micros), Values("ntz", TimestampNTZType, micros))(
         zoneCalls.filterNot(_.contains("(date)")): _*
       )

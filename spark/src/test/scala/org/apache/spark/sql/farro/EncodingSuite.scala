@@ -6,7 +6,7 @@ import org.apache.spark.sql.types._
 
 @Slow
 class EncodingSuite extends TextSuite {
-  private lazy val raw = Values("x", BinaryType, (0 to 300).map(random.nextBytes))
+  private lazy val raw = Values("x", BinaryType, (0 to 300).map(Array.fill(_)(random.nextInt().toByte)))
   private lazy val text = texts("t", 1000, 12, pieces("a|Z|0| |+|%|*|~|-|/|é|ÿ|€|😀|\uFEFF|\uFFFE"))
 
   test("digests are Spark's") {

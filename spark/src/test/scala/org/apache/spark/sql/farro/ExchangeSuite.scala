@@ -146,7 +146,7 @@ class ExchangeSuite extends FarroSuite {
 
   test("a shuffle's files go with it") {
     val plan = check("SELECT /*+ REPARTITION(3, k) */ id FROM t")
-    val id = collect(plan) { case exchange: exchange.ShuffleExchangeLike => exchange.shuffleId }.head
+    val id = collect(plan) { case exchange: FarroShuffleExchangeExec => exchange.shuffleId }.head
     def files =
       spark.sparkContext.env.blockManager.diskBlockManager.getAllFiles().filter(_.getName.startsWith(s"shuffle_${id}_"))
     assert(files.map(_.getName.dropWhile(_ != '.')).toSet == Set(".data", ".index", ".checksum.ADLER32"))

@@ -12,7 +12,7 @@ import org.scalatest.funsuite.AnyFunSuite
 import org.scalatest.time.SpanSugar._
 
 import org.apache.spark.{SparkConf, SparkEnv}
-import org.apache.spark.sql.classic.SparkSession
+import org.apache.spark.sql.SparkSession
 import org.apache.spark.sql.execution.SparkPlan
 import org.apache.spark.sql.execution.adaptive.AdaptiveSparkPlanHelper
 import org.apache.spark.sql.farro.jni.Native
@@ -32,10 +32,10 @@ abstract class FarroSuite
   protected def settings: Map[String, String] = Map.empty
 
   protected lazy val folder: File = Utils.createTempDir()
-  private var root: SparkSession = _
+  private var root: Shim.Session = _
 
   /** A fresh session for each test, in strict mode and with no calls of the JVM. */
-  protected var spark: SparkSession = _
+  protected var spark: Shim.Session = _
 
   override protected def beforeAll(): Unit = {
     Files.createDirectories(Paths.get(sys.env("SPARK_HOME"), "jars"))
@@ -45,6 +45,7 @@ abstract class FarroSuite
       .set("spark.unsafe.exceptionOnMemoryLeak", "true")
       .set("spark.executor.extraClassPath", sys.props("java.class.path"))
       .set("spark.sql.warehouse.dir", path("warehouse"))
+      .set("spark.sql.ansi.enabled", "true")
       .set("spark.sql.session.timeZone", "UTC")
       .set("spark.sql.shuffle.partitions", "5")
       .set(Settings.BroadcastKeepAlive.key, "200ms")
@@ -52,7 +53,7 @@ abstract class FarroSuite
       .set(Settings.JvmExpressions.key, "false")
       .set(Settings.CostBased.key, "false")
       .setAll(settings)
-    root = SparkSession.builder().master(master).config(conf).getOrCreate()
+    root = SparkSession.builder().master(master).config(conf).getOrCreate().asInstanceOf[Shim.Session]
     beforeEach()
     plain(prepare())
   }

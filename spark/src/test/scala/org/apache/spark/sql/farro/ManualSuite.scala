@@ -16,11 +16,12 @@ class ManualSuite extends AnyFunSuite {
   }
 
   test("the manual lists what the code covers") {
+    assume(SparkVersion.is("4.1"), "the manual is for the default version")
     val tables = Seq(
       table("Expressions", Functions.entries.map(entry => (entry.subject.name, entry.limits))),
       table("Aggregate functions", Buffer.entries.map(entry => (entry.kind.getSimpleName, entry.limits)))
     )
-    val path = Paths.get("../../docs/spark-support.md")
+    val path = Paths.get(sys.props("farro.project"), "docs/spark-support.md")
     val manual = Files.readString(path)
     val expected = manual.take(manual.indexOf("## Expressions")) + tables.mkString("\n")
     if (manual != expected) fail(s"${Files.writeString(path, expected)} was out of date, and has been written anew")

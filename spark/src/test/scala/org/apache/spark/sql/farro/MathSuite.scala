@@ -3,7 +3,6 @@ package org.apache.spark.sql.farro
 import scala.util.Random
 
 import org.apache.spark.sql.catalyst.expressions.{Murmur3Hash, XxHash64}
-import org.apache.spark.sql.classic.ExpressionUtils
 import org.apache.spark.sql.types._
 
 class MathSuite extends CallSuite {
@@ -111,7 +110,7 @@ class MathSuite extends CallSuite {
     def hashes = {
       val rows = spark.range(100)
       val id = rows.logicalPlan.output
-      rows.select(Seq(Murmur3Hash(id, -7), XxHash64(id, 1L << 40)).map(ExpressionUtils.column): _*)
+      rows.select(Seq(Murmur3Hash(id, -7), XxHash64(id, 1L << 40)).map(TestShim.column): _*)
     }
     assert(hashes.collect().toSeq == plain(hashes.collect().toSeq))
     assert(!reasons(hashes.queryExecution.executedPlan).exists(_.contains("hash")))
@@ -129,11 +128,11 @@ object MathSuite {
     val drawn = Seq.fill(400)(
       Seq(
         java.lang.Double.longBitsToDouble(random.nextLong()),
-        Math.scalb(random.nextDouble(), random.between(-60, 140)),
-        Math.scalb(random.nextDouble(), random.between(-12, 11)),
+        Math.scalb(random.nextDouble(), (random.nextInt(200) - 60)),
+        Math.scalb(random.nextDouble(), (random.nextInt(23) - 12)),
         random.nextDouble() * 2,
-        s"${random.nextInt(1 << random.nextInt(30))}5e${random.between(-10, 3)}".toDouble,
-        Math.scalb(1.0, random.between(-150, 150)) * (1 + random.between(-1, 2) * 1e-8)
+        s"${random.nextInt(1 << random.nextInt(30))}5e${(random.nextInt(13) - 10)}".toDouble,
+        Math.scalb(1.0, (random.nextInt(300) - 150)) * (1 + (random.nextInt(3) - 1) * 1e-8)
       )
     )
     Double.NaN +: edges ++: edges.map(-_) ++: drawn.flatten.map(x => if (random.nextInt(3) == 0) -x else x)

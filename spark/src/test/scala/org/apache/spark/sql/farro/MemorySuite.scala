@@ -125,7 +125,7 @@ abstract class InContainer extends FarroSuite {
       )
     ) assert(spark.sql(query).queryExecution.toRdd.count() == 2000000)
     val peak = onExecutors(() => Files.readAllLines(Paths.get("/proc/self/status")).asScala.toSeq).last.collectFirst {
-      case s"VmHWM:$size kB" => size.trim.toLong >> 10
+      case line if line.startsWith("VmHWM:") => line.filter(_.isDigit).toLong >> 10
     }.get
     val container = 1024 + spark.sparkContext.getConf.getSizeAsMb("spark.executor.memoryOverhead")
     info(s"$peak of $container MiB")

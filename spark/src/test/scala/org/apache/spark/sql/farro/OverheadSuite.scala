@@ -13,7 +13,7 @@ class OverheadSuite extends AnyFunSuite {
   private def requested(settings: (String, String)*): Option[Long] = {
     val conf = new SparkConf(false).setMaster("yarn").set("spark.executor.memory", "8g").setAll(settings)
     val hadoop = new Configuration(false)
-    for ((s"spark.hadoop.$key", value) <- settings) hadoop.set(key, value)
+    for ((key, value) <- conf.getAllWithPrefix("spark.hadoop.")) hadoop.set(key, value)
     Overhead.request(conf, hadoop)
     conf.getOption("spark.executor.memoryOverhead").map(_ => conf.getSizeAsMb("spark.executor.memoryOverhead"))
   }

@@ -1,6 +1,6 @@
 package org.apache.spark.sql.farro
 
-import java.io.{PrintWriter, StringWriter}
+import java.io.{File, PrintWriter, StringWriter}
 import java.util.spi.ToolProvider
 
 import org.scalatest.funsuite.AnyFunSuite
@@ -22,8 +22,9 @@ class PackageSuite extends AnyFunSuite {
 
   test("the packages have no cycle") {
     val report = new StringWriter
+    val classes = new File(Shim.getClass.getProtectionDomain.getCodeSource.getLocation.toURI).getPath
     val out = new PrintWriter(report, true)
-    assert(ToolProvider.findFirst("jdeps").get.run(out, out, "-verbose:package", "classes") == 0, report)
+    assert(ToolProvider.findFirst("jdeps").get.run(out, out, "-verbose:package", classes) == 0, report)
     val ours = raw"org\.apache\.spark\.(\w+\.farro\S*)"
     val uses = raw"$ours\s+-> $ours".r.findAllMatchIn(report.toString).map(use => (use.group(1), use.group(2))).toSeq
     assert(uses.flatMap { case (user, used) => Seq(user, used) }.toSet == layers.toSet)

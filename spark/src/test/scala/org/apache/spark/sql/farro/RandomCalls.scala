@@ -69,10 +69,10 @@ final class RandomCalls(random: Random, awkward: Seq[Values], constant: Expressi
   /** The awkward values of a type, and some that differ a little from `value`. */
   private def near(value: Any, kind: DataType): Seq[Any] = {
     val changed = value match {
-      case text: UTF8String                       => Seq.fill(60)(UTF8String.fromString(edited(text.toString)))
-      case _: Long if kind.isInstanceOf[TimeType] => Seq.fill(30)(random.nextLong(86400000000L) * 1000) :+ 0L
-      case number: Int                            => (-3 to 14).map(number + _) ++ Seq.fill(9)(random.nextInt())
-      case number: Long            => Seq.fill(30)(number + (random.nextLong() >> (8 + random.nextInt(56))))
+      case text: UTF8String             => Seq.fill(60)(UTF8String.fromString(edited(text.toString)))
+      case _: Long if Shim.isTime(kind) => Seq.fill(30)(Math.floorMod(random.nextLong(), 86400000000L) * 1000) :+ 0L
+      case number: Int                  => (-3 to 14).map(number + _) ++ Seq.fill(9)(random.nextInt())
+      case number: Long                 => Seq.fill(30)(number + (random.nextLong() >> (8 + random.nextInt(56))))
       case number: Double          => Seq.fill(30)(number + random.nextGaussian() * math.pow(10, random.nextInt(9) - 4))
       case array: GenericArrayData =>
         val items = array.array.toSeq.take(2).flatMap(near(_, kind.asInstanceOf[ArrayType].elementType)) :+ null

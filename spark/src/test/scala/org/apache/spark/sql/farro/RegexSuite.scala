@@ -9,7 +9,6 @@ import org.scalatest.time.SpanSugar._
 
 import org.apache.spark.sql.catalyst.InternalRow
 import org.apache.spark.sql.catalyst.expressions._
-import org.apache.spark.sql.classic.ExpressionUtils
 import org.apache.spark.sql.farro.substrait.Functions
 import org.apache.spark.sql.types._
 
@@ -114,7 +113,7 @@ class RegexSuite extends TextSuite with TimeLimits {
         spark.internalCreateDataFrame(spark.sparkContext.parallelize(inputs, 1), new StructType().add("t", StringType))
       val selected = native.map(_.transform { case `column` => frame.logicalPlan.output.head })
       val plan =
-        frame.select(selected.map(call => ExpressionUtils.column(Alias(call, "c")())): _*).queryExecution.executedPlan
+        frame.select(selected.map(call => TestShim.column(Alias(call, "c")())): _*).queryExecution.executedPlan
       assert(reasons(plan).forall(_.startsWith("Scan")))
       val rows = inputs.zip(plan.executeCollect())
       val faults = native.zipWithIndex.flatMap { case (call, at) =>

@@ -14,7 +14,7 @@ import org.scalatest.tags.Slow
 import org.scalatest.time.SpanSugar._
 
 import org.apache.spark.{ExceptionFailure, ExecutorLostFailure, FetchFailed, SparkEnv}
-import org.apache.spark.sql.execution.exchange.ShuffleExchangeLike
+import org.apache.spark.sql.farro.plan.FarroShuffleExchangeExec
 
 /** Starts servers on loopback before Spark, and stops them after it. */
 abstract class WithServers extends OnCluster {
@@ -73,7 +73,9 @@ class ShuffleServiceSuite extends WithServers {
     def permissions = {
       val frame = spark.sql("SELECT /*+ REPARTITION(3, s) */ * FROM t")
       frame.collect()
-      val id = collect(frame.queryExecution.executedPlan) { case found: ShuffleExchangeLike => found.shuffleId }.head
+      val id = collect(frame.queryExecution.executedPlan) { case found: FarroShuffleExchangeExec =>
+        found.shuffleId
+      }.head
       onExecutors { () =>
         def of(file: File) = PosixFilePermissions.toString(Files.getPosixFilePermissions(file.toPath))
         val files =

@@ -31,11 +31,13 @@ object SparkSuites {
   /** How Spark's `checkAnswer` fails. No exemption covers that. */
   private val WrongRows = Seq("Results do not match", "Exception thrown while executing query")
 
+  private val Exempting = "(plan|skip): (.*)".r
+
   private def parse(file: File): Seq[Listed] = {
     val lines = Files.readAllLines(file.toPath).asScala.toSeq.map(_.trim).filter(_.nonEmpty)
     lines.zip("" +: lines).foldLeft(Vector.empty[Listed]) {
-      case (before, (s"#$_", _))                                                      => before
-      case (before :+ last, (s"$kind: $pattern", above)) if Set("plan", "skip")(kind) =>
+      case (before, (line, _)) if line.startsWith("#")         => before
+      case (before :+ last, (Exempting(kind, pattern), above)) =>
         require(above.startsWith("#") || above.startsWith(s"$kind: "), s"$file gives no reason for '$pattern'")
         before :+ last.copy(exemptions = last.exemptions :+ Exemption(kind == "plan", pattern))
       case (before, (name, _)) => before :+ Listed(file.getName.stripSuffix(".txt"), s"org.apache.spark.sql.$name", Nil)

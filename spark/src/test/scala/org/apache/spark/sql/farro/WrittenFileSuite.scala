@@ -5,11 +5,13 @@ import java.io.File
 import scala.jdk.CollectionConverters._
 import scala.util.Using
 
+import org.apache.hadoop.conf.Configuration
+import org.apache.hadoop.fs.Path
 import org.apache.parquet.ParquetReadOptions
 import org.apache.parquet.column.statistics.Statistics
 import org.apache.parquet.hadoop.ParquetFileReader
 import org.apache.parquet.hadoop.metadata.ColumnChunkMetaData
-import org.apache.parquet.io.LocalInputFile
+import org.apache.parquet.hadoop.util.HadoopInputFile
 import org.apache.parquet.schema.PrimitiveType.PrimitiveTypeName.INT96
 import org.scalatest.tags.Slow
 
@@ -88,7 +90,12 @@ class WrittenFileSuite extends FarroSuite {
   }
 
   private def read[T](file: File)(use: ParquetFileReader => T): T =
-    Using.resource(ParquetFileReader.open(new LocalInputFile(file.toPath), ParquetReadOptions.builder.build))(use)
+    Using.resource(
+      ParquetFileReader.open(
+        HadoopInputFile.fromPath(new Path(file.toURI), new Configuration),
+        ParquetReadOptions.builder.build
+      )
+    )(use)
 
   private def chunks[T](file: File)(use: (ParquetFileReader, ColumnChunkMetaData) => T): Seq[T] =
     read(file)(reader => reader.getRowGroups.asScala.toSeq.flatMap(_.getColumns.asScala).map(use(reader, _)))

@@ -1,11 +1,13 @@
 package org.apache.spark.sql.farro.jni
 
 import java.io.FileNotFoundException
-import java.nio.file.{Files, StandardCopyOption}
-import java.util.{Locale, Properties}
+import java.nio.file.{Files => LocalFiles, StandardCopyOption}
+import java.util.Locale
 
 import scala.util.Using
 import scala.util.control.NonFatal
+
+import _root_.farro.spark.FarroPlugin
 
 import org.apache.spark.{SparkConf, SparkEnv}
 import org.apache.spark.sql.farro.Settings
@@ -25,7 +27,7 @@ private[spark] object Native {
   def load(conf: SparkConf): Option[String] = synchronized {
     try {
       conf.get(Settings.Library).fold(if (!loaded) loadPacked())(System.load)
-      val (ours, theirs) = (jarVersion, bridge.version())
+      val (ours, theirs) = (FarroPlugin.built("version"), bridge.version())
       if (ours == theirs) bridge.setTimeZones(TimeZones)
       loaded = ours == theirs
       Option.unless(loaded)(s"the native library has version $theirs, and the jar $ours")
@@ -39,17 +41,11 @@ private[spark] object Native {
     val name = System.mapLibraryName("farro_spark")
     val packed = Option(getClass.getResourceAsStream(s"/farro/native/$platform/$name"))
       .getOrElse(throw new FileNotFoundException(s"the jar has none for ${platform.toLowerCase(Locale.ROOT)}"))
-    val file = Files.createTempFile("farro-", name)
+    val file = LocalFiles.createTempFile("farro-", name)
     try {
-      Using.resource(packed)(Files.copy(_, file, StandardCopyOption.REPLACE_EXISTING))
+      Using.resource(packed)(LocalFiles.copy(_, file, StandardCopyOption.REPLACE_EXISTING))
       System.load(file.toString)
-    } finally Files.delete(file)
-  }
-
-  private def jarVersion: String = Using.resource(getClass.getResourceAsStream("/farro/build.properties")) { stream =>
-    val properties = new Properties
-    properties.load(stream)
-    properties.getProperty("version")
+    } finally LocalFiles.delete(file)
   }
 }
 

@@ -27,11 +27,12 @@ private[farro] final case class MemoryLimits(room: Long, pool: Long, isOffHeap: 
   /** Whether tasks would pass the capacity if they took all that Spark's pool grants. */
   def isBelowPool(tableBytes: Long): Boolean = capacity - tableBytes < pool
 
-  /** The share of a task that takes `cpus` of the cores. */
-  def share(cpus: Int, tableBytes: Long): Long = {
-    val tasks = (cores / cpus).max(1)
-    ((capacity - tableBytes) / tasks).max(Least).min(pool / tasks)
-  }
+  /** How many tasks run at once, if each takes `cpus` of the cores. */
+  def tasks(cpus: Double): Int = (cores / cpus).toInt.max(1)
+
+  /** The share of one of those. */
+  def share(cpus: Double, tableBytes: Long): Long =
+    ((capacity - tableBytes) / tasks(cpus)).max(Least).min(pool / tasks(cpus))
 }
 
 private[farro] object MemoryLimits {

@@ -8,7 +8,7 @@ import org.apache.hadoop.conf.Configuration
 import org.apache.spark.{SparkConf, SparkContext}
 import org.apache.spark.internal.Logging
 import org.apache.spark.internal.config._
-import org.apache.spark.sql.farro.Settings
+import org.apache.spark.sql.farro.{Settings, Shim}
 import org.apache.spark.util.Utils
 
 /** The memory that an executor's container has beyond its heap, where native memory must fit. Sizes are in MiB. */
@@ -36,7 +36,7 @@ private[farro] object Overhead extends Logging {
   /** The overhead that the cluster manager gives under these settings. */
   def granted(conf: SparkConf): Long = conf.get(EXECUTOR_MEMORY_OVERHEAD).orElse(ofLocalDriver(conf)).getOrElse {
     val factor = chosenFactor(conf).orElse(kubernetesFactor(conf)).getOrElse(conf.get(EXECUTOR_MEMORY_OVERHEAD_FACTOR))
-    (factor * heap(conf)).toLong.max(conf.get(EXECUTOR_MIN_MEMORY_OVERHEAD))
+    (factor * heap(conf)).toLong.max(Shim.leastOverhead(conf))
   }
 
   /** What the JVM itself needs of it, by Spark's own rule of thumb. */

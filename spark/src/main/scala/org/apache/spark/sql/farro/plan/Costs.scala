@@ -8,6 +8,7 @@ import org.apache.spark.sql.execution.adaptive.QueryStageExec
 import org.apache.spark.sql.execution.aggregate.BaseAggregateExec
 import org.apache.spark.sql.execution.joins.{BaseJoinExec, ShuffledJoin}
 import org.apache.spark.sql.execution.window.WindowExec
+import org.apache.spark.sql.farro.Shim
 import org.apache.spark.sql.farro.substrait.{AggregateStep, Functions, JvmCall}
 import org.apache.spark.sql.types._
 
@@ -60,9 +61,9 @@ private[farro] object Costs {
   }
 
   private def isSmall(node: SparkPlan): Boolean = original(node) match {
-    case _: LocalTableScanExec | _: OneRowRelationExec => true
-    case range: RangeExec                              => range.numElements < FewRows
-    case _                                             => node.children.nonEmpty && node.children.forall(isSmall)
+    case leaf if Fallbacks.isConstant(leaf) => true
+    case range: RangeExec                   => range.numElements < FewRows
+    case _                                  => node.children.nonEmpty && node.children.forall(isSmall)
   }
 
   def hasFewBytes(node: SparkPlan): Boolean = original(node) match {
@@ -111,9 +112,9 @@ private[farro] object Costs {
   private def conversion(values: Seq[Expression]): Int = 10 + values
     .map(_.dataType)
     .map {
-      case _: StringType | BinaryType              => 30
-      case kind: AtomicType if kind != VariantType => 4
-      case _                                       => 60
+      case _: StringType | BinaryType                => 30
+      case kind: AtomicType if !Shim.isVariant(kind) => 4
+      case _                                         => 60
     }
     .sum
 }

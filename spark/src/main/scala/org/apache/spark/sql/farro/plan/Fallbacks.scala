@@ -1,6 +1,5 @@
 package org.apache.spark.sql.farro.plan
 
-import org.apache.spark.sql.ExtendedExplainGenerator
 import org.apache.spark.sql.catalyst.trees.TreeNodeTag
 import org.apache.spark.sql.execution._
 import org.apache.spark.sql.execution.adaptive.{AdaptiveSparkPlanExec, AdaptiveSparkPlanHelper}
@@ -25,9 +24,13 @@ private[farro] object Fallbacks extends AdaptiveSparkPlanHelper {
     node
   }
 
+  /** Whether its rows are part of the plan. Two of these have no class of their own in every version of Spark. */
+  def isConstant(node: SparkPlan): Boolean =
+    node.isInstanceOf[LocalTableScanExec] || node.nodeName == "EmptyRelation" || node.nodeName == "Scan OneRowRelation"
+
   private def isDriverWork(node: SparkPlan): Boolean = node match {
     case _: ExecutedCommandExec | _: DataWritingCommandExec | _: V2CommandExec | _: CommandResultExec => true
-    case _: LocalTableScanExec | _: EmptyRelationExec | _: OneRowRelationExec                         => true
+    case _ if isConstant(node)                                                                        => true
     case _: CollectLimitExec | _: CollectTailExec | _: AdaptiveSparkPlanExec                          => true
     case ProjectExec(columns, _) => columns.exists(_.exists(_.prettyName == "toprettystring"))
     case _                       => false
@@ -50,17 +53,4 @@ private[farro] object Fallbacks extends AdaptiveSparkPlanHelper {
     case adaptive: AdaptiveSparkPlanExec if !adaptive.isFinalPlan => own(FarroRule.convert(adaptive.executedPlan))
     case node                                                     => lines(node)
   }.flatten.distinct
-}
-
-/** Lists the reasons under the plan in `EXPLAIN`. */
-private[farro] final class FallbackExplainer extends ExtendedExplainGenerator {
-  override def title: String = "farro"
-
-  override def generateExtendedInfo(plan: SparkPlan): String = FarroRule.fallbackReason(plan) match {
-    case Some(reason) => s"The query runs on Spark: $reason"
-    case None         =>
-      val reasons = Fallbacks.all(plan)
-      if (reasons.isEmpty) "No operator falls back to Spark."
-      else ("These run on Spark:" +: reasons).mkString("\n  ")
-  }
 }

@@ -14,6 +14,7 @@ import org.apache.spark.sql.errors.QueryExecutionErrors
 import org.apache.spark.sql.execution.{SparkPlan, SQLExecution}
 import org.apache.spark.sql.execution.exchange.BroadcastExchangeLike
 import org.apache.spark.sql.execution.metric.{SQLMetric, SQLMetrics}
+import org.apache.spark.sql.farro.Shim
 import org.apache.spark.sql.farro.jni.Native
 import org.apache.spark.sql.farro.task.{BroadcastInput, BroadcastTable, NativeBatch, Rows}
 import org.apache.spark.sql.internal.{SQLConf, StaticSQLConf}
@@ -60,7 +61,7 @@ private[farro] final case class FarroBroadcastExchangeExec(mode: BroadcastMode, 
         (Native.library.encode(schema, handle), batch.numRows.toLong, Native.library.sizeAsRows(handle))
       })
     val (blocks, rows, sizes) = encoded.collect().unzip3
-    val limit = conf.maxBroadcastTableSizeInBytes
+    val limit = Shim.maxBroadcastBytes(conf)
     if (sizes.sum >= limit) throw QueryExecutionErrors.cannotBroadcastTableOverMaxTableBytesError(limit, sizes.sum)
     if (rows.sum >= FarroBroadcastExchangeExec.MaxRows) {
       throw QueryExecutionErrors.cannotBroadcastTableOverMaxTableRowsError(FarroBroadcastExchangeExec.MaxRows, rows.sum)
@@ -82,7 +83,7 @@ private[farro] final case class FarroBroadcastExchangeExec(mode: BroadcastMode, 
       try relationFuture.get(conf.broadcastTimeout, TimeUnit.SECONDS)
       catch {
         case timeout: TimeoutException =>
-          cancelBroadcastJob(Some("The broadcast has timed out."))
+          Shim.cancel(this, "The broadcast has timed out.")
           throw QueryExecutionErrors.executeBroadcastTimeoutError(conf.broadcastTimeout, Some(timeout))
       }
     val typed = blocks.asInstanceOf[Broadcast[Array[Array[Byte]]]]

@@ -61,7 +61,7 @@ private[farro] final case class FarroOperatorExec(
   override def outputOrdering: Seq[SortOrder] = if (order == RowOrder.Free) Nil else template.outputOrdering
 
   /** Spark does not look for expressions in the template. */
-  override def deterministic: Boolean = super.deterministic && template.deterministic
+  override lazy val deterministic: Boolean = (template +: children).forall(_.deterministic)
 
   override def nodeName: String = s"Farro${template.nodeName}"
   override def simpleString(maxFields: Int): String = s"Farro${original.simpleString(maxFields)}"

@@ -7,8 +7,8 @@ import org.apache.spark.sql.catalyst.plans.physical.Partitioning
 import org.apache.spark.sql.execution.{ProjectExec, SparkPlan, UnaryExecNode}
 import org.apache.spark.sql.execution.metric.{SQLMetric, SQLMetrics}
 import org.apache.spark.sql.execution.python._
-import org.apache.spark.sql.execution.python.EvalPythonExec.ArgumentMetadata
-import org.apache.spark.sql.farro.substrait.{refuse, unsupported, Types}
+import org.apache.spark.sql.farro.Shim
+import org.apache.spark.sql.farro.substrait.{refuse, Types}
 import org.apache.spark.sql.farro.task._
 import org.apache.spark.sql.types.StructType
 import org.apache.spark.sql.vectorized.ColumnarBatch
@@ -20,7 +20,7 @@ private[farro] sealed trait FarroPythonExec extends UnaryExecNode with FarroExec
 
   protected def worker(udfs: Seq[PythonUDF], evalType: Int, input: StructType): PythonWorker = {
     val chains = udfs.map(udf => (ChainedPythonFunctions(FarroPythonExec.chain(udf).map(_.func)), udf.resultId.id))
-    new PythonWorker(chains, evalType, input, pythonMetrics, session, conf)
+    new VersionedPythonWorker(new PythonCall(chains, evalType, input, pythonMetrics, conf), session, conf)
   }
 }
 
@@ -42,7 +42,7 @@ private[farro] final case class FarroArrowEvalPythonExec(
   override protected def doExecuteColumnar(): RDD[ColumnarBatch] = {
     val inputs = FarroPythonExec.inputs(udfs)
     val arguments = udfs.toArray.map(FarroPythonExec.arguments(_).toArray.map { case (name, value) =>
-      ArgumentMetadata(inputs.indexWhere(_.semanticEquals(value)), name)
+      (inputs.indexWhere(_.semanticEquals(value)), name)
     })
     val sent = inputs.zipWithIndex.foldLeft(new StructType) { case (all, (input, at)) =>
       all.add(s"_$at", input.dataType)
@@ -105,13 +105,16 @@ private[farro] object FarroPythonExec {
 
   def of(node: MapInBatchExec): FarroPythonExec = {
     Seq(node.schema, node.child.schema).foreach(Types.checkReadable)
-    node match {
-      case MapInArrowExec(udf: PythonUDF, output, child, false, None) =>
-        FarroMapInBatchExec(udf, output, PythonEvalType.SQL_MAP_ARROW_ITER_UDF, child)
-      case MapInPandasExec(udf: PythonUDF, output, child, false, None) =>
-        FarroMapInBatchExec(udf, output, PythonEvalType.SQL_MAP_PANDAS_ITER_UDF, child)
-      case _ => unsupported("barrier mode, or a resource profile")
-    }
+    refuse(!Shim.isPlainMap(node), "barrier mode, or a resource profile")
+    val evalType =
+      if (node.isInstanceOf[MapInPandasExec]) PythonEvalType.SQL_MAP_PANDAS_ITER_UDF
+      else PythonEvalType.SQL_MAP_ARROW_ITER_UDF
+    FarroMapInBatchExec(
+      node.expressions.collectFirst { case udf: PythonUDF => udf }.get,
+      node.output,
+      evalType,
+      node.child
+    )
   }
 
   /** The functions that the worker applies in turn, from the innermost. */

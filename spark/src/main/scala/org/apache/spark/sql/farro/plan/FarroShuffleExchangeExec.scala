@@ -13,7 +13,7 @@ import org.apache.spark.sql.catalyst.plans.physical._
 import org.apache.spark.sql.execution._
 import org.apache.spark.sql.execution.exchange.{ShuffleExchangeLike, ShuffleOrigin}
 import org.apache.spark.sql.execution.metric._
-import org.apache.spark.sql.farro.{Settings, Shim}
+import org.apache.spark.sql.farro.{Internals, Settings}
 import org.apache.spark.sql.farro.serialization.Deferred
 import org.apache.spark.sql.farro.substrait.{refuse, unsupported, Types}
 import org.apache.spark.sql.farro.task.Columns
@@ -108,7 +108,7 @@ private[farro] final case class FarroShuffleExchangeExec(
         key.copy(child = BoundReference(at, key.dataType, nullable = true))
       }
     )
-    Shim
+    Internals
       .bounds(
         new RangePartitioner[InternalRow, Null](partitions, samples, true, conf.rangeExchangeSampleSizePerPartition)
       )
@@ -143,7 +143,7 @@ private[farro] final case class FarroShuffleExchangeExec(
 
   override def numMappers: Int = dependency.rdd.getNumPartitions
   override def numPartitions: Int = dependency.partitioner.numPartitions
-  override def shuffleId: Int = dependency.shuffleId
+  def shuffleId: Int = dependency.shuffleId
 
   override def runtimeStatistics: Statistics =
     Statistics(metrics("dataSize").value, Some(metrics("numOutputRows").value))

@@ -7,10 +7,13 @@ import scala.jdk.CollectionConverters._
 import org.apache.spark.TaskContext
 import org.apache.spark.internal.io.SparkHadoopWriterUtils
 import org.apache.spark.rdd.RDD
+import org.apache.spark.sql.catalyst.catalog.BucketSpec
+import org.apache.spark.sql.catalyst.expressions.Attribute
 import org.apache.spark.sql.connector.write.WriterCommitMessage
 import org.apache.spark.sql.execution.SparkPlan
-import org.apache.spark.sql.execution.datasources.{WriteFilesExec, WriteFilesExecBase, WriteFilesSpec}
+import org.apache.spark.sql.execution.datasources.{FileFormat, WriteFilesExec, WriteFilesSpec}
 import org.apache.spark.sql.execution.datasources.parquet.{ParquetFileFormat, ParquetOptions, ParquetUtils}
+import org.apache.spark.sql.farro.Shim
 import org.apache.spark.sql.farro.substrait.{holding, refuseFor, Types}
 import org.apache.spark.sql.farro.task.{ParquetOutput, WriteTask}
 import org.apache.spark.sql.internal.SQLConf
@@ -18,20 +21,31 @@ import org.apache.spark.sql.internal.SQLConf.ParquetOutputTimestampType.TIMESTAM
 import org.apache.spark.sql.types._
 import org.apache.spark.sql.vectorized.ColumnarBatch
 
-/** Writes native batches as Parquet, under Spark's commit protocol. */
-private[farro] final case class FarroWriteFilesExec(child: SparkPlan) extends WriteFilesExecBase {
-  override protected def doExecuteWrite(spec: WriteFilesSpec): RDD[WriterCommitMessage] = {
+/** Writes native batches as Parquet, under Spark's commit protocol. Spark 3.5 looks for its own class in the plan. */
+private[farro] final class FarroWriteFilesExec(
+    input: SparkPlan,
+    format: FileFormat,
+    partitionedBy: Seq[Attribute],
+    buckets: Option[BucketSpec],
+    settings: Map[String, String],
+    fixedPartitions: Map[String, String]
+) extends WriteFilesExec(input, format, partitionedBy, buckets, settings, fixedPartitions) {
+  override def doExecuteWrite(spec: WriteFilesSpec): RDD[WriterCommitMessage] = {
     val batches = child.executeColumnar()
     val write = new WriteTask(spec.description, spec.committer, SparkHadoopWriterUtils.createJobTrackerID(new Date))
     // Even a write of nothing leaves a file with the schema.
-    val input = if (batches.partitions.isEmpty) sparkContext.parallelize(Seq.empty[ColumnarBatch], 1) else batches
-    input.mapPartitionsInternal(rows => Iterator(write.run(rows, TaskContext.get())))
+    val parts = if (batches.partitions.isEmpty) sparkContext.parallelize(Seq.empty[ColumnarBatch], 1) else batches
+    parts.mapPartitionsInternal(rows => Iterator(write.run(rows, TaskContext.get())))
   }
 
-  override protected def withNewChildInternal(changed: SparkPlan): SparkPlan = copy(changed)
+  override def withNewChildInternal(changed: SparkPlan): WriteFilesExec = FarroWriteFilesExec(this, changed)
 }
 
 private[farro] object FarroWriteFilesExec {
+  def apply(write: WriteFilesExec, input: SparkPlan): FarroWriteFilesExec = {
+    import write._
+    new FarroWriteFilesExec(input, fileFormat, partitionColumns, bucketSpec, options, staticPartitions)
+  }
 
   /** Throws `Unsupported`, with every reason, unless the files would be as Spark's settings ask. */
   def check(write: WriteFilesExec): Unit = {
@@ -58,7 +72,7 @@ private[farro] object FarroWriteFilesExec {
     holding(
       conf.writeLegacyParquetFormat -> SQLConf.PARQUET_WRITE_LEGACY_FORMAT.key,
       (conf.parquetFieldIdWriteEnabled && ParquetUtils.hasFieldIds(stored)) -> "columns with ids",
-      stored.existsRecursively(kind => kind == NullType || kind.isInstanceOf[TimeType]) ->
+      stored.existsRecursively(kind => kind == NullType || Shim.isTime(kind)) ->
         "a column of nulls or of times",
       !ParquetOutput.Codecs.contains(codec.toUpperCase(Locale.ROOT)) -> s"the codec $codec",
       (isRebased && stored.existsRecursively(_.isInstanceOf[DatetimeType])) -> "a rebase mode other than CORRECTED",

@@ -41,11 +41,9 @@ private[farro] object LazyEvaluation extends Rule[SparkPlan] {
   /** What `node` hands on to a compiled parent that forces `used`, if that leaves some column that can fail. */
   private def lazily(node: SparkPlan, used: => AttributeSet): Option[Lazy] = {
     def split(columns: Seq[NamedExpression])(rebuild: Seq[NamedExpression] => SparkPlan): Option[Lazy] = {
-      val (later, now) = columns.partitionMap {
-        case column: Alias if column.deterministic && canFail(column) && !used.contains(column.toAttribute) =>
-          scala.Left(column)
-        case column => scala.Right(column)
-      }
+      val (later, now) = columns.partition(column =>
+        column.isInstanceOf[Alias] && column.deterministic && canFail(column) && !used.contains(column.toAttribute)
+      )
       Option.when(later.nonEmpty && isCompiled(node)) {
         // Under new names, since an operator above may have the same attribute from elsewhere.
         val carried =

@@ -1,9 +1,10 @@
 package org.apache.spark.sql.farro.plan
 
-import org.apache.spark.rdd.{RDD, SQLPartitioningAwareUnionRDD}
+import org.apache.spark.rdd.RDD
 import org.apache.spark.sql.catalyst.expressions.Attribute
-import org.apache.spark.sql.catalyst.plans.physical.{Partitioning, UnknownPartitioning}
+import org.apache.spark.sql.catalyst.plans.physical.Partitioning
 import org.apache.spark.sql.execution.{CoalesceExec, SparkPlan, UnaryExecNode, UnionExec}
+import org.apache.spark.sql.farro.Shim
 import org.apache.spark.sql.vectorized.ColumnarBatch
 
 /** Spark's own union of batches puts partitions one after another, even where it has promised to merge them. */
@@ -13,14 +14,8 @@ private[farro] final case class FarroUnionExec(children: Seq[SparkPlan]) extends
   override def output: Seq[Attribute] = original.output
   override def outputPartitioning: Partitioning = original.outputPartitioning
 
-  override protected def doExecuteColumnar(): RDD[ColumnarBatch] = {
-    val inputs = children.map(_.executeColumnar())
-    outputPartitioning match {
-      case _: UnknownPartitioning => sparkContext.union(inputs)
-      case kept                   =>
-        new SQLPartitioningAwareUnionRDD(sparkContext, inputs.filter(_.partitions.nonEmpty), kept.numPartitions)
-    }
-  }
+  override protected def doExecuteColumnar(): RDD[ColumnarBatch] =
+    Shim.union(sparkContext, children.map(_.executeColumnar()), outputPartitioning)
 
   override protected def withNewChildrenInternal(changed: IndexedSeq[SparkPlan]): SparkPlan = copy(changed)
 }

@@ -64,11 +64,11 @@ private[farro] final class Planner(conf: SQLConf) {
     attempts.getOrElseUpdate((node.id, isOrdered), attempt(node, isOrdered))
 
   private def attempt(node: SparkPlan, isOrdered: Boolean): SparkPlan = node match {
-    case ColumnarToRowExec(child) => nativeIfPossible(child, isOrdered)
-    case RowToColumnarExec(child) => nativeIfPossible(child, isOrdered)
-    case _: ExchangeQueryStageExec | _: ResultQueryStageExec | _: AQEShuffleReadExec => node
-    case _: FarroExec | _: FarroColumnarToRowExec                                    => node
-    case _ if readsFileNames(node)                                                   =>
+    case ColumnarToRowExec(child)                                          => nativeIfPossible(child, isOrdered)
+    case RowToColumnarExec(child)                                          => nativeIfPossible(child, isOrdered)
+    case _: QueryStageExec if !node.isInstanceOf[TableCacheQueryStageExec] => node
+    case _: AQEShuffleReadExec | _: FarroExec | _: FarroColumnarToRowExec | _: FarroWriteFilesExec => node
+    case _ if readsFileNames(node)                                                                 =>
       wholeTaskOnSpark(node, "the query reads the name or the offsets of its input file")
     case _: LimitExec if observes(node) => wholeTaskOnSpark(node, "a limit decides which rows are observed")
     case _: LimitExec if node.children.exists(mustNotReadAhead) =>
@@ -136,9 +136,10 @@ private[farro] final class Planner(conf: SQLConf) {
       case BroadcastExchangeExec(mode, child) =>
         checkTypes(node)
         FarroBroadcastExchangeExec(mode, input(child))
-      case ShuffleExchangeExec(partitioning, child, origin, size) =>
+      case shuffle: ShuffleExchangeExec =>
+        import shuffle.{advisoryPartitionSize, child, outputPartitioning, shuffleOrigin}
         checkShuffles()
-        val exchange = FarroShuffleExchangeExec(partitioning, child, origin, size)(conf)
+        val exchange = FarroShuffleExchangeExec(outputPartitioning, child, shuffleOrigin, advisoryPartitionSize)(conf)
         exchange.check()
         exchange.withNewChildren(Seq(input(child)))
       case scan: InMemoryTableScanExec =>
@@ -149,7 +150,7 @@ private[farro] final class Planner(conf: SQLConf) {
       case python: MapInBatchExec            => FarroPythonExec.of(python).mapChildren(input)
       case write: WriteFilesExec             =>
         FarroWriteFilesExec.check(write)
-        FarroWriteFilesExec(input(write.child))
+        FarroWriteFilesExec(write, input(write.child))
       case top: TakeOrderedAndProjectExec if top.child.outputPartitioning.numPartitions != 1 =>
         FarroOperatorExec.of(top, RowOrder.Kept, conf).checked
         val isSorted = Operators.isSorted(top)
@@ -176,7 +177,7 @@ private[farro] final class Planner(conf: SQLConf) {
   private def checkShuffles(): Unit = {
     val env = SparkEnv.get
     val plugin = config.SHUFFLE_IO_PLUGIN_CLASS
-    if (!env.shuffleManager.isInstanceOf[FarroShuffleManager] && !PushedBlocks.areWanted) {
+    if (!Shim.shuffleManager.isInstanceOf[FarroShuffleManager] && !PushedBlocks.areWanted) {
       unsupported(s"${config.SHUFFLE_MANAGER.key} is neither farro's nor Celeborn's")
     }
     if (!PushedBlocks.areWanted && !plugin.defaultValue.contains(env.conf.get(plugin)))

@@ -67,7 +67,7 @@ private[farro] final class StageBuilder(root: FarroOperatorExec, isMarking: Bool
     val inputs = operator.children match {
       case sides @ Seq(left, right) if operator.template.isInstanceOf[CartesianProductExec] =>
         val own = Seq(left.executeColumnar(), right.executeColumnar())
-        sides.lazyZip(own).lazyZip(CartesianSideRDD.of(own.head, own.last)).map { (side, batches, paired) =>
+        sides.zip(own).zip(CartesianSideRDD.of(own.head, own.last)).map { case ((side, batches), paired) =>
           read(side, add(stream(side, batches), paired))
         }
       case children =>

@@ -3,11 +3,12 @@ package org.apache.spark.sql.farro.serialization
 import java.io.{IOException, ObjectOutputStream}
 import java.nio.ByteBuffer
 import java.util.UUID
-import java.util.concurrent.TimeUnit
+
+import org.sparkproject.guava.cache.CacheBuilder
 
 import org.apache.spark.SparkEnv
 import org.apache.spark.network.util.JavaUtils
-import org.apache.spark.util.{NonFateSharingCache, Utils}
+import org.apache.spark.util.Utils
 
 /**
  * A part of a task that travels as bytes, and is deserialized only if the task uses it. Each object and each class in
@@ -39,9 +40,16 @@ private[spark] class Deferred[T](@transient private var held: T) extends Seriali
 private[spark] final class Cached[T <: AnyRef](initial: T) extends Deferred[T](initial) {
   private val id = UUID.randomUUID.toString
 
-  override protected def load(deserialized: => T): T = Cached.values.get(id, () => deserialized).asInstanceOf[T]
+  /** No task waits for another's load, which would fail it too if that task were killed. */
+  override protected def load(deserialized: => T): T = Option(Cached.values.getIfPresent(id))
+    .getOrElse {
+      val loaded = deserialized
+      Cached.values.put(id, loaded)
+      loaded
+    }
+    .asInstanceOf[T]
 }
 
 private object Cached {
-  private val values = NonFateSharingCache[String, AnyRef](256L, 1L, TimeUnit.MINUTES)
+  private val values = CacheBuilder.newBuilder().maximumSize(256).softValues().build[String, AnyRef]()
 }

@@ -100,7 +100,8 @@ private[farro] object Buffer {
     PickBuffers.entries,
     MomentBuffers.entries,
     CollectionBuffers.entries,
-    SketchBuffers.entries
+    SketchBuffers.entries,
+    VersionedFunctions.aggregates
   ).flatten
 
   /** Whether its result may depend on the order of its rows, or on how they are divided among buffers. */

@@ -4,6 +4,7 @@ import org.apache.spark.SparkEnv
 import org.apache.spark.sql.catalyst.InternalRow
 import org.apache.spark.sql.catalyst.expressions._
 import org.apache.spark.sql.catalyst.trees.{CurrentOrigin, LeafLike, Origin}
+import org.apache.spark.sql.farro.Shim
 import org.apache.spark.sql.types.{DataType, StringType}
 import org.apache.spark.util.Utils
 
@@ -53,21 +54,15 @@ private[farro] object Replay {
   def of(original: Expression): Replay = {
     val operands = Entry.operands(original)
     val arguments = operands.zipWithIndex.map {
-      case (constant, _) if constant.foldable => Literals.withoutVariables(constant)
+      case (constant, _) if constant.foldable => Shim.withoutVariables(constant)
       case (child, at)                        => BoundReference(at, child.dataType, nullable = true)
     }
     val bound = original.withNewChildren(original.children.dropRight(operands.size) ++ arguments)
     val read = arguments.lastIndexWhere(!_.foldable) + 1
-    val origin = placeOf(original.origin)
+    val origin = Shim.placeOf(original.origin)
     // Spark runs generated code, whose errors are not always the interpreter's.
     val run = (row: InternalRow) => MutableProjection.create(Seq(copyAt(origin, bound)))(row)
     new Replay(arguments.take(read).map(_.dataType).toList, run)
-  }
-
-  /** The parts of it that can be serialized. */
-  private def placeOf(origin: Origin): Origin = {
-    import origin._
-    Origin(line, startPosition, startIndex, stopIndex, sqlText, objectType, objectName, stackTrace, pysparkErrorContext)
   }
 
   /** An expression is sent without its origin, which some errors quote. It takes that of the thread that deserializes it. */

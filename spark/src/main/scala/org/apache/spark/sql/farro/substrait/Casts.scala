@@ -26,6 +26,7 @@ private[farro] object Casts {
           text(value, zone, if (mode == EvalMode.TRY) EvalMode.ANSI else mode, notation)
       }
       .orElse(TimeCasts.lower(cast))
+      .orElse(TimesOfDay.lower(cast))
       .orElse(byParts(cast))
   }
 

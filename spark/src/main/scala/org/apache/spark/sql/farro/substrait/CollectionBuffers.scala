@@ -3,8 +3,8 @@ package org.apache.spark.sql.farro.substrait
 import org.apache.spark.sql.catalyst.expressions._
 import org.apache.spark.sql.catalyst.expressions.aggregate._
 import org.apache.spark.sql.catalyst.util.ArrayData
-import org.apache.spark.sql.errors.QueryExecutionErrors.negativeValueUnexpectedError
 import org.apache.spark.sql.execution.ExecSubqueryExpression
+import org.apache.spark.sql.farro.Shim
 import org.apache.spark.sql.farro.substrait.Buffer.{call, hasFloats, imperative, Parts}
 import org.apache.spark.sql.types._
 
@@ -15,7 +15,6 @@ private object CollectionBuffers {
     imperative[CollectSet]("not of binaries or calendar intervals, nor with a constant NaN", isDistinctByValue(_))(
       ofSet
     ),
-    imperative[ListAgg]("by keys that are not arrays or structs", _.orderExpressions.forall(isFlat))(ofListAgg),
     imperative[Percentile]()(ofPercentile(_, _, "LINEAR")),
     imperative[PercentileDisc]() { (buffer, disc) =>
       ofPercentile(buffer, disc, if (disc.legacyCalculation) "EARLIER" else "CUMULATIVE")
@@ -28,7 +27,7 @@ private object CollectionBuffers {
     )
   )
 
-  private def isFlat(e: Expression): Boolean = e.dataType.isInstanceOf[AtomicType]
+  def isFlat(e: Expression): Boolean = e.dataType.isInstanceOf[AtomicType]
 
   /** Spark's set takes two NaNs as equal only if they are one object, as a constant is. It holds binaries as arrays. */
   private def isDistinctByValue(set: CollectSet): Boolean = {
@@ -41,7 +40,7 @@ private object CollectionBuffers {
   }
 
   private def hasKnownTies(mode: Mode): Boolean = mode.dataType match {
-    case _: DecimalType | BinaryType => mode.reverseOpt.isDefined
+    case _: DecimalType | BinaryType => Shim.prefersLeast(mode).isDefined
     case _                           => isFlat(mode)
   }
 
@@ -50,7 +49,7 @@ private object CollectionBuffers {
 
   private def written(items: Expression): Seq[Expression] = Seq(call("to_unsafe_row:any", Seq(items), BinaryType))
 
-  private def ofList(buffer: Buffer, item: Expression)(result: Expression => Expression): Parts = {
+  def ofList(buffer: Buffer, item: Expression)(result: Expression => Expression): Parts = {
     val (name, input) = if (buffer.merging) ("merge_lists", read(buffer, item)) else ("collect_list:any", item)
     val items = buffer.measure(name, Seq(input), ArrayType(item.dataType))
     Parts(written(items), result(items))
@@ -74,19 +73,6 @@ private object CollectionBuffers {
     Parts(written(items), items)
   }
 
-  private def ofListAgg(buffer: Buffer, list: ListAgg): Parts = {
-    val item =
-      if (!list.needSaveOrderValue) list.child
-      else CaseWhen(Seq(IsNotNull(list.child) -> CreateStruct.create(list.child +: list.orderExpressions.map(_.child))))
-    val order = list.orderExpressions.map { key =>
-      Literal((if (key.isAscending) 0 else 1) + (if (key.nullOrdering == NullsFirst) 2 else 0))
-    }
-    val delimiter = Option(list.delimiter.eval()).fold(Literal(""))(Literal(_, list.delimiter.dataType))
-    ofList(buffer, item) { items =>
-      call("listagg:list_vbin_i32", Seq(items, delimiter) ++ order, list.dataType)
-    }
-  }
-
   /** @param arranged gives the order in which Spark writes the counts, and reads those that it has been sent */
   private def ofCounts(buffer: Buffer, value: Expression, frequency: Expression, arranged: Expression => Expression)(
       result: Expression => Expression
@@ -97,7 +83,7 @@ private object CollectionBuffers {
         buffer.measure("merge_value_counts", Seq(arranged(call("from_unsafe_rows", buffer.inputs, kind))), kind)
       case Literal(1, _) => buffer.measure("count_values:any", Seq(value), kind)
       case _             =>
-        val negative = new Replay(Seq(LongType), row => throw negativeValueUnexpectedError(frequency, row.getLong(0)))
+        val negative = new Replay(Seq(LongType), row => throw Shim.negativeFrequencyError(frequency, row.getLong(0)))
         val counted = call("count_values:any_i64", Seq(value, frequency), kind)
         buffer.measures.measure(counted.copy(replay = Some(negative)), buffer.filter)
     }
@@ -118,12 +104,12 @@ private object CollectionBuffers {
   }
 
   /** Whether the order of Spark's hash map decides a tie. It always does between the two zeros. */
-  def followsHashMap(mode: Mode): Boolean = mode.reverseOpt.isEmpty || hasFloats(mode.dataType)
+  def followsHashMap(mode: Mode): Boolean = Shim.prefersLeast(mode).isEmpty || hasFloats(mode.dataType)
 
   private def ofMode(buffer: Buffer, mode: Mode): Parts = {
     def arranged(counts: Expression) =
       if (followsHashMap(mode)) call("in_hash_map_order", Seq(counts), counts.dataType) else counts
-    val ties = mode.reverseOpt.fold("FIRST")(if (_) "LEAST" else "GREATEST")
+    val ties = Shim.prefersLeast(mode).fold("FIRST")(if (_) "LEAST" else "GREATEST")
     ofCounts(buffer, mode.child, Literal(1), arranged) { counts =>
       call("most_frequent", Seq(arranged(counts)), mode.dataType, "ties" -> ties)
     }

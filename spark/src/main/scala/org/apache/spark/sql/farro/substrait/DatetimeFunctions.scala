@@ -6,9 +6,11 @@ import scala.reflect.ClassTag
 import scala.util.Try
 
 import org.apache.spark.sql.catalyst.expressions._
+import org.apache.spark.sql.catalyst.expressions.objects.StaticInvoke
 import org.apache.spark.sql.catalyst.util.DateTimeConstants._
 import org.apache.spark.sql.catalyst.util.DateTimeUtils
-import org.apache.spark.sql.farro.substrait.Entry.{invoked, rewrite, spark, static}
+import org.apache.spark.sql.farro.Shim
+import org.apache.spark.sql.farro.substrait.Entry.{rewrite, spark, static}
 import org.apache.spark.sql.farro.substrait.TimeCasts.zone
 import org.apache.spark.sql.types._
 import org.apache.spark.unsafe.types.{CalendarInterval, UTF8String}
@@ -17,10 +19,7 @@ import org.apache.spark.unsafe.types.{CalendarInterval, UTF8String}
 private[farro] object DatetimeFunctions {
 
   /** In the order of Spark's levels of truncation. */
-  private val Periods = "MICROSECOND MILLISECOND SECOND MINUTE HOUR DAY WEEK MONTH QUARTER YEAR".split(' ').toSeq
-
-  private val NanosPerPeriod =
-    Periods.zip(Seq(1L, MICROS_PER_MILLIS, MICROS_PER_SECOND, MICROS_PER_MINUTE, MICROS_PER_HOUR).map(_ * 1000)).toMap
+  val Periods: Seq[String] = "MICROSECOND MILLISECOND SECOND MINUTE HOUR DAY WEEK MONTH QUARTER YEAR".split(' ').toSeq
 
   private val fields: Seq[Entry[_]] = Seq(
     spark[Year]("year"),
@@ -32,8 +31,6 @@ private[farro] object DatetimeFunctions {
     spark[WeekDay]("weekday"),
     spark[WeekOfYear]("week_of_year"),
     spark[YearOfWeek]("year_of_week"),
-    spark[DayName]("date_format").plus(_ => Text("EEE")),
-    spark[MonthName]("date_format").plus(_ => Text("MMM")),
     zoned[Hour]("hour"),
     zoned[Minute]("minute"),
     zoned[Second]("second"),
@@ -62,8 +59,8 @@ private[farro] object DatetimeFunctions {
     spark[DateAddInterval]("date_add_interval")
       .arguments(e => e.start +: parts(e.interval).take(2))
       .only("a constant of whole days")(e => parts(e.interval).lastOption.contains(Literal(0L))),
-    zoned[TimestampAddInterval]("add_day_time").only("ANSI intervals")(e => isAnsiInterval(e.interval)),
-    spark[TimestampAddInterval]("add_interval")
+    zoned[Shim.TimestampAddInterval]("add_day_time").only("ANSI intervals")(e => isAnsiInterval(e.interval)),
+    spark[Shim.TimestampAddInterval]("add_interval")
       .arguments(e => (e.start +: parts(e.interval)) :+ zone(e))
       .only("other intervals if constant")(e => parts(e.interval).nonEmpty),
     spark[TimestampAddYMInterval]("add_interval").arguments(_.children ++ Seq(Literal(0), Literal(0L))).plus(zone),
@@ -125,10 +122,7 @@ private[farro] object DatetimeFunctions {
       .only("of a date to a `TIMESTAMP`")(e => isOfDate(e) && e.dataType == TimestampType),
     rewrite[GetTimestamp](e => Casts.reinterpret(e.left, e.dataType)).only("of a timestamp")(e => isTimestamp(e.left)),
     unixTime[UnixTimestamp],
-    unixTime[ToUnixTimestamp],
-    invoked(classOf[ToTimeParser], "parse", "to_time")
-      .arguments(e => e.arguments ++ timePattern(e.targetObject).map(Text))
-      .only(TimePatterns.Limits)(e => e.arguments.size == 1 && timePattern(e.targetObject).forall(TimePatterns.isTime))
+    unixTime[ToUnixTimestamp]
   )
 
   private val intervals: Seq[Entry[_]] = Seq(
@@ -154,29 +148,11 @@ private[farro] object DatetimeFunctions {
     part(spark[ExtractANSIIntervalSeconds]("interval_part"), 1, MICROS_PER_MINUTE)
   )
 
-  private val timesOfDay: Seq[Entry[_]] = Seq(
-    ofUtils("makeTime", "make_time"),
-    part(ofUtils("getHoursOfTime", "interval_part"), NanosPerPeriod("HOUR"), 24),
-    part(ofUtils("getMinutesOfTime", "interval_part"), NanosPerPeriod("MINUTE"), 60),
-    part(ofUtils("getSecondsOfTime", "interval_part"), NANOS_PER_SECOND, 60),
-    part(
-      ofUtils("getSecondsOfTimeWithFraction", "interval_part")
-        .arguments(e => Seq(TimeCasts.toPrecision(e.arguments.head, e.arguments(1).eval().asInstanceOf[Int]))),
-      NANOS_PER_MICROS,
-      MICROS_PER_MINUTE
-    ),
-    ofUtils("timeAddInterval", "time_add"),
-    // Its operands are the end and then the start.
-    ofUtils("subtractTimes", "time_diff").plus(_ => Literal(-NANOS_PER_MICROS)).total,
-    byTimeUnit("timeDiff", "time_diff"),
-    byTimeUnit("timeTrunc", "truncate_to_unit")
-  )
-
-  val entries: Seq[Entry[_]] = fields ++ arithmetic ++ conversions ++ patterns ++ intervals ++ timesOfDay
+  val entries: Seq[Entry[_]] = fields ++ arithmetic ++ conversions ++ patterns ++ intervals
 
   private def zoned[E <: TimeZoneAwareExpression: ClassTag](name: String) = spark[E](name).plus(zone)
 
-  private def ofUtils(method: String, name: String) = static(DateTimeUtils.getClass, method, name)
+  def ofUtils(method: String, name: String): CallEntry[StaticInvoke] = static(DateTimeUtils.getClass, method, name)
 
   private def reinterpreted[E <: UnaryExpression: ClassTag] = spark[E]("reinterpret:any_any").plus(like).total
 
@@ -217,21 +193,13 @@ private[farro] object DatetimeFunctions {
       !PartialFunction.cond(e.right.dataType) { case decimal: DecimalType => decimal.precision > 19 }
     )
 
-  private def part[E <: Expression](entry: CallEntry[E], unit: Long, cycle: Long) =
+  def part[E <: Expression](entry: CallEntry[E], unit: Long, cycle: Long): CallEntry[E] =
     entry.plus(like).plus(_ => Literal(unit)).plus(_ => Literal(cycle)).total
-
-  private def byTimeUnit(method: String, name: String) = {
-    def nanos(unit: Expression) = string(unit).map(upper).flatMap(NanosPerPeriod.get)
-    ofUtils(method, name)
-      .arguments(e => e.arguments.tail :+ Literal(nanos(e.arguments.head).get))
-      .total
-      .only("with a constant, valid unit")(e => nanos(e.arguments.head).isDefined)
-  }
 
   /** Each writes its child twice, so few may nest. */
   private def isTriedNatively(e: Expression): Boolean =
     (e.dataType.isInstanceOf[DatetimeType] || isAnsiInterval(e)) && e.deterministic &&
-      e.collect { case inner: TryEval => inner }.sizeIs < 3 &&
+      e.collect { case inner: TryEval => inner }.size < 3 &&
       !e.exists(part => Evaluation.canFailItself(part) && !accepts(Functions.lower(part) != null))
 
   private def like(e: Expression): Expression = Literal(null, e.dataType)
@@ -240,9 +208,9 @@ private[farro] object DatetimeFunctions {
 
   private def isTimestamp(e: Expression): Boolean = e.dataType == TimestampType || e.dataType == TimestampNTZType
 
-  private def upper(text: String): String = text.toUpperCase(Locale.ROOT)
+  def upper(text: String): String = text.toUpperCase(Locale.ROOT)
 
-  private def string(e: Expression): Option[String] =
+  def string(e: Expression): Option[String] =
     PartialFunction.condOpt(e) { case Literal(text: UTF8String, StringType) => text.toString }
 
   /** The months, days and microseconds of a constant interval of the older kind, and none of another. */
@@ -262,6 +230,4 @@ private[farro] object DatetimeFunctions {
   /** Generated code looks up a constant before it meets any row. */
   private def mayBeZone(name: Expression): Boolean =
     !name.foldable || Try(DateTimeUtils.getZoneId(name.eval().toString)).isSuccess
-
-  private def timePattern(parser: Expression): Option[String] = parser.eval().asInstanceOf[ToTimeParser].fmt
 }

@@ -4,15 +4,13 @@ import java.util.Locale
 
 import org.apache.spark.sql.catalyst.expressions._
 import org.apache.spark.sql.catalyst.expressions.objects.{Invoke, StaticInvoke}
-import org.apache.spark.sql.catalyst.expressions.url.ParseUrlEvaluator
-import org.apache.spark.sql.farro.substrait.Entry.{invoked, partly, spark, static}
+import org.apache.spark.sql.farro.substrait.Entry.{partly, spark, static}
 import org.apache.spark.sql.farro.substrait.StringFunctions.{constant, text}
 import org.apache.spark.sql.types._
 
 /** Digests, encodings and URLs. */
 private[farro] object EncodingFunctions {
   private val Charsets = Seq("US-ASCII", "ISO-8859-1", "UTF-8", "UTF-16", "UTF-16BE", "UTF-16LE")
-  private val UrlParts = Set("HOST", "PATH", "QUERY", "REF", "PROTOCOL", "FILE", "AUTHORITY", "USERINFO")
 
   val entries: Seq[Entry[_]] = Seq(
     spark[Md5]("md5").total,
@@ -32,13 +30,6 @@ private[farro] object EncodingFunctions {
     ofString("makeValid", "make_valid_utf8"),
     static(classOf[ExpressionImplUtils], "validateUTF8String", "validate_utf8"),
     static(classOf[ExpressionImplUtils], "tryValidateUTF8String", "validate_utf8").mode(_ => EvalMode.TRY).total,
-    ofUrl("parse_url")
-      .arguments(_.arguments.take(1))
-      .option("part")(e => text(e.arguments(1)).get)
-      .only("of a constant part")(e => e.arguments.size == 2 && text(e.arguments(1)).exists(UrlParts)),
-    ofUrl("url_parameter")
-      .arguments(e => Seq(e.arguments.head, Text(text(e.arguments(2)).get)))
-      .only("as `parse_url`, with a constant key that is plain text")(readsParameter),
     static(UrlCodec.getClass, "encode", "url_encode").total,
     static(UrlCodec.getClass, "decode", "url_decode")
       .arguments(first)
@@ -80,16 +71,5 @@ private[farro] object EncodingFunctions {
       }
     val lower = (e: Invoke) => Some(Call(Function.spark(name), Seq(e.targetObject), e.dataType))
     new Entry[Invoke](Subject(classOf[Invoke], name, includes), "", lower, _ => false)
-  }
-
-  private def ofUrl(name: String): CallEntry[Invoke] = {
-    def raises(call: Invoke) = call.targetObject.eval().asInstanceOf[ParseUrlEvaluator].failOnError
-    invoked(classOf[ParseUrlEvaluator], "evaluate", name).ansiIf(raises).failsIf(raises)
-  }
-
-  /** Spark puts the key into a regular expression as it is. */
-  private def readsParameter(call: Invoke): Boolean = call.arguments.map(text) match {
-    case Seq(_, Some("QUERY"), Some(key)) => !key.exists("\\^$.|?*+()[{".contains(_))
-    case _                                => false
   }
 }

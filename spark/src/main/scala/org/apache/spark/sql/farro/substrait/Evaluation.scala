@@ -4,6 +4,8 @@ import org.apache.spark.sql.catalyst.expressions._
 import org.apache.spark.sql.catalyst.expressions.codegen.CodegenFallback
 import org.apache.spark.sql.catalyst.optimizer.NormalizeNaNAndZero
 import org.apache.spark.sql.execution.{CodegenSupport, ExecSubqueryExpression, SparkPlan, WholeStageCodegenExec}
+import org.apache.spark.sql.farro.Internals
+import org.apache.spark.sql.internal.SQLConf
 import org.apache.spark.sql.types._
 
 /** Which expressions can raise an error, and in what order Spark evaluates them. */
@@ -24,7 +26,7 @@ private[farro] object Evaluation extends PredicateHelper {
     case e: Concat                                                   => e.dataType.isInstanceOf[ArrayType]
     case e: BinaryArithmetic if e.dataType.isInstanceOf[NumericType] =>
       val isTotal = !e.isInstanceOf[DivModLike] && !e.isInstanceOf[Pmod] && Set[Any](FloatType, DoubleType)(e.dataType)
-      e.evalMode == EvalMode.ANSI && !isTotal
+      Internals.evalMode(e) == EvalMode.ANSI && !isTotal
     case cast: Cast if TimeCasts.isTotal(cast) => false
     case Cast(value, to, _, mode)              =>
       (value.dataType, to) match {
@@ -49,7 +51,7 @@ private[farro] object Evaluation extends PredicateHelper {
     case compiled: CodegenSupport =>
       val conf = node.conf
       def isInterpreted(e: Expression) = e.isInstanceOf[CodegenFallback] && !e.isInstanceOf[LeafExpression]
-      conf.wholeStageEnabled && conf.codegenFactoryMode != CodegenObjectFactoryMode.NO_CODEGEN &&
+      conf.wholeStageEnabled && conf.getConf(SQLConf.CODEGEN_FACTORY_MODE).toString != "NO_CODEGEN" &&
       compiled.supportCodegen && !node.expressions.exists(_.exists(isInterpreted)) &&
       !(node +: node.children).exists(part => WholeStageCodegenExec.isTooManyFields(conf, part.schema))
     case _ => false

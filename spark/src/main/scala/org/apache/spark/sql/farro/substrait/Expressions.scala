@@ -144,7 +144,7 @@ private[farro] final class Expressions(plan: PlanBuilder, input: Seq[Attribute])
         // Protobuf would write a question mark.
         refuse(!UTF_8.newEncoder.canEncode(value), "half of a surrogate pair")
         written.setLiteral(Written.Literal.newBuilder.setString(value))
-      case query: ExecutedSubquery => translate(if (plan.isDryRun) Literal(null, query.dataType) else query.toLiteral)
+      case query: ExecutedSubquery => translate(plan.valueOf(query))
       // Spark merges subqueries into one struct, whose other fields may be Bloom filters of megabytes.
       case part @ GetStructField(_: ExecutedSubquery, _, _) if !plan.isDryRun =>
         translate(Literal(part.eval(), part.dataType))

@@ -1,5 +1,6 @@
 package org.apache.spark.sql.farro.substrait
 
+import java.io.ByteArrayInputStream
 import java.util.Locale
 
 import scala.util.Try
@@ -28,7 +29,6 @@ private[farro] object Functions {
     standard[IsNull]("comparison", "is_null:any"),
     standard[IsNotNull]("comparison", "is_not_null:any"),
     rewrite[TypeOf](e => Literal(e.child.dataType.catalogString)).total,
-    rewrite[VariableReference](Literals.withoutVariables).total,
     spark[IsNaN]("is_nan"),
     rewrite[If](e => CaseWhen(Seq(e.predicate -> e.trueValue), e.falseValue)),
     standard[Coalesce]("comparison", "coalesce:any"),
@@ -46,7 +46,9 @@ private[farro] object Functions {
     RegexFunctions.entries,
     EncodingFunctions.entries,
     DatetimeFunctions.entries,
-    CollectionFunctions.entries
+    CollectionFunctions.entries,
+    VersionedFunctions.entries,
+    TimesOfDay.entries
   ).flatten
 
   private val byClass = entries.groupBy[Class[_]](_.subject.kind)
@@ -70,9 +72,9 @@ private[farro] object Functions {
   private def name(e: Expression): String = {
     def words(name: String) = name.replaceAll("(?<=[a-z0-9])(?=[A-Z])", "_").toLowerCase(Locale.ROOT)
     e match {
-      case call: StaticInvoke                                       => words(call.functionName)
-      case Invoke(Literal(target, _), "evaluate", _, _, _, _, _, _) =>
-        words(target.getClass.getSimpleName.stripSuffix("Evaluator"))
+      case call: StaticInvoke => words(call.functionName)
+      case call: Invoke if call.functionName == "evaluate" && call.targetObject.isInstanceOf[Literal] =>
+        words(call.targetObject.eval().getClass.getSimpleName.stripSuffix("Evaluator"))
       case udf: ScalaUDF => udf.name
       case call: Call    => call.function.name.takeWhile(_ != ':')
       case _             => e.prettyName.toLowerCase(Locale.ROOT)
@@ -80,7 +82,9 @@ private[farro] object Functions {
   }
 
   private def isReadable(probe: BloomFilterMightContain): Boolean = !probe.left.foldable ||
-    Try(Option(probe.left.eval().asInstanceOf[Array[Byte]]).foreach(BloomFilter.readFrom)).isSuccess
+    Try(
+      Option(probe.left.eval().asInstanceOf[Array[Byte]]).map(new ByteArrayInputStream(_)).foreach(BloomFilter.readFrom)
+    ).isSuccess
 
   /** Spark's set looks a float up by its bits, and a binary by its address. */
   private def isFoundByValue(in: InSet): Boolean = in.child.dataType match {
@@ -90,10 +94,10 @@ private[farro] object Functions {
 
   /** The terms of a chain of one connective, which may be too long for recursion. */
   private def chain(e: Expression): Seq[Expression] = {
-    val (terms, pending) = (Seq.newBuilder[Expression], collection.mutable.Stack(e))
+    val (terms, pending) = (Seq.newBuilder[Expression], collection.mutable.ArrayBuffer(e))
     while (pending.nonEmpty) {
-      val next = pending.pop()
-      if (next.getClass == e.getClass) pending.pushAll(next.children.reverse) else terms += next
+      val next = pending.remove(pending.size - 1)
+      if (next.getClass == e.getClass) pending ++= next.children.reverse else terms += next
     }
     terms.result()
   }

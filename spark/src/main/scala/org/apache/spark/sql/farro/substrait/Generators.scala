@@ -3,11 +3,7 @@ package org.apache.spark.sql.farro.substrait
 import com.google.protobuf.{Any => Detail}
 import io.substrait.proto.ExtensionSingleRel
 
-import org.apache.spark.sql.catalyst.InternalRow
 import org.apache.spark.sql.catalyst.expressions._
-import org.apache.spark.sql.catalyst.expressions.codegen.CodegenFallback
-import org.apache.spark.sql.catalyst.expressions.variant.VariantExplode
-import org.apache.spark.sql.catalyst.util.GenericArrayData
 import org.apache.spark.sql.execution.GenerateExec
 import org.apache.spark.sql.farro.Settings
 import org.apache.spark.sql.internal.SQLConf
@@ -54,21 +50,10 @@ private[farro] object Generators {
           Seq(Literal(column.name), values.lift(row * columns.size + at).getOrElse(Literal(null, column.dataType)))
         })
       })
-    case explode: VariantExplode => VariantRows(explode.child)
-    case other                   => unsupported(s"generator ${other.prettyName}")
+    case other => VersionedFunctions.rows(other).getOrElse(unsupported(s"generator ${other.prettyName}"))
   }
 
   private def height(stack: Stack): Int = stack.children.head.eval().asInstanceOf[Int]
 
   private def stackedValues(stack: Stack): Long = height(stack).toLong * stack.elementSchema.size
-}
-
-/** What `variant_explode` yields, as one value, so that Spark's code can compute it inside the native operator. */
-private final case class VariantRows(child: Expression) extends UnaryExpression with CodegenFallback {
-  @transient private lazy val generator = VariantExplode(child)
-
-  override def prettyName: String = "variant_explode"
-  override def dataType: DataType = ArrayType(generator.elementSchema)
-  override def eval(row: InternalRow): Any = new GenericArrayData(generator.eval(row).iterator.toArray[Any])
-  override protected def withNewChildInternal(changed: Expression): Expression = copy(changed)
 }

@@ -115,14 +115,14 @@ private[farro] object Joins extends PredicateHelper {
   }
 
   private def name(kind: JoinType): String = kind match {
-    case _: InnerLike     => "INNER"
-    case LeftOuter        => "LEFT"
-    case LeftSingle       => "LEFT_SINGLE"
-    case LeftSemi         => "LEFT_SEMI"
-    case LeftAnti         => "LEFT_ANTI"
-    case _: ExistenceJoin => "LEFT_MARK"
-    case RightOuter       => "RIGHT"
-    case FullOuter        => "OUTER"
-    case other            => unsupported(s"a join of type $other")
+    case _: InnerLike                   => "INNER"
+    case LeftOuter                      => "LEFT"
+    case LeftSemi                       => "LEFT_SEMI"
+    case LeftAnti                       => "LEFT_ANTI"
+    case _: ExistenceJoin               => "LEFT_MARK"
+    case RightOuter                     => "RIGHT"
+    case FullOuter                      => "OUTER"
+    case _ if kind.sql == "LEFT SINGLE" => "LEFT_SINGLE" // Spark 3.5 has none.
+    case other                          => unsupported(s"a join of type $other")
   }
 }

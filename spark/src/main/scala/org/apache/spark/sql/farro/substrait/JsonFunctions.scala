@@ -5,34 +5,26 @@ import java.util.Locale
 import org.apache.spark.sql.catalyst.InternalRow
 import org.apache.spark.sql.catalyst.expressions._
 import org.apache.spark.sql.catalyst.expressions.codegen.CodegenFallback
-import org.apache.spark.sql.catalyst.expressions.json.{JsonExpressionUtils, StructsToJsonEvaluator}
-import org.apache.spark.sql.catalyst.expressions.objects.Invoke
 import org.apache.spark.sql.catalyst.util.GenericArrayData
-import org.apache.spark.sql.farro.substrait.Entry.{invoked, spark, static}
+import org.apache.spark.sql.farro.Shim
+import org.apache.spark.sql.farro.substrait.Entry.spark
 import org.apache.spark.sql.internal.{LegacyBehaviorPolicy, SQLConf}
 import org.apache.spark.sql.types._
 
 /** Functions of JSON. */
 private[farro] object JsonFunctions {
-  private val Limits = "with no option but `timestampFormat`; not of binaries, intervals or times"
+  val Limits: String = "with no option but `timestampFormat`; not of binaries, intervals or times"
 
   val entries: Seq[Entry[_]] = Seq(
     reading(spark[GetJsonObject]("get_json_object"))
       .plus(e => constant(e.path).get)
       .option("digits")(_ => Casts.digits)
       .only("with a constant path")(e => constant(e.path).isDefined),
-    reading(static(classOf[JsonExpressionUtils], "lengthOfJsonArray", "json_array_length")),
-    reading(static(classOf[JsonExpressionUtils], "jsonObjectKeys", "json_object_keys")),
     reading(spark[JsonToStructs]("from_json"))
       .plus(e => Literal(null, e.dataType))
       .plusAll(e => settings(e.dataType, e.options, e.timeZoneId))
       .option("digits")(_ => Casts.digits)
-      .only(Limits)(e => isPlain(e.dataType, e.options) && isReadPlainly(e)),
-    invoked(classOf[StructsToJsonEvaluator], "evaluate", "to_json")
-      .plusAll(e => settings(writer(e).inputSchema, writer(e).options, writer(e).timeZoneId))
-      .option("digits")(_ => Casts.digits)
-      .total
-      .only(Limits)(e => isPlain(writer(e).inputSchema, writer(e).options) && isWrittenPlainly)
+      .only(Limits)(e => isPlain(e.dataType, e.options) && isReadPlainly(e))
   )
 
   /** The one row of a `json_tuple`, in an array. */
@@ -46,17 +38,14 @@ private[farro] object JsonFunctions {
     }
   }
 
-  private def reading[E <: Expression](entry: CallEntry[E]): CallEntry[E] =
+  def reading[E <: Expression](entry: CallEntry[E]): CallEntry[E] =
     entry.arguments(e => Seq(e.children.head, Undecided(onOperand(e)))).total
 
   private def onOperand(e: Expression): Expression =
-    e.withNewChildren(BoundReference(0, StringType, nullable = true) +: e.children.tail.map(Literals.withoutVariables))
+    e.withNewChildren(BoundReference(0, StringType, nullable = true) +: e.children.tail.map(Shim.withoutVariables))
 
   private def constant(e: Expression): Option[Literal] =
     StringFunctions.constant(e).filter(_ => e.dataType == StringType).map(Literal(_, StringType))
-
-  private def writer(call: Invoke): StructsToJsonEvaluator =
-    call.targetObject.eval().asInstanceOf[StructsToJsonEvaluator]
 
   private def names(all: Seq[String]): Literal = {
     // Spark would write a question mark.
@@ -64,13 +53,13 @@ private[farro] object JsonFunctions {
     Literal.create(all, ArrayType(StringType))
   }
 
-  private def settings(dataType: DataType, options: Map[String, String], zone: Option[String]): Seq[Expression] = Seq(
+  def settings(dataType: DataType, options: Map[String, String], zone: Option[String]): Seq[Expression] = Seq(
     names(Types.fieldNames(dataType)),
     Literal.create(options.values.headOption.orNull, StringType),
     if (dataType.existsRecursively(_ == TimestampType)) TimeCasts.zone(CurrentDate(zone)) else Literal(0)
   )
 
-  private def isPlain(dataType: DataType, options: Map[String, String]): Boolean =
+  def isPlain(dataType: DataType, options: Map[String, String]): Boolean =
     options.size <= 1 && options.values.forall(TimePatterns.formats) && options.keys.forall(
       _.toLowerCase(Locale.ROOT) == "timestampformat"
     ) &&
@@ -83,8 +72,8 @@ private[farro] object JsonFunctions {
         case _                                                        => true
       }
 
-  private def isWrittenPlainly: Boolean =
-    SQLConf.get.jsonGeneratorIgnoreNullFields && SQLConf.get.supportSecondOffsetFormat
+  def isWrittenPlainly: Boolean =
+    SQLConf.get.jsonGeneratorIgnoreNullFields && Shim.printsSecondsOfOffsets(SQLConf.get)
 
   private def isReadPlainly(e: JsonToStructs): Boolean = {
     val conf = SQLConf.get
@@ -104,7 +93,7 @@ private[farro] final case class GeneratedRows(child: Expression) extends UnaryEx
   override def prettyName: String = child.prettyName
 
   override def eval(input: InternalRow): Any =
-    new GenericArrayData(child.eval(input).asInstanceOf[IterableOnce[InternalRow]].iterator.toArray[Any])
+    new GenericArrayData(child.asInstanceOf[Generator].eval(input).iterator.toArray[Any])
 
   override protected def withNewChildInternal(changed: Expression): GeneratedRows = copy(changed)
 }

@@ -6,6 +6,7 @@ import org.apache.spark.sql.catalyst.expressions._
 import org.apache.spark.sql.catalyst.expressions.aggregate.{AggregateExpression, Complete, Final, ImperativeAggregate}
 import org.apache.spark.sql.catalyst.trees.LeafLike
 import org.apache.spark.sql.execution.{ScalarSubquery => ExecutedSubquery}
+import org.apache.spark.sql.farro.Shim
 import org.apache.spark.sql.farro.substrait.Buffer.Parts
 import org.apache.spark.sql.types.{BooleanType, DataType, LongType}
 import org.apache.spark.util.SizeEstimator
@@ -76,12 +77,13 @@ private[farro] object JvmAggregate {
 
   /** A function that merges reads only its constant arguments. */
   private def withoutArguments(function: Expression): Expression =
-    Literals.withoutVariables(function.transformUp { case query: ExecutedSubquery => Literal(null, query.dataType) })
+    Shim.withoutVariables(function.transformUp { case query: ExecutedSubquery => Literal(null, query.dataType) })
 
   private def emptyBytes(function: ImperativeAggregate): Long = {
     val own = function.withNewMutableAggBufferOffset(0)
     // What all buffers share is counted once.
-    val buffers = Seq.fill(2)(new SpecificInternalRow(own.aggBufferSchema)).tapEach(own.initialize)
+    val buffers = Seq.fill(2)(new SpecificInternalRow(own.aggBufferSchema))
+    buffers.foreach(own.initialize)
     SizeEstimator.estimate(buffers) - SizeEstimator.estimate(buffers.tail)
   }
 }

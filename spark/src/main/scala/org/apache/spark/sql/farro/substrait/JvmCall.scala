@@ -11,6 +11,7 @@ import org.apache.spark.sql.catalyst.expressions.aggregate.{AggregateFunction, I
 import org.apache.spark.sql.catalyst.expressions.codegen.{CodegenContext, CodegenFallback}
 import org.apache.spark.sql.catalyst.trees.LeafLike
 import org.apache.spark.sql.execution.{ScalarSubquery => ExecutedSubquery}
+import org.apache.spark.sql.farro.Shim
 import org.apache.spark.sql.types.{DataType, LongType, StringType}
 
 /**
@@ -78,7 +79,7 @@ private[farro] object JvmCall {
       (isAlwaysRead || (part.deterministic && !Evaluation.canFail(part))) && isNative(part) &&
       !(root.isInstanceOf[CodegenFallback] && CollectionFunctions.differsIfInterpreted(part))
     def bind(part: Expression, isAlwaysRead: Boolean): Expression = part match {
-      case query: ExecutedSubquery            => if (plan.isDryRun) Literal(null, query.dataType) else query.toLiteral
+      case query: ExecutedSubquery            => plan.valueOf(query)
       case _ if isOperand(part, isAlwaysRead) =>
         if (!part.deterministic || !operands.contains(part)) operands += part
         BoundReference(operands.lastIndexOf(part), part.dataType, part.nullable)
@@ -90,7 +91,7 @@ private[farro] object JvmCall {
       case _: AggregateFunction if (part ne root) || !part.isInstanceOf[ImperativeAggregate] => unsupported(reason)
       case _ => part.mapChildren(bind(_, isAlwaysRead && readsAllChildren(part)))
     }
-    val bound = Literals.withoutVariables(within(root, isAlwaysRead = true))
+    val bound = Shim.withoutVariables(within(root, isAlwaysRead = true))
     // Spark's compiled stages send only their code, and the objects that it refers to.
     refuse(plan.isDryRun && Try(SparkEnv.get.closureSerializer.newInstance().serialize(bound)).isFailure, reason)
     (bound, operands.toList)
@@ -100,6 +101,6 @@ private[farro] object JvmCall {
     expression match {
       case _: TryEval  => false // It must see its child's errors.
       case _: ScalaUDF => true
-      case _           => expression.isInstanceOf[UnaryExpression] && expression.nullIntolerant
+      case _           => expression.isInstanceOf[UnaryExpression] && Shim.isNullIntolerant(expression)
     }
 }

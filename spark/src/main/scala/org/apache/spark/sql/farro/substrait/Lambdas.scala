@@ -81,7 +81,9 @@ private object Comparators {
             test.mapChildren(side => Literal(if (side.semanticEquals(key)) ours else theirs, IntegerType))
         }
         val isClosed = sampled.collectLeaves().forall(_.isInstanceOf[Literal])
-        Try(Option.when(isClosed)(sampled.eval())).toOption.flatten.collect { case result: Int => result.sign }
+        Try(Option.when(isClosed)(sampled.eval())).toOption.flatten.collect { case result: Int =>
+          Integer.signum(result)
+        }
       }
       def precedes(a: Any, b: Any) = sign(a, b).contains(-1) && sign(b, a).contains(1)
       def ties(a: Any) = sign(a, a).contains(0)

@@ -8,23 +8,13 @@ import com.google.protobuf.ByteString
 import io.substrait.proto.Expression.Literal
 
 import org.apache.spark.sql.catalyst.InternalRow
-import org.apache.spark.sql.catalyst.expressions.{
-  Expression,
-  Literal => Constant,
-  SpecializedGetters,
-  VariableReference
-}
+import org.apache.spark.sql.catalyst.expressions.SpecializedGetters
 import org.apache.spark.sql.catalyst.util.{ArrayData, MapData}
 import org.apache.spark.sql.types._
 import org.apache.spark.unsafe.types.UTF8String
 
 /** Writes values that are in Catalyst's form. */
 private[farro] object Literals {
-
-  /** The expression with the values of its session variables, whose references cannot be sent to a task. */
-  def withoutVariables(expression: Expression): Expression =
-    expression.transformUp { case variable: VariableReference => Constant(variable.eval(), variable.dataType) }
-
   def apply(value: Any, dataType: DataType): Literal = {
     val literal = Literal.newBuilder
     val written = (value, Types.stored(dataType)) match {

@@ -7,6 +7,7 @@ import scala.reflect.ClassTag
 import scala.util.Try
 
 import org.apache.spark.sql.catalyst.expressions._
+import org.apache.spark.sql.farro.Internals
 import org.apache.spark.sql.farro.substrait.Entry.{partly, rewrite, spark, standard, static}
 import org.apache.spark.sql.types._
 import org.apache.spark.unsafe.types.UTF8String
@@ -95,7 +96,7 @@ private[farro] object MathFunctions {
   )
 
   private def arithmetic[E <: BinaryArithmetic: ClassTag](name: String): Entry[E] =
-    spark[E](name).mode(_.evalMode).only("numbers")(_.children.forall(isNumber))
+    spark[E](name).mode(Internals.evalMode).only("numbers")(_.children.forall(isNumber))
 
   /** Far more places make Java's `BigDecimal` fail. */
   private def rounding[E <: RoundBase: ClassTag](rule: String)(isAnsi: E => Boolean): Entry[E] = {

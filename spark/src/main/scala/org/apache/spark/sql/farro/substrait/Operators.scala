@@ -14,6 +14,7 @@ import org.apache.spark.sql.execution.aggregate.{
   SortAggregateExec
 }
 import org.apache.spark.sql.execution.window.{WindowExec, WindowGroupLimitExec}
+import org.apache.spark.sql.farro.Shim
 
 /** Writes one of Spark's operators over relations that stand for its children. */
 private[farro] object Operators {
@@ -23,11 +24,11 @@ private[farro] object Operators {
     case FilterExec(condition, _) if !condition.deterministic && !Evaluation.isCompiled(node) =>
       filter(plan, inputs.head, Coalesce(Seq(condition, Literal.FalseLiteral)))
     case FilterExec(condition, _) => filter(plan, inputs.head, Evaluation.conjuncts(condition, node).reduce(And))
-    case SampleExec(lower, upper, true, seed, _) =>
-      repeat(plan, inputs.head, RandomFunctions.poisson(seed, upper - lower))
-    case SampleExec(lower, upper, false, seed, _) =>
-      filter(plan, inputs.head, RandomFunctions.sample(seed, lower, upper))
-    case ExpandExec(projections, output, _) => expand(plan, inputs.head, projections, output)
+    case sample @ SampleExec(lower, upper, true, _, _) =>
+      repeat(plan, inputs.head, RandomFunctions.poisson(Shim.seed(sample), upper - lower))
+    case sample @ SampleExec(lower, upper, false, _, _) =>
+      filter(plan, inputs.head, RandomFunctions.sample(Shim.seed(sample), lower, upper))
+    case rows: ExpandExec => expand(plan, inputs.head, rows.projections, rows.output)
     case _: HashAggregateExec | _: ObjectHashAggregateExec | _: SortAggregateExec =>
       new Aggregates(plan, node.asInstanceOf[BaseAggregateExec], inputs.head).relation
     case GenerateExec(ReplicateRows(count +: values), carried, false, _, _) =>

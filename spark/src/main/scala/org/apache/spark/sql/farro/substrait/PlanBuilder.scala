@@ -7,7 +7,8 @@ import com.google.protobuf.CodedInputStream
 import io.substrait.proto._
 import io.substrait.proto.SimpleExtensionDeclaration.ExtensionFunction
 
-import org.apache.spark.sql.catalyst.expressions.{Expression => Catalyst}
+import org.apache.spark.sql.catalyst.expressions.{Expression => Catalyst, Literal}
+import org.apache.spark.sql.execution.ScalarSubquery
 import org.apache.spark.sql.farro.jni.Native
 import org.apache.spark.sql.farro.serialization.Deferred
 import org.apache.spark.sql.types.{BinaryType, DataType, IntegerType, StructType}
@@ -74,6 +75,9 @@ private[farro] final class PlanBuilder(val isDryRun: Boolean) {
     }
 
   /** The anchor of a function on these types. A call that can fail gets its own, by which a failure names it. */
+  /** A subquery's value, which a dry run does not have yet. */
+  def valueOf(query: ScalarSubquery): Literal = Literal(if (isDryRun) null else query.eval(), query.dataType)
+
   def anchor(function: Function, arguments: Seq[DataType], replay: Option[Replay]): Int = {
     val signed = function.signed(arguments)
     def declare(): Int = (declared += signed).size

@@ -10,10 +10,6 @@ import org.apache.spark.sql.types.{BooleanType, LongType}
 private[farro] object RandomFunctions {
   val entries: Seq[Entry[_]] = Seq(
     spark[Rand]("rand").arguments(e => seeded(seed(e))).total,
-    spark[RandStr]("randstr")
-      .arguments(e => seeded(seed(e)) :+ Literal(e.length.eval()))
-      .total
-      .only("of up to 65,535 characters")(e => PartialFunction.cond(e.length.eval()) { case n: Int => n >>> 16 == 0 }),
     spark[Uuid]("uuid").arguments(e => seeded(e.randomSeed.get)).total,
     spark[MonotonicallyIncreasingID]("monotonically_increasing_id").plus(_ => SparkPartitionID())
   )
@@ -29,8 +25,8 @@ private[farro] object RandomFunctions {
   }
 
   /** A null counts as zero. */
-  private def seed(e: ExpressionWithRandomSeed): Long =
+  def seed(e: ExpressionWithRandomSeed): Long =
     Option(e.seedExpression.eval()).fold(0L)(_.asInstanceOf[Number].longValue)
 
-  private def seeded(seed: Long): Seq[Expression] = Seq(SparkPartitionID(), Literal(seed))
+  def seeded(seed: Long): Seq[Expression] = Seq(SparkPartitionID(), Literal(seed))
 }

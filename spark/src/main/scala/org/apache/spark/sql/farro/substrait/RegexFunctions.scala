@@ -6,6 +6,7 @@ import scala.reflect.ClassTag
 import scala.util.Try
 
 import org.apache.spark.sql.catalyst.expressions._
+import org.apache.spark.sql.farro.Shim
 import org.apache.spark.sql.farro.jni.Native
 import org.apache.spark.sql.farro.substrait.Entry.spark
 import org.apache.spark.sql.farro.substrait.StringFunctions.{hasConstants, integer, text, withConstants}
@@ -45,7 +46,7 @@ private[farro] object RegexFunctions {
     patterns(e).exists(pattern => Seq("\\b", "\\B", "\\p", "\\P").exists(pattern.contains))
 
   private def truncates(e: Expression): Boolean =
-    patterns(e).contains("") && SQLConf.get.getConf(SQLConf.LEGACY_TRUNCATE_FOR_EMPTY_REGEX_SPLIT)
+    patterns(e).contains("") && Shim.truncatesEmptySplit(SQLConf.get)
 
   private def mayLackGroup(e: RegExpExtractBase): Boolean = {
     val count = text(e.regexp).flatMap(pattern => Try(Pattern.compile(pattern).matcher("").groupCount).toOption)

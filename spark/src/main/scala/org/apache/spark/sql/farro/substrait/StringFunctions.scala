@@ -5,6 +5,7 @@ import scala.util.Try
 
 import org.apache.spark.sql.catalyst.expressions._
 import org.apache.spark.sql.catalyst.util.{CharVarcharCodegenUtils, StringUtils}
+import org.apache.spark.sql.farro.Shim
 import org.apache.spark.sql.farro.substrait.Entry.{partly, spark, static}
 import org.apache.spark.sql.internal.SQLConf
 import org.apache.spark.sql.types._
@@ -165,6 +166,6 @@ private[farro] object StringFunctions {
   }
 
   /** Spark lets ICU go by the JVM's language, and these have mappings of their own. */
-  private def usesIcu: Boolean = SQLConf.get.getConf(SQLConf.ICU_CASE_MAPPINGS_ENABLED) &&
+  private def usesIcu: Boolean = Shim.usesIcu(SQLConf.get) &&
     !Set("az", "el", "hy", "lt", "tr")(java.util.Locale.getDefault.getLanguage)
 }

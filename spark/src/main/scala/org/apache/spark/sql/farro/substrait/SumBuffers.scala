@@ -2,7 +2,7 @@ package org.apache.spark.sql.farro.substrait
 
 import scala.util.Try
 
-import org.apache.spark.{QueryContext, SparkArithmeticException}
+import org.apache.spark.SparkArithmeticException
 import org.apache.spark.sql.catalyst.expressions._
 import org.apache.spark.sql.catalyst.expressions.aggregate._
 import org.apache.spark.sql.errors.QueryExecutionErrors
@@ -110,14 +110,14 @@ private object SumBuffers {
     Seq(buffer.measure(name, buffer.inputs, function.dataType))
   }
 
-  private def overflow(context: QueryContext): Raise =
+  private def overflow(context: Shim.ErrorContext): Raise =
     Raise(
       "overflow in a sum",
       () => QueryExecutionErrors.arithmeticOverflowError("long overflow", "try_add", context),
       LongType
     )
 
-  private def outOfRange(decimal: DecimalType, context: QueryContext): Raise = {
+  private def outOfRange(decimal: DecimalType, context: Shim.ErrorContext): Raise = {
     val parameters = Map(
       "value" -> "The sum",
       "precision" -> decimal.precision.toString,

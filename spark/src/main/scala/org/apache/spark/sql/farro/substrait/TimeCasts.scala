@@ -49,12 +49,6 @@ private[farro] object TimeCasts {
       case (TimestampType, _: NumericType)  => seconds(MICROS_PER_SECOND)
       case (_: NumericType, TimestampType)  => call("seconds_to_timestamp").in(mode)
 
-      case (_: TimeType, StringType)          => call("print_time")
-      case (StringType, _: TimeType)          => call("parse_time").in(mode)
-      case (_: TimeType, TimeType(precision)) => toPrecision(value, precision)
-      case (_: TimeType, _: IntegralType)     => rounded(seconds(NANOS_PER_SECOND), "FLOOR")
-      case (_: TimeType, _: DecimalType)      => seconds(NANOS_PER_SECOND)
-
       case (Interval(start, end), StringType) if printsInAscii => call("print_interval", Literal(start), Literal(end))
       case (StringType, Interval(start, end)) => strictly(call("parse_interval", like, Literal(start), Literal(end)))
       case (Interval(_, _), Interval(_, end)) =>
@@ -81,10 +75,6 @@ private[farro] object TimeCasts {
     if (rules.isFixedOffset) Literal(rules.getOffset(Instant.EPOCH).getTotalSeconds)
     else Literal(TimeZones.encoded(e.zoneId))
   }
-
-  /** A time of day with only so many places of its second. */
-  def toPrecision(time: Expression, places: Int): Expression =
-    Call(Function.spark("truncate_to_unit"), Seq(time, Literal(math.pow(10, 9 - places).toLong)), TimeType(places))
 
   /** Spark keeps 34 digits of the product, and a day's microseconds have 11. */
   private def isMultipliedExactly(number: DataType): Boolean =

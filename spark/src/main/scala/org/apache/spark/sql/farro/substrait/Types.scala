@@ -5,6 +5,7 @@ import scala.jdk.CollectionConverters._
 import io.substrait.proto.Type
 import io.substrait.proto.Type.Nullability.{NULLABILITY_NULLABLE => Nullable}
 
+import org.apache.spark.sql.farro.Shim
 import org.apache.spark.sql.types._
 
 /** Why something stays on Spark. */
@@ -22,17 +23,22 @@ private[farro] object Types {
    */
   def isOpaque(dataType: DataType): Boolean = dataType.existsRecursively {
     case text: StringType => text != StringType
-    case VariantType | CalendarIntervalType | _: GeometryType | _: GeographyType | _: UserDefinedType[_] => true
-    case _                                                                                               => false
+    case other            => other.isInstanceOf[UserDefinedType[_]] || isBlob(other)
   }
+
+  /** Whether Spark's rows hold it as bytes of a layout of its own. */
+  private def isBlob(kind: DataType): Boolean =
+    kind == CalendarIntervalType || Shim.isVariant(kind) || Shim.isSpatial(kind)
 
   /** The type that is stored alike, and that the native side knows. A string need not be UTF-8. */
   def stored(dataType: DataType): DataType = dataType match {
-    case _: StringType | VariantType | CalendarIntervalType | _: GeometryType | _: GeographyType => BinaryType
-    case own: UserDefinedType[_]                                                                 => stored(own.sqlType)
-    case _: YearMonthIntervalType                                                                => IntegerType
-    case _: DayTimeIntervalType | _: TimeType | NullType                                         => LongType
-    case other                                                                                   => other
+    case _: StringType                     => BinaryType
+    case _ if isBlob(dataType)             => BinaryType
+    case _ if Shim.isTime(dataType)        => LongType
+    case own: UserDefinedType[_]           => stored(own.sqlType)
+    case _: YearMonthIntervalType          => IntegerType
+    case _: DayTimeIntervalType | NullType => LongType
+    case other                             => other
   }
 
   /** All are nullable, since Spark's promise that a value is not null is not always kept. */

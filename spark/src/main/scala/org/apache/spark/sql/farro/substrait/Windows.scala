@@ -16,7 +16,7 @@ import org.apache.spark.sql.catalyst.expressions.aggregate.{
   First
 }
 import org.apache.spark.sql.catalyst.trees.{CurrentOrigin, Origin}
-import org.apache.spark.sql.farro.Settings
+import org.apache.spark.sql.farro.{Settings, Shim}
 import org.apache.spark.sql.farro.substrait.Function.{spark, standard}
 import org.apache.spark.sql.internal.SQLConf
 import org.apache.spark.sql.types._
@@ -73,7 +73,7 @@ private[farro] final class Windows(
         DateAdd(key, constant(ExtractANSIIntervalDays(offset)))
       case (TimestampType | TimestampNTZType, _: YearMonthIntervalType) => TimestampAddYMInterval(key, offset, zone)
       case (TimestampType | TimestampNTZType, _: DayTimeIntervalType | CalendarIntervalType) =>
-        TimestampAddInterval(key, offset, zone)
+        Shim.TimestampAddInterval(key, offset, zone)
       case (decimal: DecimalType, same) if same == decimal && decimal.precision < DecimalType.MAX_PRECISION =>
         Add(key, offset, EvalMode.LEGACY)
       case (float @ (FloatType | DoubleType), same) if same == float => Add(key, offset, EvalMode.LEGACY)
@@ -135,7 +135,7 @@ private[farro] final class Windows(
         case First(input, false) => of(input) // Its buffer evaluates only the row that it picks.
         case First(input, true)  => lazily(input, beforeAValue(input))(of)
         case Count(inputs) if inputs.exists(Evaluation.canFail) =>
-          val lacking = inputs.filter(_.nullable).map[Expression](IsNull).reduceOption(Or).getOrElse(Literal(false))
+          val lacking = inputs.filter(_.nullable).map(IsNull).reduceOption[Expression](Or).getOrElse(Literal(false))
           lazily(CaseWhen(Seq(Not(lacking) -> Literal(true))), first)(counted => result(Count(counted)))
         // The result depends on when the digest is compressed, which Spark does for each frame in its own way.
         case _: ApproximatePercentile if frame.lower != UnboundedPreceding || frame.upper != UnboundedFollowing =>

@@ -1,7 +1,7 @@
 package org.apache.spark.sql.farro
 
 /** Writes Spark's physical operators as Substrait, or says why they stay on Spark. */
-package object substrait {
+package object substrait extends Backports {
   private[farro] def unsupported(reason: String): Nothing = throw new Unsupported(reason)
 
   private[farro] def refuse(condition: Boolean, reason: => String): Unit = if (condition) unsupported(reason)

@@ -69,7 +69,7 @@ private[farro] object ArrowMessages {
       case _: ArrowType.Utf8      => made(field, ArrowType.Binary.INSTANCE, isNullable, Nil)
       case _: ArrowType.LargeUtf8 => made(field, ArrowType.LargeBinary.INSTANCE, isNullable, Nil)
       case map: ArrowType.Map     =>
-        val pair = parts.head.getChildren.asScala.toSeq.lazyZip(Seq(false, true)).map(unchecked)
+        val pair = parts.head.getChildren.asScala.toSeq.zip(Seq(false, true)).map((unchecked _).tupled)
         made(field, map, isNullable, Seq(made(parts.head, parts.head.getType, isNullable = false, pair)))
       case other => made(field, other, isNullable, parts.map(unchecked(_, isNullable = true)))
     }

@@ -5,7 +5,7 @@ import scala.reflect.ClassTag
 import org.apache.spark.{Partition, TaskContext}
 import org.apache.spark.rdd.RDD
 import org.apache.spark.sql.catalyst.InternalRow
-import org.apache.spark.sql.farro.Shim
+import org.apache.spark.sql.farro.Internals
 import org.apache.spark.sql.farro.substrait.Types
 import org.apache.spark.sql.vectorized.ColumnarBatch
 
@@ -47,7 +47,7 @@ private final class BatchRows(batches: Iterator[ColumnarBatch], columns: Columns
 
   /** What `made` would yield, if it is Spark's writer of Arrow messages and has yet to read these very rows. */
   private def asArrow(made: Iterator[_]): Option[Iterator[Array[Byte]]] =
-    Shim.arrowOutput(made, this).filter(_ => rows == null && !columns.types.exists(Types.isOpaque)).map {
+    Internals.arrowOutput(made, this).filter(_ => rows == null && !columns.types.exists(Types.isOpaque)).map {
       case (schema, maxRows) =>
         ArrowMessages.of(new ResizedBatches(batches, columns, maxRows, Long.MaxValue), schema, asStruct = false)
     }

@@ -13,13 +13,13 @@ import org.apache.spark.paths.SparkPath
 import org.apache.spark.rdd.RDD
 import org.apache.spark.sql.catalyst.FileSourceOptions
 import org.apache.spark.sql.catalyst.util.CaseInsensitiveMap
-import org.apache.spark.sql.classic.SparkSession
 import org.apache.spark.sql.errors.QueryExecutionErrors
 import org.apache.spark.sql.execution.FileSourceScanExec
 import org.apache.spark.sql.execution.datasources.{FilePartition, PartitionedFile}
 import org.apache.spark.sql.execution.metric.SQLMetric
 import org.apache.spark.sql.farro.jni.{FileFailure, Handle, Native, ChecksumFailure, ReadSettings}
 import org.apache.spark.sql.farro.substrait.Scans
+import org.apache.spark.sql.farro.{Internals, Shim}
 import org.apache.spark.sql.internal.SQLConf
 import org.apache.spark.util.SerializableConfiguration
 
@@ -63,7 +63,7 @@ private[farro] object FileInput {
   /** About how much smaller a row is in Parquet than by its types' default sizes. */
   private val Compression = 4
 
-  def of(scan: FileSourceScanExec, session: SparkSession, filesOnSpark: SQLMetric): FileInput = {
+  def of(scan: FileSourceScanExec, session: Shim.Session, filesOnSpark: SQLMetric): FileInput = {
     val (relation, conf) = (scan.relation, session.sessionState.conf)
     val files = scan.inputRDD.partitions.view.flatMap(_.asInstanceOf[FilePartition].files)
     val hadoop = session.sessionState.newHadoopConfWithOptions(relation.options)
@@ -73,7 +73,7 @@ private[farro] object FileInput {
       settings(conf, hadoop, files.find(isLocal)),
       new FileSourceOptions(CaseInsensitiveMap(relation.options)).ignoreMissingFiles,
       (relation.dataSchema.defaultSize / Compression).max(1),
-      Option.unless(files.forall(isLocal))(SerializableConfiguration.broadcast(session.sparkContext, hadoop)),
+      Option.unless(files.forall(isLocal))(session.sparkContext.broadcast(new SerializableConfiguration(hadoop))),
       filesOnSpark
     )
   }
@@ -92,7 +92,7 @@ private[farro] object FileInput {
 
   /** Hive wraps the local file system in others. */
   @tailrec private def verifiesChecksums(system: FileSystem): Boolean = system match {
-    case checked: ChecksumFileSystem => checked.getVerifyChecksum
+    case checked: ChecksumFileSystem => Internals.verifiesChecksums(checked)
     case wrapper: FilterFileSystem   => verifiesChecksums(wrapper.getRawFileSystem)
     case _                           => false
   }

@@ -6,6 +6,7 @@ import scala.util.control.NonFatal
 import org.apache.spark.TaskContext
 import org.apache.spark.sql.catalyst.InternalRow
 import org.apache.spark.sql.catalyst.expressions.{Expression, KnownNullable, UnsafeProjection}
+import org.apache.spark.sql.farro.Shim
 import org.apache.spark.sql.farro.jni.{Evaluator, Native}
 import org.apache.spark.sql.farro.memory.MemoryLimits
 import org.apache.spark.sql.farro.serialization.Deferred
@@ -42,7 +43,7 @@ private[farro] final class JvmEvaluator(
 
   /** The tasks' aggregates have an eighth of the heap between them. */
   private def heapShare: Long =
-    Runtime.getRuntime.maxMemory / 8 / (MemoryLimits.current.cores / task.cpus()).max(1) / aggregates.size
+    Runtime.getRuntime.maxMemory / 8 / MemoryLimits.current.tasks(Shim.cpus(task)) / aggregates.size
 
   private def compile(bound: Expression): InternalRow => InternalRow = bound match {
     case step: AggregateStep =>

@@ -1,9 +1,10 @@
 package org.apache.spark.sql.farro.task
 
-import scala.collection.concurrent.TrieMap
+import java.util.concurrent.ConcurrentHashMap
 
 import org.apache.spark.TaskContext
 import org.apache.spark.memory.MemoryConsumer
+import org.apache.spark.sql.farro.Shim
 import org.apache.spark.sql.farro.jni.Budget
 import org.apache.spark.sql.farro.memory.MemoryLimits
 
@@ -30,12 +31,15 @@ private[spark] final class NativeMemory(task: TaskContext, floor: Long, free: Bo
   private def locked[T](body: => T): T = taskMemoryManager.synchronized(body)
 
   private def register(change: Set[NativeMemory] => Set[NativeMemory]): Unit =
-    NativeMemory.consumers.updateWith(task.taskAttemptId())(open => Some(change(open.toSet.flatten)).filter(_.nonEmpty))
+    NativeMemory.consumers.compute(
+      task.taskAttemptId(),
+      (_, open) => Some(change(Option(open).getOrElse(Set.empty))).filter(_.nonEmpty).orNull
+    )
 
   /** Whether the task's share has space for this consumer to hold `wanted`, once its others have been asked to spill. */
   private def fitsShare(wanted: Long): Boolean = !MemoryLimits.current.isBelowPool(SharedTables.bytes) || {
     val share = NativeMemory.fairShare(task)
-    val others = (NativeMemory.consumers.getOrElse(task.taskAttemptId(), Set.empty) - this).toSeq.sortBy(-_.held)
+    val others = (NativeMemory.consumers.getOrDefault(task.taskAttemptId(), Set.empty) - this).toSeq.sortBy(-_.held)
     def excess = others.map(_.held).sum + wanted - share
     if (wanted <= share) for (other <- others if other.held > 0 && excess > 0) other.spill(excess, this)
     excess <= 0
@@ -81,8 +85,8 @@ private[spark] final class NativeMemory(task: TaskContext, floor: Long, free: Bo
 private[spark] object NativeMemory {
 
   /** The open consumers of each task, by its attempt. */
-  private val consumers = TrieMap.empty[Long, Set[NativeMemory]]
+  private val consumers = new ConcurrentHashMap[Long, Set[NativeMemory]]
 
   /** What a task can expect when every core is at work. */
-  def fairShare(task: TaskContext): Long = MemoryLimits.current.share(task.cpus(), SharedTables.bytes)
+  def fairShare(task: TaskContext): Long = MemoryLimits.current.share(Shim.cpus(task), SharedTables.bytes)
 }

@@ -2,12 +2,10 @@ package org.apache.spark.sql.farro.task
 
 import org.apache.arrow.vector.FieldVector
 
-import org.apache.spark.api.python.PythonEvalType
 import org.apache.spark.sql.catalyst.expressions.UnsafeProjection
 import org.apache.spark.sql.catalyst.types.DataTypeUtils
-import org.apache.spark.sql.errors.QueryExecutionErrors.arrowDataTypeMismatchError
 import org.apache.spark.sql.execution.metric.SQLMetric
-import org.apache.spark.sql.internal.SQLConf
+import org.apache.spark.sql.farro.Shim
 import org.apache.spark.sql.types.{DataType, StructType}
 import org.apache.spark.sql.vectorized.{ArrowColumnVector, ColumnarBatch, ColumnVector}
 
@@ -22,8 +20,7 @@ private[farro] final class PythonResults(schema: StructType, rowsOnSpark: SQLMet
   /** Those of scalar functions. */
   def ofColumns(results: Iterator[ColumnarBatch]): Iterator[ColumnarBatch] = results.flatMap { batch =>
     val vectors = Seq.tabulate(batch.numCols)(batch.column)
-    if (!DataType.equalsIgnoreCompatibleCollation(columns.types, vectors.map(_.dataType)))
-      throw arrowDataTypeMismatchError("pandas_udf()", columns.types, vectors.map(_.dataType))
+    Shim.checkPythonColumns(columns.types, vectors.map(_.dataType))
     imported(vectors, batch.numRows, hasTypes = true)
   }
 
@@ -32,8 +29,7 @@ private[farro] final class PythonResults(schema: StructType, rowsOnSpark: SQLMet
     val batches = results.flatMap { batch =>
       val struct = batch.column(0)
       val hasTypes = DataType.equalsIgnoreCompatibleNullability(struct.dataType, schema)
-      if (!hasTypes && SQLConf.get.pysparkArrowValidateSchema)
-        throw arrowDataTypeMismatchError(PythonEvalType.toString(evalType), Seq(schema), Seq(struct.dataType))
+      if (!hasTypes) Shim.checkPythonStruct(evalType, schema, struct.dataType)
       imported(schema.indices.map(struct.getChild), batch.numRows, hasTypes)
     }
     new ResizedBatches(batches, columns, maxRows = 8192, maxBytes = 16L << 20)

@@ -4,7 +4,7 @@ import scala.util.{Try, Using}
 
 import org.apache.spark.TaskContext
 import org.apache.spark.sql.catalyst.InternalRow
-import org.apache.spark.sql.errors.QueryExecutionErrors
+import org.apache.spark.sql.farro.Shim
 import org.apache.spark.sql.farro.jni._
 
 /** One task's run of a stage. */
@@ -17,6 +17,7 @@ private[farro] final class StageRun(stage: Stage, partition: Int, task: TaskCont
     library.newStage(stage.plan.forPartition(partition), evaluator.orNull, stage.constants.map(_.acquire(task)).toArray)
   private val memory = new NativeMemory(task, floor = 0, isUrgent => if (isUrgent) drain())
   private var isRunning = false
+  @volatile private var puller = Thread.currentThread
   private var drained = 0L
   private var drainFailure: Option[Throwable] = None
 
@@ -40,13 +41,19 @@ private[farro] final class StageRun(stage: Stage, partition: Int, task: TaskCont
 
   override protected def fetch(): Long = {
     task.killTaskIfInterrupted()
+    puller = Thread.currentThread
     drainFailure.foreach(throw _)
     asSpark(library.pull(handle))
   }
 
-  /** Only the task's thread may read the inputs. An error waits for the next pull, as Spark may ignore it here. */
+  /**
+   * Only the thread that pulls may read the inputs: another may be the one that feeds them. An error waits for the next
+   * pull, as Spark may ignore it here.
+   */
   private def drain(): Unit =
-    try if (drainFailure.isEmpty && (TaskContext.get() eq task)) drained += asSpark(library.drain(handle)).max(0)
+    try
+      if (drainFailure.isEmpty && (TaskContext.get() eq task) && (Thread.currentThread eq puller))
+        drained += asSpark(library.drain(handle)).max(0)
     catch { case error: Throwable => drainFailure = Some(error) }
 
   override protected def release(): Unit = {
@@ -78,7 +85,7 @@ private[farro] final class StageRun(stage: Stage, partition: Int, task: TaskCont
         throw failure match {
           case call: CallFailure    => replayed(call.anchor).getOrElse(failure)
           case _: JvmFailure        => evaluator.get.failure
-          case _: SingleJoinFailure => QueryExecutionErrors.scalarSubqueryReturnsMultipleRows()
+          case _: SingleJoinFailure => Shim.multipleRowsError
           case file: FileFailure    => FileInput.sparksError(file)
           case _                    => failure
         }

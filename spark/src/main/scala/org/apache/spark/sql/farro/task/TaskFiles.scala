@@ -9,7 +9,7 @@ import org.apache.spark.internal.Logging
 import org.apache.spark.rdd.RDD
 import org.apache.spark.sql.catalyst.InternalRow
 import org.apache.spark.sql.execution.datasources.FilePartition
-import org.apache.spark.sql.execution.datasources.v2.FileDataSourceV2
+import org.apache.spark.sql.farro.Shim
 import org.apache.spark.sql.farro.jni.Files
 import org.apache.spark.sql.vectorized.ColumnarBatch
 
@@ -31,7 +31,7 @@ private final class TaskFiles(input: FileInput, scan: RDD[_], partition: FilePar
     case Some(missing: FileNotFoundException) if input.ignoresMissingFiles =>
       logWarning(s"Skipped missing file: ${partition.files(file.toInt)}", missing)
       1
-    case Some(error) => throw FileDataSourceV2.attachFilePath(partition.files(file.toInt).urlEncodedPath, error)
+    case Some(error) => throw Shim.fileError(partition.files(file.toInt).urlEncodedPath, error)
     case None        => 0
   }
 

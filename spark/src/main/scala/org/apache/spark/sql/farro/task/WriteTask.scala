@@ -65,7 +65,7 @@ private[farro] final class WriteTask(job: WriteJobDescription, committer: FileCo
   private final class FileKeys(batches: Iterator[ColumnarBatch]) extends Iterator[InternalRow] {
     private var batch = 0L
     private var (position, end) = (0, 0)
-    private var rowKeys = Iterator.empty[InternalRow].buffered
+    private var rowKeys = Iterator[InternalRow]().buffered
     private var failure: Option[Throwable] = None
     var rowsInFile = 0L
 

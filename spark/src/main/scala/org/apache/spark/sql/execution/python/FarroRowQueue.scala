@@ -1,0 +1,12 @@
+package org.apache.spark.sql.execution.python
+
+import java.io.File
+
+import org.apache.spark.{SparkEnv, TaskContext}
+import org.apache.spark.util.Utils
+
+/** Makes Spark's queue of rows that spills, which Spark 3.5 keeps private to this package. */
+private[sql] object FarroRowQueue {
+  def apply(task: TaskContext, width: Int): HybridRowQueue =
+    HybridRowQueue(task.taskMemoryManager(), new File(Utils.getLocalDir(SparkEnv.get.conf)), width)
+}

@@ -1,0 +1,10 @@
+package org.apache.spark.sql.farro
+
+import org.apache.spark.util.sketch.BloomFilter
+
+object BloomFilters {
+
+  /** Empty filters, in the formats that this version of Spark has. */
+  def inEachFormat(items: Int, bits: Int): Seq[BloomFilter] =
+    BloomFilter.Version.values.toSeq.map(BloomFilter.create(_, items, bits, bits % 7))
+}
