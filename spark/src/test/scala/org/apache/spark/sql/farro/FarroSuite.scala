@@ -45,13 +45,13 @@ abstract class FarroSuite
       .set("spark.unsafe.exceptionOnMemoryLeak", "true")
       .set("spark.executor.extraClassPath", sys.props("java.class.path"))
       .set("spark.sql.warehouse.dir", path("warehouse"))
-      .set("spark.sql.ansi.enabled", "true")
       .set("spark.sql.session.timeZone", "UTC")
       .set("spark.sql.shuffle.partitions", "5")
       .set(Settings.BroadcastKeepAlive.key, "200ms")
       .set(Settings.Strict.key, "true")
       .set(Settings.JvmExpressions.key, "false")
       .set(Settings.CostBased.key, "false")
+      .setAll(FarroSuite.Spark4Defaults)
       .setAll(settings)
     root = SparkSession.builder().master(master).config(conf).getOrCreate().asInstanceOf[Shim.Session]
     beforeEach()
@@ -154,6 +154,12 @@ abstract class FarroSuite
 }
 
 object FarroSuite {
+
+  /** Those that Spark 3.5 has otherwise, so that each test means the same on every version. */
+  private val Spark4Defaults = Seq("spark.sql.ansi.enabled" -> "true") ++
+    (for (kind <- Seq("datetime", "int96"); way <- Seq("Read", "Write"))
+      yield s"spark.sql.parquet.${kind}RebaseModeIn$way" -> "CORRECTED")
+
   def openFiles: Seq[String] =
     Option(new File("/proc/self/fd").listFiles).toSeq.flatten.flatMap(fd =>
       Try(Files.readSymbolicLink(fd.toPath).toString).toOption
