@@ -19,7 +19,7 @@
     <!-- A profile for each version of Spark overrides these. The versions of Scala and Arrow are that Spark's own. -->
     <spark.minor>4.1</spark.minor>
     <spark.version>4.1.4</spark.version>
-    <spark.sources>src/main/spark-4.1,src/main/spark-3.5-4.2,src/main/spark-4.0+,src/main/spark-4.1+</spark.sources>
+    <spark.sources>src/main/spark-4.1,src/main/spark-3.5-4.1,src/main/spark-3.5-4.2,src/main/spark-4.0+,src/main/spark-4.1+</spark.sources>
     <spark.tests>src/test/spark-4.0+,src/test/spark-4.1+</spark.tests>
     <!-- Maven Central lacks the jars of some releases' tests. -->
     <spark.tests.version>${spark.version}</spark.tests.version>
@@ -351,7 +351,7 @@
       <properties>
         <spark.minor>3.5</spark.minor>
         <spark.version>3.5.10</spark.version>
-        <spark.sources>src/main/spark-3.5,src/main/spark-3.5-4.2,src/main/spark-3.5-4.0</spark.sources>
+        <spark.sources>src/main/spark-3.5,src/main/spark-3.5-4.1,src/main/spark-3.5-4.2,src/main/spark-3.5-4.0</spark.sources>
         <spark.tests>src/test/spark-3.5,src/test/spark-3.5-4.0</spark.tests>
         <spark.tests.version>3.5.9</spark.tests.version>
         <scala.binary>2.12</scala.binary>
@@ -406,7 +406,7 @@
       <properties>
         <spark.minor>4.0</spark.minor>
         <spark.version>4.0.5</spark.version>
-        <spark.sources>src/main/spark-4.0,src/main/spark-3.5-4.2,src/main/spark-3.5-4.0,src/main/spark-4.0+</spark.sources>
+        <spark.sources>src/main/spark-4.0,src/main/spark-3.5-4.1,src/main/spark-3.5-4.2,src/main/spark-3.5-4.0,src/main/spark-4.0+</spark.sources>
         <spark.tests>src/test/spark-3.5-4.0,src/test/spark-4.0+</spark.tests>
         <scala.version>2.13.16</scala.version>
         <arrow.version>18.1.0</arrow.version>

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use farro_expr::types::logical_type;
 use farro_kernels::arrow::array::cast::AsArray;
 use farro_kernels::arrow::array::{Array, ArrayRef, ListArray, MapArray, StructArray, make_array, new_null_array};
-use farro_kernels::arrow::schema::{ArrowError, DataType, Field, IntervalUnit};
+use farro_kernels::arrow::schema::{ArrowError, DataType, Field, IntervalUnit, TimeUnit};
 use farro_kernels::compat::cast::{CastOptions, cast_with_options};
 
 use super::names;
@@ -78,6 +78,10 @@ fn conform(stored: &ArrayRef, declared: &DataType) -> Result<ArrayRef, Mismatch>
         (from, to) if (from.is_integer() || from.is_floating()) && to.is_floating() => reversible_cast(stored, to),
         (Date64, Date32) | (Time32(_) | Time64(_), Time32(_) | Time64(_)) | (Duration(_), Duration(_)) => {
             reversible_cast(stored, declared)
+        }
+        (Date32, Timestamp(unit, None)) => {
+            let seconds = strict_cast(stored, &Timestamp(TimeUnit::Second, None))?;
+            reversible_cast(&seconds, &Timestamp(*unit, None))
         }
         // A zone only says how to show an instant, and one that is missing is taken as UTC.
         (Timestamp(from, _), Timestamp(to, _)) => {

@@ -14,6 +14,18 @@ impl DeletedRows {
         *self.0.entry(position / 64).or_default() |= 1 << (position % 64);
     }
 
+    /// Inserts `first` plus the position of each bit that is set in `words`.
+    pub fn insert_bitmap(&mut self, first: u64, words: &[u64]) {
+        for (at, &word) in (first / 64..).zip(words) {
+            let shifted = u128::from(word) << (first % 64);
+            for (at, bits) in [(at, shifted as u64), (at + 1, (shifted >> 64) as u64)] {
+                if bits != 0 {
+                    *self.0.entry(at).or_default() |= bits;
+                }
+            }
+        }
+    }
+
     /// A bit for each of these positions that is not deleted, or `None` if that is all of them.
     pub fn remaining(&self, rows: &Range<u64>) -> Option<BooleanBuffer> {
         let (first, end) = (rows.start / 64, rows.end.div_ceil(64));

@@ -10,6 +10,9 @@ use super::names;
 /// Marks a declared field that is to be found by its id.
 const WANTED: &str = "farro:field_id";
 
+/// Marks a field of a table's schema that a file is to be taken to lack.
+pub(super) const MISSING: &str = "farro:missing";
+
 /// The id of a stored field, or of one in a table's schema.
 pub(super) fn stored(field: &Field) -> Option<&String> {
     field.metadata().get(PARQUET_FIELD_ID_META_KEY)
@@ -45,7 +48,9 @@ fn with_ids(declared: &FieldRef, table: &Field) -> FieldRef {
     };
     let (field, id) = (Field::clone(declared).with_data_type(data_type), stored(table).and_then(|id| parse(id)));
     let mut metadata = field.metadata().clone();
-    if let Some(id) = id {
+    if table.metadata().contains_key(MISSING) {
+        metadata.insert(WANTED.to_owned(), "none".to_owned());
+    } else if let Some(id) = id {
         metadata.insert(WANTED.to_owned(), id.to_string());
     }
     Arc::new(field.with_metadata(metadata))

@@ -129,6 +129,12 @@ pub fn indices(env: &JNIEnv, array: &JIntArray) -> Result<Vec<usize>> {
     Ok(values.into_iter().map(|value| value as usize).collect())
 }
 
+pub fn words(env: &JNIEnv, array: &JLongArray) -> jni::errors::Result<Vec<u64>> {
+    let mut values = vec![0; env.get_array_length(array)? as usize];
+    env.get_long_array_region(array, 0, bytemuck::cast_slice_mut(&mut values))?;
+    Ok(values)
+}
+
 pub fn longs<'jvm>(env: &JNIEnv<'jvm>, values: &[u64]) -> Result<JLongArray<'jvm>> {
     let array = env.new_long_array(length(values.len())?)?;
     env.set_long_array_region(&array, 0, bytemuck::cast_slice(values))?;

@@ -34,6 +34,15 @@ impl Host {
         self.with(|env| env.call_method(&self.object, method, "(JJ)J", &[first.into(), second.into()])?.j())
     }
 
+    /// Calls a method from three longs to an array of them, or to null.
+    pub fn call_for_words(&self, method: &str, arguments: [u64; 3]) -> Result<Option<Vec<u64>>> {
+        self.with(|env| {
+            let arguments = arguments.map(|argument| (argument as i64).into());
+            let array = env.call_method(&self.object, method, "(JJJ)[J", &arguments)?.l()?;
+            (!array.is_null()).then(|| crate::boundary::words(env, &array.into())).transpose()
+        })
+    }
+
     pub fn push(&self, partition: u32, block: &[u8]) -> Result<()> {
         self.with(|env| {
             let block = env.byte_array_from_slice(block)?;

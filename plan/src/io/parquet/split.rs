@@ -7,6 +7,7 @@ use std::sync::Arc;
 
 use farro_kernels::arrow::array::ArrayRef;
 use farro_kernels::arrow::schema::{Schema, SchemaRef};
+use parquet::schema::types::ColumnDescPtr;
 
 use super::footer::Types;
 use super::{HostFile, ParquetFile};
@@ -49,6 +50,9 @@ pub struct Quirks {
 }
 
 impl ParquetSplit {
+    /// The key of the metadata that tells [`Self::with_field_ids`] that a field is null, whatever the file has.
+    pub const MISSING_FIELD: &str = field_ids::MISSING;
+
     /// Reads the file's footer.
     pub fn open(path: impl AsRef<Path>, bytes: Range<u64>) -> Result<Self> {
         Self::new(path.as_ref(), None, bytes)
@@ -81,14 +85,24 @@ impl ParquetSplit {
     /// order, and any that are outside the split are ignored. No filter or cast is applied to a deleted row. But an
     /// `INT96` timestamp or an interval that its Arrow type cannot hold is an error wherever it stands in a row group.
     pub fn with_deleted_rows(mut self, positions: impl IntoIterator<Item = u64>) -> Self {
-        let ParquetFile { row_groups, first_rows, overlay, .. } = &mut self.0;
-        if let (Some(&first), Some(&last)) = (row_groups.first(), row_groups.last()) {
-            let (own, deleted) = (first_rows[first]..first_rows[last + 1], Arc::make_mut(&mut overlay.deleted));
-            positions
-                .into_iter()
-                .filter(|position| own.contains(position))
-                .for_each(|position| deleted.insert(position));
-        }
+        let (own, deleted) = (self.row_positions(), Arc::make_mut(&mut self.0.overlay.deleted));
+        positions.into_iter().filter(|position| own.contains(position)).for_each(|position| deleted.insert(position));
+        self
+    }
+
+    /// The positions in the whole file from its first row to past its last.
+    pub fn row_positions(&self) -> Range<u64> {
+        let ParquetFile { row_groups, first_rows, .. } = &self.0;
+        row_groups
+            .first()
+            .zip(row_groups.last())
+            .map_or(0..0, |(&first, &last)| first_rows[first]..first_rows[last + 1])
+    }
+
+    /// Like [`Self::with_deleted_rows`], for a bitmap whose lowest bit is the first of [`Self::row_positions`].
+    pub fn with_deleted_bitmap(mut self, words: &[u64]) -> Self {
+        let first = self.row_positions().start;
+        Arc::make_mut(&mut self.0.overlay.deleted).insert_bitmap(first, words);
         self
     }
 
@@ -145,6 +159,11 @@ impl ParquetSplit {
     /// The stored columns, with any field ids. `INT96` shows as a timestamp in nanoseconds with no zone.
     pub fn schema(&self) -> SchemaRef {
         self.0.metadata.schema().clone()
+    }
+
+    /// How its leaves are stored, in the order in which [`Self::schema`] has them, depth first.
+    pub fn leaves(&self) -> &[ColumnDescPtr] {
+        self.0.metadata.parquet_schema().columns()
     }
 
     /// What the footer shows to be unusual.

@@ -5,21 +5,20 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use farro_plan::arrow::array::RecordBatch;
-use farro_plan::arrow::schema::SchemaRef;
+use farro_plan::arrow::schema::{Schema, SchemaRef};
 use farro_plan::{BoxError, ChecksumMismatch, DeferredSplit, Error, HostFile, ParquetSplit, Recovery, Split};
 use jni::JNIEnv;
-use jni::objects::{JByteArray, JLongArray, JObject, JObjectArray, JString};
+use jni::objects::{JByteArray, JIntArray, JLongArray, JObject, JObjectArray, JString};
 
-use super::exact::is_exact;
+use super::exact::{self, Requested, Rules};
 use super::local::CountedFile;
-use crate::boundary::{Result, methods, string, strings};
+use crate::boundary::{Result, indices, methods, string, strings, words};
 use crate::host::{File, Host, Input};
 use crate::stage::Stage;
 use crate::{handles, plans};
 
 /// The Scala class `ReadSettings`, which documents them.
 struct Settings {
-    case_sensitive: bool,
     statistics: bool,
     page_index: bool,
     page_checksums: bool,
@@ -30,7 +29,6 @@ impl Settings {
     fn of(env: &mut JNIEnv, settings: &JObject) -> Result<Self> {
         let mut flag = |name| env.call_method(settings, name, "()Z", &[])?.z();
         Ok(Self {
-            case_sensitive: flag("caseSensitive")?,
             statistics: flag("statistics")?,
             page_index: flag("pageIndex")?,
             page_checksums: flag("pageChecksums")?,
@@ -39,12 +37,23 @@ impl Settings {
     }
 }
 
+/// The ids of the Scala object `Origin`, which documents them.
+const STORED: u8 = 0;
+const CONSTANT: u8 = 1;
+const DEFAULT: u8 = 2;
+const POSITION: u8 = 3;
+
 struct Files {
     /// The Scala trait `Files`.
     host: Arc<Host>,
-    /// The stored columns, and then those of `constants`, which has a row for each file.
     schema: SchemaRef,
+    requested: Vec<Requested>,
+    /// For each file, one for each column.
+    origins: Vec<u8>,
+    /// A row for each file, of the columns at `valued`.
     constants: Arc<RecordBatch>,
+    valued: Vec<usize>,
+    rules: Rules,
     settings: Settings,
     local_bytes: Arc<AtomicU64>,
 }
@@ -62,7 +71,7 @@ struct PartitionedFile {
 impl PartitionedFile {
     /// Spark's reader knows what to do about a file that cannot be opened, as about one that is gone.
     fn open_natively(&self) -> Option<ParquetSplit> {
-        let Files { host, schema, constants, settings, local_bytes } = &*self.files;
+        let Files { host, settings, local_bytes, .. } = &*self.files;
         let file: Arc<dyn HostFile> = match self.size {
             Some(size) => Arc::new(File(host.clone(), self.index as i32, size)),
             None => {
@@ -70,18 +79,40 @@ impl PartitionedFile {
             }
         };
         let split = ParquetSplit::open_hosted(&self.path, file, self.range.clone()).ok()?;
-        let (stored, given) = schema.fields().split_at(schema.fields().len() - constants.num_columns());
-        if !is_exact(&split, stored, settings.case_sensitive) {
-            return None;
+        let mut split = self.with_columns(split)?;
+        let rows = split.row_positions();
+        if !rows.is_empty() {
+            let deleted = host.call_for_words("deletedRows", [self.index as u64, rows.start, rows.end]).ok()??;
+            split = split.with_deleted_bitmap(&deleted);
         }
-        let split = split
-            .with_statistics(settings.statistics)
-            .with_page_index(settings.page_index)
-            .with_page_checksums(settings.page_checksums);
-        let values = given.iter().zip(constants.columns());
         Some(
-            values.fold(split, |split, (field, values)| split.with_constant(field.name(), values.slice(self.index, 1))),
+            split
+                .with_statistics(settings.statistics)
+                .with_page_index(settings.page_index)
+                .with_page_checksums(settings.page_checksums),
         )
+    }
+
+    /// Says where each column comes from, unless Spark's reader might have other values for one.
+    fn with_columns(&self, mut split: ParquetSplit) -> Option<ParquetSplit> {
+        let Files { requested, origins, constants, valued, rules, .. } = &*self.files;
+        let origins = &origins[self.index * requested.len()..][..requested.len()];
+        let stored = requested.iter().zip(origins).filter(|(_, origin)| matches!(**origin, STORED | DEFAULT));
+        let table = Schema::new(exact::resolve(&split, &Vec::from_iter(stored.map(|(field, _)| field)), rules)?);
+        for (column, (Requested { field, .. }, &origin)) in requested.iter().zip(origins).enumerate() {
+            if origin == CONSTANT
+                || (origin == DEFAULT && table.field_with_name(field.name()).is_ok_and(exact::is_missing))
+            {
+                let values = constants.column(valued.binary_search(&column).ok()?);
+                split = split.with_constant(field.name(), values.slice(self.index, 1));
+            } else if origin == POSITION {
+                split = split.with_row_positions(field.name());
+            }
+        }
+        if table.flattened_fields().iter().all(|field| field.metadata().is_empty()) {
+            return Some(split);
+        }
+        split.with_field_ids(&table).ok()
     }
 
     fn on_spark(&self) -> Split {
@@ -124,14 +155,23 @@ methods! {
         schema: JByteArray<'jvm>,
         paths: JObjectArray<'jvm>,
         numbers: JLongArray<'jvm>,
+        origins: JByteArray<'jvm>,
         files: JObject<'jvm>,
         constants: i64,
+        valued: JIntArray<'jvm>,
+        fields: JLongArray<'jvm>,
+        rules: JObject<'jvm>,
         settings: JObject<'jvm>,
     ) -> i64 {
+        let (schema, rules) = (plans::schema(env, &schema)?, Rules::of(env, &rules)?);
         let files = Arc::new(Files {
             host: Host::new(env, &files)?,
-            schema: plans::schema(env, &schema)?,
+            requested: Requested::all(schema.fields(), &mut words(env, &fields)?.chunks_exact(3), &rules),
+            schema,
+            origins: env.convert_byte_array(origins)?,
             constants: handles::get(constants)?,
+            valued: indices(env, &valued)?,
+            rules,
             settings: Settings::of(env, &settings)?,
             local_bytes: Arc::default(),
         });

@@ -3,4 +3,5 @@
 mod exact;
 mod files;
 mod local;
+mod widening;
 mod write;

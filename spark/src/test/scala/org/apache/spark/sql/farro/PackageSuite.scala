@@ -14,6 +14,7 @@ class PackageSuite extends AnyFunSuite {
     "sql.farro.jni",
     "sql.farro.memory",
     "sql.farro.substrait",
+    "sql.farro.scan",
     "sql.farro.task",
     "shuffle.farro",
     "sql.farro.plan",

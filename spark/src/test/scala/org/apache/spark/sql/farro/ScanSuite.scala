@@ -102,21 +102,16 @@ class ScanSuite extends FarroSuite {
     }
   }
 
-  test("Spark reads a file with a missing or narrower column, or the Julian calendar") {
-    write("evolved", "SELECT int(id) AS a FROM range(0, 5, 1, 1)")
-    spark.read.schema("a BIGINT").parquet(path("evolved")).createTempView("wider")
-    spark.read.schema("A INT, b STRING").parquet(path("evolved")).createTempView("more")
-    assert(filesOnSpark("SELECT * FROM wider WHERE a > 1") == 1 && filesOnSpark("SELECT * FROM more") == 1)
-    assert(filesOnSpark("SELECT A FROM more") == 0)
+  test("Spark reads a file in the Julian calendar") {
     set("spark.sql.parquet.datetimeRebaseModeInWrite" -> "LEGACY")
     assert(filesOnSpark(s"SELECT * FROM ${write("julian", "SELECT DATE '1000-01-01' AS day")}") == 1)
   }
 
   test("Spark reads only those of a task's files that it must, in their turn") {
-    for (columns <- Seq("id AS a, 'x' AS b", "id + 10 AS a", "id + 20 AS a, 'yyyy' AS b"))
+    for (columns <- Seq("smallint(id) AS a, 'x' AS b", "int(id + 10) AS a", "smallint(id + 20) AS a, 'yyyy' AS b"))
       write("mixed", s"SELECT $columns FROM range(0, 5, 1, 1)")
     set("spark.sql.files.minPartitionNum" -> 1)
-    spark.read.schema("a BIGINT, b STRING").parquet(path("mixed")).createTempView("mixed")
+    spark.read.schema("a SMALLINT, b STRING").parquet(path("mixed")).createTempView("mixed")
     assert(metric(check("SELECT * FROM mixed", isOrdered = true), "FarroScan", "filesOnSpark") == 1)
     val (records, bytes) = input("SELECT * FROM mixed")
     assert(records == 15 && bytes > 0)

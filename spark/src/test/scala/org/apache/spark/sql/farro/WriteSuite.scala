@@ -132,7 +132,7 @@ class WriteSuite extends FarroSuite {
       spark.table("t").write.options(options).bucketBy(2, "k").saveAsTable("refused")
     }
     set("spark.sql.files.ignoreCorruptFiles" -> true, "spark.sql.parquet.datetimeRebaseModeInRead" -> "LEGACY")
-    check("metadata columns", "corrupt files", "rebase mode")(spark.sql("SELECT _metadata.*, moment FROM t").collect())
+    check("corrupt files", "rebase mode")(spark.sql("SELECT moment FROM t").collect())
   }
 
   test("another of Hadoop's file systems is written and read, with the cluster's settings") {

@@ -52,8 +52,9 @@ private[spark] final class Bridge {
 
   /**
    * Binds Parquet files, and returns a counter for [[localBytesRead]]. `numbers` has four for each: two offsets, its
-   * size if it is read through `files` or else -1, and an estimate of its rows. The batch `constants` has a row for
-   * each, of the last columns.
+   * size if it is read through `files` or else -1, and an estimate of its rows. `origins` has one for each file and
+   * column. The batch `constants` has a row for each file, of the columns at `valued`. `fields` has three numbers for each
+   * field, depth first: its id or else a number beyond 32 bits, and whether it may be missing and may be narrower.
    */
   @native def bindFiles(
       stage: Long,
@@ -61,8 +62,12 @@ private[spark] final class Bridge {
       schema: Array[Byte],
       paths: Array[String],
       numbers: Array[Long],
+      origins: Array[Byte],
       files: Files,
       constants: Long,
+      valued: Array[Int],
+      fields: Array[Long],
+      rules: MatchRules,
       settings: ReadSettings
   ): Long
 
@@ -203,6 +208,9 @@ private[spark] trait Pusher {
 /** The files of a scan, by their positions. */
 private[farro] trait Files extends FileBytes {
 
+  /** A bit for each deleted row from `first` up to `end`, or no words if there is none. Null if that fails. */
+  def deletedRows(file: Long, first: Long, end: Long): Array[Long]
+
   /** After a file has failed: 1 if the scan goes on without it, else 0. Throws the cause, if [[read]] met one. */
   def ignoresFailure(file: Long): Long
 
@@ -215,11 +223,10 @@ private[farro] trait Files extends FileBytes {
  * @param localChecksums says whether a local file is verified by Hadoop's `.crc` file
  */
 private[farro] final case class ReadSettings(
-    caseSensitive: Boolean,
     statistics: Boolean,
     pageIndex: Boolean,
     pageChecksums: Boolean,
-    localChecksums: Boolean
+    localChecksums: Boolean = true
 )
 
 private[spark] trait Budget {

@@ -9,6 +9,7 @@ import org.apache.spark.sql.execution.aggregate.BaseAggregateExec
 import org.apache.spark.sql.execution.joins.{BaseJoinExec, ShuffledJoin}
 import org.apache.spark.sql.execution.window.WindowExec
 import org.apache.spark.sql.farro.Shim
+import org.apache.spark.sql.farro.scan.ParquetLeaf
 import org.apache.spark.sql.farro.substrait.{AggregateStep, Functions, JvmCall}
 import org.apache.spark.sql.types._
 
@@ -67,9 +68,9 @@ private[farro] object Costs {
   }
 
   def hasFewBytes(node: SparkPlan): Boolean = original(node) match {
-    case scan: FileSourceScanExec => scan.relation.sizeInBytes < FewBytes
-    case stage: QueryStageExec    => stage.computeStats().exists(_.sizeInBytes < FewBytes)
-    case _                        => isSmall(node) || (node.children.nonEmpty && node.children.forall(hasFewBytes))
+    case ParquetLeaf(scan)     => scan.sizeInBytes < FewBytes
+    case stage: QueryStageExec => stage.computeStats().exists(_.sizeInBytes < FewBytes)
+    case _                     => isSmall(node) || (node.children.nonEmpty && node.children.forall(hasFewBytes))
   }
 
   private def aggregates(node: SparkPlan): Boolean = isOperator(node) &&
@@ -81,15 +82,15 @@ private[farro] object Costs {
     case _ if !isOperator(node) => conversion(node)
     case _                      =>
       val own = original(node) match {
-        case scan: FileSourceScanExec                                               => conversion(scan)
+        case scan @ ParquetLeaf(_)                                                  => conversion(scan)
         case _: SortExec | _: WindowExec | _: ShuffledJoin                          => 200
         case aggregate: BaseAggregateExec if aggregate.groupingExpressions.nonEmpty => 40
         case _: BaseJoinExec | _: TakeOrderedAndProjectExec                         => 20
         case _                                                                      => 0
       }
       val calls = original(node) match {
-        case _: FileSourceScanExec => 0
-        case other                 => other.expressions.flatMap(_.collect { case call => gain(call) }).sum
+        case ParquetLeaf(_) => 0
+        case other          => other.expressions.flatMap(_.collect { case call => gain(call) }).sum
       }
       own + calls - node.getTagValue(Calls).getOrElse(0) + node.children.map(gain).sum
   }

@@ -11,6 +11,7 @@ import org.apache.spark.sql.execution.joins.{BaseJoinExec, BroadcastNestedLoopJo
 import org.apache.spark.sql.execution.metric.{SQLMetric, SQLMetrics}
 import org.apache.spark.sql.execution.window.WindowExec
 import org.apache.spark.sql.farro.Settings
+import org.apache.spark.sql.farro.scan.ParquetLeaf
 import org.apache.spark.sql.farro.substrait._
 import org.apache.spark.sql.internal.SQLConf
 import org.apache.spark.sql.vectorized.ColumnarBatch
@@ -75,8 +76,8 @@ private[farro] final case class FarroOperatorExec(
       "spillSize" -> SQLMetrics.createSizeMetric(sparkContext, "spill size")
     )
     val own = template match {
-      case _: FileSourceScanExec => Map("filesOnSpark" -> count("number of files read by Spark"))
-      case _: BaseJoinExec       => memory + ("tablesBuilt" -> count("number of shared tables built"))
+      case ParquetLeaf(_)  => Map("filesOnSpark" -> count("number of files read by Spark"))
+      case _: BaseJoinExec => memory + ("tablesBuilt" -> count("number of shared tables built"))
       case _: BaseAggregateExec | _: SortExec | _: WindowExec => memory
       case _                                                  => Map.empty[String, SQLMetric]
     }
@@ -87,8 +88,8 @@ private[farro] final case class FarroOperatorExec(
   }
 
   @transient override lazy val metrics: Map[String, SQLMetric] = original match {
-    case scan: FileSourceScanExec => scan.driverMetrics ++ taskMetrics
-    case _                        => taskMetrics
+    case ParquetLeaf(scan) => scan.driverMetrics ++ taskMetrics
+    case _                 => taskMetrics
   }
 
   /** Its relation, over those of its children. A leaf reads `table`. `isMarking` asks for a join's marks. */
@@ -96,7 +97,7 @@ private[farro] final case class FarroOperatorExec(
     SQLConf.withExistingConf(planned) {
       plan.probesCalls = probesCalls
       val written = original match {
-        case scan: FileSourceScanExec                       => Relation.read(table, Scans.columns(scan), output)
+        case ParquetLeaf(scan)                              => Relation.read(table, scan.schema, output)
         case _: RangeExec                                   => StageBuilder.read(table, this)
         case join: BroadcastNestedLoopJoinExec if isMarking => Joins.marks(plan, join, inputs)
         case join: BaseJoinExec                             =>

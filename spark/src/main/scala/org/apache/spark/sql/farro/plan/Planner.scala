@@ -17,7 +17,8 @@ import org.apache.spark.sql.execution.joins.{BroadcastHashJoinExec, BroadcastNes
 import org.apache.spark.sql.execution.python.{ArrowEvalPythonExec, MapInBatchExec}
 import org.apache.spark.sql.farro.{Settings, Shim}
 import org.apache.spark.sql.farro.plan.FarroExec.isNative
-import org.apache.spark.sql.farro.substrait.{unsupported, Evaluation, Operators, Scans, Types, Unsupported}
+import org.apache.spark.sql.farro.scan.ParquetLeaf
+import org.apache.spark.sql.farro.substrait.{unsupported, Evaluation, Operators, Types, Unsupported}
 import org.apache.spark.sql.internal.SQLConf
 
 /** Replaces every operator that can run natively, tags the others with their reasons, and puts steps at the borders. */
@@ -54,7 +55,7 @@ private[farro] final class Planner(conf: SQLConf) {
 
   private def below(parent: SparkPlan)(child: SparkPlan): SparkPlan = (parent, child) match {
     // Spark's filter reads from its own scan's vectors just the values that it needs, and makes no rows of the others.
-    case (_: FilterExec, ColumnarToRowExec(scan: FileSourceScanExec))
+    case (_: FilterExec, ColumnarToRowExec(scan @ ParquetLeaf(_)))
         if weighsCosts && isNative(nativeIfPossible(scan, isOrdered = true)) && !Costs.hasFewBytes(scan) =>
       onSpark(scan, TooCostly, identity)
     case _ => convert(child, Order.mattersToSpark(parent))
@@ -158,7 +159,7 @@ private[farro] final class Planner(conf: SQLConf) {
           LocalLimitExec(top.limit, if (isSorted) top.child else SortExec(top.sortOrder, global = false, top.child))
         native(top.copy(child = ShuffleExchangeExec(SinglePartition, best)), isOrdered)
       case _ =>
-        Some(node).collect { case scan: FileSourceScanExec => scan }.foreach(Scans.check)
+        ParquetLeaf.unapply(node).foreach(_.check(node))
         broadcastSide(node).foreach(checkBroadcast)
         val operator = FarroOperatorExec.of(withNativePruning(node), Order.promised(node, isOrdered), conf).checked
         val children = Order.withoutSorts(node).map(input)

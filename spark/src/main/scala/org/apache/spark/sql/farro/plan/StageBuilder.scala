@@ -6,10 +6,11 @@ import scala.collection.mutable.ArrayBuffer
 
 import org.apache.spark.rdd.RDD
 import org.apache.spark.sql.catalyst.plans.logical.statsEstimation.EstimationUtils
-import org.apache.spark.sql.execution.{FileSourceScanExec, RangeExec, SparkPlan}
+import org.apache.spark.sql.execution.{RangeExec, SparkPlan}
 import org.apache.spark.sql.execution.adaptive.{AQEShuffleReadExec, QueryStageExec}
 import org.apache.spark.sql.execution.joins.CartesianProductExec
 import org.apache.spark.sql.farro.Settings
+import org.apache.spark.sql.farro.scan.ParquetLeaf
 import org.apache.spark.sql.farro.serialization.Deferred
 import org.apache.spark.sql.farro.substrait.{Joins, PlanBuilder, Relation, Types}
 import org.apache.spark.sql.farro.task._
@@ -94,8 +95,9 @@ private[farro] final class StageBuilder(root: FarroOperatorExec, isMarking: Bool
         new RangeInput(FarroExec.columns(range), range.start, range.step, range.numElements, range.numSlices),
         range.inputRDDs().head
       )
-    case scan: FileSourceScanExec =>
-      add(FileInput.of(scan, operator.session, operator.taskMetrics("filesOnSpark")), scan.inputRDD)
+    case ParquetLeaf(scan) =>
+      val files = scan.plan()
+      add(FileInput.of(scan, files, operator.taskMetrics("filesOnSpark")), files.rdd)
   }
 
   private def input(child: SparkPlan): String = FarroExec.source(child) match {

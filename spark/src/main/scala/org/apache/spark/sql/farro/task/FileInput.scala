@@ -3,35 +3,35 @@ package org.apache.spark.sql.farro.task
 import scala.annotation.tailrec
 import scala.util.Using
 
-import org.apache.hadoop.conf.Configuration
 import org.apache.hadoop.fs.{ChecksumFileSystem, FileSystem, FilterFileSystem}
-import org.apache.parquet.hadoop.ParquetInputFormat._
+import org.apache.parquet.hadoop.ParquetInputFormat.PAGE_VERIFY_CHECKSUM_ENABLED
 
 import org.apache.spark.Partition
 import org.apache.spark.broadcast.Broadcast
 import org.apache.spark.paths.SparkPath
 import org.apache.spark.rdd.RDD
-import org.apache.spark.sql.catalyst.FileSourceOptions
-import org.apache.spark.sql.catalyst.util.CaseInsensitiveMap
+import org.apache.spark.sql.catalyst.expressions.GenericInternalRow
 import org.apache.spark.sql.errors.QueryExecutionErrors
-import org.apache.spark.sql.execution.FileSourceScanExec
-import org.apache.spark.sql.execution.datasources.{FilePartition, PartitionedFile}
 import org.apache.spark.sql.execution.metric.SQLMetric
-import org.apache.spark.sql.farro.jni.{FileFailure, Handle, Native, ChecksumFailure, ReadSettings}
-import org.apache.spark.sql.farro.substrait.Scans
-import org.apache.spark.sql.farro.{Internals, Shim}
-import org.apache.spark.sql.internal.SQLConf
+import org.apache.spark.sql.farro.Internals
+import org.apache.spark.sql.farro.jni.{ChecksumFailure, FileFailure, Handle, MatchRules, Native, ReadSettings}
+import org.apache.spark.sql.farro.scan._
 import org.apache.spark.util.SerializableConfiguration
 
 /**
- * The files that Spark's scan has given the task. That scan reads each one that ours would not read just alike.
+ * The files that a scan's source has given the task. That source reads each one that ours would not read just alike.
  *
+ * @param origins has one for each of the columns, and `constants` are those that a file may have a value for
  * @param rowBytes is a guess at the size of a stored row
  * @param hadoop is there if any file is not local
  */
 private[farro] final class FileInput(
+    lister: FileLister,
     val columns: Columns,
+    origins: Array[Byte],
     constants: Columns,
+    fields: Array[Long],
+    rules: MatchRules,
     settings: ReadSettings,
     val ignoresMissingFiles: Boolean,
     rowBytes: Int,
@@ -39,16 +39,38 @@ private[farro] final class FileInput(
     val filesOnSpark: SQLMetric
 ) extends PartitionedInput {
   override def bind(binding: Binding, rdd: RDD[_], partition: Partition): Unit = {
-    val (library, own) = (Native.library, partition.asInstanceOf[FilePartition])
-    val paths = own.files.map(file => if (FileInput.isLocal(file)) file.pathUri.getPath else file.toPath.toString)
-    val numbers = own.files.flatMap { file =>
-      val size = if (FileInput.isLocal(file)) -1 else file.fileSize
+    val (library, own) = (Native.library, lister.files(rdd, partition, binding.task).toArray)
+    val splits = own.map(_.split)
+    val paths = splits.map(file => if (FileInput.isLocal(file.filePath)) file.pathUri.getPath else file.toPath.toString)
+    val numbers = splits.flatMap { file =>
+      val size = if (FileInput.isLocal(file.filePath)) -1 else file.fileSize
       Seq(file.start, file.start + file.length, size, file.length / rowBytes)
     }
-    val files = new TaskFiles(this, rdd, own, binding.task)
-    val counter = Using.resource(Rows.toBatch(own.files.map(_.partitionValues), constants)) { values =>
+    val valued = origins.indices.filter(column => FileInput.isValued(Origin(origins(column)))).toArray
+    val sources = own.flatMap { file =>
+      val changed = origins.clone()
+      for (column <- valued) changed(column) = file.origin(column, Origin(origins(column))).id.toByte
+      changed
+    }
+    val values = own.map(file => new GenericInternalRow(valued.map(file.value)))
+    val files = new TaskFiles(this, own, binding.task)
+    val counter = Using.resource(Rows.toBatch(values, constants)) { batch =>
+      val (stage, table, schema) = (binding.stage, binding.table, columns.native)
       new Handle(
-        library.bindFiles(binding.stage, binding.table, columns.native, paths, numbers, files, values.id, settings)
+        library.bindFiles(
+          stage,
+          table,
+          schema,
+          paths,
+          numbers,
+          sources,
+          files,
+          batch.id,
+          valued,
+          fields,
+          rules,
+          settings
+        )
       )
     }
     // Spark's reader overwrites the task's count when the task ends. Its listeners come later, and so run earlier.
@@ -63,32 +85,26 @@ private[farro] object FileInput {
   /** About how much smaller a row is in Parquet than by its types' default sizes. */
   private val Compression = 4
 
-  def of(scan: FileSourceScanExec, session: Shim.Session, filesOnSpark: SQLMetric): FileInput = {
-    val (relation, conf) = (scan.relation, session.sessionState.conf)
-    val files = scan.inputRDD.partitions.view.flatMap(_.asInstanceOf[FilePartition].files)
-    val hadoop = session.sessionState.newHadoopConfWithOptions(relation.options)
+  def of(leaf: ParquetLeaf, files: PlannedFiles, filesOnSpark: SQLMetric): FileInput = {
+    val (schema, local) = (leaf.schema, files.paths.find(isLocal))
     new FileInput(
-      new Columns(Scans.columns(scan)),
-      Columns.of(relation.partitionSchema.map(_.dataType)),
-      settings(conf, hadoop, files.find(isLocal)),
-      new FileSourceOptions(CaseInsensitiveMap(relation.options)).ignoreMissingFiles,
-      (relation.dataSchema.defaultSize / Compression).max(1),
-      Option.unless(files.forall(isLocal))(session.sparkContext.broadcast(new SerializableConfiguration(hadoop))),
+      files.lister,
+      new Columns(schema),
+      leaf.columns.map(_.origin.id.toByte).toArray,
+      Columns.of(leaf.columns.filter(column => isValued(column.origin)).map(_.field.dataType)),
+      FieldRules(schema).toArray,
+      files.rules,
+      files.settings
+        .copy(localChecksums = local.exists(at => verifiesChecksums(at.toPath.getFileSystem(files.hadoop)))),
+      files.ignoresMissingFiles,
+      (files.rowBytes / Compression).max(1),
+      Option
+        .unless(files.paths.forall(isLocal))(files.rdd.context.broadcast(new SerializableConfiguration(files.hadoop))),
       filesOnSpark
     )
   }
 
-  private def settings(conf: SQLConf, hadoop: Configuration, local: Option[PartitionedFile]): ReadSettings = {
-    val pushesDown = conf.parquetFilterPushDown && conf.parquetFilterPushDownDate &&
-      conf.parquetFilterPushDownTimestamp && conf.parquetFilterPushDownDecimal
-    ReadSettings(
-      caseSensitive = conf.caseSensitiveAnalysis,
-      statistics = pushesDown && hadoop.getBoolean(STATS_FILTERING_ENABLED, true),
-      pageIndex = hadoop.getBoolean(COLUMN_INDEX_FILTERING_ENABLED, true),
-      pageChecksums = hadoop.getBoolean(PAGE_VERIFY_CHECKSUM_ENABLED, true),
-      localChecksums = local.exists(file => verifiesChecksums(file.toPath.getFileSystem(hadoop)))
-    )
-  }
+  private def isValued(origin: Origin.Value): Boolean = origin == Origin.Constant || origin == Origin.Default
 
   /** Hive wraps the local file system in others. */
   @tailrec private def verifiesChecksums(system: FileSystem): Boolean = system match {
@@ -97,7 +113,7 @@ private[farro] object FileInput {
     case _                           => false
   }
 
-  def isLocal(file: PartitionedFile): Boolean = file.pathUri.getScheme == "file"
+  def isLocal(path: SparkPath): Boolean = path.toUri.getScheme == "file"
 
   def sparksError(failure: FileFailure): Throwable = {
     val advice = s"; set $PAGE_VERIFY_CHECKSUM_ENABLED to false to read the page as it is"

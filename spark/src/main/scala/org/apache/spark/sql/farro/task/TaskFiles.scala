@@ -2,22 +2,19 @@ package org.apache.spark.sql.farro.task
 
 import java.io.FileNotFoundException
 
-import scala.jdk.CollectionConverters._
+import scala.util.Try
 
 import org.apache.spark.TaskContext
 import org.apache.spark.internal.Logging
-import org.apache.spark.rdd.RDD
-import org.apache.spark.sql.catalyst.InternalRow
-import org.apache.spark.sql.execution.datasources.FilePartition
 import org.apache.spark.sql.farro.Shim
 import org.apache.spark.sql.farro.jni.Files
-import org.apache.spark.sql.vectorized.ColumnarBatch
+import org.apache.spark.sql.farro.scan.{DeletedRows, ScanFile}
 
 /**
  * What a native scan asks of the JVM as it takes its files in turn: bytes from Hadoop, which has the cluster's own
- * settings and credentials, or rows from Spark's reader.
+ * settings and credentials, deleted rows, or rows from Spark's reader.
  */
-private final class TaskFiles(input: FileInput, scan: RDD[_], partition: FilePartition, task: TaskContext)
+private final class TaskFiles(input: FileInput, files: Array[ScanFile], task: TaskContext)
     extends RemoteReads(task)
     with Files
     with Logging {
@@ -25,13 +22,18 @@ private final class TaskFiles(input: FileInput, scan: RDD[_], partition: FilePar
   private var batches: Option[Batches] = None
 
   override protected def remoteFile(file: Int): RemoteFile =
-    new HadoopFile(partition.files(file).toPath, partition.files(file).fileSize, input.hadoop.get.value.value)
+    new HadoopFile(files(file).split.toPath, files(file).split.fileSize, input.hadoop.get.value.value)
+
+  override def deletedRows(file: Long, first: Long, end: Long): Array[Long] = {
+    val deleted = new DeletedRows(first, end)
+    Try(files(file.toInt).markDeleted(deleted)).fold(_ => null, _ => deleted.words)
+  }
 
   override def ignoresFailure(file: Long): Long = readFailure(file.toInt) match {
     case Some(missing: FileNotFoundException) if input.ignoresMissingFiles =>
-      logWarning(s"Skipped missing file: ${partition.files(file.toInt)}", missing)
+      logWarning(s"Skipped missing file: ${files(file.toInt).split}", missing)
       1
-    case Some(error) => throw Shim.fileError(partition.files(file.toInt).urlEncodedPath, error)
+    case Some(error) => throw Shim.fileError(files(file.toInt).split.urlEncodedPath, error)
     case None        => 0
   }
 
@@ -39,12 +41,7 @@ private final class TaskFiles(input: FileInput, scan: RDD[_], partition: FilePar
     switchTo(file.toInt)
     if (batches.isEmpty) {
       input.filesOnSpark += 1
-      val alone = FilePartition(partition.index, Array(partition.files(current)))
-      val rows = scan.asInstanceOf[RDD[AnyRef]].iterator(alone, task).flatMap {
-        case batch: ColumnarBatch => batch.rowIterator.asScala
-        case row                  => Iterator.single(row.asInstanceOf[InternalRow])
-      }
-      batches = Some(Rows.toBatches(rows, input.columns))
+      batches = Some(Rows.toBatches(files(current).rows(), input.columns))
     }
     batches.flatMap(_.nextOption()).fold(0L)(NativeBatch.handle)
   }
