@@ -7,7 +7,8 @@ use farro_kernels::arrow::array::{Array, make_array};
 use farro_kernels::arrow::schema::{DataType, TimeUnit};
 use farro_kernels::slice::aggregate::min;
 use farro_kernels::spark::values::integers;
-use parquet::file::metadata::{FileMetaData, KeyValue};
+use parquet::file::metadata::{ColumnChunkMetaData, FileMetaData, KeyValue};
+use parquet::file::statistics::Statistics;
 
 use crate::BoxError;
 
@@ -58,6 +59,18 @@ impl Julian {
         }
         column.to_data().child_data().iter().try_for_each(|child| self.check(&make_array(child.clone())))
     }
+}
+
+/// Whether a chunk of this type may hold a value that the two calendars read differently, as far as its statistics tell.
+pub(super) fn may_be_early(chunk: &ColumnChunkMetaData, data_type: &DataType) -> bool {
+    let Some(first) = Julian { dates: true, timestamps: true }.first_safe(data_type) else { return false };
+    let least = match chunk.statistics() {
+        Some(nulls) if nulls.null_count_opt() == u64::try_from(chunk.num_values()).ok() => return false,
+        Some(Statistics::Int32(days)) => days.min_opt().map(|&least| least.into()),
+        Some(Statistics::Int64(times)) => times.min_opt().copied(),
+        _ => None,
+    };
+    least.is_none_or(|least| least < first)
 }
 
 fn entry<'a>(file: &'a FileMetaData, key: &str) -> Option<&'a KeyValue> {

@@ -6,11 +6,11 @@ use std::path::Path;
 use std::sync::Arc;
 
 use farro_kernels::arrow::array::ArrayRef;
-use farro_kernels::arrow::schema::{Schema, SchemaRef};
+use farro_kernels::arrow::schema::{DataType, Schema, SchemaRef};
 use parquet::schema::types::ColumnDescPtr;
 
 use super::footer::Types;
-use super::{HostFile, ParquetFile};
+use super::{HostFile, ParquetFile, calendar};
 use crate::error::catch;
 use crate::io::field_ids;
 use crate::io::fragment::Fragment;
@@ -164,6 +164,18 @@ impl ParquetSplit {
     /// How its leaves are stored, in the order in which [`Self::schema`] has them, depth first.
     pub fn leaves(&self) -> &[ColumnDescPtr] {
         self.0.metadata.parquet_schema().columns()
+    }
+
+    /// Whether its footer says which calendar its dates and timestamps are in, as only Spark's do.
+    pub fn names_its_calendar(&self) -> bool {
+        calendar::spark_version(self.0.metadata.metadata().file_metadata()).is_some()
+    }
+
+    /// Whether a leaf of that stored type may hold a date before 1582-10-15 or a timestamp before 1900, which mean
+    /// another day in the Julian calendar. Only statistics can rule that out, and `INT96` has none.
+    pub fn depends_on_calendar(&self, leaf: usize, stored: &DataType) -> bool {
+        let mut chunks = self.0.row_groups.iter().filter_map(|&group| self.0.group(group).columns().get(leaf));
+        chunks.any(|chunk| calendar::may_be_early(chunk, stored))
     }
 
     /// What the footer shows to be unusual.

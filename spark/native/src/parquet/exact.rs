@@ -7,7 +7,6 @@ use std::sync::Arc;
 use farro_plan::arrow::schema::{DataType, Field, FieldRef, Fields, TimeUnit};
 use farro_plan::parquet::arrow::PARQUET_FIELD_ID_META_KEY;
 use farro_plan::parquet::basic::Type as Physical;
-use farro_plan::parquet::schema::types::ColumnDescPtr;
 use farro_plan::{ParquetSplit, Quirks};
 use jni::JNIEnv;
 use jni::objects::JObject;
@@ -21,6 +20,7 @@ pub struct Rules {
     uses_ids: bool,
     needs_ids: bool,
     trusts_names: bool,
+    doubts_calendar: bool,
     widening: Widening,
     empty_structs: i32,
 }
@@ -40,6 +40,7 @@ impl Rules {
             uses_ids: flag("usesIds")?,
             needs_ids: flag("needsIds")?,
             trusts_names: flag("trustsNames")?,
+            doubts_calendar: flag("doubtsCalendar")?,
             widening,
             empty_structs,
         })
@@ -90,7 +91,7 @@ pub fn resolve(split: &ParquetSplit, requested: &[&Requested], rules: &Rules) ->
     if quirks.encrypted || quirks.faulty_pages || lacks_ids {
         return None;
     }
-    let matcher = Matcher { quirks, rules, leaves: split.leaves() };
+    let matcher = Matcher { quirks, rules, split };
     matcher.fields(stored.fields(), 0, requested, true)
 }
 
@@ -114,7 +115,7 @@ fn leaf_count(fields: &[FieldRef]) -> usize {
 struct Matcher<'a> {
     quirks: Quirks,
     rules: &'a Rules,
-    leaves: &'a [ColumnDescPtr],
+    split: &'a ParquetSplit,
 }
 
 impl Matcher<'_> {
@@ -189,10 +190,13 @@ impl Matcher<'_> {
 
     fn reads_as(&self, stored: &DataType, leaf: usize, declared: &DataType, widens: bool) -> bool {
         use DataType::*;
-        let Some(leaf) = self.leaves.get(leaf) else { return false };
+        let is_julian = if *stored == Date32 { self.quirks.julian_dates } else { self.quirks.julian_timestamps };
+        let may_be_julian = is_julian || (self.rules.doubts_calendar && !self.split.names_its_calendar());
+        if may_be_julian && self.split.depends_on_calendar(leaf, stored) {
+            return false;
+        }
+        let Some(leaf) = self.split.leaves().get(leaf) else { return false };
         match (stored, declared) {
-            (Date32, _) if self.quirks.julian_dates => false,
-            (Timestamp(..), _) if self.quirks.julian_timestamps => false,
             (Binary, BinaryView) => true,
             (Timestamp(TimeUnit::Nanosecond, None), Timestamp(_, Some(_))) => leaf.physical_type() == Physical::INT96,
             (Timestamp(TimeUnit::Millisecond | TimeUnit::Microsecond, zone), Timestamp(_, wanted)) => {

@@ -2,6 +2,7 @@ package org.apache.spark.sql.farro
 
 import org.apache.spark.rdd.RDD
 import org.apache.spark.sql.execution.SparkPlan
+import org.apache.spark.sql.execution.adaptive.AQEPropagateEmptyRelation
 import org.apache.spark.sql.execution.columnar.{InMemoryRelation, InMemoryTableScanExec}
 import org.apache.spark.sql.farro.task.{BatchRowsRDD, CachedBlocksRDD}
 import org.apache.spark.storage.StorageLevel
@@ -56,6 +57,8 @@ class CacheSuite extends FarroSuite {
   private val Everything = "SELECT *, NULL AS nothing FROM t"
 
   testBothWays("every type is cached as blocks, and read by farro and by Spark") {
+    // Spark 3.5 would drop the scan of an empty cache from its plan.
+    set("spark.sql.adaptive.optimizer.excludedRules" -> AQEPropagateEmptyRelation.ruleName)
     val queries = Seq("*", "s, id, s, deep", "count(*)").map(columns => s"SELECT $columns FROM kept")
     for (
       source <- Seq(
@@ -131,7 +134,8 @@ class CacheSuite extends FarroSuite {
   }
 
   testBothWays("a cache with a type that farro lacks has Spark's format") {
-    val source = "SELECT id, make_interval(k) AS wait, collate(s, 'UTF8_LCASE') AS s FROM t DISTRIBUTE BY id"
+    val columns = Seq("id", "make_interval(k) AS wait") ++ SparkVersion.since("4.0")("collate(s, 'UTF8_LCASE') AS s")
+    val source = s"SELECT ${columns.mkString(", ")} FROM t DISTRIBUTE BY id"
     checkCached(source) {
       set(Settings.Strict.key -> false)
       assert(!holdsBlocks(cache(source)))

@@ -54,6 +54,7 @@ class FallbackSuite extends FarroSuite {
   }
 
   test("keys in a collation stay on Spark, with their exchange") {
+    assume(SparkVersion.isAtLeast("4.0"))
     val collated =
       checkFallback("SELECT count(*) FROM t WHERE s IN ('a', 'A') GROUP BY s COLLATE UTF8_LCASE", "UTF8_LCASE")
     assert(nodes(collated).contains("Exchange") && nodes(collated).contains("FarroScan"))
@@ -144,6 +145,7 @@ class FallbackSuite extends FarroSuite {
   }
 
   testBothWays("EXPLAIN gives the reasons before the query runs") {
+    assume(SparkVersion.isAtLeast("4.0"))
     set(Settings.Strict.key -> false)
     def explained(query: String) = spark.sql(query).queryExecution.explainString(ExtendedMode)
     assert(

@@ -69,7 +69,7 @@ class NestedLoopSuite extends FarroSuite {
   test("a join that keeps no rows of its broadcast side may be of any type") {
     for (kind <- Seq("SEMI", "ANTI")) checkJoin(Loop, "BROADCAST(u)", s"t $kind JOIN u ON t.id < u.id", "t.id")
     val single = "SELECT id, (SELECT u.s FROM u WHERE u.id > t.id + 58) FROM t"
-    for (query <- Seq(single, "SELECT id, EXISTS (SELECT 1 FROM u WHERE u.id > t.id) FROM t"))
+    for (query <- SparkVersion.since("4.0")(single) :+ "SELECT id, EXISTS (SELECT 1 FROM u WHERE u.id > t.id) FROM t")
       assert(nodes(check(query, isOrdered = true)).contains(Loop))
   }
 

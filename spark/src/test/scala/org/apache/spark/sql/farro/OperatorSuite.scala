@@ -15,6 +15,8 @@ class OperatorSuite extends FarroSuite {
     table("u", Awkward.rows(40, seed = 2))
   }
 
+  private val RemainderByZero = if (SparkVersion.isAtLeast("4.1")) "REMAINDER_BY_ZERO" else "DIVIDE_BY_ZERO"
+
   test("a scan yields every type") {
     assert(nodes(check("SELECT * FROM t")) == Seq("FarroColumnarToRow", "FarroScan"))
   }
@@ -68,6 +70,7 @@ class OperatorSuite extends FarroSuite {
   test("the deepest expression runs, and gets its partition's id") {
     def query(depth: Int) =
       s"SELECT ${Iterator.iterate("spark_partition_id()")(inner => s"abs($inner)").drop(depth - 2).next()} FROM t"
+    set("spark.sql.analyzer.maxIterations" -> 200)
     check(query(101))
     checkFallback(query(102), "nested more than 100 deep")
   }
@@ -134,10 +137,13 @@ class OperatorSuite extends FarroSuite {
 
   testBothWays("subqueries run") {
     check("SELECT id FROM t WHERE id > (SELECT max(id) FROM u) AND k < (SELECT count(*) FROM u)")
-    check("SELECT id, k IN (SELECT k FROM u WHERE id < 3), (SELECT s FROM u WHERE u.id = t.id) FROM t")
+    check("SELECT id, k IN (SELECT k FROM u WHERE id < 3), (SELECT max(s) FROM u WHERE u.id = t.id) FROM t")
     check("SELECT id FROM t WHERE i NOT IN (SELECT k FROM u WHERE k IS NOT NULL)")
     assert(compare("SELECT id FROM t WHERE i NOT IN (SELECT k FROM u)", isOrdered = false).outcome.get.isEmpty)
-    checkError("SELECT (SELECT id FROM u WHERE u.k = t.k) FROM t", "SCALAR_SUBQUERY_TOO_MANY_ROWS")
+    if (SparkVersion.isAtLeast("4.0")) {
+      check("SELECT id, (SELECT s FROM u WHERE u.id = t.id) FROM t")
+      checkError("SELECT (SELECT id FROM u WHERE u.k = t.k) FROM t", "SCALAR_SUBQUERY_TOO_MANY_ROWS")
+    }
     assert(nodes(check("SELECT t.id, u.id FROM t JOIN u ON t.id < u.id")).contains("FarroBroadcastNestedLoopJoin"))
   }
 
@@ -163,7 +169,9 @@ class OperatorSuite extends FarroSuite {
     val sides = Seq(30L, 50L).map(rows => spark.range(rows).selectExpr("id % 20 AS n").repartition(4, col("n")))
     sides.reduce(_ union _).createTempView("both")
     val names = nodes(check("SELECT n, count(*) FROM both GROUP BY n"))
-    assert(names.contains("FarroUnion") && names.count(_ == "FarroExchange") == 2)
+    assert(
+      names.contains("FarroUnion") && names.count(_ == "FarroExchange") == (if (SparkVersion.isAtLeast("4.1")) 2 else 3)
+    )
     check("SELECT s, pair FROM t UNION ALL SELECT 'one', NULL UNION ALL SELECT s, pair FROM u")
   }
 
@@ -173,10 +181,10 @@ class OperatorSuite extends FarroSuite {
         "i + i" -> "ARITHMETIC_OVERFLOW",
         "tiny * tiny" -> "BINARY_ARITHMETIC_OVERFLOW",
         "id / k" -> "DIVIDE_BY_ZERO",
-        "id % k" -> "REMAINDER_BY_ZERO",
+        "id % k" -> RemainderByZero,
         "CAST(big AS INT)" -> "CAST_OVERFLOW",
         "CAST(s AS INT)" -> "CAST_INVALID_INPUT",
-        "wide * wide" -> "NUMERIC_VALUE_OUT_OF_RANGE.WITH_SUGGESTION",
+        "wide * wide" -> ("NUMERIC_VALUE_OUT_OF_RANGE" +: SparkVersion.since("4.0")("WITH_SUGGESTION")).mkString("."),
         "sum(abs(big DIV 2))" -> "ARITHMETIC_OVERFLOW"
       )
     ) {
@@ -195,9 +203,12 @@ class OperatorSuite extends FarroSuite {
   test("a dividend raises no error where its zero divisor gives null") {
     set("spark.sql.ansi.enabled" -> true)
     for (divisor <- Seq("k", "half", "money")) {
-      check(s"SELECT try_mod(id % $divisor, $divisor), try_divide(id / $divisor, $divisor) FROM t")
+      val calls =
+        s"try_divide(id / $divisor, $divisor)" +: SparkVersion.since("4.0")(s"try_mod(id % $divisor, $divisor)")
+      check(s"SELECT ${calls.mkString(", ")} FROM t")
     }
-    checkError("SELECT try_mod(id % k, 3) FROM t", "REMAINDER_BY_ZERO")
+    for (call <- "try_divide" +: SparkVersion.since("4.0")("try_mod"))
+      checkError(s"SELECT $call(id % k, 3) FROM t", RemainderByZero)
     set("spark.sql.ansi.enabled" -> false)
     val failing = "year(add_months(DATE '2000-01-01', IF(k = 0, 2147483647, k)))"
     for (form <- Seq("%s / k", "%s DIV k", "mod(%s, k)", "pmod(%s, k)")) check(s"SELECT ${form.format(failing)} FROM t")
@@ -213,7 +224,7 @@ class OperatorSuite extends FarroSuite {
       s"SELECT share, rest FROM $shares JOIN range(500) r ON a.id = r.id JOIN (SELECT k FROM u WHERE k * k > 0) v USING (k)"
     )
     check(s"SELECT share + share FROM $shares ANTI JOIN (SELECT id FROM range(1)) z ON a.k = z.id")
-    checkError(s"SELECT a.id FROM $shares JOIN u ON a.rest = u.k", "REMAINDER_BY_ZERO")
+    checkError(s"SELECT a.id FROM $shares JOIN u ON a.rest = u.k", RemainderByZero)
   }
 
   test("each node reports its rows and time") {

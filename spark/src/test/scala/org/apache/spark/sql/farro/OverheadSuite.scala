@@ -48,7 +48,11 @@ class OverheadSuite extends AnyFunSuite {
   test("what Spark would have asked for is kept for its own purposes") {
     val added = requested().get - sparks
     assert(requested("spark.driver.memoryOverhead" -> "1g").contains(sparks + added))
-    assert(requested("spark.executor.minMemoryOverhead" -> "2g").contains(2048 + added))
+    assert(
+      requested("spark.executor.minMemoryOverhead" -> "2g").contains(
+        (if (SparkVersion.is("3.5")) sparks else 2048) + added
+      )
+    )
     assert(requested(Kubernetes, "spark.kubernetes.memoryOverheadFactor" -> "0.4").contains(3276 + added))
   }
 

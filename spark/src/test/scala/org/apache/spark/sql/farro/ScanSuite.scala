@@ -7,7 +7,11 @@ import java.util.concurrent.atomic.LongAdder
 import scala.util.Using
 
 import org.apache.hadoop.conf.Configuration
+import org.apache.hadoop.fs.Path
 import org.apache.parquet.crypto.keytools.{KmsClient, PropertiesDrivenCryptoFactory}
+import org.apache.parquet.example.data.simple.SimpleGroup
+import org.apache.parquet.hadoop.example.ExampleParquetWriter
+import org.apache.parquet.schema.MessageTypeParser
 
 import org.apache.spark.scheduler.{SparkListener, SparkListenerTaskEnd}
 
@@ -105,6 +109,29 @@ class ScanSuite extends FarroSuite {
   test("Spark reads a file in the Julian calendar") {
     set("spark.sql.parquet.datetimeRebaseModeInWrite" -> "LEGACY")
     assert(filesOnSpark(s"SELECT * FROM ${write("julian", "SELECT DATE '1000-01-01' AS day")}") == 1)
+    assert(filesOnSpark(s"SELECT * FROM ${write("modern", "SELECT DATE '1582-10-15' AS day")}") == 0)
+  }
+
+  test("a rebase mode matters only for an early time in a file that does not name its calendar") {
+    def foreign(name: String, day: Int, micros: Long): String = {
+      val schema = "message m { required int32 day (DATE); required int64 moment (TIMESTAMP(MICROS, true)); }"
+      val kind = MessageTypeParser.parseMessageType(schema)
+      Using.resource(ExampleParquetWriter.builder(new Path(path(name))).withType(kind).build) {
+        _.write(new SimpleGroup(kind).append("day", day).append("moment", micros))
+      }
+      s"parquet.`${path(name)}`"
+    }
+    val (day, micros) = (-141427, -2208988800000000L)
+    val (safe, early) = (foreign("safe", day, micros), foreign("early", day - 1, micros - 1))
+    val named = write("named", "SELECT DATE '1000-01-01' AS day")
+    assert(filesOnSpark(s"SELECT * FROM $early") == 0)
+    for (mode <- Seq("LEGACY", "EXCEPTION")) {
+      set("spark.sql.parquet.datetimeRebaseModeInRead" -> mode)
+      for (file <- Seq(safe, named)) assert(filesOnSpark(s"SELECT * FROM $file") == 0)
+      for (query <- Seq("day", "moment").map(column => s"SELECT $column FROM $early"))
+        if (mode == "LEGACY") assert(filesOnSpark(query) == 1)
+        else checkError(query, "INCONSISTENT_BEHAVIOR_CROSS_VERSION.READ_ANCIENT_DATETIME")
+    }
   }
 
   test("Spark reads only those of a task's files that it must, in their turn") {

@@ -8,6 +8,7 @@ import scala.jdk.CollectionConverters._
 
 import org.apache.hadoop.fs.{FileStatus, Path, RawLocalFileSystem}
 
+import org.apache.spark.SparkThrowable
 import org.apache.spark.sql.execution.{QueryExecution, SparkPlan}
 import org.apache.spark.sql.util.QueryExecutionListener
 import org.apache.spark.util.Utils
@@ -69,6 +70,12 @@ class WriteSuite extends FarroSuite {
     ours
   }
 
+  /** The conditions of an error and of its causes. */
+  private def failure(write: => Unit): Seq[String] = {
+    val causes = Iterator.iterate[Throwable](intercept[Exception](write))(_.getCause).takeWhile(_ != null)
+    causes.collect { case known: SparkThrowable => TestShim.condition(known) }.toList
+  }
+
   testBothWays("Spark reads back every type") {
     checkWrite("", "SELECT * FROM t")
   }
@@ -105,8 +112,25 @@ class WriteSuite extends FarroSuite {
 
   test("a write that fails leaves no file") {
     val rows = spark.range(0, 30000, 1, 2).selectExpr("id", "10 / (id - 29000) AS q")
-    assert(intercept[Exception](rows.write.parquet(path("failed"))).getMessage.startsWith("[DIVIDE_BY_ZERO]"))
+    val error = failure(rows.write.parquet(path("failed")))
+    assert(error.contains("DIVIDE_BY_ZERO") && error == plain(failure(rows.write.parquet(path("failed too")))))
     eventually(assert(files("failed").isEmpty))
+  }
+
+  test("in the rebase mode EXCEPTION a write is native, and fails on just the times that Spark's fails on") {
+    for (kind <- Seq("datetime", "int96")) set(s"spark.sql.parquet.${kind}RebaseModeInWrite" -> "EXCEPTION")
+    def rows(last: String) = s"SELECT id, 0D d, '' s, if(id = 19999, $last, NULL) AS moment FROM range(0, 20000, 1, 1)"
+    for (stored <- Seq("INT96", "TIMESTAMP_MICROS")) {
+      set("spark.sql.parquet.outputTimestampType" -> stored)
+      for (safe <- Seq("DATE '1582-10-15'", "TIMESTAMP '1900-01-01'", "TIMESTAMP_NTZ '1000-01-01'"))
+        checkWrite("", rows(safe))
+      for (early <- Seq("DATE '1582-10-14'", "TIMESTAMP '1899-12-31 23:59:59.999999'")) {
+        def error = failure(create("", rows(early), "file://"))
+        assert(error == plain(error) && error.last.endsWith("WRITE_ANCIENT_DATETIME"))
+      }
+    }
+    checkWrite("PARTITIONED BY (moment)", rows("DATE '1000-01-01'"))
+    assert(intercept[Exception](create("", rows("array(current_date())"), "file://")).getMessage.contains("nested"))
   }
 
   test("a write that needs more is left to Spark") {
@@ -131,12 +155,16 @@ class WriteSuite extends FarroSuite {
     check("buckets", "writeLegacyFormat", "TIMESTAMP_MILLIS", "codec LZ4", "row.count.limit", "writer.version") {
       spark.table("t").write.options(options).bucketBy(2, "k").saveAsTable("refused")
     }
-    set("spark.sql.files.ignoreCorruptFiles" -> true, "spark.sql.parquet.datetimeRebaseModeInRead" -> "LEGACY")
-    check("corrupt files", "rebase mode")(spark.sql("SELECT moment FROM t").collect())
+    set("spark.sql.files.ignoreCorruptFiles" -> true, "spark.sql.parquet.int96TimestampConversion" -> true)
+    check("corrupt files", "int96TimestampConversion")(spark.sql("SELECT moment FROM t").collect())
   }
 
   test("another of Hadoop's file systems is written and read, with the cluster's settings") {
-    val name = checkWrite("PARTITIONED BY (k)", "SELECT * EXCEPT (k), k FROM t", "vault://")
+    val name = checkWrite(
+      "PARTITIONED BY (k)",
+      s"SELECT ${spark.table("t").drop("k").columns.mkString(", ")}, k FROM t",
+      "vault://"
+    )
     assert(spark.table(name).inputFiles.forall(_.startsWith("vault:")))
     for (query <- Seq(s"SELECT * FROM $name", s"SELECT deep FROM $name WHERE id = 7"))
       assert(metric(check(query), "FarroScan", "filesOnSpark") == 0)

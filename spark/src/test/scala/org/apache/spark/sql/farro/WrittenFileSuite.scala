@@ -27,7 +27,7 @@ class WrittenFileSuite extends FarroSuite {
       "id",
       s"${skewed(1, 1000000)} AS visitor",
       "md5(string(id div 6)) AS session",
-      "uuid(1) AS request",
+      "regexp_replace(md5(string(-id)), '(.{8})(.{4})(.{4})(.{4})', '$1-$2-$3-$4-') AS request",
       s"array('view', 'click', 'cart', 'buy')[${skewed(2, 5)} - 1] AS kind",
       s"concat('https://shop.example.com/', ${word(pick(3, 40))}, '/item/', ${skewed(4, 500000)}, '?ref=', ${pick(5, 9)}) AS url",
       s"if(${pick(6, 5)} = 0, ${word(skewed(7, 3000))}, NULL) AS campaign",

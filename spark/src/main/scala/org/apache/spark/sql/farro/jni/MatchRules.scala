@@ -7,6 +7,7 @@ package org.apache.spark.sql.farro.jni
  * @param trustsNames says that even then it takes types and applies filters by name, as Spark's reader does
  * @param widening is one of [[Widening]], and `emptyStructs` one of [[EmptyStructs]]
  * @param filterBytes is the size of the largest decimal in its filters, which Spark cuts to the size of a stored one
+ * @param doubtsCalendar says that it rebases or rejects the early dates of a file that does not name its calendar
  */
 private[farro] final case class MatchRules(
     caseSensitive: Boolean,
@@ -15,7 +16,8 @@ private[farro] final case class MatchRules(
     trustsNames: Boolean,
     widening: Int,
     emptyStructs: Int,
-    filterBytes: Int
+    filterBytes: Int,
+    doubtsCalendar: Boolean = false
 )
 
 /** Which narrower types a reader takes. Each takes in those before it. */

@@ -15,7 +15,7 @@ import org.apache.spark.sql.execution.datasources.{FileFormat, WriteFilesExec, W
 import org.apache.spark.sql.execution.datasources.parquet.{ParquetFileFormat, ParquetOptions, ParquetUtils}
 import org.apache.spark.sql.farro.Shim
 import org.apache.spark.sql.farro.substrait.{holding, refuseFor, Types}
-import org.apache.spark.sql.farro.task.{ParquetOutput, WriteTask}
+import org.apache.spark.sql.farro.task.{CalendarCheck, ParquetOutput, WriteTask}
 import org.apache.spark.sql.internal.SQLConf
 import org.apache.spark.sql.internal.SQLConf.ParquetOutputTimestampType.TIMESTAMP_MILLIS
 import org.apache.spark.sql.types._
@@ -32,7 +32,8 @@ private[farro] final class FarroWriteFilesExec(
 ) extends WriteFilesExec(input, format, partitionedBy, buckets, settings, fixedPartitions) {
   override def doExecuteWrite(spec: WriteFilesSpec): RDD[WriterCommitMessage] = {
     val batches = child.executeColumnar()
-    val write = new WriteTask(spec.description, spec.committer, SparkHadoopWriterUtils.createJobTrackerID(new Date))
+    val write =
+      new WriteTask(spec.description, spec.committer, SparkHadoopWriterUtils.createJobTrackerID(new Date), conf)
     // Even a write of nothing leaves a file with the schema.
     val parts = if (batches.partitions.isEmpty) sparkContext.parallelize(Seq.empty[ColumnarBatch], 1) else batches
     parts.mapPartitionsInternal(rows => Iterator(write.run(rows, TaskContext.get())))
@@ -64,8 +65,6 @@ private[farro] object FarroWriteFilesExec {
     val conf = write.conf
     val stored = StructType(write.child.schema.filterNot(field => write.partitionColumns.exists(_.name == field.name)))
     val codec = new ParquetOptions(write.options, conf).compressionCodecClassName
-    val isRebased = Seq(SQLConf.PARQUET_REBASE_MODE_IN_WRITE, SQLConf.PARQUET_INT96_REBASE_MODE_IN_WRITE)
-      .exists(conf.getConf(_).toString != "CORRECTED")
     val isInMillis = conf.parquetOutputTimestampType == TIMESTAMP_MILLIS
     val settings =
       write.session.sessionState.newHadoopConfWithOptions(write.options).getPropsWithPrefix("parquet.").keySet.asScala
@@ -75,7 +74,8 @@ private[farro] object FarroWriteFilesExec {
       stored.existsRecursively(kind => kind == NullType || Shim.isTime(kind)) ->
         "a column of nulls or of times",
       !ParquetOutput.Codecs.contains(codec.toUpperCase(Locale.ROOT)) -> s"the codec $codec",
-      (isRebased && stored.existsRecursively(_.isInstanceOf[DatetimeType])) -> "a rebase mode other than CORRECTED",
+      !stored.forall(field => CalendarCheck.covers(field.dataType, conf)) ->
+        "the rebase mode LEGACY, or EXCEPTION for times inside a nested type",
       (isInMillis && stored.existsRecursively(_ == TimestampType)) -> s"timestamps as $TIMESTAMP_MILLIS"
     ) ++ settings.toSeq.map("parquet." + _).filterNot(ParquetOutput.Settings).sorted
   }

@@ -31,10 +31,6 @@ private abstract class SparkFiles extends ParquetLeaf {
 
   override def refusals: Seq[String] = {
     val hasTimes = requested.existsRecursively(_.isInstanceOf[DatetimeType])
-    def modes = {
-      val parquet = new ParquetOptions(options, conf)
-      Seq(parquet.datetimeRebaseModeInRead, parquet.int96RebaseModeInRead).map(_.toString)
-    }
     holding(
       fileOptions.ignoreCorruptFiles -> "ignoring corrupt files",
       Try(defaults).isFailure -> "a default value that is not valid",
@@ -42,7 +38,6 @@ private abstract class SparkFiles extends ParquetLeaf {
       // Spark turns such a constant into another, and then skips row groups by that.
       dataFilters.exists(_.exists(SparkFiles.changesInJava)) ->
         "a filter by a string that is not UTF-8, or by a time that the Julian calendar's end skipped",
-      (hasTimes && modes.exists(!_.equalsIgnoreCase("CORRECTED"))) -> "a rebase mode other than CORRECTED",
       (hasTimes && conf.isParquetINT96TimestampConversion) -> SQLConf.PARQUET_INT96_TIMESTAMP_CONVERSION.key
     )
   }
@@ -106,6 +101,7 @@ private abstract class SparkFiles extends ParquetLeaf {
 
   /** The reader takes these settings from Hadoop's, where an option may have overridden them. */
   private def rules(hadoop: Configuration): MatchRules = {
+    val parquet = new ParquetOptions(options, conf)
     val keepsStructs = SPARK_VERSION >= "4.1" && !hadoop.getBoolean(SparkFiles.NullStructs, false)
     val filterBytes = dataFilters.flatMap(_.flatMap(SparkFiles.constants)).collect { case number: Decimal =>
       number.toJavaBigDecimal.unscaledValue.bitLength / 8 + 1
@@ -122,7 +118,10 @@ private abstract class SparkFiles extends ParquetLeaf {
         if (!isVectorized && !conf.nestedSchemaPruningEnabled) EmptyStructs.Unknown
         else if (keepsStructs) EmptyStructs.Kept
         else EmptyStructs.Missing,
-      filterBytes = (0 +: filterBytes).max
+      filterBytes = (0 +: filterBytes).max,
+      doubtsCalendar = Seq(parquet.datetimeRebaseModeInRead, parquet.int96RebaseModeInRead).exists(
+        !_.toString.equalsIgnoreCase("CORRECTED")
+      )
     )
   }
 }

@@ -10,6 +10,7 @@ import org.apache.spark.sql.catalyst.InternalRow
 import org.apache.spark.sql.catalyst.expressions.Attribute
 import org.apache.spark.sql.execution.datasources._
 import org.apache.spark.sql.farro.jni.{Handle, Native}
+import org.apache.spark.sql.internal.SQLConf
 import org.apache.spark.sql.types.StructType
 import org.apache.spark.sql.vectorized.ColumnarBatch
 
@@ -19,10 +20,15 @@ import org.apache.spark.sql.vectorized.ColumnarBatch
  * Spark's own code names, counts and commits the files. It is told that a file takes one row, and is given a row for
  * each file, with only the partition's values. Writing that row then writes all of the file's real rows natively.
  */
-private[farro] final class WriteTask(job: WriteJobDescription, committer: FileCommitProtocol, trackerId: String)
-    extends Serializable {
+private[farro] final class WriteTask(
+    job: WriteJobDescription,
+    committer: FileCommitProtocol,
+    trackerId: String,
+    conf: SQLConf
+) extends Serializable {
   private val (data, keys) = (positions(job.dataColumns), positions(job.partitionColumns))
   private val keyColumns = Columns.of(job.partitionColumns.map(_.dataType))
+  private val calendarCheck = new CalendarCheck(data.toSeq.zip(job.dataColumns.map(_.dataType)), conf)
   private val output = new ParquetOutput(job.dataColumns.toStructType, job.serializableHadoopConf.value)
 
   private def positions(columns: Seq[Attribute]): Array[Int] =
@@ -98,6 +104,7 @@ private[farro] final class WriteTask(job: WriteJobDescription, committer: FileCo
       def isSame = keys.isEmpty || rowKeys.head == key
       rowsInFile = 0
       while (rowsInFile < limit && hasMore && isSame) {
+        if (position == 0) calendarCheck(batch)
         val (start, stop) = (position, position + (limit - rowsInFile).min(end - position).toInt)
         if (keys.isEmpty) position = stop
         while (position < stop && isSame) {
