@@ -44,7 +44,7 @@ pub use farro_kernels::arrow;
 pub use farro_shuffle::{Budget, Pool, StreamWrapper};
 pub use io::{
     BatchSource, Batches, ChecksumMismatch, DeferredSplit, FileReader, FileWriter, HostFile, LocalFile, ParquetSplit,
-    ParquetWriter, Quirks, Recovery, Split, Tables,
+    ParquetWriter, Prefetch, Quirks, Recovery, Split, Tables,
 };
 pub use operator::join::SharedTable;
 /// The version of the crate that [`ParquetWriter`] takes its file from.

@@ -3,7 +3,7 @@
 //! What outlives the task that made it, a join's table or an exchange's output, cannot spill later. Together those
 //! may take half of the limit, which leaves the operators that are running room to work.
 
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, Weak};
 
 use farro_shuffle::{Budget, Pool};
 
@@ -15,6 +15,12 @@ const FLOOR: usize = 1 << 20;
 /// The share assumed when only a host's budget limits memory, and its size is unknown.
 const ASSUMED_SHARE: usize = 64 << 20;
 
+/// Memory that only saves time. It is freed before an operator is refused any.
+pub(crate) trait Cache: Send + Sync {
+    /// Returns whether it has freed some.
+    fn give_up(&self) -> bool;
+}
+
 /// The budgets of one query.
 pub(crate) struct Memory {
     /// Every byte is charged to each of these.
@@ -22,6 +28,7 @@ pub(crate) struct Memory {
     resident: Option<Arc<dyn Budget>>,
     /// The most that one running operator may hold.
     share: Option<usize>,
+    caches: Mutex<Vec<Weak<dyn Cache>>>,
 }
 
 impl Memory {
@@ -31,12 +38,18 @@ impl Memory {
             budgets: limit.map(pool).into_iter().chain(host).collect(),
             resident: limit.map(|limit| pool(limit / 2)),
             share: limit.map(|limit| limit / 2 / threads),
+            caches: Mutex::default(),
         }
     }
 
     /// What a running operator can expect to be granted.
     pub fn share(&self) -> usize {
         self.share.unwrap_or(ASSUMED_SHARE)
+    }
+
+    fn give_up_caches(&self) -> bool {
+        let caches = Vec::from_iter(lock(&self.caches).iter().filter_map(Weak::upgrade));
+        caches.iter().filter(|cache| cache.give_up()).count() > 0
     }
 }
 
@@ -56,10 +69,19 @@ impl Context {
         self.reservation(budgets, 0, usize::MAX)
     }
 
+    /// The memory of a cache, which takes none from the others.
+    pub fn cache_memory(&self, cache: Weak<dyn Cache>) -> Reservation {
+        lock(&self.memory.caches).push(cache);
+        let mut reservation = self.working_memory_with_floor(0);
+        reservation.memory = None;
+        reservation
+    }
+
     fn reservation(&self, budgets: Vec<Arc<dyn Budget>>, floor: usize, cap: usize) -> Reservation {
         Reservation {
             budgets,
             cap,
+            memory: Some(self.memory.clone()),
             metrics: self.metrics.clone(),
             held: Mutex::new(Held { bytes: 0, granted: 0, floor }),
         }
@@ -70,6 +92,8 @@ impl Context {
 pub(crate) struct Reservation {
     budgets: Vec<Arc<dyn Budget>>,
     cap: usize,
+    /// Where the caches are that give way to it.
+    memory: Option<Arc<Memory>>,
     metrics: Arc<MetricsRecorder>,
     held: Mutex<Held>,
 }
@@ -109,6 +133,10 @@ impl Reservation {
     }
 
     fn acquire(&self, bytes: usize) -> bool {
+        self.ask(bytes) || (self.memory.as_ref().is_some_and(|memory| memory.give_up_caches()) && self.ask(bytes))
+    }
+
+    fn ask(&self, bytes: usize) -> bool {
         let Some(refused) = self.budgets.iter().position(|budget| !budget.try_reserve(bytes)) else { return true };
         self.budgets[..refused].iter().for_each(|budget| budget.release(bytes));
         false

@@ -14,7 +14,7 @@ use farro_kernels::spark::join::RuntimeFilter;
 use farro_shuffle::{OverflowFile, StreamWrapper};
 
 pub(crate) use self::bound::{ColumnBound, TopBound};
-pub(crate) use self::memory::{Memory, Reservation};
+pub(crate) use self::memory::{Cache, Memory, Reservation};
 pub use self::metrics::Metrics;
 pub(crate) use self::metrics::MetricsRecorder;
 use crate::{Error, Result};

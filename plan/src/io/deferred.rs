@@ -1,12 +1,16 @@
 //! Splits that a host opens only when their turn comes, as Spark does its files.
 
+use std::collections::VecDeque;
 use std::fmt;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 
-use super::fragment::{Fragment, call_host};
+use super::fragment::{Fragment, ScanContext, call_host};
+use super::host_file::{HostFile, Request, tail};
+use super::read_ahead::{Full, Hold, NextFiles};
 use super::source::SourceFragment;
 use super::{BatchSource, ParquetSplit};
-use crate::exec::{self, BoxOperator};
+use crate::error::catch;
+use crate::exec::{self, BoxOperator, lock};
 use crate::{BoxError, Error, Result};
 
 /// A part of a table that is opened when the scan reaches it, so that a task with many files holds one footer at a
@@ -35,8 +39,20 @@ pub trait DeferredSplit: Send + Sync {
     /// Roughly how many rows it has, which guides the choice of a join's build side.
     fn estimated_rows(&self) -> u64;
 
-    /// Opens it. This is called once for each time that the plan reads the table.
+    /// Opens it. This is called at most once for each time that the plan reads the table.
     fn open(&self) -> Result<Split, BoxError>;
+
+    /// The file that [`open`](Self::open) will read, if that [prefetches](HostFile::prefetch). Its footer is then
+    /// fetched while earlier splits are read.
+    fn host_file(&self) -> Option<Arc<dyn HostFile>> {
+        None
+    }
+
+    /// Opens it before its turn, once that footer has come, so that its first row groups can be fetched too. `None`
+    /// leaves it to [`open`](Self::open), as does a shortage of memory. Its turn may never come.
+    fn open_ahead(&self) -> Option<ParquetSplit> {
+        None
+    }
 
     /// What to do now that reading its [`Split::Parquet`] has failed. `has_rows` says whether some have been yielded.
     fn recover(&self, _error: &Error, _has_rows: bool) -> Recovery {
@@ -84,24 +100,111 @@ impl fmt::Debug for Split {
     }
 }
 
-/// Opens a split, and gives the rows that `scan` finds in it.
-pub(super) fn read(
-    table: &str,
-    split: Arc<dyn DeferredSplit>,
-    scan: impl Fn(&Arc<dyn Fragment>) -> Result<BoxOperator> + Send + 'static,
-) -> Result<BoxOperator> {
-    let opened = call_host(table, None, || split.open())?;
-    let (mut may_recover, mut has_rows) = (matches!(opened, Split::Parquet(_)), false);
-    let mut rows = scan(&opened.into_fragment())?;
-    Ok(Box::new(move || match rows.next() {
-        Err(error @ (Error::File { .. } | Error::Table { .. })) if std::mem::take(&mut may_recover) => {
-            rows = match split.recover(&error, has_rows) {
-                Recovery::Skip => exec::chain(Vec::new()),
-                Recovery::Retry(other) if !has_rows => scan(&other.into_fragment())?,
-                Recovery::Fail | Recovery::Retry(_) => return Err(error),
-            };
-            rows.next()
+/// Gives the rows that a scan finds in a fragment.
+type ScanFragment = Box<dyn Fn(&Arc<dyn Fragment>) -> Result<BoxOperator> + Send + Sync>;
+
+/// How far a split has got before its turn.
+#[expect(dead_code, reason = "requests and memory are held until they are dropped")]
+enum Stage {
+    Listed,
+    /// Its footer is on its way.
+    Requested(Request, Hold),
+    Opened(BoxOperator, Hold),
+    /// It is left for its turn, with its footer if that has come.
+    Left(Option<(Request, Hold)>),
+}
+
+/// The splits of one scan whose turn is still to come.
+pub(super) struct SplitQueue {
+    context: Arc<ScanContext>,
+    scan: ScanFragment,
+    splits: Mutex<VecDeque<(Arc<dyn DeferredSplit>, Stage)>>,
+}
+
+impl SplitQueue {
+    pub fn new(context: Arc<ScanContext>, scan: ScanFragment) -> Arc<Self> {
+        let queue = Arc::new(Self { context, scan, splits: Mutex::default() });
+        _ = queue.context.read_ahead.files.set(Arc::<Self>::downgrade(&queue));
+        queue
+    }
+
+    pub fn push(&self, split: Arc<dyn DeferredSplit>) {
+        lock(&self.splits).push_back((split, Stage::Listed));
+    }
+
+    /// Opens the next split, and gives its rows.
+    pub fn read_next(self: Arc<Self>) -> Result<BoxOperator> {
+        let (split, stage) = lock(&self.splits).pop_front().expect("there is a turn for each split");
+        let (mut rows, mut may_recover) = if let Stage::Opened(rows, _) = stage {
+            self.context.read_ahead.begin_file();
+            (rows, true)
+        } else {
+            let opened = call_host(&self.context.table, None, || {
+                // Its own footer is asked for before those of later files.
+                let _footer = split.host_file().and_then(|file| Request::start(&*file, tail(&*file)));
+                drop(stage);
+                self.context.read_ahead.begin_file();
+                split.open()
+            })?;
+            let is_native = matches!(opened, Split::Parquet(_));
+            ((self.scan)(&opened.into_fragment())?, is_native)
+        };
+        let mut has_rows = false;
+        Ok(Box::new(move || match rows.next() {
+            Err(error @ (Error::File { .. } | Error::Table { .. })) if std::mem::take(&mut may_recover) => {
+                // This cancels the file's requests, and lets the host close it.
+                rows = exec::chain(Vec::new());
+                match split.recover(&error, has_rows) {
+                    Recovery::Skip => {}
+                    Recovery::Retry(other) if !has_rows => rows = (self.scan)(&other.into_fragment())?,
+                    Recovery::Fail | Recovery::Retry(_) => return Err(error),
+                }
+                rows.next()
+            }
+            next => next.inspect(|_| has_rows = true),
+        }))
+    }
+
+    fn request(&self, split: &dyn DeferredSplit) -> Result<Stage, Full> {
+        let Some(file) = split.host_file() else { return Ok(Stage::Left(None)) };
+        let range = tail(&*file);
+        let hold = self.context.read_ahead.reserve(&*file, range.end - range.start)?;
+        Ok(Request::start(&*file, range).map_or(Stage::Left(None), |footer| Stage::Requested(footer, hold)))
+    }
+
+    /// What fails here is tried again in the split's turn.
+    fn open(&self, split: &dyn DeferredSplit, footer: Request, hold: Hold) -> Stage {
+        if !footer.succeeds() {
+            return Stage::Left(None);
         }
-        next => next.inspect(|_| has_rows = true),
-    }))
+        let opened = catch(|| Ok(split.open_ahead())).ok().flatten();
+        match opened.and_then(|opened| (self.scan)(&opened.fragment()).ok()) {
+            Some(rows) => Stage::Opened(rows, hold),
+            None => Stage::Left(Some((footer, hold))),
+        }
+    }
+}
+
+impl NextFiles for SplitQueue {
+    /// Takes the next splits as far as they go without a wait. They are opened in order, as their morsels are queued.
+    fn look_ahead(&self, depth: usize) -> Result<(), Full> {
+        let mut is_next = true;
+        for (split, stage) in lock(&self.splits).iter_mut().take(depth) {
+            *stage = match std::mem::replace(stage, Stage::Listed) {
+                Stage::Listed => self.request(&**split)?,
+                Stage::Requested(footer, hold) if is_next && footer.bytes.is_done() => {
+                    self.open(&**split, footer, hold)
+                }
+                other => other,
+            };
+            is_next &= !matches!(stage, Stage::Requested(..));
+        }
+        Ok(())
+    }
+
+    fn give_up(&self) {
+        if let Ok(mut splits) = self.splits.try_lock() {
+            splits.iter_mut().for_each(|(_, stage)| *stage = Stage::Listed);
+        }
+    }
 }

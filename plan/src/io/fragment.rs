@@ -11,6 +11,7 @@ use farro_kernels::arrow::schema::Schema;
 use farro_kernels::compat::take::take;
 
 use super::mapping::{ColumnMapping, Overlay};
+use super::read_ahead::ReadAhead;
 use crate::exec::{ColumnBound, ColumnFilter, Context};
 use crate::rel::Scan;
 use crate::{BoxError, Error, Result};
@@ -91,6 +92,7 @@ pub(super) struct ScanContext {
     pub runtime_filters: Vec<ColumnFilter>,
     pub bound: Option<ColumnBound>,
     pub query: Context,
+    pub read_ahead: Arc<ReadAhead>,
     /// Counts the rows read or skipped.
     pub progress: Arc<AtomicU64>,
 }

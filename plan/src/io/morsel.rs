@@ -240,7 +240,9 @@ impl Operator for ScanOperator {
             return Ok(Some(slice));
         }
         let context = self.context.clone();
-        while let Some(range) = self.morsel.advance()? {
+        loop {
+            context.read_ahead.advance();
+            let Some(range) = self.morsel.advance()? else { return Ok(None) };
             let count = (range.end - range.start) as usize;
             context.query.check_cancelled()?;
             context.add_progress(count);
@@ -254,6 +256,5 @@ impl Operator for ScanOperator {
                 return Ok(self.slices.next());
             }
         }
-        Ok(None)
     }
 }

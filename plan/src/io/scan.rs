@@ -14,11 +14,12 @@ use farro_kernels::arrow::schema::{DataType, Field, Fields};
 use farro_kernels::compat::cast::cast;
 use farro_kernels::spark::values::integers;
 
-use super::deferred::{self, DeferredSplit};
+use super::deferred::{DeferredSplit, SplitQueue};
 use super::fragment::{Fragment, Morsel, ScanContext};
 use super::mapping::{self, ColumnMapping};
 use super::morsel::{self, Conjunct, ScanOperator};
 use super::names;
+use super::read_ahead::ReadAhead;
 use crate::exec::{self, BoxOperator, ColumnBound, ColumnFilter, Context};
 use crate::rel::Scan;
 use crate::{Result, SharedTable};
@@ -97,20 +98,25 @@ impl Table {
             runtime_filters: declared.collect(),
             bound: bound.map(|(column, bound)| (scan.projection[column], bound)),
             query: query.clone(),
+            read_ahead: ReadAhead::new(query),
             progress: progress.clone(),
         });
         let (mut all, conjuncts) = (Vec::<Opener>::new(), morsel::conjuncts(&context));
+        let in_order = {
+            let (context, conjuncts) = (context.clone(), conjuncts.clone());
+            move |fragment: &_| {
+                let mut openers = openers(fragment, &context, &conjuncts)?.into_iter();
+                Ok(exec::sequence(move || openers.next().map(|open| open()).transpose()))
+            }
+        };
+        let queue = SplitQueue::new(context.clone(), Box::new(in_order));
         for part in &self.parts {
             match part {
                 Part::Open(fragment) => all.extend(openers(fragment, &context, &conjuncts)?),
                 Part::Deferred(split) => {
-                    let (split, context, conjuncts) = (split.clone(), context.clone(), conjuncts.clone());
-                    let table = self.name.clone();
-                    let in_order = move |fragment: &_| {
-                        let mut openers = openers(fragment, &context, &conjuncts)?.into_iter();
-                        Ok(exec::sequence(move || openers.next().map(|open| open()).transpose()))
-                    };
-                    all.push(Box::new(move || deferred::read(&table, split, in_order)));
+                    let queue = queue.clone();
+                    queue.push(split.clone());
+                    all.push(Box::new(move || queue.read_next()));
                 }
             }
         }

@@ -63,6 +63,13 @@ pub fn keep_exception(env: &mut JNIEnv) -> Result<()> {
     Ok(())
 }
 
+/// Runs what can be tried again later. It has no result if the JVM throws, and that exception is dropped.
+pub fn attempt<T>(body: impl FnOnce() -> Option<T>) -> Option<T> {
+    let outer = THROWN.take();
+    let result = body();
+    THROWN.replace(outer).map_or(result, |_| None)
+}
+
 /// Runs a method's body, and throws if that fails or panics.
 pub fn guard<'jvm, T: Default>(env: &mut JNIEnv<'jvm>, body: impl FnOnce(&mut JNIEnv<'jvm>) -> Result<T>) -> T {
     let outer = THROWN.take();

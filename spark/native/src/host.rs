@@ -1,12 +1,11 @@
 //! Calls back into the JVM: for a task's memory, a stage's input, and the files that Hadoop reads and writes.
 
 use std::io::{self, Write};
-use std::ops::Range;
 use std::sync::Arc;
 
 use farro_plan::arrow::array::RecordBatch;
 use farro_plan::arrow::schema::SchemaRef;
-use farro_plan::{BatchSource, Batches, BoxError, Budget, HostFile};
+use farro_plan::{BatchSource, Batches, BoxError, Budget};
 use jni::objects::{GlobalRef, JByteArray, JObject};
 use jni::{JNIEnv, JavaVM};
 
@@ -59,7 +58,11 @@ impl Host {
         })
     }
 
-    fn with<T>(&self, calls: impl FnOnce(&mut JNIEnv) -> jni::errors::Result<T>) -> Result<T> {
+    pub fn object(&self) -> &GlobalRef {
+        &self.object
+    }
+
+    pub fn with<T>(&self, calls: impl FnOnce(&mut JNIEnv) -> jni::errors::Result<T>) -> Result<T> {
         let mut env = self.jvm.get_env()?;
         env.with_local_frame(4, |env| calls(env).or_else(|error| keep_exception(env).and(Err(error.into()))))
     }
@@ -112,34 +115,6 @@ impl BatchSource for Input {
 
 /// Bytes cross in arrays of at most this size.
 const PIECE: usize = 4 << 20;
-
-/// One of the files of a `Files`, by its position there, and its size.
-pub struct File(pub Arc<Host>, pub i32, pub u64);
-
-impl HostFile for File {
-    fn size(&self) -> u64 {
-        self.2
-    }
-
-    fn read(&self, range: Range<u64>) -> io::Result<Vec<u8>> {
-        let mut bytes = vec![0; (range.end - range.start) as usize];
-        for (piece, offset) in bytes.chunks_mut(PIECE).zip(range.step_by(PIECE)) {
-            let arguments = [self.1.into(), (offset as i64).into(), (piece.len() as i32).into()];
-            let copied = self.0.with(|env| {
-                let array = JByteArray::from(env.call_method(&self.0.object, "read", "(IJI)[B", &arguments)?.l()?);
-                let is_read = !array.is_null();
-                if is_read {
-                    env.get_byte_array_region(array, 0, bytemuck::cast_slice_mut(piece))?;
-                }
-                Ok(is_read)
-            });
-            if !copied.map_err(io::Error::other)? {
-                return Err(io::Error::other("Hadoop could not read it"));
-            }
-        }
-        Ok(bytes)
-    }
-}
 
 /// An `OutputStream`.
 pub struct Output(pub Arc<Host>);

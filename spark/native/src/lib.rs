@@ -16,6 +16,7 @@ mod ipc;
 mod jvm;
 mod parquet;
 mod plans;
+mod remote;
 mod resize;
 mod stage;
 mod writer;

@@ -16,6 +16,7 @@ use farro_kernels::spark::values::value_bytes;
 use parquet::basic::Encoding;
 use parquet::column::page::{Page, PageReader};
 use parquet::file::metadata::ColumnChunkMetaData;
+use parquet::file::page_index::offset_index::PageLocation;
 use parquet::file::serialized_reader::SerializedPageReader;
 
 use super::encoded::Encoded;
@@ -45,7 +46,12 @@ pub(super) struct ChunkDecoder {
 
 impl ChunkDecoder {
     /// `None` if the chunk has a type or an encoding that is left to the library.
-    pub fn open(file: &Storage, chunk: &ColumnChunkMetaData, stored: &DataType) -> Result<Option<Self>, BoxError> {
+    pub fn open(
+        file: &Storage,
+        chunk: &ColumnChunkMetaData,
+        stored: &DataType,
+        locations: Option<&[PageLocation]>,
+    ) -> Result<Option<Self>, BoxError> {
         let (data_type, optional) = (logical_type(stored), chunk.column_descr().max_def_level() > 0);
         let narrow = matches!(data_type, DataType::Int8 | DataType::Int16).then(|| data_type.clone());
         let data_type = if narrow.is_some() { DataType::Int32 } else { data_type };
@@ -60,7 +66,7 @@ impl ChunkDecoder {
         if chunk.encodings().next().is_none() || !chunk.encodings().all(is_known) {
             return Ok(None);
         }
-        let pages = super::pages(file, chunk)?;
+        let pages = super::located_pages(file, chunk, locations)?;
         Ok(Some(Self {
             pages,
             layout,
@@ -184,13 +190,20 @@ impl ChunkDecoder {
     fn seek(&mut self, row: usize) -> Result<(), BoxError> {
         while row >= self.rows.end {
             let next = self.pages.peek_next_page()?.ok_or(TOO_FEW_ROWS)?;
-            let count = if next.is_dict { 0 } else { next.num_levels.ok_or("a page has no count of values")? };
+            let count = if next.is_dict {
+                0
+            } else {
+                next.num_levels.or(next.num_rows).ok_or("a page has no count of values")?
+            };
             if count > self.total_rows - self.rows.end {
                 return Err("a page has more values than its column".into());
             }
             self.rows = self.rows.end..self.rows.end + count;
             if next.is_dict || row < self.rows.end {
                 let page = self.pages.get_next_page()?.ok_or(TOO_FEW_ROWS)?;
+                if !next.is_dict && page.num_values() as usize != count {
+                    return Err("a page has other rows than the offset index says".into());
+                }
                 self.load(page)?;
             } else {
                 self.pages.skip_next_page()?;

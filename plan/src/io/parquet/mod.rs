@@ -18,6 +18,7 @@ mod nested;
 mod page;
 mod page_checksums;
 mod pruner;
+mod remote;
 mod row_group;
 mod size;
 mod split;
@@ -36,6 +37,7 @@ use std::sync::Arc;
 use farro_kernels::arrow::schema::{DataType, Schema};
 use parquet::arrow::arrow_reader::{ArrowReaderMetadata, ArrowReaderOptions};
 use parquet::file::metadata::{ColumnChunkMetaData, RowGroupMetaData};
+use parquet::file::page_index::offset_index::PageLocation;
 use parquet::file::serialized_reader::SerializedPageReader;
 
 use self::calendar::Julian;
@@ -44,11 +46,11 @@ pub use self::local::LocalFile;
 use self::local::Version;
 pub use self::page_checksums::ChecksumMismatch;
 pub use self::split::{ParquetSplit, Quirks};
-pub use self::storage::HostFile;
 use self::storage::Storage;
 pub use self::writer::ParquetWriter;
 use self::writers::Writer;
 use super::fragment::{Fragment, Morsel, ScanContext};
+use super::host_file::{self, HostFile, Request};
 use super::mapping::{ColumnMapping, Overlay};
 use crate::error::catch;
 use crate::{BoxError, Error, Result};
@@ -75,7 +77,8 @@ pub(super) struct ParquetFile {
 enum Origin {
     /// It is closed until its turn, since a table may have more files than a process can hold open.
     Path(Version),
-    Host(Arc<dyn HostFile>),
+    /// With the request for its footer, if it prefetches.
+    Host(Arc<dyn HostFile>, Option<Request>),
 }
 
 /// Which of a file's own records are heeded.
@@ -97,11 +100,12 @@ impl ParquetFile {
         types: Types,
         bytes: Option<Range<u64>>,
     ) -> Result<Self, BoxError> {
+        let tail = host.as_deref().and_then(|file| Request::start(file, host_file::tail(file)));
         let (origin, file): (_, Arc<dyn HostFile>) = match host {
-            Some(file) => (Origin::Host(file.clone()), file),
+            Some(file) => (Origin::Host(file.clone(), tail.clone()), file),
             None => LocalFile::open(path).map(|file| (Origin::Path(file.version()), Arc::new(file) as _))?,
         };
-        let (metadata, footer) = footer::read(&Storage::new(file), types)?;
+        let (metadata, footer) = footer::read(&Storage::new(file, tail), types)?;
         let summary = match bytes {
             Some(_) => thrift::summary(&footer).ok_or("the footer does not say where each row group starts")?,
             None => thrift::FooterSummary::default(),
@@ -136,10 +140,15 @@ impl ParquetFile {
 
     /// Opens the file, if it is still the one whose footer was read.
     fn storage(&self) -> std::io::Result<Storage> {
-        Ok(Storage::new(match &self.origin {
-            Origin::Host(file) => file.clone(),
-            Origin::Path(version) => Arc::new(LocalFile::reopen(&self.path, *version)?),
-        }))
+        Ok(match &self.origin {
+            Origin::Host(file, tail) => Storage::new(file.clone(), tail.clone()),
+            Origin::Path(version) => Storage::new(Arc::new(LocalFile::reopen(&self.path, *version)?), None),
+        })
+    }
+
+    /// The request that has the footer, if the file prefetches.
+    fn tail(&self) -> Option<&Request> {
+        if let Origin::Host(_, tail) = &self.origin { tail.as_ref() } else { None }
     }
 
     fn group(&self, index: usize) -> &RowGroupMetaData {
@@ -153,8 +162,7 @@ impl ParquetFile {
     /// Prepares to read some column chunks of a row group, and checks their pages if their writer is suspect.
     fn open_chunks(&self, storage: &Storage, group: usize, leaves: &[usize]) -> Result<Storage, BoxError> {
         let chunks = || leaves.iter().map(|&leaf| self.group(group).column(leaf));
-        let ranges = chunks().map(|chunk| chunk.byte_range()).map(|(start, length)| start..start + length);
-        let storage = storage.for_pages(ranges.collect(), self.options.page_checksums)?;
+        let storage = storage.for_pages(chunks().map(remote::chunk_range).collect(), self.options.page_checksums)?;
         for chunk in chunks().filter(|chunk| self.writer().may_carry_prefixes(chunk)) {
             pages(&storage, chunk)?.try_for_each(|page| writers::check_first_prefix(&page?, chunk.column_descr()))?;
         }
@@ -180,7 +188,7 @@ impl ParquetFile {
     /// Why some column chunks could not be decoded. An encrypted one only looks damaged, and the library's error for a
     /// checksum is only text, so the pages are verified again. `storage` is that of [`Self::open_chunks`].
     fn explain(&self, storage: &Storage, row_group: usize, leaves: &[usize], error: BoxError) -> BoxError {
-        if footer::is_signed(storage) {
+        if footer::is_signed(&storage.with_requests(self.tail().map_or(&[], std::slice::from_ref))) {
             return format!("the file has encrypted columns ({error})").into();
         }
         let mut chunks = leaves.iter().map(|&leaf| self.group(row_group).column(leaf));
@@ -197,8 +205,17 @@ impl ParquetFile {
 }
 
 fn pages(storage: &Storage, chunk: &ColumnChunkMetaData) -> Result<SerializedPageReader<Storage>, BoxError> {
-    // The number of rows matters only with an offset index.
-    Ok(SerializedPageReader::new(Arc::new(storage.clone()), chunk, 0, None)?)
+    located_pages(storage, chunk, None)
+}
+
+/// With `locations`, which are of a flat column, a page is skipped without a look at its header.
+fn located_pages(
+    storage: &Storage,
+    chunk: &ColumnChunkMetaData,
+    locations: Option<&[PageLocation]>,
+) -> Result<SerializedPageReader<Storage>, BoxError> {
+    let rows = chunk.num_values() as usize;
+    Ok(SerializedPageReader::new(Arc::new(storage.clone()), chunk, rows, locations.map(<[_]>::to_vec))?)
 }
 
 /// Strings and bytes as views, which share a dictionary's values where the other layouts would copy one for each row.

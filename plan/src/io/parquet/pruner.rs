@@ -15,13 +15,16 @@ use crate::io::fragment::ScanContext;
 use crate::io::mapping::ColumnMapping;
 use crate::io::prune;
 
+/// The page index of a remote file is worth a request of its own if it could save this many bytes.
+const WORTH_INDEX: i64 = 4 << 20;
+
 /// Applies one scan's filters to one file's statistics.
 pub(super) struct Pruner {
     file: Arc<ParquetFile>,
     context: Arc<ScanContext>,
     mapping: Arc<ColumnMapping>,
-    /// With the page index of the tested columns, if the file has one.
-    indexed: Option<ParquetMetaData>,
+    /// With the page index of the tested columns, if the file has one. A remote file has the others' offsets too.
+    pub indexed: Option<ParquetMetaData>,
 }
 
 impl Pruner {
@@ -34,8 +37,8 @@ impl Pruner {
         LeafStatistics::find(&self.file, stored, self.mapping.declared[path.column].data_type(), &path.fields)
     }
 
-    /// The row groups that may have wanted rows. It also loads their page index.
-    pub fn row_groups(&mut self) -> Vec<usize> {
+    /// The row groups that may have wanted rows. It also loads their page index. `read` is the leaves that are read.
+    pub fn row_groups(&mut self, read: &[usize]) -> Vec<usize> {
         let (file, all) = (&self.file, &self.file.row_groups);
         let candidates =
             prune::candidates(&self.context, all.len(), &|path, test| test(&self.leaf(path)?.row_groups(all)?));
@@ -43,14 +46,13 @@ impl Pruner {
         (!&candidates).set_indices().for_each(|at| self.context.add_progress(file.group(all[at]).num_rows() as usize));
         self.context.query.metrics.count("row groups skipped", all.len() - kept.len());
         // The rows can be read without an index, so one that is damaged fails nothing.
-        self.indexed = catch(|| self.page_index(&kept)).ok().flatten();
+        self.indexed = catch(|| self.page_index(&kept, read)).ok().flatten();
         kept
     }
 
     /// Whether a row group whose turn has come is still to be read. A top-N's bound may have passed it by now.
     pub fn admit(&self, group: usize) -> bool {
-        let within = prune::within_bound(&self.context, &|path, test| test(&self.leaf(path)?.row_groups(&[group])?));
-        let is_wanted = within.is_none_or(|groups| groups.value(0));
+        let is_wanted = self.is_within_bound(group);
         if !is_wanted {
             self.context.add_progress(self.file.group(group).num_rows() as usize);
         }
@@ -58,7 +60,12 @@ impl Pruner {
         is_wanted
     }
 
-    fn page_index(&self, groups: &[usize]) -> Result<Option<ParquetMetaData>, BoxError> {
+    pub fn is_within_bound(&self, group: usize) -> bool {
+        let within = prune::within_bound(&self.context, &|path, test| test(&self.leaf(path)?.row_groups(&[group])?));
+        within.is_none_or(|groups| groups.value(0))
+    }
+
+    fn page_index(&self, groups: &[usize], read: &[usize]) -> Result<Option<ParquetMetaData>, BoxError> {
         let (file, tested) = (&self.file, prune::tested_paths(&self.context));
         let leaves = Vec::from_iter(tested.iter().filter_map(|path| Some(self.leaf(path)?.index)));
         let has_index =
@@ -66,15 +73,29 @@ impl Pruner {
         if !file.options.page_index || !groups.iter().any(has_index) {
             return Ok(None);
         }
+        let mut located = leaves.clone();
+        if let Some(tail) = file.tail() {
+            located.extend(read);
+            let chunks =
+                || groups.iter().flat_map(|&group| located.iter().map(move |&at| file.group(group).column(at)));
+            let mut indexes =
+                chunks().flat_map(|chunk| [chunk.column_index_range(), chunk.offset_index_range()]).flatten();
+            let bytes = chunks().map(|chunk| chunk.compressed_size()).fold(0, i64::saturating_add);
+            if bytes < WORTH_INDEX && !indexes.all(|range| tail.covers(&range)) {
+                return Ok(None);
+            }
+        }
+        let mask = |leaves| ColumnChunkMask::row_groups_and_columns(groups.iter().copied(), leaves);
         let mut reader = ParquetMetaDataReader::new_with_metadata(file.metadata.metadata().as_ref().clone())
             .with_page_index_policy(PageIndexPolicy::Optional)
-            .with_page_index_mask(ColumnChunkMask::row_groups_and_columns(groups.iter().copied(), leaves));
+            .with_column_index_mask(mask(leaves))
+            .with_offset_index_mask(mask(located));
         reader.read_page_indexes(&file.storage()?)?;
         Ok(Some(reader.finish()?))
     }
 
     /// Cuts a row group into ranges of `step` rows, and leaves out those whose pages cannot have wanted rows.
-    pub fn row_ranges(&self, group: usize, rows: usize, step: usize) -> Vec<Range<usize>> {
+    pub fn wanted_rows(&self, group: usize, rows: usize, step: usize) -> Vec<Range<usize>> {
         let count = rows.div_ceil(step);
         let candidates = prune::candidates(&self.context, count, &|path, test| {
             let indexed = self.indexed.as_ref()?;
@@ -87,7 +108,12 @@ impl Pruner {
             }
             Some(BooleanBuffer::from(ranges))
         });
-        let ranges: Vec<_> = candidates.set_indices().map(|range| range * step..rows.min((range + 1) * step)).collect();
+        candidates.set_indices().map(|range| range * step..rows.min((range + 1) * step)).collect()
+    }
+
+    /// The same for a row group whose turn has come, which counts the rows left out.
+    pub fn row_ranges(&self, group: usize, rows: usize, step: usize) -> Vec<Range<usize>> {
+        let ranges = self.wanted_rows(group, rows, step);
         let skipped = rows - ranges.iter().map(Range::len).sum::<usize>();
         self.context.add_progress(skipped);
         self.context.query.metrics.count("rows skipped by page index", skipped);

@@ -3,6 +3,7 @@
 use farro_kernels::slice::parquet::delta_max;
 use parquet::basic::{Encoding, Type as Physical};
 use parquet::column::page::Page;
+use parquet::file::metadata::ColumnChunkMetaData;
 use parquet::schema::types::ColumnDescriptor;
 
 use super::{ParquetFile, Storage, pages};
@@ -18,7 +19,7 @@ impl ParquetFile {
             }
             // Arrow C++ leaves shared prefixes out of what it records, which is then less than what is stored.
             Some(recorded) if recorded > stored => recorded,
-            _ if chunk.encodings().any(|encoding| encoding == Encoding::DELTA_BYTE_ARRAY) => {
+            _ if is_measured(chunk) => {
                 // A page that cannot be read is an error only once its rows are wanted.
                 let storage = self.open_chunks(storage, group, &[leaf]);
                 let pages = storage.and_then(|storage| pages(&storage, chunk)).into_iter().flatten();
@@ -30,6 +31,11 @@ impl ParquetFile {
         };
         usize::try_from(decoded.max(stored).max(0)).unwrap_or(usize::MAX)
     }
+}
+
+/// Whether its pages may have to be read to tell its size.
+pub(super) fn is_measured(chunk: &ColumnChunkMetaData) -> bool {
+    chunk.encodings().any(|encoding| encoding == Encoding::DELTA_BYTE_ARRAY)
 }
 
 /// The encoded values of a data page.

@@ -5,53 +5,11 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use bytes::Bytes;
-use farro_kernels::arrow::buffer::Buffer;
 use parquet::errors::ParquetError;
 use parquet::file::reader::{ChunkReader, Length};
 
 use super::page_checksums;
-
-/// A file that a host reads for us, as from an object store. It is asked for few and long ranges: the footer, the page
-/// indexes, and each column of a row group.
-///
-/// ```
-/// # use std::{io, ops::Range, sync::Arc};
-/// use farro_plan::{HostFile, ParquetSplit};
-///
-/// struct Downloaded(Vec<u8>);
-///
-/// impl HostFile for Downloaded {
-///     fn size(&self) -> u64 {
-///         self.0.len() as u64
-///     }
-///
-///     fn read(&self, range: Range<u64>) -> io::Result<Vec<u8>> {
-///         Ok(self.0[range.start as usize..range.end as usize].to_vec())
-///     }
-/// }
-///
-/// # let bytes = std::fs::read(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/data/spark.parquet")).unwrap();
-/// let split = ParquetSplit::open_hosted("events/part-0", Arc::new(Downloaded(bytes)), 0..u64::MAX)?;
-/// # Ok::<(), farro_plan::Error>(())
-/// ```
-pub trait HostFile: Send + Sync {
-    /// The file's length in bytes.
-    fn size(&self) -> u64;
-
-    /// All the bytes of a range that lies within the file.
-    fn read(&self, range: Range<u64>) -> io::Result<Vec<u8>>;
-
-    /// The same in a buffer that may be a slice of a larger one, which saves a copy to a file that has a cache or reads
-    /// whole blocks. The scan calls only this, and by default it calls [`read`](Self::read).
-    fn read_buffer(&self, range: Range<u64>) -> io::Result<Buffer> {
-        self.read(range).map(Buffer::from_vec)
-    }
-
-    /// Whether a short read is cheap, as from a local disk. The file is then asked for one page at a time.
-    fn is_local(&self) -> bool {
-        false
-    }
-}
+use crate::io::host_file::{HostFile, Request};
 
 /// Enough for a page's header, unless that has long statistics.
 const HEADER_BYTES: usize = 256;
@@ -62,24 +20,39 @@ pub(super) struct Storage {
     file: Arc<dyn HostFile>,
     /// Runs of its bytes, each with its offset.
     fetched: Arc<[(u64, Bytes)]>,
+    /// Runs that the host fetches and holds, from which a short read is cheap.
+    requests: Arc<[Request]>,
     hides_checksums: bool,
 }
 
 impl Storage {
-    pub fn new(file: Arc<dyn HostFile>) -> Self {
-        Self { file, fetched: Arc::default(), hides_checksums: false }
+    pub fn new(file: Arc<dyn HostFile>, tail: Option<Request>) -> Self {
+        Self { file, fetched: Arc::default(), requests: tail.into_iter().collect(), hides_checksums: false }
+    }
+
+    pub fn with_requests(&self, more: &[Request]) -> Self {
+        Self { requests: [&self.requests[..], more].concat().into(), ..self.clone() }
+    }
+
+    /// Waits for a request that has all of a range.
+    fn request(&self, range: &Range<u64>) -> Option<&Request> {
+        self.requests.iter().find(|request| request.covers(range) && request.succeeds())
     }
 
     /// The same file, ready for the pages in these ranges. Those that touch are fetched as one.
     pub fn for_pages(&self, mut ranges: Vec<Range<u64>>, verify_checksums: bool) -> Result<Self, ParquetError> {
-        ranges.retain(|_| !self.file.is_local());
+        let mut requests = Vec::<Request>::new();
+        ranges.retain(|range| {
+            let is_covered = requests.iter().any(|request| request.covers(range));
+            !self.file.is_local() && !is_covered && self.request(range).map(|it| requests.push(it.clone())).is_none()
+        });
         ranges.sort_by_key(|range| range.start);
         let fetch = |run: &[Range<u64>]| {
-            let (start, end) = (run[0].start, run[run.len() - 1].end);
+            let (start, end) = (run[0].start, run.iter().fold(0, |end, range| range.end.max(end)));
             self.get_bytes(start, (end - start) as usize).map(|bytes| (start, bytes))
         };
         let fetched = ranges.chunk_by(|a, b| a.end >= b.start).map(fetch).collect::<Result<_, _>>()?;
-        Ok(Self { file: self.file.clone(), fetched, hides_checksums: !verify_checksums })
+        Ok(Self { file: self.file.clone(), fetched, requests: requests.into(), hides_checksums: !verify_checksums })
     }
 
     /// What has been fetched from `start` on.
@@ -109,7 +82,11 @@ impl ChunkReader for Storage {
             return Ok(bytes.slice(..length));
         }
         match start.checked_add(length as u64).filter(|&end| end <= self.len()) {
-            Some(end) => Ok(self.file.read_buffer(start..end)?.into()),
+            Some(end) => {
+                let mut requests = self.requests.iter().filter(|request| request.covers(&(start..end)));
+                let prefetched = requests.find_map(|request| request.bytes.read(start..end).ok());
+                Ok(prefetched.map_or_else(|| self.file.read_buffer(start..end), Ok)?.into())
+            }
             None => Err(ParquetError::EOF(format!("{length} bytes at {start} pass the end of the file"))),
         }
     }
@@ -124,9 +101,11 @@ pub(super) struct Rest {
 impl Read for Rest {
     fn read(&mut self, out: &mut [u8]) -> io::Result<usize> {
         let (start, storage) = (self.position.min(self.storage.len()), &mut self.storage);
-        let bytes = match storage.fetched(start) {
-            Some(bytes) => bytes,
-            None => storage.file.read_buffer(start..storage.len().min(start + out.len() as u64))?.into(),
+        let end = storage.len().min(start + out.len() as u64);
+        let bytes = match (storage.fetched(start), storage.requests.iter().find(|it| it.range.contains(&start))) {
+            (Some(bytes), _) => bytes,
+            (None, Some(request)) => request.bytes.read(start..end.min(request.range.end))?.into(),
+            (None, None) => storage.file.read_buffer(start..end)?.into(),
         };
         let count = bytes.len().min(out.len());
         out[..count].copy_from_slice(&bytes[..count]);

@@ -9,6 +9,7 @@ mod logs;
 mod parquet;
 mod parquet_faults;
 mod parquet_nested;
+mod parquet_remote;
 mod parquet_splits;
 mod parquet_statistics;
 mod rowwise;

@@ -1,4 +1,4 @@
-//! The files of a task's scan. Each is opened when its turn comes, and is then read by us or else by Spark.
+//! The files of a task's scan. Each is opened when its turn is near, and is then read by us or else by Spark.
 
 use std::ops::Range;
 use std::sync::Arc;
@@ -12,8 +12,9 @@ use jni::objects::{JByteArray, JIntArray, JLongArray, JObject, JObjectArray, JSt
 
 use super::exact::{self, Requested, Rules};
 use super::local::CountedFile;
-use crate::boundary::{Result, indices, methods, string, strings, words};
-use crate::host::{File, Host, Input};
+use crate::boundary::{Result, attempt, indices, methods, string, strings, words};
+use crate::host::{Host, Input};
+use crate::remote::File;
 use crate::stage::Stage;
 use crate::{handles, plans};
 
@@ -128,6 +129,14 @@ impl DeferredSplit for PartitionedFile {
 
     fn open(&self) -> Result<Split, BoxError> {
         Ok(self.open_natively().map_or_else(|| self.on_spark(), Split::Parquet))
+    }
+
+    fn host_file(&self) -> Option<Arc<dyn HostFile>> {
+        Some(Arc::new(File(self.files.host.clone(), self.index as i32, self.size?)))
+    }
+
+    fn open_ahead(&self) -> Option<ParquetSplit> {
+        attempt(|| self.open_natively())
     }
 
     /// Spark's reader may get through a file that ours does not, and otherwise has its own error for it. But it does not

@@ -144,7 +144,7 @@ class FileFaultSuite extends FarroSuite {
   }
 
   test("a remote file that goes after its footer is read is an error, unless missing files are ignored") {
-    place("remote/lost", value = 1, rows = 100)
+    place("remote/lost", value = 1, rows = 200000)
     place("remote/kept", value = 2, rows = 10)
     val query = s"SELECT * FROM parquet.`vault://${path("remote")}`"
     checkError(query, "FAILED_READ_FILE.FILE_NOT_EXIST")
