@@ -117,7 +117,9 @@ class ObjectStoreSuite extends FarroSuite {
             assert(both.getCount == 0)
           }
         }
-      assert(requestsOf(s"SELECT $columns FROM ${view(table)}").count(_.kind == "read") == (if (table == "wide") 3 else 8))
+      assert(
+        requestsOf(s"SELECT $columns FROM ${view(table)}").count(_.kind == "read") == (if (table == "wide") 3 else 8)
+      )
     }
   }
 

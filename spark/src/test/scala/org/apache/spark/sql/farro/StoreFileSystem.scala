@@ -73,7 +73,7 @@ object StoreFileSystem {
   val (openStreams, bytesServed) = (new AtomicInteger, new LongAdder)
 
   /** Runs before each open and read, on its thread. */
-  @volatile var hook: Request => Unit = _ => ()
+  @volatile var hook: (Request => Unit) = (_: Request) => ()
 
   private def record(request: Request): Unit = {
     requests.add(request)

@@ -22,7 +22,8 @@ import org.apache.spark.util.Utils
 private[farro] final class HadoopFile(path: Path, size: Long, conf: Configuration) extends RemoteFile {
   import HadoopFile._
 
-  private val (opened, idle) = (new ConcurrentLinkedQueue[FSDataInputStream], new LinkedBlockingQueue[FSDataInputStream])
+  private val (opened, idle) =
+    (new ConcurrentLinkedQueue[FSDataInputStream], new LinkedBlockingQueue[FSDataInputStream])
   private val moreStreams = new Semaphore(MaxStreams - 1)
   private val mayVector = VectoredRead.exists && conf.getBoolean("parquet.hadoop.vectored.io.enabled", true)
 

@@ -91,7 +91,8 @@ private[farro] abstract class RemoteReads(task: TaskContext) extends FileBytes {
     } finally leave(request.open)
   }
 
-  override final def isDone(ticket: Long): Long = if (synchronized(tickets.get(ticket)).forall(_.result.isDone)) 1 else 0
+  override final def isDone(ticket: Long): Long =
+    if (synchronized(tickets.get(ticket)).forall(_.result.isDone)) 1 else 0
 
   override final def copy(ticket: Long, offset: Long, into: ByteBuffer): Boolean =
     synchronized(tickets.get(ticket)).exists { request =>
@@ -141,7 +142,7 @@ private[farro] abstract class RemoteReads(task: TaskContext) extends FileBytes {
 
   /** The bytes are on the heap, wherever Spark's pool of memory is. */
   override final def readAheadLimit(unused: Long): Long =
-    (Runtime.getRuntime.maxMemory / 8 / MemoryLimits.current.cores.max(1) * task.cpus()).min(MaxAhead)
+    (Runtime.getRuntime.maxMemory / 8 / MemoryLimits.current.cores.max(1)).min(MaxAhead)
 
   /** A read that does not heed the interrupt closes its file when it returns. */
   private def close(): Unit = {
