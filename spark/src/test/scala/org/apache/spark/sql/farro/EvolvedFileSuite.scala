@@ -1,6 +1,5 @@
 package org.apache.spark.sql.farro
 
-import org.apache.spark.SPARK_VERSION
 import org.apache.spark.sql.types._
 
 /** Files whose schema is not the table's, through both of Spark's sources and both of its readers. */
@@ -76,7 +75,7 @@ class EvolvedFileSuite extends FarroSuite {
   test("a narrower type is read natively wherever Spark's vectors take it") {
     for (columns <- always +: since4) {
       view("narrow", columns.mkString(", "))
-      assert(isNative("SELECT * FROM t") == ((columns eq always) || SPARK_VERSION >= "4"), columns)
+      assert(isNative("SELECT * FROM t") == ((columns eq always) || SparkVersion.isAtLeast("4.0")), columns)
     }
   }
 
@@ -96,7 +95,7 @@ class EvolvedFileSuite extends FarroSuite {
   }
 
   test("statistics of a narrower type rule out just the rows that they may") {
-    assume(SPARK_VERSION >= "4")
+    assume(SparkVersion.isAtLeast("4.0"))
     view("narrow", "int LONG, few DOUBLE, float DOUBLE, day TIMESTAMP_NTZ, small DECIMAL(18, 2), middle DECIMAL(20, 5)")
     val tests = Seq("int < 5000000000", "int > 5000000000", "int = -2086000000", "few > 1.5", "few < 0.5") ++
       Seq("float = double(float(3 / 7))", "float > 1e30", "day > TIMESTAMP_NTZ '2300-01-01 00:00:01'") ++
@@ -124,7 +123,7 @@ class EvolvedFileSuite extends FarroSuite {
   test("a struct that has none of the requested fields is what Spark makes of it") {
     val other = "STRUCT<v: INT, w: STRING>"
     val legacy = "spark.sql.legacy.parquet.returnNullStructIfAllFieldsMissing"
-    for (isLegacy <- Seq(false, true).take(if (SPARK_VERSION >= "4.1") 2 else 1)) eachReader {
+    for (isLegacy <- Seq(false, true).take(if (SparkVersion.isAtLeast("4.1")) 2 else 1)) eachReader {
       set(legacy -> isLegacy)
       view("nested", s"s $other, a ARRAY<$other>, deep STRUCT<inner: $other>")
       assert(isNative("SELECT * FROM t"))
@@ -183,6 +182,21 @@ class EvolvedFileSuite extends FarroSuite {
     assert(isNative("SELECT * FROM m"))
     assert(isNative("SELECT id, _metadata.row_index FROM m WHERE id > 7000 AND _metadata.row_index % 3 = 0"))
     assert(isNative("SELECT _metadata.file_name, max(_metadata.row_index) FROM m GROUP BY 1"))
+  }
+
+  test("input_file_name is read as a column, also of a file that Spark reads") {
+    write("c d%", "smallint(id) AS a")
+    write("c d%", "int(id) AS a")
+    view("c d%", "a SHORT")
+    assert(!isNative("SELECT input_file_name(), a FROM t WHERE a > 3 AND input_file_name() LIKE '%.parquet'"))
+    view("c d%", "a INT")
+    assert(
+      isNative(
+        "SELECT f, count(*) FROM (SELECT input_file_name() AS f, monotonically_increasing_id() FROM t) GROUP BY f"
+      )
+    )
+    assert(isNative("SELECT a FROM t WHERE input_file_name() LIKE 'file:%c%20d%'"))
+    checkFallback("SELECT input_file_name(), explode(array(a)), input_file_block_length() FROM t", "input file")
   }
 
   testBothWays("Spark's second source is native, with its partitions, its filters and reused exchanges") {

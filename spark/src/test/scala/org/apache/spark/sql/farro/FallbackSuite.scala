@@ -81,7 +81,7 @@ class FallbackSuite extends FarroSuite {
 
   test("the name of the input file is that of each row") {
     assert(
-      !nodes(checkFallback("SELECT id, input_file_name() FROM t WHERE k > 0", "input file")).exists(
+      !nodes(checkFallback("SELECT id, input_file_block_start() FROM t WHERE k > 0", "input file")).exists(
         _.startsWith("Farro")
       )
     )

@@ -11,6 +11,7 @@ import org.apache.spark.sql.farro.task.Disks
 private[farro] object FarroRule extends ColumnarRule with Logging {
   override def postColumnarTransitions: Rule[SparkPlan] = plan =>
     if (!plan.conf.getConf(Settings.Enabled)) plan
+    else if (DeltaLogs.areRead(plan)) DeltaLogs.convert(plan)(convert)
     else
       fallbackReason(plan) match {
         case Some(reason) => report(plan, Seq(reason))

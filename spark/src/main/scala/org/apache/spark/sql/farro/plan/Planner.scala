@@ -49,7 +49,7 @@ private[farro] final class Planner(conf: SQLConf) {
     case _                        =>
       val result = nativeIfPossible(node, isOrdered)
       if (weighsCosts && (result ne node) && Costs.favourSpark(result, hasNativeParent))
-        onSpark(node, TooCostly, below(node))
+        if (FileNames.areRead(node)) wholeTaskOnSpark(node, TooCostly) else onSpark(node, TooCostly, below(node))
       else result
   }
 
@@ -69,8 +69,10 @@ private[farro] final class Planner(conf: SQLConf) {
     case RowToColumnarExec(child)                                          => nativeIfPossible(child, isOrdered)
     case _: QueryStageExec if !node.isInstanceOf[TableCacheQueryStageExec] => node
     case _: AQEShuffleReadExec | _: FarroExec | _: FarroColumnarToRowExec | _: FarroWriteFilesExec => node
-    case _ if readsFileNames(node)                                                                 =>
-      wholeTaskOnSpark(node, "the query reads the name or the offsets of its input file")
+    case _ if FileNames.areRead(node)                                                              =>
+      FileNames
+        .asColumns(node)(nativeIfPossible(_, isOrdered))
+        .getOrElse(wholeTaskOnSpark(node, "the query reads the name or the offsets of its input file"))
     case _: LimitExec if observes(node) => wholeTaskOnSpark(node, "a limit decides which rows are observed")
     case _: LimitExec if node.children.exists(mustNotReadAhead) =>
       wholeTaskOnSpark(node, "a limit decides on which rows a user's function runs, or a random value fails")
@@ -90,11 +92,6 @@ private[farro] final class Planner(conf: SQLConf) {
     val children = node.children.map(converted).map(if (wantsColumns) asColumns else asRows)
     Fallbacks.tag(withNativePruning(node).withNewChildren(children), reason)
   }
-
-  private def readsFileNames(node: SparkPlan): Boolean = node.expressions.exists(_.exists {
-    case _: InputFileName | _: InputFileBlockStart | _: InputFileBlockLength => true
-    case _                                                                   => false
-  })
 
   private def observes(node: SparkPlan): Boolean =
     node.isInstanceOf[CollectMetricsExec] || (!node.isInstanceOf[Exchange] && node.children.exists(observes))

@@ -80,8 +80,9 @@ private[farro] trait ParquetLeaf {
 
 private[farro] object ParquetLeaf {
   def unapply(node: SparkPlan): Option[ParquetLeaf] = node match {
-    case scan: FileSourceScanExec => Some(new V1Files(scan))
-    case batch: BatchScanExec     =>
+    case scan: FileSourceScanExec =>
+      Some(if (DeltaLibrary.isFormat(scan.relation.fileFormat)) new DeltaFiles(scan) else new V1Files(scan))
+    case batch: BatchScanExec =>
       batch.scan match {
         case files: ParquetScan if files.getClass == classOf[ParquetScan] => Some(new V2Files(batch, files))
         case _                                                            => None

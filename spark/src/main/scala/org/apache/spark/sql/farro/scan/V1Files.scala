@@ -35,8 +35,9 @@ private class V1Files(scan: FileSourceScanExec) extends SparkFiles {
     holding((relation.fileFormat.getClass != classOf[ParquetFileFormat]) -> s"the format ${relation.fileFormat}")
 
   override def refusals: Seq[String] =
-    if (formatRefusals.nonEmpty) formatRefusals
-    else super.refusals ++ holding((scan.output.size != requested.size + constants.size) -> "metadata columns")
+    Some(formatRefusals).filter(_.nonEmpty).getOrElse {
+      super.refusals ++ holding((scan.output.size != requested.size + constants.size) -> "metadata columns")
+    }
 
   /** The values of the requested columns that are constants or have defaults. */
   protected def values: Seq[Any] = defaults
@@ -49,7 +50,8 @@ private class V1Files(scan: FileSourceScanExec) extends SparkFiles {
     val extractors = relation.fileFormat.fileConstantMetadataExtractors.filter(entry => metadata.contains(entry._1))
     val fileValues = new FileValues(values.toArray, partitionSchema.map(_.dataType).toArray, metadata, extractors)
     val files = scan.inputRDD.partitions.view.flatMap(_.asInstanceOf[FilePartition].files)
-    planned(scan.inputRDD, new V1Lister(fileValues, deletes(hadoop)), files, hadoop, relation.dataSchema)
+    val named = Option.when(metadata.contains(InputFile.Name))(scan.output.map(_.dataType).toList)
+    planned(scan.inputRDD, new V1Lister(fileValues, deletes(hadoop), named), files, hadoop, relation.dataSchema)
   }
 }
 
@@ -69,7 +71,8 @@ private final class FileValues(
     case at if at < 0                => requested(column)
     case at if at < partition.length =>
       if (file.partitionValues.isNullAt(at)) null else file.partitionValues.get(at, partition(at))
-    case at =>
+    case at if metadata(at - partition.length) == InputFile.Name => convertToCatalyst(file.urlEncodedPath)
+    case at                                                      =>
       val name = metadata(at - partition.length)
       convertToCatalyst(
         extractors.get(name).fold(file.otherConstantMetadataColumnValues.getOrElse(name, null))(_(file))
@@ -77,13 +80,18 @@ private final class FileValues(
   }
 }
 
-private final class V1Lister(values: FileValues, deletes: Option[Deletes]) extends FileLister {
+/** @param named has the types of the scan's columns, if the last is an [[InputFile]] */
+private final class V1Lister(values: FileValues, deletes: Option[Deletes], named: Option[Seq[DataType]])
+    extends FileLister {
   override def files(rdd: RDD[_], partition: Partition, task: TaskContext): Seq[ScanFile] =
     partition.asInstanceOf[FilePartition].files.toSeq.map { file =>
       new ScanFile(file) {
         override def value(column: Int): Any = values(file, column)
         override def markDeleted(deleted: DeletedRows): Unit = deletes.foreach(_.mark(file, deleted))
-        override def rows(): Iterator[InternalRow] = rowsOf(rdd, FilePartition(partition.index, Array(file)), task)
+        override def rows(): Iterator[InternalRow] = {
+          val own = rowsOf(rdd, FilePartition(partition.index, Array(file)), task)
+          named.fold(own)(InputFile.named(own, _, file))
+        }
       }
     }
 }
