@@ -55,10 +55,7 @@ private[spark] object Shim extends Before41 with Before43 {
   def negativeFrequencyError(frequency: Expression, value: Long): Throwable =
     QueryExecutionErrors.negativeValueUnexpectedError(frequency)
 
-  def fileError(path: String, cause: Throwable): Throwable = cause match {
-    case missing: java.io.FileNotFoundException => QueryExecutionErrors.readCurrentFileNotFoundError(missing)
-    case _                                      => QueryExecutionErrors.cannotReadFilesError(cause, path)
-  }
+  def fileError(path: String, cause: Throwable): Throwable = QueryExecutionErrors.cannotReadFilesError(cause, path)
 
   /**
    * Spark 3.5 has made its manager before any plugin starts, and an executor does so before it has fetched any jar. So

@@ -115,6 +115,11 @@ abstract class FarroSuite
   protected def checkError(query: String, condition: String): Unit =
     assert(compare(query, isOrdered = false).error.exists(_.endsWith(s" $condition")), query)
 
+  /** Spark 3.5 has no names for these conditions. */
+  protected def checkFileError(query: String, kind: String): Unit =
+    if (SparkVersion.isAtLeast("4.0")) checkError(query, s"FAILED_READ_FILE.$kind")
+    else assert(compare(query, isOrdered = false).outcome.isFailure, query)
+
   /** The executed plan of a query that strict mode refuses, and that otherwise gives Spark's rows. */
   protected def checkFallback(query: String, reason: String): SparkPlan = {
     assert(Try(spark.sql(query).collect()).failed.get.getMessage.contains(reason))

@@ -72,7 +72,7 @@ class FileFaultSuite extends FarroSuite {
       spark.read.schema("v BIGINT").parquet(file.getPath).createOrReplaceTempView("checked")
       flipMiddle(file)
       assert(failure("SELECT * FROM checked").contains("ChecksumException"))
-      checkError("SELECT * FROM checked", "FAILED_READ_FILE.NO_HINT")
+      checkFileError("SELECT * FROM checked", "NO_HINT")
     }
   }
 
@@ -91,7 +91,7 @@ class FileFaultSuite extends FarroSuite {
     spark.read.options(raw).parquet(file.getPath).createTempView("raw")
     check("SELECT * FROM raw")
     Files.writeString(checksumFile(file).toPath, "of another format")
-    checkError(s"SELECT * FROM parquet.`$file`", "FAILED_READ_FILE.NO_HINT")
+    checkFileError(s"SELECT * FROM parquet.`$file`", "NO_HINT")
   }
 
   test("written pages have checksums, which are verified unless that is turned off") {
@@ -103,7 +103,7 @@ class FileFaultSuite extends FarroSuite {
       set(PageChecksums -> true)
       check(query)
       flipMiddle(file)
-      checkError(query, "FAILED_READ_FILE.NO_HINT")
+      checkFileError(query, "NO_HINT")
       spark.conf.unset(PageChecksums)
       assert(failure(query).contains(PageChecksums))
       if (at == 0) {
@@ -147,7 +147,7 @@ class FileFaultSuite extends FarroSuite {
     place("remote/lost", value = 1, rows = 200000)
     place("remote/kept", value = 2, rows = 10)
     val query = s"SELECT * FROM parquet.`vault://${path("remote")}`"
-    checkError(query, "FAILED_READ_FILE.FILE_NOT_EXIST")
+    checkFileError(query, "FILE_NOT_EXIST")
     set("spark.sql.files.ignoreMissingFiles" -> true)
     assert(metric(check(query), "FarroScan", "filesOnSpark") == 0)
   }
