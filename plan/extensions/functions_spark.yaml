@@ -51,13 +51,13 @@ scalar_functions:
     impls:
       - {args: [{name: text, value: "binary"}], return: "i32"}
   - name: lower
-    description: "`text` in lower case. Under Spark that is by Unicode 16."
+    description: "`text` in lower case. Under Spark that is by Unicode 16, or the option `unicode`."
     impls:
-      - {args: [{name: text, value: "binary"}], options: {char_set: {values: ["UTF8", "ASCII_ONLY"]}, full_unicode: {values: ["TRUE", "FALSE"]}}, return: "binary"}
+      - {args: [{name: text, value: "binary"}], options: {char_set: {values: ["UTF8", "ASCII_ONLY"]}, full_unicode: {values: ["TRUE", "FALSE"]}, unicode: {values: ["VERSION_16", "VERSION_17"]}}, return: "binary"}
   - name: upper
-    description: "`text` in upper case. Under Spark that is by Unicode 16."
+    description: "`text` in upper case. Under Spark that is by Unicode 16, or the option `unicode`."
     impls:
-      - {args: [{name: text, value: "binary"}], options: {char_set: {values: ["UTF8", "ASCII_ONLY"]}, full_unicode: {values: ["TRUE", "FALSE"]}}, return: "binary"}
+      - {args: [{name: text, value: "binary"}], options: {char_set: {values: ["UTF8", "ASCII_ONLY"]}, full_unicode: {values: ["TRUE", "FALSE"]}, unicode: {values: ["VERSION_16", "VERSION_17"]}}, return: "binary"}
   - name: reverse_string
     description: "The characters from the last to the first."
     impls:
@@ -230,23 +230,23 @@ scalar_functions:
   - name: ceil
     description: "The least whole number that is not below `x`."
     impls:
-      - {args: [{name: x, value: "decimal<P1,S1>"}], return: "precision = S1 > 0 ? min(P1 - S1 + 1, 38) : P1\ndecimal<precision, 0>"}
-      - {args: [{name: x, value: "i32"}], return: "i64"}
-      - {args: [{name: x, value: "i8"}], return: "i64"}
-      - {args: [{name: x, value: "i16"}], return: "i64"}
-      - {args: [{name: x, value: "i64"}], return: "i64"}
-      - {args: [{name: x, value: "fp64"}], return: "i64"}
-      - {args: [{name: x, value: "fp32"}], return: "i64"}
+      - {args: [{name: x, value: "decimal<P1,S1>"}], options: {overflow: {values: ["SATURATE", "ERROR"]}}, return: "precision = S1 > 0 ? min(P1 - S1 + 1, 38) : P1\ndecimal<precision, 0>"}
+      - {args: [{name: x, value: "i32"}], options: {overflow: {values: ["SATURATE", "ERROR"]}}, return: "i64"}
+      - {args: [{name: x, value: "i8"}], options: {overflow: {values: ["SATURATE", "ERROR"]}}, return: "i64"}
+      - {args: [{name: x, value: "i16"}], options: {overflow: {values: ["SATURATE", "ERROR"]}}, return: "i64"}
+      - {args: [{name: x, value: "i64"}], options: {overflow: {values: ["SATURATE", "ERROR"]}}, return: "i64"}
+      - {args: [{name: x, value: "fp64"}], options: {overflow: {values: ["SATURATE", "ERROR"]}}, return: "i64"}
+      - {args: [{name: x, value: "fp32"}], options: {overflow: {values: ["SATURATE", "ERROR"]}}, return: "i64"}
   - name: floor
     description: "The greatest whole number that is not above `x`."
     impls:
-      - {args: [{name: x, value: "decimal<P1,S1>"}], return: "precision = S1 > 0 ? min(P1 - S1 + 1, 38) : P1\ndecimal<precision, 0>"}
-      - {args: [{name: x, value: "i32"}], return: "i64"}
-      - {args: [{name: x, value: "i8"}], return: "i64"}
-      - {args: [{name: x, value: "i16"}], return: "i64"}
-      - {args: [{name: x, value: "i64"}], return: "i64"}
-      - {args: [{name: x, value: "fp64"}], return: "i64"}
-      - {args: [{name: x, value: "fp32"}], return: "i64"}
+      - {args: [{name: x, value: "decimal<P1,S1>"}], options: {overflow: {values: ["SATURATE", "ERROR"]}}, return: "precision = S1 > 0 ? min(P1 - S1 + 1, 38) : P1\ndecimal<precision, 0>"}
+      - {args: [{name: x, value: "i32"}], options: {overflow: {values: ["SATURATE", "ERROR"]}}, return: "i64"}
+      - {args: [{name: x, value: "i8"}], options: {overflow: {values: ["SATURATE", "ERROR"]}}, return: "i64"}
+      - {args: [{name: x, value: "i16"}], options: {overflow: {values: ["SATURATE", "ERROR"]}}, return: "i64"}
+      - {args: [{name: x, value: "i64"}], options: {overflow: {values: ["SATURATE", "ERROR"]}}, return: "i64"}
+      - {args: [{name: x, value: "fp64"}], options: {overflow: {values: ["SATURATE", "ERROR"]}}, return: "i64"}
+      - {args: [{name: x, value: "fp32"}], options: {overflow: {values: ["SATURATE", "ERROR"]}}, return: "i64"}
   - name: is_nan
     description: "Whether `x` is NaN, which a null is not."
     impls:
@@ -356,11 +356,11 @@ scalar_functions:
   - name: asinh
     description: "The inverse hyperbolic sine."
     impls:
-      - {args: [{name: x, value: "fp64"}], return: "fp64"}
+      - {args: [{name: x, value: "fp64"}], options: {formula: {values: ["TEXTBOOK", "FDLIBM"]}}, return: "fp64"}
   - name: acosh
     description: "The inverse hyperbolic cosine."
     impls:
-      - {args: [{name: x, value: "fp64"}], return: "fp64"}
+      - {args: [{name: x, value: "fp64"}], options: {formula: {values: ["TEXTBOOK", "FDLIBM"]}}, return: "fp64"}
   - name: atanh
     description: "The inverse hyperbolic tangent."
     impls:
@@ -462,7 +462,7 @@ scalar_functions:
       - {args: [{name: x, value: "map<any1,any6>"}], options: {notation: {values: ["CAST", "LEGACY", "PRETTY"]}}, return: "binary"}
       - {args: [{name: x, value: "any1"}], options: {notation: {values: ["CAST", "LEGACY", "PRETTY"]}}, return: "binary"}
   - name: reinterpret
-    description: "The value of the type of `like` that is stored as the same integer. If there is none it is null, unless ANSI mode is asked for."
+    description: "The value of the type of `like` that is stored as the same integer, as a float is by its bits. If there is none it is null, unless ANSI mode is asked for."
     impls:
       - {args: [{name: x, value: "any1"}, {name: like, value: "any2"}], options: {mode: {values: ["ANSI", "LEGACY", "TRY"]}}, nullability: DECLARED_OUTPUT, return: "any2?"}
   - name: normalize
@@ -570,18 +570,18 @@ scalar_functions:
     impls:
       - {args: [{name: date, value: "date"}], options: {period: {values: ["MICROSECOND", "MILLISECOND", "SECOND", "MINUTE", "HOUR", "DAY", "WEEK", "MONTH", "QUARTER", "YEAR"]}}, return: "date"}
   - name: date_trunc
-    description: "The start of the period on the wall clock. `format` only names the period."
+    description: "The start of the period on the wall clock. `format` only names the period. `CHECKED` fails on an overflow for the shortest periods too, and `AT_OFFSET` also takes, of two midnights, that at the time's own offset."
     impls:
-      - {args: [{name: format, value: "binary", constant: true}, {name: time, value: "precision_timestamp_tz<6>"}, {name: zone, value: "i32", constant: true}], options: {period: {values: ["MICROSECOND", "MILLISECOND", "SECOND", "MINUTE", "HOUR", "DAY", "WEEK", "MONTH", "QUARTER", "YEAR"]}}, return: "precision_timestamp_tz<6>"}
-      - {args: [{name: format, value: "binary", constant: true}, {name: time, value: "precision_timestamp_tz<6>"}, {name: zone, value: "i8", constant: true}], options: {period: {values: ["MICROSECOND", "MILLISECOND", "SECOND", "MINUTE", "HOUR", "DAY", "WEEK", "MONTH", "QUARTER", "YEAR"]}}, return: "precision_timestamp_tz<6>"}
-      - {args: [{name: format, value: "binary", constant: true}, {name: time, value: "precision_timestamp_tz<6>"}, {name: zone, value: "i16", constant: true}], options: {period: {values: ["MICROSECOND", "MILLISECOND", "SECOND", "MINUTE", "HOUR", "DAY", "WEEK", "MONTH", "QUARTER", "YEAR"]}}, return: "precision_timestamp_tz<6>"}
-      - {args: [{name: format, value: "binary", constant: true}, {name: time, value: "precision_timestamp_tz<6>"}, {name: zone, value: "i64", constant: true}], options: {period: {values: ["MICROSECOND", "MILLISECOND", "SECOND", "MINUTE", "HOUR", "DAY", "WEEK", "MONTH", "QUARTER", "YEAR"]}}, return: "precision_timestamp_tz<6>"}
-      - {args: [{name: format, value: "binary", constant: true}, {name: time, value: "precision_timestamp_tz<6>"}, {name: zone, value: "binary", constant: true}], options: {period: {values: ["MICROSECOND", "MILLISECOND", "SECOND", "MINUTE", "HOUR", "DAY", "WEEK", "MONTH", "QUARTER", "YEAR"]}}, return: "precision_timestamp_tz<6>"}
-      - {args: [{name: format, value: "binary", constant: true}, {name: time, value: "precision_timestamp<6>"}, {name: zone, value: "i32", constant: true}], options: {period: {values: ["MICROSECOND", "MILLISECOND", "SECOND", "MINUTE", "HOUR", "DAY", "WEEK", "MONTH", "QUARTER", "YEAR"]}}, return: "precision_timestamp<6>"}
-      - {args: [{name: format, value: "binary", constant: true}, {name: time, value: "precision_timestamp<6>"}, {name: zone, value: "i8", constant: true}], options: {period: {values: ["MICROSECOND", "MILLISECOND", "SECOND", "MINUTE", "HOUR", "DAY", "WEEK", "MONTH", "QUARTER", "YEAR"]}}, return: "precision_timestamp<6>"}
-      - {args: [{name: format, value: "binary", constant: true}, {name: time, value: "precision_timestamp<6>"}, {name: zone, value: "i16", constant: true}], options: {period: {values: ["MICROSECOND", "MILLISECOND", "SECOND", "MINUTE", "HOUR", "DAY", "WEEK", "MONTH", "QUARTER", "YEAR"]}}, return: "precision_timestamp<6>"}
-      - {args: [{name: format, value: "binary", constant: true}, {name: time, value: "precision_timestamp<6>"}, {name: zone, value: "i64", constant: true}], options: {period: {values: ["MICROSECOND", "MILLISECOND", "SECOND", "MINUTE", "HOUR", "DAY", "WEEK", "MONTH", "QUARTER", "YEAR"]}}, return: "precision_timestamp<6>"}
-      - {args: [{name: format, value: "binary", constant: true}, {name: time, value: "precision_timestamp<6>"}, {name: zone, value: "binary", constant: true}], options: {period: {values: ["MICROSECOND", "MILLISECOND", "SECOND", "MINUTE", "HOUR", "DAY", "WEEK", "MONTH", "QUARTER", "YEAR"]}}, return: "precision_timestamp<6>"}
+      - {args: [{name: format, value: "binary", constant: true}, {name: time, value: "precision_timestamp_tz<6>"}, {name: zone, value: "i32", constant: true}], options: {period: {values: ["MICROSECOND", "MILLISECOND", "SECOND", "MINUTE", "HOUR", "DAY", "WEEK", "MONTH", "QUARTER", "YEAR"]}, start: {values: ["WRAPPING", "CHECKED", "AT_OFFSET"]}}, return: "precision_timestamp_tz<6>"}
+      - {args: [{name: format, value: "binary", constant: true}, {name: time, value: "precision_timestamp_tz<6>"}, {name: zone, value: "i8", constant: true}], options: {period: {values: ["MICROSECOND", "MILLISECOND", "SECOND", "MINUTE", "HOUR", "DAY", "WEEK", "MONTH", "QUARTER", "YEAR"]}, start: {values: ["WRAPPING", "CHECKED", "AT_OFFSET"]}}, return: "precision_timestamp_tz<6>"}
+      - {args: [{name: format, value: "binary", constant: true}, {name: time, value: "precision_timestamp_tz<6>"}, {name: zone, value: "i16", constant: true}], options: {period: {values: ["MICROSECOND", "MILLISECOND", "SECOND", "MINUTE", "HOUR", "DAY", "WEEK", "MONTH", "QUARTER", "YEAR"]}, start: {values: ["WRAPPING", "CHECKED", "AT_OFFSET"]}}, return: "precision_timestamp_tz<6>"}
+      - {args: [{name: format, value: "binary", constant: true}, {name: time, value: "precision_timestamp_tz<6>"}, {name: zone, value: "i64", constant: true}], options: {period: {values: ["MICROSECOND", "MILLISECOND", "SECOND", "MINUTE", "HOUR", "DAY", "WEEK", "MONTH", "QUARTER", "YEAR"]}, start: {values: ["WRAPPING", "CHECKED", "AT_OFFSET"]}}, return: "precision_timestamp_tz<6>"}
+      - {args: [{name: format, value: "binary", constant: true}, {name: time, value: "precision_timestamp_tz<6>"}, {name: zone, value: "binary", constant: true}], options: {period: {values: ["MICROSECOND", "MILLISECOND", "SECOND", "MINUTE", "HOUR", "DAY", "WEEK", "MONTH", "QUARTER", "YEAR"]}, start: {values: ["WRAPPING", "CHECKED", "AT_OFFSET"]}}, return: "precision_timestamp_tz<6>"}
+      - {args: [{name: format, value: "binary", constant: true}, {name: time, value: "precision_timestamp<6>"}, {name: zone, value: "i32", constant: true}], options: {period: {values: ["MICROSECOND", "MILLISECOND", "SECOND", "MINUTE", "HOUR", "DAY", "WEEK", "MONTH", "QUARTER", "YEAR"]}, start: {values: ["WRAPPING", "CHECKED", "AT_OFFSET"]}}, return: "precision_timestamp<6>"}
+      - {args: [{name: format, value: "binary", constant: true}, {name: time, value: "precision_timestamp<6>"}, {name: zone, value: "i8", constant: true}], options: {period: {values: ["MICROSECOND", "MILLISECOND", "SECOND", "MINUTE", "HOUR", "DAY", "WEEK", "MONTH", "QUARTER", "YEAR"]}, start: {values: ["WRAPPING", "CHECKED", "AT_OFFSET"]}}, return: "precision_timestamp<6>"}
+      - {args: [{name: format, value: "binary", constant: true}, {name: time, value: "precision_timestamp<6>"}, {name: zone, value: "i16", constant: true}], options: {period: {values: ["MICROSECOND", "MILLISECOND", "SECOND", "MINUTE", "HOUR", "DAY", "WEEK", "MONTH", "QUARTER", "YEAR"]}, start: {values: ["WRAPPING", "CHECKED", "AT_OFFSET"]}}, return: "precision_timestamp<6>"}
+      - {args: [{name: format, value: "binary", constant: true}, {name: time, value: "precision_timestamp<6>"}, {name: zone, value: "i64", constant: true}], options: {period: {values: ["MICROSECOND", "MILLISECOND", "SECOND", "MINUTE", "HOUR", "DAY", "WEEK", "MONTH", "QUARTER", "YEAR"]}, start: {values: ["WRAPPING", "CHECKED", "AT_OFFSET"]}}, return: "precision_timestamp<6>"}
+      - {args: [{name: format, value: "binary", constant: true}, {name: time, value: "precision_timestamp<6>"}, {name: zone, value: "binary", constant: true}], options: {period: {values: ["MICROSECOND", "MILLISECOND", "SECOND", "MINUTE", "HOUR", "DAY", "WEEK", "MONTH", "QUARTER", "YEAR"]}, start: {values: ["WRAPPING", "CHECKED", "AT_OFFSET"]}}, return: "precision_timestamp<6>"}
   - name: date_add
     description: "The date so many days later. It wraps at 32 bits."
     impls:
@@ -1416,8 +1416,8 @@ scalar_functions:
   - name: to_time
     description: "The nanoseconds since midnight that a text spells: by such a pattern, or in ASCII as for a cast."
     impls:
-      - {args: [{name: text, value: "binary"}], return: "i64"}
-      - {args: [{name: text, value: "binary"}, {name: pattern, value: "string", constant: true}], return: "i64"}
+      - {args: [{name: text, value: "binary"}], options: {fraction: {values: ["MICROSECONDS", "NANOSECONDS"]}}, return: "i64"}
+      - {args: [{name: text, value: "binary"}, {name: pattern, value: "string", constant: true}], options: {fraction: {values: ["MICROSECONDS", "NANOSECONDS"]}}, return: "i64"}
   - name: print_timestamp
     description: "The cast of a timestamp to a string."
     impls:
@@ -1452,7 +1452,7 @@ scalar_functions:
   - name: parse_time
     description: "The cast of a string to a time of day."
     impls:
-      - {args: [{name: text, value: "binary"}], options: {mode: {values: ["ANSI", "LEGACY", "TRY"]}}, nullability: DECLARED_OUTPUT, return: "i64?"}
+      - {args: [{name: text, value: "binary"}], options: {mode: {values: ["ANSI", "LEGACY", "TRY"]}, fraction: {values: ["MICROSECONDS", "NANOSECONDS"]}}, nullability: DECLARED_OUTPUT, return: "i64?"}
   - name: print_interval
     description: "The cast of an interval to a string. `start` and `end` are its fields, from 0 for the year to 5 for the second."
     impls:
@@ -1710,11 +1710,11 @@ scalar_functions:
   - name: substring_index
     description: "What precedes the delimiter number `count`, or follows it if that is negative."
     impls:
-      - {args: [{name: text, value: "binary"}, {name: delimiter, value: "binary"}, {name: count, value: "i32"}], return: "binary"}
+      - {args: [{name: text, value: "binary"}, {name: delimiter, value: "binary"}, {name: count, value: "i32"}], options: {overflow: {values: ["ERROR", "SATURATE"]}}, return: "binary"}
   - name: split_part
     description: "The field at `position`, which counts from 1 or back from -1, or an empty string."
     impls:
-      - {args: [{name: text, value: "binary"}, {name: position, value: "i32"}, {name: delimiter, value: "string", constant: true}], return: "binary"}
+      - {args: [{name: text, value: "binary"}, {name: position, value: "i32"}, {name: delimiter, value: "string", constant: true}], options: {overflow: {values: ["ERROR", "SATURATE"]}}, return: "binary"}
   - name: trim_any
     description: "`text` without any of `characters` at either end."
     impls:
@@ -1754,11 +1754,11 @@ scalar_functions:
   - name: overlay
     description: "`text` with `new` in place of `length` characters from `start`, or if that is negative of its own."
     impls:
-      - {args: [{name: text, value: "binary"}, {name: new, value: "binary"}, {name: start, value: "i32"}, {name: length, value: "i32"}], return: "binary"}
+      - {args: [{name: text, value: "binary"}, {name: new, value: "binary"}, {name: start, value: "i32"}, {name: length, value: "i32"}], options: {overflow: {values: ["SILENT", "SATURATE"]}}, return: "binary"}
   - name: overlay_bytes
     description: "`overlay` that counts bytes."
     impls:
-      - {args: [{name: text, value: "binary"}, {name: new, value: "binary"}, {name: start, value: "i32"}, {name: length, value: "i32"}], return: "binary"}
+      - {args: [{name: text, value: "binary"}, {name: new, value: "binary"}, {name: start, value: "i32"}, {name: length, value: "i32"}], options: {overflow: {values: ["SILENT", "SATURATE"]}}, return: "binary"}
   - name: space
     description: "`count` spaces."
     impls:
@@ -1766,7 +1766,7 @@ scalar_functions:
   - name: initcap
     description: "`text` with only the first character, and each after a space, in title case."
     impls:
-      - {args: [{name: text, value: "binary"}], return: "binary"}
+      - {args: [{name: text, value: "binary"}], options: {unicode: {values: ["VERSION_16", "VERSION_17"]}}, return: "binary"}
   - name: translate
     description: "`text` with each character of `from` changed to its match in `to`, or dropped."
     impls:
@@ -1774,7 +1774,7 @@ scalar_functions:
   - name: mask
     description: "`text` with each kind of character changed to its mask, unless that is empty."
     impls:
-      - {args: [{name: text, value: "binary"}, {name: upper, value: "string", constant: true}, {name: lower, value: "string", constant: true}, {name: digit, value: "string", constant: true}, {name: other, value: "string", constant: true}, {name: categories, value: "binary", constant: true}], return: "binary"}
+      - {args: [{name: text, value: "binary"}, {name: upper, value: "string", constant: true}, {name: lower, value: "string", constant: true}, {name: digit, value: "string", constant: true}, {name: other, value: "string", constant: true}, {name: categories, value: "binary", constant: true}], options: {units: {values: ["UTF_16", "CODE_POINTS"]}}, return: "binary"}
   - name: ascii
     description: "The code point of the first character, or 0."
     impls:
@@ -2004,9 +2004,9 @@ scalar_functions:
   - name: percentiles
     description: "From the result of `count_values`, the value at a fraction of the way through the sorted rows, or a list of those, in the call's output type."
     impls:
-      - {args: [{name: counts, value: "list<any1>"}, {name: fractions, value: "fp64", constant: true}], options: {interpolation: {values: ["LINEAR", "CUMULATIVE", "EARLIER"]}, direction: {values: ["ASCENDING", "DESCENDING"]}}, nullability: DECLARED_OUTPUT, return: "any1?"}
-      - {args: [{name: counts, value: "list<any1>"}, {name: fractions, value: "fp32", constant: true}], options: {interpolation: {values: ["LINEAR", "CUMULATIVE", "EARLIER"]}, direction: {values: ["ASCENDING", "DESCENDING"]}}, nullability: DECLARED_OUTPUT, return: "any1?"}
-      - {args: [{name: counts, value: "list<any1>"}, {name: fractions, value: "list<any2>", constant: true}], options: {interpolation: {values: ["LINEAR", "CUMULATIVE", "EARLIER"]}, direction: {values: ["ASCENDING", "DESCENDING"]}}, nullability: DECLARED_OUTPUT, return: "any1?"}
+      - {args: [{name: counts, value: "list<any1>"}, {name: fractions, value: "fp64", constant: true}], options: {interpolation: {values: ["LINEAR", "LINEAR_FROM_LOWER", "CUMULATIVE", "EARLIER"]}, direction: {values: ["ASCENDING", "DESCENDING"]}}, nullability: DECLARED_OUTPUT, return: "any1?"}
+      - {args: [{name: counts, value: "list<any1>"}, {name: fractions, value: "fp32", constant: true}], options: {interpolation: {values: ["LINEAR", "LINEAR_FROM_LOWER", "CUMULATIVE", "EARLIER"]}, direction: {values: ["ASCENDING", "DESCENDING"]}}, nullability: DECLARED_OUTPUT, return: "any1?"}
+      - {args: [{name: counts, value: "list<any1>"}, {name: fractions, value: "list<any2>", constant: true}], options: {interpolation: {values: ["LINEAR", "LINEAR_FROM_LOWER", "CUMULATIVE", "EARLIER"]}, direction: {values: ["ASCENDING", "DESCENDING"]}}, nullability: DECLARED_OUTPUT, return: "any1?"}
   - name: digest_percentiles
     description: "The same from the result of `digest`."
     impls:
@@ -2127,7 +2127,7 @@ aggregate_functions:
   - name: merge_higher_moments
     description: "The same of all the values that these are of."
     impls:
-      - {args: [{name: count, value: "fp64"}, {name: mean, value: "fp64"}, {name: squares, value: "fp64"}, {name: cubes, value: "fp64"}, {name: fourths, value: "fp64"}], nullability: DECLARED_OUTPUT, return: "struct<fp64,fp64,fp64,fp64,fp64>"}
+      - {args: [{name: count, value: "fp64"}, {name: mean, value: "fp64"}, {name: squares, value: "fp64"}, {name: cubes, value: "fp64"}, {name: fourths, value: "fp64"}], options: {empty_state: {values: ["MERGED", "SKIPPED"]}}, nullability: DECLARED_OUTPUT, return: "struct<fp64,fp64,fp64,fp64,fp64>"}
   - name: comoments
     description: "The count, the two means, the sum of the deviations' products, and the two sums of their squares."
     impls:
@@ -2135,7 +2135,7 @@ aggregate_functions:
   - name: merge_comoments
     description: "The same of all the values that these are of."
     impls:
-      - {args: [{name: count, value: "fp64"}, {name: x, value: "fp64"}, {name: y, value: "fp64"}, {name: products, value: "fp64"}, {name: x_squares, value: "fp64"}, {name: y_squares, value: "fp64"}], nullability: DECLARED_OUTPUT, return: "struct<fp64,fp64,fp64,fp64,fp64,fp64>"}
+      - {args: [{name: count, value: "fp64"}, {name: x, value: "fp64"}, {name: y, value: "fp64"}, {name: products, value: "fp64"}, {name: x_squares, value: "fp64"}, {name: y_squares, value: "fp64"}], options: {empty_state: {values: ["MERGED", "SKIPPED"]}}, nullability: DECLARED_OUTPUT, return: "struct<fp64,fp64,fp64,fp64,fp64,fp64>"}
   - name: bit_and
     description: "The bits that every value has."
     impls:

@@ -13,8 +13,10 @@ use super::{Text, TextWriter};
 pub enum Letters {
     /// Those of ASCII.
     Ascii,
-    /// Those of Unicode 16, the version of Spark's ICU.
+    /// Those of Unicode 16, the version of Spark's ICU up to 4.1.
     Unicode16,
+    /// Those of Unicode 17, its version from 4.2 on.
+    Unicode17,
     /// Those of the Rust standard library's version of Unicode.
     Unicode,
 }
@@ -22,6 +24,21 @@ pub enum Letters {
 static ASSIGNED: LazyLock<Property> = LazyLock::new(|| Property::named("Age=16.0"));
 static CASED: LazyLock<Property> = LazyLock::new(|| Property::named("Cased"));
 static CASE_IGNORABLE: LazyLock<Property> = LazyLock::new(|| Property::named("Case_Ignorable"));
+
+/// Whether it is of a pair of letters that Unicode 17 added or completed.
+fn is_paired_in_17(letter: char) -> bool {
+    matches!(u32::from(letter), 0xA7CE | 0xA7CF | 0xA7D2..=0xA7D5 | 0x16EA0..=0x16EB8 | 0x16EBB..=0x16ED3)
+}
+
+/// Whether it is among the marks and modifiers that Unicode 17 added.
+#[rustfmt::skip]
+fn is_ignorable_in_17(character: char) -> bool {
+    matches!(
+        u32::from(character),
+        0x1ACF..=0x1ADD | 0x1AE0..=0x1AEB | 0xA7F1 | 0x10EC5 | 0x10EFA | 0x10EFB | 0x11B60 | 0x11B62..=0x11B64 | 0x11B66
+            | 0x11DD9 | 0x16FF2 | 0x16FF3 | 0x1E6E3 | 0x1E6E6 | 0x1E6EE | 0x1E6EF | 0x1E6F5 | 0x1E6FF
+    )
+}
 
 /// The characters that have a Unicode property. `regex-syntax` has the tables of Unicode 16.
 struct Property(ClassUnicode);
@@ -87,7 +104,8 @@ fn is_in_unicode_16(letter: char, mapped: char) -> bool {
 }
 
 fn push_mapped(letter: char, mapped: impl Iterator<Item = char> + Clone, letters: Letters, out: &mut TextWriter) {
-    if letters == Letters::Unicode || mapped.clone().all(|mapped| is_in_unicode_16(letter, mapped)) {
+    let is_new_pair = letters == Letters::Unicode17 && is_paired_in_17(letter);
+    if letters == Letters::Unicode || is_new_pair || mapped.clone().all(|mapped| is_in_unicode_16(letter, mapped)) {
         mapped.for_each(|character| out.push_char(character));
     } else {
         out.push_char(letter);
@@ -106,13 +124,19 @@ fn flipped(chunk: i8x16, letters: i8x16) -> i8x16 {
     chunk ^ (letters & i8x16::splat(0x20))
 }
 
-fn leads_to_cased(mut characters: impl Iterator<Item = char>) -> bool {
-    characters.find(|&character| !CASE_IGNORABLE.has(character)).is_some_and(|character| CASED.has(character))
+fn leads_to_cased(mut characters: impl Iterator<Item = char>, letters: Letters) -> bool {
+    let is_17 = letters == Letters::Unicode17;
+    let found = characters.find(|&next| !(CASE_IGNORABLE.has(next) || (is_17 && is_ignorable_in_17(next))));
+    // Unicode 17 also took the case from one letter.
+    found.is_some_and(
+        |next| if is_17 { (CASED.has(next) && next != 'ʕ') || is_paired_in_17(next) } else { CASED.has(next) },
+    )
 }
 
 /// The lower case of the capital sigma at a byte, which has a form of its own at the end of a word.
-fn small_sigma(text: &str, at: usize) -> char {
-    if leads_to_cased(text[..at].chars().rev()) && !leads_to_cased(text[at..].chars().skip(1)) { 'ς' } else { 'σ' }
+fn small_sigma(text: &str, at: usize, letters: Letters) -> char {
+    let (before, after) = (text[..at].chars().rev(), text[at..].chars().skip(1));
+    if leads_to_cased(before, letters) && !leads_to_cased(after, letters) { 'ς' } else { 'σ' }
 }
 
 fn decoded(text: Text<'_>) -> std::borrow::Cow<'_, str> {
@@ -127,7 +151,7 @@ pub fn lower(text: Text, letters: Letters, out: &mut TextWriter) {
         if letters == Letters::Unicode && text.contains('Σ') {
             return out.push(text.to_lowercase().as_str());
         }
-        change(text, (&LOWER, char::to_lowercase), letters, out, |at| small_sigma(text, at));
+        change(text, (&LOWER, char::to_lowercase), letters, out, |at| small_sigma(text, at, letters));
     }
     if letters == Letters::Ascii || text.is_ascii() {
         out.push_changed(text, |chunk| flipped(chunk, within(chunk, b'A', 26)));
@@ -202,17 +226,23 @@ pub fn initcap(text: Text, out: &mut TextWriter) {
 /// Unicode 16.
 #[inline(always)]
 pub fn title(text: Text, out: &mut TextWriter) {
+    title_of(text, Letters::Unicode16, out);
+}
+
+/// [`title`] by another version of Unicode. [`Letters::Ascii`] is taken as version 16.
+#[inline(always)]
+pub fn title_of(text: Text, letters: Letters, out: &mut TextWriter) {
     #[inline(never)]
-    fn beyond_ascii(text: &str, out: &mut TextWriter) {
+    fn beyond_ascii(text: &str, letters: Letters, out: &mut TextWriter) {
         for word in text.split_inclusive(' ') {
             let Some(first) = word.chars().next() else { continue };
-            push_titled(first, out);
-            let sigma = |at| small_sigma(word, first.len_utf8() + at);
-            change(&word[first.len_utf8()..], (&LOWER, char::to_lowercase), Letters::Unicode16, out, sigma);
+            push_titled(first, letters, out);
+            let sigma = |at| small_sigma(word, first.len_utf8() + at, letters);
+            change(&word[first.len_utf8()..], (&LOWER, char::to_lowercase), letters, out, sigma);
         }
     }
     if !text.is_ascii() {
-        return beyond_ascii(&decoded(text), out);
+        return beyond_ascii(&decoded(text), letters, out);
     }
     let mut ended_in_space = 0xFF;
     out.push_changed(text, |chunk| {
@@ -223,7 +253,7 @@ pub fn title(text: Text, out: &mut TextWriter) {
 }
 
 /// Title case is upper case, but for the letters that stand for two, and for Georgian, which has none.
-fn push_titled(letter: char, out: &mut TextWriter) {
+fn push_titled(letter: char, letters: Letters, out: &mut TextWriter) {
     let single = match u32::from(letter) {
         code @ 0x1C4..=0x1CC => Some(0x1C5 + (code - 0x1C4) / 3 * 3),
         0x1F1..=0x1F3 => Some(0x1F2),
@@ -235,7 +265,7 @@ fn push_titled(letter: char, out: &mut TextWriter) {
     if let Some(titled) = single.and_then(char::from_u32) {
         return out.push_char(titled);
     } else if letter.to_uppercase().len() == 1 || letter == 'ŉ' {
-        return push_mapped(letter, letter.to_uppercase(), Letters::Unicode16, out);
+        return push_mapped(letter, letter.to_uppercase(), letters, out);
     }
     for (at, upper) in letter.to_uppercase().enumerate() {
         match (at, upper) {

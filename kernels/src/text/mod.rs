@@ -18,7 +18,7 @@ mod like;
 mod substring;
 mod writer;
 
-pub use self::case::{Letters, fold_case, initcap, lower, title, upper};
+pub use self::case::{Letters, fold_case, initcap, lower, title, title_of, upper};
 pub(crate) use self::characters::{CHUNK, chunk_at, continues};
 pub use self::characters::{Encoding, Text};
 pub use self::column::TextColumn;

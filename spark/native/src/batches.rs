@@ -1,5 +1,7 @@
 //! A batch's size, its columns, and its conversion to and from `UnsafeRow`s.
 
+use farro_kernels::slice::aggregate;
+use farro_kernels::spark::hash;
 use farro_plan::arrow::array::cast::AsArray;
 use farro_plan::arrow::array::{Array, RecordBatch};
 use farro_plan::arrow::schema::DataType;
@@ -42,6 +44,13 @@ methods! {
 
     fn sizeAsRows(_, batch: i64) -> i64 {
         Ok(size_as_rows(&*handles::get(batch)?) as i64)
+    }
+
+    fn checksum(_, batch: i64) -> i64 {
+        let batch = handles::get::<RecordBatch>(batch)?;
+        let mut hashes = vec![hash::SEED.into(); batch.num_rows()];
+        hash::xxhash64(batch.columns(), &mut hashes)?;
+        Ok(aggregate::sum(&hashes, None)?.unwrap_or(0) as i64)
     }
 
     fn project(env, batch: i64, columns: JIntArray<'jvm>) -> i64 {

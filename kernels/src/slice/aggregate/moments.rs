@@ -85,6 +85,28 @@ pub fn merge_pairs(ours: Comoments, theirs: Comoments) -> Comoments {
     ]
 }
 
+/// Merges as Spark does from 4.2 on, where the means of one side stay as they are if the other has no values.
+///
+/// `merge` is [`merge_higher`] or [`merge_pairs`], and `means` is how many of those follow the count.
+#[inline(always)]
+pub fn merge_keeping_means<const N: usize>(
+    mut ours: [f64; N],
+    mut theirs: [f64; N],
+    means: usize,
+    merge: impl Fn([f64; N], [f64; N]) -> [f64; N],
+) -> [f64; N] {
+    let kept = match (ours.first(), theirs.first()) {
+        (Some(0.0), _) => theirs,
+        (_, Some(0.0)) => ours,
+        _ => return merge(ours, theirs),
+    };
+    let places = || (1..N).take(means);
+    places().for_each(|at| (ours[at], theirs[at]) = (0.0, 0.0));
+    let mut merged = merge(ours, theirs);
+    places().for_each(|at| merged[at] = kept[at]);
+    merged
+}
+
 /// Adds each value to its group's moments.
 pub fn update(values: &[f64], groups: Groups<'_>, states: &mut [Moments]) -> Result<()> {
     autovectorize(

@@ -16,6 +16,8 @@ use crate::compat::take::take;
 pub enum Interpolation {
     /// The point on the line between them, as in `percentile` and `percentile_cont`.
     Linear,
+    /// The same as a step from the lower value, which is how Spark rounds it from 4.3 on.
+    LinearFromLower,
     /// The first value that has at least that share of the rows at or before it, as in `percentile_disc`.
     Cumulative,
     /// The earlier of the two, as in Spark's legacy `percentile_disc`.
@@ -76,6 +78,8 @@ pub fn percentiles(
                 return low + (high - low) * (((position - floor as f64) * 1e6).trunc() / 1e6);
             } else if below == above || (is_float && low == high) || interpolation == Interpolation::Earlier {
                 return low;
+            } else if interpolation == Interpolation::LinearFromLower {
+                return low + (position - floor as f64) * (high - low);
             }
             (ceiling as f64 - position) * low + (position - floor as f64) * high
         }));

@@ -154,6 +154,16 @@ pub fn truncate(timestamp: i64, period: Period, zone: &Zone) -> i128 {
     Unit::Microsecond.count_at(Time { seconds, nanos: 0 })
 }
 
+/// [`truncate`] to a week or more as Spark has it from 4.3 on. Of two midnights it takes that at the timestamp's own
+/// offset, and not always the earlier.
+#[inline(always)]
+pub fn truncate_at_offset(timestamp: i64, period: Period, zone: &Zone) -> i128 {
+    let (offset, date) = (zone.offset_at(timestamp.div_euclid(SECOND)), zone.to_local(timestamp).day().0 as i32);
+    let first = truncate_date(date, period).unwrap_or(date);
+    let seconds = i64::from(first) * SECONDS_PER_DAY - i64::from(offset);
+    if zone.offset_at(seconds) == offset { i128::from(seconds) * i128::from(SECOND) } else { zone.start_of_day(first) }
+}
+
 /// What the wall clock of `to` shows when that of `from` shows `local`.
 #[inline(always)]
 pub fn convert_zone(local: i64, from: &Zone, to: &Zone) -> i128 {

@@ -127,6 +127,30 @@ pub fn truncate(timestamps: &dyn Array, period: Period, zone: &Zone, mode: Mode)
     checked::<i64>(timestamps, to, mode, move |row| arithmetic::truncate(micros[row], period, zone))
 }
 
+/// [`truncate`], but where a period of up to a second overflows like any other, as in Spark from 4.2 on.
+pub fn truncate_checked(timestamps: &dyn Array, period: Period, zone: &Zone, mode: Mode) -> Result<ArrayRef> {
+    let micros = typed::<i64>(timestamps, "date_trunc")?;
+    let unit = match period {
+        Period::Millisecond => 1000,
+        Period::Second => SECOND,
+        _ => 1,
+    };
+    if unit == 1 || aggregate::min(micros, None)?.is_none_or(|least| least >= i64::MIN + unit) {
+        return truncate(timestamps, period, zone, mode);
+    }
+    let start = move |row: usize| i128::from(micros[row]) - i128::from(micros[row].rem_euclid(unit));
+    checked::<i64>(timestamps, timestamps.data_type(), mode, start)
+}
+
+/// [`truncate_checked`], but by [`arithmetic::truncate_at_offset`] for a week or more.
+pub fn truncate_at_offset(timestamps: &dyn Array, period: Period, zone: &Zone, mode: Mode) -> Result<ArrayRef> {
+    if period <= Period::Day || zone.is_fixed() {
+        return truncate_checked(timestamps, period, zone, mode);
+    }
+    let (micros, to) = (typed(timestamps, "date_trunc")?, timestamps.data_type());
+    checked::<i64>(timestamps, to, mode, move |row| arithmetic::truncate_at_offset(micros[row], period, zone))
+}
+
 /// The whole `unit`s in each count of 64 bits: rounded down if `is_floored`, and otherwise towards zero.
 pub fn whole_units(counts: &dyn Array, unit: i64, is_floored: bool) -> Result<Int64Array> {
     let all = typed::<i64>(counts, "a count of units")?;

@@ -58,14 +58,14 @@ struct Written<'a> {
 
 impl<'a> Written<'a> {
     #[inline(always)]
-    fn read(whole: &'a [u8]) -> Option<Self> {
+    fn read(whole: &'a [u8], places: usize) -> Option<Self> {
         let (date, clock, mut text) = match Self::usual_fields(whole) {
             Some((date, clock, rest)) => (Some(date), clock, rest),
             None => Self::any_fields(whole)?,
         };
         let mut nanos = 0;
         if text.skip(b'.') {
-            nanos = text.nanos(0..=6)? as u32;
+            nanos = text.nanos(0..=places)? as u32;
             text.skip_while(u8::is_ascii_digit);
         }
         text.skip_while(|&byte| byte <= b' ');
@@ -120,7 +120,7 @@ impl<'a> Written<'a> {
 /// The instant that a string spells, in `zone` unless it names its own. A time without a date is today's.
 #[inline]
 pub fn parse_timestamp(text: &[u8], zone: &Zone, names: &mut ZoneNames) -> Result<Option<i64>> {
-    let Some(written) = Written::read(text) else { return Ok(None) };
+    let Some(written) = Written::read(text, 6) else { return Ok(None) };
     let in_zone = |zone: &Zone| {
         let local = written.on(written.date.unwrap_or_else(|| today(zone)))?;
         i64::try_from(zone.to_instant(local)).ok()
@@ -136,17 +136,27 @@ fn today(zone: &Zone) -> Day {
 /// The timestamp without a zone that a string spells. A zone that it names must exist, and is ignored.
 #[inline]
 pub fn parse_timestamp_ntz(text: &[u8], names: &mut ZoneNames) -> Result<Option<i64>> {
-    let Some(written) = Written::read(text) else { return Ok(None) };
+    let Some(written) = Written::read(text, 6) else { return Ok(None) };
     let is_valid = written.zone.is_empty() || names.get(written.zone)?.is_some();
     let local = written.date.filter(|_| is_valid).and_then(|date| written.on(date));
     Ok(local.and_then(|local| Unit::Microsecond.count_at(local).try_into().ok()))
 }
 
-/// The time of day that a string spells, in nanoseconds. It may end in `AM` or `PM`.
+/// The time of day that a string spells, in nanoseconds, of which only the microseconds are read. It may end in `AM` or `PM`.
 pub fn parse_time(text: &[u8]) -> Option<i64> {
+    time_to_places(text, 6)
+}
+
+/// [`parse_time`] as Spark has it from 4.3 on, which reads the nanoseconds too.
+pub fn parse_time_to_nanos(text: &[u8]) -> Option<i64> {
+    time_to_places(text, 9)
+}
+
+fn time_to_places(text: &[u8], places: usize) -> Option<i64> {
     let text = &text[..text.iter().rposition(|&byte| byte != b' ')? + 1];
     let (text, half_day) = without_half_day(text);
-    let mut written = Written::read(text).filter(|written| written.date.is_none() && written.zone.is_empty())?;
+    let mut written =
+        Written::read(text, places).filter(|written| written.date.is_none() && written.zone.is_empty())?;
     if let Some(start) = half_day {
         written.clock[0] = Some(written.clock[0]).filter(|hour| (1..=12).contains(hour))? % 12 + start;
     }

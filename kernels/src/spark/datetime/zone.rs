@@ -156,6 +156,10 @@ impl Zone {
         }
     }
 
+    pub(super) fn is_fixed(&self) -> bool {
+        self.history.is_none()
+    }
+
     /// The offset from the second `first` to the second `last`, unless it changes on the way.
     pub(super) fn offset_throughout(&self, first: i64, last: i64) -> Option<i32> {
         let Some(history) = &self.history else { return Some(self.offset) };

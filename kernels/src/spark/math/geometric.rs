@@ -95,6 +95,34 @@ pub fn acosh(x: f64) -> f64 {
     }
 }
 
+/// From here on, a square is too large for 1 to change it.
+const LARGE: f64 = (1 << 28) as f64;
+
+/// fdlibm's `asinh`, which Spark has from 4.2 on.
+#[inline]
+pub fn asinh_precise(x: f64) -> f64 {
+    let (size, square) = (x.abs(), x * x);
+    let result = match size {
+        _ if size < 1.0 / LARGE || !size.is_finite() => size,
+        ..=2.0 => log1p(size + square / (1.0 + (1.0 + square).sqrt())),
+        ..=LARGE => ln(2.0 * size + 1.0 / ((square + 1.0).sqrt() + size)),
+        _ => ln(size) + LN_2,
+    };
+    result.copysign(x)
+}
+
+/// fdlibm's `acosh`, likewise.
+#[inline]
+pub fn acosh_precise(x: f64) -> f64 {
+    let excess = x - 1.0;
+    match x {
+        ..1.0 => f64::NAN,
+        ..=2.0 => log1p(excess + (2.0 * excess + excess * excess).sqrt()),
+        ..LARGE => ln(2.0 * x - 1.0 / (x + (x * x - 1.0).sqrt())),
+        _ => ln(x) + LN_2,
+    }
+}
+
 /// Spark's `atanh`.
 #[inline]
 pub fn atanh(x: f64) -> f64 {

@@ -19,7 +19,9 @@ use arrow_array::{Array, Float64Array};
 use arrow_buffer::NullBuffer;
 
 pub use self::exponential::{exp, expm1, ln, log1p, log2, log10, pow};
-pub use self::geometric::{acos, acosh, asin, asinh, atan, atan2, atanh, cbrt, cosh, hypot, sinh, tanh};
+pub use self::geometric::{
+    acos, acosh, acosh_precise, asin, asinh, asinh_precise, atan, atan2, atanh, cbrt, cosh, hypot, sinh, tanh,
+};
 pub use self::numerals::{NumberFormat, bin, conv};
 pub use self::pattern::NumberPattern;
 pub use self::round::{round, rounded_type};
@@ -48,6 +50,13 @@ pub fn log(base: f64, x: f64) -> Option<f64> {
 #[inline(always)]
 pub fn sign(x: f64) -> f64 {
     if x.abs() > 0.0 { 1_f64.copysign(x) } else { x }
+}
+
+/// A whole number as an integer, unless it does not fit. NaN is 0.
+#[inline(always)]
+pub fn to_long(whole: f64) -> Option<i64> {
+    const END: f64 = -(i64::MIN as f64);
+    (whole.is_nan() || (-END..END).contains(&whole)).then_some(whole as i64)
 }
 
 /// The factorial of 0 to 20.

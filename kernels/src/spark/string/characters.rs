@@ -49,21 +49,35 @@ pub struct Masks {
     pub lower: Option<char>,
     /// For decimal digits.
     pub digit: Option<char>,
-    /// For all else, and twice for any character beyond the basic plane.
+    /// For all else, and in [`mask`] twice for any character beyond the basic plane.
     pub other: Option<char>,
 }
 
 /// Each decoded string with its characters masked.
 pub fn mask(strings: &ArrayRef, masks: Masks, categories: &Categories) -> Result<ArrayRef> {
+    masked(strings, masks, categories, char::len_utf16)
+}
+
+/// [`mask`] as Spark has it from 4.3 on, where a character beyond the basic plane is like any other.
+pub fn mask_code_points(strings: &ArrayRef, masks: Masks, categories: &Categories) -> Result<ArrayRef> {
+    masked(strings, masks, categories, |_| 1)
+}
+
+fn masked(
+    strings: &ArrayRef,
+    masks: Masks,
+    categories: &Categories,
+    units: impl Fn(char) -> usize,
+) -> Result<ArrayRef> {
     utf8::map_characters(strings, |character, out| {
-        let mask = match (character.len_utf16(), categories.of(character.into())) {
+        let mask = match (units(character), categories.of(character.into())) {
             (1, "Lu") => masks.upper,
             (1, "Ll") => masks.lower,
             (1, "Nd") => masks.digit,
             _ => masks.other,
         };
         match mask {
-            Some(mask) => (0..character.len_utf16()).for_each(|_| out.push_char(mask)),
+            Some(mask) => (0..units(character)).for_each(|_| out.push_char(mask)),
             None => out.push_char(character),
         }
     })

@@ -22,6 +22,15 @@ pub fn overlay(text: Text, new: Text, start: i32, count: i32, out: &mut TextWrit
     out.push(text.part(substring(text, start.wrapping_add(count), i32::MAX)));
 }
 
+/// [`overlay`] as Spark has it from 4.2 on, where positions do not wrap at 32 bits.
+#[inline(always)]
+pub fn overlay_saturating(text: Text, new: Text, start: i32, count: i32, out: &mut TextWriter) {
+    let count = if count < 0 { new.count() as i32 } else { count };
+    out.push(text.part(substring(text, 1, start.saturating_sub(1))));
+    out.push(new);
+    out.push(text.part(substring(text, start.saturating_add(count).max(-i32::MAX), i32::MAX)));
+}
+
 /// The decoded string between single quotes, with a backslash before each of its own.
 #[inline(always)]
 pub fn quote(text: Text, out: &mut TextWriter) -> Result<()> {

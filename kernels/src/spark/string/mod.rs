@@ -19,9 +19,9 @@ mod format;
 mod join;
 mod search;
 
-pub use self::characters::{Masks, ascii, chr, luhn_check, mask, soundex, translate};
+pub use self::characters::{Masks, ascii, chr, luhn_check, mask, mask_code_points, soundex, translate};
 pub use self::distance::{levenshtein, levenshtein_within};
-pub use self::edit::{char_check, overlay, quote, substring, varchar_check};
+pub use self::edit::{char_check, overlay, overlay_saturating, quote, substring, varchar_check};
 pub use self::format::Format;
 pub use self::join::concat_ws;
 pub use self::search::{find_in_set, locate, split_part, substring_index, trim};

@@ -6,15 +6,23 @@ use std::sync::Arc;
 use farro_kernels::arrow::array::{ArrayRef, Float64Array};
 use farro_kernels::arrow::schema::DataType;
 use farro_kernels::slice::aggregate::grouped::fold;
-use farro_kernels::slice::aggregate::moments::{Comoments, add_higher, add_pair, merge_higher, merge_pairs};
+use farro_kernels::slice::aggregate::moments::{
+    Comoments, add_higher, add_pair, merge_higher, merge_keeping_means, merge_pairs,
+};
 use farro_kernels::slice::window::fold_in_order;
 
 use super::sum::{floats, strict_cast};
 use crate::aggregate::accumulator::{as_struct, native};
 use crate::aggregate::{Accumulator, Column, Definition, Implementation, Rows, Sliding};
+use crate::function::options::choice;
 use crate::signature::{Declaration, Returns, Type};
 use crate::types::struct_fields;
 use crate::{Nulls, Result};
+
+choice! {
+    /// Whether a state of no values is merged by the general formula, which rounds the other's means once more.
+    enum EmptyState = "empty_state" { Merged = "MERGED", Skipped = "SKIPPED" }
+}
 
 pub(super) fn definitions() -> Vec<Definition> {
     let standard = |names, description| {
@@ -72,7 +80,7 @@ pub(super) fn definitions() -> Vec<Definition> {
                 .takes([("y", Type::Number), ("x", Type::Number)], Type::Int64)
                 .nulls(Nulls::Never),
             bind: |_| {
-                let counts = Implementation::new(Moments::<6>(Vec::new()), DataType::Int64);
+                let counts = Implementation::new(Moments::<6>::new(false), DataType::Int64);
                 Some(counts.finish(|state| strict_cast(&state[0], &DataType::Int64)).single_phase())
             },
         },
@@ -83,11 +91,12 @@ pub(super) fn definitions() -> Vec<Definition> {
                 &["x"],
                 5,
             ),
-            bind: |_| Some(buffer::<5>()),
+            bind: |_| Some(buffer::<5>(false)),
         },
         Definition {
-            declaration: spark("merge_higher_moments", merged, &["count", "mean", "squares", "cubes", "fourths"], 5),
-            bind: |_| Some(buffer::<5>().takes_states()),
+            declaration: spark("merge_higher_moments", merged, &["count", "mean", "squares", "cubes", "fourths"], 5)
+                .option::<EmptyState>(),
+            bind: |call| Some(buffer::<5>(call.options.get() == Some(EmptyState::Skipped)).takes_states()),
         },
         Definition {
             declaration: spark(
@@ -96,7 +105,7 @@ pub(super) fn definitions() -> Vec<Definition> {
                 &["x", "y"],
                 6,
             ),
-            bind: |_| Some(buffer::<6>()),
+            bind: |_| Some(buffer::<6>(false)),
         },
         Definition {
             declaration: spark(
@@ -104,8 +113,9 @@ pub(super) fn definitions() -> Vec<Definition> {
                 merged,
                 &["count", "x", "y", "products", "x_squares", "y_squares"],
                 6,
-            ),
-            bind: |_| Some(buffer::<6>().takes_states()),
+            )
+            .option::<EmptyState>(),
+            bind: |call| Some(buffer::<6>(call.options.get() == Some(EmptyState::Skipped)).takes_states()),
         },
     ]
 }
@@ -121,24 +131,29 @@ fn of_pairs(result: fn(Comoments) -> Option<f64>) -> Option<Implementation> {
         let results = (0..state[0].len()).map(|group| result(parts.each_ref().map(|part| part[group])));
         Ok(Arc::new(results.collect::<Float64Array>()) as ArrayRef)
     };
-    Some(Implementation::new(Moments::<6>(Vec::new()), DataType::Float64).finish(finish).single_phase())
+    Some(Implementation::new(Moments::<6>::new(false), DataType::Float64).finish(finish).single_phase())
 }
 
-fn buffer<const N: usize>() -> Implementation
+fn buffer<const N: usize>(keeps_means: bool) -> Implementation
 where
     [f64; N]: Formulas,
 {
     let result = DataType::Struct(struct_fields(vec![DataType::Float64; N]));
-    Implementation::new(Moments::<N>(Vec::new()), result).finish(as_struct).single_phase()
+    Implementation::new(Moments::<N>::new(keeps_means), result).finish(as_struct).single_phase()
 }
 
 /// How a state takes in a row's first and last arguments, and another state.
 trait Formulas {
+    /// How many of its parts are means.
+    const MEANS: usize;
+
     fn add(self, row: [f64; 2]) -> Self;
     fn merge(self, other: Self) -> Self;
 }
 
 impl Formulas for [f64; 5] {
+    const MEANS: usize = 1;
+
     #[inline(always)]
     fn add(self, [value, _]: [f64; 2]) -> Self {
         add_higher(self, value)
@@ -151,6 +166,8 @@ impl Formulas for [f64; 5] {
 }
 
 impl Formulas for [f64; 6] {
+    const MEANS: usize = 2;
+
     #[inline(always)]
     fn add(self, pair: [f64; 2]) -> Self {
         add_pair(self, pair)
@@ -163,7 +180,16 @@ impl Formulas for [f64; 6] {
 }
 
 #[derive(Clone, Debug, PartialEq)]
-struct Moments<const N: usize>(Vec<[f64; N]>);
+struct Moments<const N: usize> {
+    states: Vec<[f64; N]>,
+    keeps_means: bool,
+}
+
+impl<const N: usize> Moments<N> {
+    fn new(keeps_means: bool) -> Self {
+        Self { states: Vec::new(), keeps_means }
+    }
+}
 
 impl<const N: usize> Accumulator for Moments<N>
 where
@@ -178,26 +204,30 @@ where
     }
 
     fn resize(&mut self, groups: usize) {
-        self.0.resize(groups, [0.0; N]);
+        self.states.resize(groups, [0.0; N]);
     }
 
     fn update(&mut self, rows: &Rows) -> Result<()> {
         let (x, y) = (rows.floats(0)?, rows.floats(rows.columns.len() - 1)?);
-        Ok(fold(rows.groups(), &mut self.0, |state, row| *state = state.add([x[row], y[row]]))?)
+        Ok(fold(rows.groups(), &mut self.states, |state, row| *state = state.add([x[row], y[row]]))?)
     }
 
     fn merge(&mut self, rows: &Rows) -> Result<()> {
         let parts = (0..N).map(|part| rows.floats(part)).collect::<Result<Vec<_>>>()?;
         let theirs = |row: usize| std::array::from_fn(|part| parts[part][row]);
-        Ok(fold(rows.groups(), &mut self.0, |state, row| *state = state.merge(theirs(row)))?)
+        let merge = |ours: [f64; N], theirs| match self.keeps_means {
+            true => merge_keeping_means(ours, theirs, <[f64; N]>::MEANS, Formulas::merge),
+            false => ours.merge(theirs),
+        };
+        Ok(fold(rows.groups(), &mut self.states, |state, row| *state = merge(*state, theirs(row)))?)
     }
 
     fn state(&self, groups: Range<usize>) -> Result<Vec<ArrayRef>> {
-        Ok(columns(&self.0[groups]))
+        Ok(columns(&self.states[groups]))
     }
 
     fn bytes(&self) -> usize {
-        self.0.capacity() * size_of::<[f64; N]>()
+        self.states.capacity() * size_of::<[f64; N]>()
     }
 
     fn sliding(&self, arguments: &[Column]) -> Result<Option<Sliding<Vec<ArrayRef>>>> {

@@ -80,8 +80,12 @@ pub fn functions() -> Vec<Function> {
 
 impl Choice for Interpolation {
     const NAME: &str = "interpolation";
-    const VALUES: &[(&str, Self)] =
-        &[("LINEAR", Self::Linear), ("CUMULATIVE", Self::Cumulative), ("EARLIER", Self::Earlier)];
+    const VALUES: &[(&str, Self)] = &[
+        ("LINEAR", Self::Linear),
+        ("LINEAR_FROM_LOWER", Self::LinearFromLower),
+        ("CUMULATIVE", Self::Cumulative),
+        ("EARLIER", Self::Earlier),
+    ];
 }
 
 impl Choice for Ties {

@@ -3,8 +3,8 @@
 use farro_kernels::arrow::array::Array;
 use farro_kernels::arrow::schema::DataType;
 use farro_kernels::slice::round::Rounding;
-use farro_kernels::spark::Mode;
 use farro_kernels::spark::arithmetic::{self, Op};
+use farro_kernels::spark::{Mode, math};
 
 use super::cast::legacy;
 use super::{mode, partial, with_mode};
@@ -12,6 +12,7 @@ use crate::expr::{Call, Expr, Nulls, Outcome, Value};
 use crate::function::adapter;
 use crate::function::arithmetic::{null_if_zero, operands, vectorized, vectorized_unary};
 use crate::function::context::{BindContext, Bound, Unbound};
+use crate::function::options::Overflow;
 use crate::function::registry::Function;
 use crate::function::rounding::to_whole;
 use crate::signature::{Declaration, Returns, Type};
@@ -32,10 +33,12 @@ pub fn functions() -> Vec<Function> {
             Type::Decimal,
             "precision = S1 > 0 ? min(P1 - S1 + 1, 38) : P1\ndecimal<precision, 0>".into(),
         );
-        let declaration = Declaration::spark(name, description).takes([("x", Type::Decimal)], whole);
+        let declaration = Declaration::spark(name, description).option_among(&[Overflow::Saturate, Overflow::Error]);
+        let declaration = declaration.takes([("x", Type::Decimal)], whole);
         declaration.takes([x], Type::Int64).bind(move |context| match context.args[0].data_type() {
             DataType::Decimal128(_, 0) => Ok(context.args[0].clone()),
             DataType::Decimal128(..) => to_whole(context, rule),
+            DataType::Float64 if context.option() == Some(Overflow::Error) => Ok(checked_whole(context, rule)),
             _ => Ok(legacy(to_whole(context, rule)?, DataType::Int64)),
         })
     };
@@ -121,6 +124,17 @@ fn binary(context: &BindContext, op: Op) -> Bound {
     }
     call.last_operand_first = divides;
     Ok(if is_total { call } else { partial(call, mode) }.apply(args, result))
+}
+
+/// The rounding is part of the call, so that a failure reports the argument that Spark has.
+fn checked_whole(context: &BindContext, rule: Rounding) -> Expr {
+    let call = context.call(move |args, rows| {
+        adapter::values::<(f64,), _>(args, rows, move |(x,)| {
+            let whole = if rule == Rounding::Ceiling { x.ceil() } else { x.floor() };
+            Ok(Some(math::to_long(whole).ok_or("integer overflow")?))
+        })
+    });
+    call.can_fail(true).apply(context.args.clone(), DataType::Int64)
 }
 
 fn check_sum(sum: &Value) -> Outcome<()> {

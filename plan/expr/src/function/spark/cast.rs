@@ -37,7 +37,7 @@ pub fn functions() -> Vec<Function> {
             .takes([("x", Type::OneOf(&[Type::List, Type::Map, Type::Struct]))], Type::Text)
             .option::<Notation>()
             .bind(nested_text),
-        with_mode("reinterpret", "The value of the type of `like` that is stored as the same integer. If there is none it is null, unless ANSI mode is asked for.")
+        with_mode("reinterpret", "The value of the type of `like` that is stored as the same integer, as a float is by its bits. If there is none it is null, unless ANSI mode is asked for.")
             .takes([x, like], Returns::Argument(1))
             .bind(reinterpret),
         Declaration::spark("normalize", "`x` with 0.0 for -0.0 and one NaN for all, at any depth.").takes([x], Returns::Argument(0)).bind(|context| {
@@ -153,8 +153,8 @@ fn reinterpret(context: &BindContext) -> Bound {
     let to = like.data_type().clone();
     let [stored_from, stored_to] = [value.data_type(), &to].map(|data_type| match data_type {
         DataType::Decimal128(precision, _) => Some(DataType::Decimal128(*precision, 0)),
-        DataType::Date32 | DataType::Int32 => Some(DataType::Int32),
-        DataType::Timestamp(..) | DataType::Int64 => Some(DataType::Int64),
+        DataType::Date32 | DataType::Int32 | DataType::Float32 => Some(DataType::Int32),
+        DataType::Timestamp(..) | DataType::Int64 | DataType::Float64 => Some(DataType::Int64),
         _ => None,
     });
     let (stored_from, stored_to) =

@@ -16,9 +16,11 @@ use super::{mode, partial, with_mode};
 use crate::expr::{Expr, Nulls, Value};
 use crate::function::adapter::{self, checked, native};
 use crate::function::context::{BindContext, Bound};
-use crate::function::options::Overflow;
+use crate::function::options::{Overflow, choice};
 use crate::function::registry::Function;
 use crate::signature::{Declaration, Returns, Type};
+
+choice!(enum Formula = "formula" { Textbook = "TEXTBOOK", Fdlibm = "FDLIBM" });
 
 const X: (&str, Type) = ("x", Type::Float64);
 const COUNT: Type = Type::Constant(&Type::Int64);
@@ -33,6 +35,12 @@ pub fn functions() -> Vec<Function> {
     let spark = Declaration::spark;
     let of_one = |name, description, compute: fn(f64) -> f64| {
         spark(name, description).parameters::<(f64,)>(["x"]).map(move |(x,)| compute(x))
+    };
+    let by_formula = |name, description, textbook: fn(f64) -> f64, fdlibm: fn(f64) -> f64| {
+        spark(name, description).option::<Formula>().parameters::<(f64,)>(["x"]).bind(move |context| {
+            let compute = if context.option() == Some(Formula::Fdlibm) { fdlibm } else { textbook };
+            Ok(context.map(move |(x,)| compute(x)))
+        })
     };
     let of_two = |name, description, names, compute: fn(f64, f64) -> f64| {
         spark(name, description).parameters::<(f64, f64)>(names).map(move |(a, b)| compute(a, b))
@@ -67,8 +75,8 @@ pub fn functions() -> Vec<Function> {
         of_one("sinh", "The hyperbolic sine.", math::sinh),
         of_one("cosh", "The hyperbolic cosine.", math::cosh),
         of_one("tanh", "The hyperbolic tangent.", math::tanh),
-        of_one("asinh", "The inverse hyperbolic sine.", math::asinh),
-        of_one("acosh", "The inverse hyperbolic cosine.", math::acosh),
+        by_formula("asinh", "The inverse hyperbolic sine.", math::asinh, math::asinh_precise),
+        by_formula("acosh", "The inverse hyperbolic cosine.", math::acosh, math::acosh_precise),
         of_one("atanh", "The inverse hyperbolic tangent.", math::atanh),
         spark("nanvl", "`x`, or `y` where `x` is NaN.")
             .takes([("x", Type::Float), ("y", Type::Float)], Returns::Argument(0))

@@ -13,8 +13,12 @@ use crate::error::BoxError;
 use crate::expr::{Comparison, Expr, Nulls, Op, Outcome, Value};
 use crate::function::adapter::{self, Count};
 use crate::function::context::{BindContext, Bound, Unbound};
+use crate::function::options::{Overflow, choice};
 use crate::function::registry::Function;
+use crate::function::string::{Unicode, spark_letters};
 use crate::signature::{Declaration, Signature, Type};
+
+choice!(enum Units = "units" { Utf16 = "UTF_16", CodePoints = "CODE_POINTS" });
 
 pub(super) const TEXT: (&str, Type) = ("text", Type::Binary);
 pub const STRING: Type = Type::Constant(&Type::String);
@@ -66,14 +70,17 @@ pub fn functions() -> Vec<Function> {
             .parameters::<(Text, Text)>(["word", "list"])
             .map(|(word, list)| Count(string::find_in_set(word.bytes(), list.bytes()))),
         spark("substring_index", "What precedes the delimiter number `count`, or follows it if that is negative.")
+            .option_among(&[Overflow::Error, Overflow::Saturate])
             .parameters::<(Text, Text, i32)>(["text", "delimiter", "count"])
             .bind(|context| {
-                let body = context.substring(|(text, delimiter, count)| -> Outcome<_> {
-                    Ok(string::substring_index(text, delimiter.bytes(), count)?)
+                let least = least_count(&context);
+                let body = context.substring(move |(text, delimiter, count)| -> Outcome<_> {
+                    Ok(string::substring_index(text, delimiter.bytes(), count.max(least))?)
                 });
-                Ok(body.can_fail(context.integer(2).is_none_or(|count| count == i32::MIN.into())))
+                Ok(body.can_fail(least == i32::MIN && context.integer(2).is_none_or(|count| count == i32::MIN.into())))
             }),
         spark("split_part", "The field at `position`, which counts from 1 or back from -1, or an empty string.")
+            .option_among(&[Overflow::Error, Overflow::Saturate])
             .takes([TEXT, ("position", Type::Int32), ("delimiter", STRING)], Type::Binary)
             .bind(split_part),
         trim(spark("trim_any", "`text` without any of `characters` at either end."), None),
@@ -86,23 +93,24 @@ pub fn functions() -> Vec<Function> {
         spark("substring_bytes", "`substring` that counts bytes.")
             .parameters::<(Text, i32, i32)>(["text", "start", "length"])
             .substring(|(text, start, length)| string::substring(text.bytewise(), start, length)),
-        spark(
-            "overlay",
-            "`text` with `new` in place of `length` characters from `start`, or if that is negative of its own.",
-        )
-        .parameters::<(Text, Text, i32, i32)>(["text", "new", "start", "length"])
-        .write(|(text, new, start, length), out| string::overlay(text, new, start, length, out)),
-        spark("overlay_bytes", "`overlay` that counts bytes.")
-            .parameters::<(Text, Text, i32, i32)>(["text", "new", "start", "length"])
-            .write(|(text, new, start, length), out| {
-                string::overlay(text.bytewise(), new.bytewise(), start, length, out)
-            }),
+        overlay(
+            spark(
+                "overlay",
+                "`text` with `new` in place of `length` characters from `start`, or if that is negative of its own.",
+            ),
+            false,
+        ),
+        overlay(spark("overlay_bytes", "`overlay` that counts bytes."), true),
         spark("space", "`count` spaces.")
             .parameters::<(i32,)>(["count"])
             .write(|(count,), out| -> Outcome<()> { Ok(out.repeat(b" ", count.try_into().unwrap_or(0))?) }),
         spark("initcap", "`text` with only the first character, and each after a space, in title case.")
+            .option::<Unicode>()
             .parameters::<(Text,)>(["text"])
-            .write(|(text,), out| text::title(text, out)),
+            .bind(|context| {
+                let letters = spark_letters(&context);
+                Ok(context.write(move |(text,), out| text::title_of(text, letters, out)))
+            }),
         spark("translate", "`text` with each character of `from` changed to its match in `to`, or dropped.")
             .takes([TEXT, ("from", STRING), ("to", STRING)], Type::Binary)
             .bind(|context| {
@@ -111,6 +119,7 @@ pub fn functions() -> Vec<Function> {
                 Ok(call.apply(&context.args[..1], DataType::BinaryView))
             }),
         spark("mask", "`text` with each kind of character changed to its mask, unless that is empty.")
+            .option::<Units>()
             .takes([[TEXT].as_slice(), &masks, &[CATEGORIES]].concat(), Type::Binary)
             .bind(mask),
         spark("ascii", "The code point of the first character, or 0.")
@@ -244,22 +253,43 @@ fn locate(context: &BindContext) -> Bound {
 }
 
 fn split_part(context: &BindContext) -> Bound {
-    let delimiter = constant(context, 2)?.to_owned();
+    let (delimiter, least) = (constant(context, 2)?.to_owned(), least_count(context));
     let call = context.call(move |args, rows| {
         let strings = if delimiter.is_empty() { args[0].array().clone() } else { utf8::decode_all(args[0].array())? };
         let args = [Value::new(strings, args[0].is_scalar()), args[1].clone()];
         adapter::substrings::<(Text, i32)>(&args, rows, |(text, position)| {
-            Ok(Some(string::split_part(text, delimiter.as_bytes(), position)?))
+            Ok(Some(string::split_part(text, delimiter.as_bytes(), position.max(least))?))
         })
     });
-    let can_fail = context.integer(1).is_none_or(|position| position == 0 || position == i32::MIN.into());
+    let can_fail =
+        context.integer(1).is_none_or(|position| position == 0 || (position == i32::MIN.into() && least == i32::MIN));
     Ok(call.can_fail(can_fail).apply(&context.args[..2], DataType::BinaryView))
+}
+
+fn overlay(declaration: Declaration, counts_bytes: bool) -> Function {
+    let declaration = declaration.option_among(&[Overflow::Silent, Overflow::Saturate]);
+    declaration.parameters::<(Text, Text, i32, i32)>(["text", "new", "start", "length"]).bind(move |context| {
+        let saturates = context.option() == Some(Overflow::Saturate);
+        Ok(context.write(move |(text, new, start, length), out| {
+            let (text, new) = if counts_bytes { (text.bytewise(), new.bytewise()) } else { (text, new) };
+            match saturates {
+                true => string::overlay_saturating(text, new, start, length, out),
+                false => string::overlay(text, new, start, length, out),
+            }
+        }))
+    })
+}
+
+/// What stands for any lower count from the end. That of -2^31 has no negative, so it fails unless it saturates.
+fn least_count(context: &BindContext) -> i32 {
+    if context.option() == Some(Overflow::Saturate) { -i32::MAX } else { i32::MIN }
 }
 
 fn mask(context: &BindContext) -> Bound {
     let first = |at| constant(context, at).map(|mask| mask.chars().next());
     let masks = Masks { upper: first(1)?, lower: first(2)?, digit: first(3)?, other: first(4)? };
     let categories = categories(context, 5).ok_or(Unbound::Arguments)?;
-    let call = context.call(move |args, _| Ok(string::mask(args[0].array(), masks, &categories)?));
+    let mask = if context.option() == Some(Units::CodePoints) { string::mask_code_points } else { string::mask };
+    let call = context.call(move |args, _| Ok(mask(args[0].array(), masks, &categories)?));
     Ok(call.apply(&context.args[..1], DataType::BinaryView))
 }

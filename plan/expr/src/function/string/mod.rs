@@ -25,11 +25,12 @@ use crate::signature::{Declaration, Dialect, Signature, Type};
 choice!(enum NullHandling = "null_handling" { Accept = "ACCEPT_NULLS", Ignore = "IGNORE_NULLS" });
 choice!(enum CharSet = "char_set" { Utf8 = "UTF8", AsciiOnly = "ASCII_ONLY" });
 choice!(enum FullUnicode = "full_unicode" { True = "TRUE", False = "FALSE" });
+choice!(pub(super) enum Unicode = "unicode" { V16 = "VERSION_16", V17 = "VERSION_17" });
 
 pub(super) fn functions() -> Vec<Function> {
     let (standard, spark) = (Declaration::standard, Declaration::spark);
     let strings = || Signature::new([("text", Type::Text)], Type::Text).optional(1).variadic();
-    let cased = |declaration: Declaration| declaration.option::<CharSet>().option::<FullUnicode>();
+    let cased = |declaration: Declaration| declaration.option::<CharSet>().option::<FullUnicode>().option::<Unicode>();
     vec![
         standard(&["char_length", "character_length", "length"], "The number of characters.")
             .and_spark("length")
@@ -41,14 +42,20 @@ pub(super) fn functions() -> Vec<Function> {
             }),
         size(standard(&["octet_length"], "The number of bytes.").and_spark("octet_length"), 1),
         size(standard(&["bit_length"], "The number of bits.").and_spark("bit_length"), 8),
-        cased(standard(&["lower"], "`text` in lower case. Under Spark that is by Unicode 16."))
-            .and_spark("lower")
-            .takes([("text", Type::Text)], Type::Text)
-            .bind(|context| change_case(context, Case::Lower)),
-        cased(standard(&["upper"], "`text` in upper case. Under Spark that is by Unicode 16."))
-            .and_spark("upper")
-            .takes([("text", Type::Text)], Type::Text)
-            .bind(|context| change_case(context, Case::Upper)),
+        cased(standard(
+            &["lower"],
+            "`text` in lower case. Under Spark that is by Unicode 16, or the option `unicode`.",
+        ))
+        .and_spark("lower")
+        .takes([("text", Type::Text)], Type::Text)
+        .bind(|context| change_case(context, Case::Lower)),
+        cased(standard(
+            &["upper"],
+            "`text` in upper case. Under Spark that is by Unicode 16, or the option `unicode`.",
+        ))
+        .and_spark("upper")
+        .takes([("text", Type::Text)], Type::Text)
+        .bind(|context| change_case(context, Case::Upper)),
         standard(&["initcap"], "`text` with only the first of each run of letters and digits in upper case.")
             .parameters::<(Text,)>(["text"])
             .write(|(text,), out| text::initcap(text, out)),
@@ -191,9 +198,13 @@ fn size(declaration: Declaration, per_byte: u32) -> Function {
 fn letters(context: &BindContext) -> Letters {
     match (context.option(), context.option()) {
         (Some(CharSet::AsciiOnly), _) | (_, Some(FullUnicode::False)) => Letters::Ascii,
-        _ if context.dialect == Dialect::Spark => Letters::Unicode16,
+        _ if context.dialect == Dialect::Spark => spark_letters(context),
         _ => Letters::Unicode,
     }
+}
+
+pub(super) fn spark_letters(context: &BindContext) -> Letters {
+    if context.option() == Some(Unicode::V17) { Letters::Unicode17 } else { Letters::Unicode16 }
 }
 
 /// The letters whose case the call's `case_sensitivity` ignores.

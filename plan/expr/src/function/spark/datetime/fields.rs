@@ -12,8 +12,11 @@ use super::{DATE, TIME, ZONE, mode, overflowing, period, zone_of};
 use crate::expr::Value;
 use crate::function::adapter;
 use crate::function::datetime::extract::of_dates;
+use crate::function::options::choice;
 use crate::function::registry::Function;
 use crate::signature::{Declaration, Returns, Type};
+
+choice!(enum Start = "start" { Wrapping = "WRAPPING", Checked = "CHECKED", AtOffset = "AT_OFFSET" });
 
 pub fn functions() -> Vec<Function> {
     let spark = Declaration::spark;
@@ -72,14 +75,21 @@ pub fn functions() -> Vec<Function> {
                 let call = if period == Period::Quarter { overflowing(call, mode) } else { call };
                 Ok(call.apply(context.args.clone(), DataType::Date32))
             }),
-        spark("date_trunc", "The start of the period on the wall clock. `format` only names the period.")
+        spark("date_trunc", "The start of the period on the wall clock. `format` only names the period. `CHECKED` fails on an overflow for the shortest periods too, and `AT_OFFSET` also takes, of two midnights, that at the time's own offset.")
             .option::<Period>()
+            .option::<Start>()
             .takes([("format", Type::Constant(&Type::Text)), TIME, ZONE], Returns::Argument(1))
             .bind(|context| {
                 let result = context.args[1].data_type().clone();
                 let (period, mode, zone) = (period(context), mode(context), zone_of(context, &result)?);
-                let call = context.call(move |args, _| Ok(column::truncate(args[1].array(), period, &zone, mode)?));
-                let call = if period > Period::Second { overflowing(call, mode) } else { call };
+                let start = context.option().unwrap_or(Start::Wrapping);
+                let truncate = match start {
+                    Start::Wrapping => column::truncate,
+                    Start::Checked => column::truncate_checked,
+                    Start::AtOffset => column::truncate_at_offset,
+                };
+                let call = context.call(move |args, _| Ok(truncate(args[1].array(), period, &zone, mode)?));
+                let call = if period > Period::Second || start != Start::Wrapping { overflowing(call, mode) } else { call };
                 Ok(call.apply(&context.args[..2], result))
             }),
     ]

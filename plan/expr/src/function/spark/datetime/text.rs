@@ -15,12 +15,15 @@ use super::{
 use crate::expr::Expr;
 use crate::function::adapter;
 use crate::function::context::{BindContext, Bound};
+use crate::function::options::choice;
 use crate::function::registry::Function;
 use crate::signature::{Declaration, Returns, Signature, Type};
 
 const TEXT: (&str, Type) = ("text", Type::Text);
 const PATTERN: (&str, Type) = ("pattern", Type::Constant(&Type::String));
 const STRINGS: DataType = DataType::BinaryView;
+
+choice!(enum Fraction = "fraction" { Micros = "MICROSECONDS", Nanos = "NANOSECONDS" });
 
 pub fn functions() -> Vec<Function> {
     let spark = Declaration::spark;
@@ -51,12 +54,14 @@ pub fn functions() -> Vec<Function> {
                 Ok(whole_units(context, time, SECOND, false))
             }),
         spark("to_time", "The nanoseconds since midnight that a text spells: by such a pattern, or in ASCII as for a cast.")
+            .option::<Fraction>()
             .signature(Signature::new([TEXT, PATTERN], Type::Int64).optional(1))
             .bind(|context| {
                 let pattern = (context.args.len() > 1).then(|| parsing_pattern(context)).transpose()?;
+                let parse = time_parser(context);
                 applied::<(Text,)>(context, &DataType::Int64, move |(text,)| match &pattern {
                     Some(pattern) => Some(Unit::Nanosecond.count_at(pattern.parse_local(text.bytes())?).rem_euclid(Unit::Day.to_nanos(1))),
-                    None => text::parse_time(text.bytes()).filter(|_| text.bytes().is_ascii()).map(i128::from),
+                    None => parse(text.bytes()).filter(|_| text.bytes().is_ascii()).map(i128::from),
                 })
             }),
         spark("print_timestamp", "The cast of a timestamp to a string.").takes([TIME, ZONE], Type::Text).bind(|context| {
@@ -80,8 +85,9 @@ pub fn functions() -> Vec<Function> {
         spark("print_time", "The cast of a time of day to a string.")
             .parameters::<(i64,)>(["nanos"])
             .write(|(nanos,), out| text::print_time(nanos, out)),
-        with_mode("parse_time", "The cast of a string to a time of day.").takes([TEXT], Type::Int64).bind(|context| {
-            let call = by_row::<(Text,)>(context, &DataType::Int64, |(text,)| text::parse_time(text.bytes()).map(i128::from));
+        with_mode("parse_time", "The cast of a string to a time of day.").option::<Fraction>().takes([TEXT], Type::Int64).bind(|context| {
+            let parse = time_parser(context);
+            let call = by_row::<(Text,)>(context, &DataType::Int64, move |(text,)| parse(text.bytes()).map(i128::from));
             Ok(partial(call, mode(context)).apply(context.args.clone(), DataType::Int64))
         }),
         spark("print_interval", "The cast of an interval to a string. `start` and `end` are its fields, from 0 for the year to 5 for the second.")
@@ -143,4 +149,8 @@ fn parse(context: &BindContext, result: &DataType) -> Bound {
         Some(zone) => pattern.parse(text.bytes(), zone),
         None => pattern.parse_local(text.bytes()).map(|local| Unit::Microsecond.count_at(local)),
     })
+}
+
+fn time_parser(context: &BindContext) -> fn(&[u8]) -> Option<i64> {
+    if context.option() == Some(Fraction::Nanos) { text::parse_time_to_nanos } else { text::parse_time }
 }
