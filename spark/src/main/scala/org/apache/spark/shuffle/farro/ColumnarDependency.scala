@@ -2,7 +2,7 @@ package org.apache.spark.shuffle.farro
 
 import scala.util.Using
 
-import org.apache.spark.{PartitionIdPassthrough, ShuffleDependency, TaskContext}
+import org.apache.spark.TaskContext
 import org.apache.spark.rdd.RDD
 import org.apache.spark.shuffle.{ShuffleHandle, ShuffleWriteMetricsReporter, ShuffleWriteProcessor}
 import org.apache.spark.sql.catalyst.InternalRow
@@ -20,12 +20,7 @@ import org.apache.spark.sql.vectorized.ColumnarBatch
 private[spark] final class ColumnarDependency(
     @transient private val records: RDD[(Int, InternalRow)],
     val spec: ShuffleSpec
-) extends ShuffleDependency[Int, InternalRow, InternalRow](
-      records,
-      new PartitionIdPassthrough(spec.partitioner.partitions),
-      new BlockSerializer(spec.columns),
-      shuffleWriterProcessor = new MeteredWrites(spec)
-    )
+) extends VersionedDependency(records, spec)
     with FarroShuffleManager.Dependency {
   override def newHandle(id: Int): ShuffleHandle = new ColumnarHandle(id, this)
 }

@@ -11,7 +11,7 @@ import org.apache.spark.scheduler.MapStatus
 import org.apache.spark.shuffle.{IndexShuffleBlockResolver, ShuffleWriteMetricsReporter, ShuffleWriter}
 import org.apache.spark.sql.catalyst.InternalRow
 import org.apache.spark.sql.farro.jni.Native
-import org.apache.spark.sql.farro.task.Disks
+import org.apache.spark.sql.farro.task.{Disks, NativeBatch}
 
 /** Writes a map task's data file natively, and commits it through Spark's resolver. */
 private final class FileWriter(
@@ -23,6 +23,7 @@ private final class FileWriter(
 ) extends ShuffleWriter[Int, InternalRow] {
   private val spec = dependency.spec
   private var lengths: Option[Array[Long]] = None
+  private var rowChecksum = 0L
 
   override def write(records: Iterator[Product2[Int, InternalRow]]): Unit = {
     val prefix = resolver.createTempFile(resolver.getDataFile(dependency.shuffleId, mapId))
@@ -55,6 +56,7 @@ private final class FileWriter(
     Using.resource(new NativeWriter(spec, task, open)) { writer =>
       for (record <- records) {
         val batch = BatchRow.batch(record._2)
+        if (spec.rowChecksums == RowChecksums.Computed) rowChecksum += Native.library.checksum(NativeBatch.handle(batch))
         timed(writer.write(batch))
         metrics.incRecordsWritten(batch.numRows)
       }
@@ -70,7 +72,7 @@ private final class FileWriter(
 
   /** A write leaves nothing behind but what it has committed, so there is nothing to undo. */
   override def stop(success: Boolean): Option[MapStatus] =
-    lengths.filter(_ => success).map(MapStatus(SparkEnv.get.blockManager.shuffleServerId, _, mapId))
+    lengths.filter(_ => success).map(dependency.status(_, mapId, rowChecksum))
 
   override def getPartitionLengths(): Array[Long] = lengths.orNull
 }

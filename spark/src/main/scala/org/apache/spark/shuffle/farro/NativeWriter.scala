@@ -9,11 +9,23 @@ import org.apache.spark.sql.farro.serialization.Deferred
 import org.apache.spark.sql.farro.task.{Columns, NativeBatch, NativeMemory}
 import org.apache.spark.sql.vectorized.ColumnarBatch
 
+/** What tells Spark whether a map that it has run again gave the same rows. */
+private[spark] object RowChecksums extends Enumeration {
+
+  /** Nothing, so it goes by what the RDDs declare. */
+  val Absent: Value = Value
+
+  /** A constant, since the rows are sure to be the same. */
+  val Constant: Value = Value
+  val Computed: Value = Value
+}
+
 /** How an exchange's map tasks make their blocks. */
 private[spark] final case class ShuffleSpec(
     columns: Columns,
     partitioner: NativePartitioner,
     codec: String,
+    rowChecksums: RowChecksums.Value,
     deferredMetrics: Deferred[Map[String, SQLMetric]]
 ) {
 

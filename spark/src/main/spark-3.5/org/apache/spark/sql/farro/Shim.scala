@@ -8,18 +8,15 @@ import org.apache.spark.sql.catalyst.expressions.{Expression, NullIntolerant}
 import org.apache.spark.sql.catalyst.expressions.aggregate.Mode
 import org.apache.spark.sql.catalyst.trees.{Origin, SQLQueryContext}
 import org.apache.spark.sql.errors.QueryExecutionErrors
-import org.apache.spark.sql.execution.SampleExec
 import org.apache.spark.sql.execution.exchange.BroadcastExchangeLike
 import org.apache.spark.sql.execution.python.{MapInBatchExec, MapInPandasExec, PythonMapInArrowExec}
 import org.apache.spark.sql.internal.SQLConf
 import org.apache.spark.sql.types.DataType
 
 /** What Spark 3.5 has otherwise than other versions. `Since40` documents each member. */
-private[spark] object Shim extends Before41 with Before43 {
+private[spark] object Shim extends Before41 with Before42 with Before43 {
   type Session = SparkSession
   type ErrorContext = SQLQueryContext
-
-  def seed(sample: SampleExec): Long = sample.seed
 
   def isVariant(kind: DataType): Boolean = false
 

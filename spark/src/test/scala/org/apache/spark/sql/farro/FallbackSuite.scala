@@ -62,7 +62,7 @@ class FallbackSuite extends FarroSuite {
 
   test("a setting keeps an operator on Spark") {
     set("spark.sql.shuffle.orderIndependentChecksum.enabled" -> true)
-    assert(
+    if (SparkVersion.is("4.1")) assert(
       around(nodes(checkFallback("SELECT /*+ REPARTITION(3, k) */ id + 1 FROM t ORDER BY 1", "checksums")), "Exchange")
         .contains("Exchange")
     )

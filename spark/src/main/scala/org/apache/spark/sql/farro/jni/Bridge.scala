@@ -24,6 +24,9 @@ private[spark] final class Bridge {
 
   @native def rowCount(batch: Long): Int
   @native def sizeAsRows(batch: Long): Long
+
+  /** A hash of its rows that does not depend on their order, and that adds up over batches. */
+  @native def checksum(batch: Long): Long
   @native def project(batch: Long, columns: Array[Int]): Long
   @native def newConverter(schema: Array[Byte]): Long
 

@@ -13,7 +13,7 @@ import org.apache.spark.sql.catalyst.plans.physical._
 import org.apache.spark.sql.execution._
 import org.apache.spark.sql.execution.exchange.{ShuffleExchangeLike, ShuffleOrigin}
 import org.apache.spark.sql.execution.metric._
-import org.apache.spark.sql.farro.{Internals, Settings}
+import org.apache.spark.sql.farro.{Internals, Settings, Shim}
 import org.apache.spark.sql.farro.serialization.Deferred
 import org.apache.spark.sql.farro.substrait.{refuse, unsupported, Types}
 import org.apache.spark.sql.farro.task.Columns
@@ -119,11 +119,14 @@ private[farro] final case class FarroShuffleExchangeExec(
   @transient lazy val dependency: ColumnarDependency = session.withActive {
     val partitioner = newPartitioner()
     val isOrderSensitive = isRoundRobin && !planned.sortBeforeRepartition
-    val (spec, isRemote) =
-      (
-        ShuffleSpec(FarroExec.columns(child), partitioner, conf.getConf(Settings.Codec), new Deferred(writeMetrics)),
-        PushedBlocks.areWanted
-      )
+    val isRemote = PushedBlocks.areWanted
+    // Where a row goes by its position, a checksum of the rows would miss that it has moved.
+    val checksums =
+      if (!Shim.wantsRowChecksums(planned) || isRemote || isOrderSensitive) RowChecksums.Absent
+      else if (Retries.yieldSameRows(child)) RowChecksums.Constant
+      else RowChecksums.Computed
+    val codec = conf.getConf(Settings.Codec)
+    val spec = ShuffleSpec(FarroExec.columns(child), partitioner, codec, checksums, new Deferred(writeMetrics))
     val records = input.mapPartitionsWithIndexInternal(
       (_, batches) =>
         if (isRemote) new PushedBlocks(spec, batches, TaskContext.get()) else batches.map(BatchRow.record),

@@ -77,6 +77,8 @@ private[farro] object FarroWriteFilesExec {
       !stored.forall(field => CalendarCheck.covers(field.dataType, conf)) ->
         "the rebase mode LEGACY, or EXCEPTION for times inside a nested type",
       (isInMillis && stored.existsRecursively(_ == TimestampType)) -> s"timestamps as $TIMESTAMP_MILLIS"
-    ) ++ settings.toSeq.map("parquet." + _).filterNot(ParquetOutput.Settings).sorted
+    ) ++ settings.toSeq.map("parquet." + _).filterNot(ParquetOutput.Settings).sorted ++
+      // From Spark 4.2 on, such an option takes the place of the session's setting.
+      write.options.keys.filter(_.toLowerCase(Locale.ROOT).startsWith("spark.sql.parquet."))
   }
 }

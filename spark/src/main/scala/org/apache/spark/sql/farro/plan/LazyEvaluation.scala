@@ -3,9 +3,9 @@ package org.apache.spark.sql.farro.plan
 import org.apache.spark.sql.catalyst.expressions._
 import org.apache.spark.sql.catalyst.rules.Rule
 import org.apache.spark.sql.execution._
-import org.apache.spark.sql.execution.aggregate.HashAggregateExec
+import org.apache.spark.sql.execution.aggregate.{HashAggregateExec, SortAggregateExec}
 import org.apache.spark.sql.execution.joins.{BroadcastHashJoinExec, BroadcastNestedLoopJoinExec}
-import org.apache.spark.sql.farro.substrait.Evaluation.{canFail, conjuncts, isCompiled}
+import org.apache.spark.sql.farro.substrait.Evaluation.{canFail, conjuncts, firstRead, isCompiled}
 
 /**
  * Spark's compiled code evaluates a column lazily, where an operator first uses it. A row that is dropped before that
@@ -53,15 +53,46 @@ private[farro] object LazyEvaluation extends Rule[SparkPlan] {
         Lazy(rebuild(now ++ carried.map(_._2)), pending.map(_.asInstanceOf[Alias]))
       }
     }
+    def tagged(changed: SparkPlan): SparkPlan = {
+      changed.copyTagsFrom(node)
+      changed
+    }
     node match {
       case ProjectExec(columns, child) => split(columns)(ProjectExec(_, child))
       case aggregate: HashAggregateExec if aggregate.groupingExpressions.nonEmpty =>
-        split(aggregate.resultExpressions) { results =>
-          val changed = aggregate.copy(resultExpressions = results)
-          changed.copyTagsFrom(aggregate)
-          changed
-        }
+        split(aggregate.resultExpressions)(results => tagged(aggregate.copy(resultExpressions = results)))
+      case aggregate: SortAggregateExec if aggregate.groupingExpressions.nonEmpty =>
+        split(aggregate.resultExpressions)(results => tagged(aggregate.copy(resultExpressions = results)))
+      case _: UnionExec if isCompiled(node) => united(node, used)
       case _ => None
+    }
+  }
+
+  /** Each row of a compiled union carries the number of its input, which says how to compute the pending columns. */
+  private def united(union: SparkPlan, used: AttributeSet): Option[Lazy] = {
+    val inputs = union.children.map { child =>
+      val own = child.output.zip(union.output).collect { case (column, its) if used.contains(its) => column }
+      lazily(child, AttributeSet(own)).getOrElse(Lazy(child, Nil))
+    }
+    def column(input: Int, at: Int) = union.children(input).output(at)
+    val (later, now) = union.output.indices.partition(at => inputs.indices.exists(n => inputs(n).isPending(column(n, at))))
+    Option.when(later.nonEmpty) {
+      val values = inputs.indices.map(n => later.map(at => inputs(n).inlined(column(n, at))))
+      val operands = inputs.indices.flatMap(n => AttributeSet(values(n)).toSeq.map(n -> _))
+      val rows = union.withNewChildren(inputs.indices.map { n =>
+        val carried = operands.map { case (of, operand) => if (of == n) operand else Literal(null, operand.dataType) }
+        ProjectExec(now.map(column(n, _)) ++ (Literal(n) +: carried).map(Alias(_, "operand")()), inputs(n).rows)
+      })
+      val (number, carried) = (rows.output(now.size), rows.output.drop(now.size + 1))
+      val pending = later.zip(values.transpose).map { case (at, choices) =>
+        val branches = choices.zipWithIndex.map { case (value, n) =>
+          EqualTo(number, Literal(n)) -> value.transformUp { case operand: Attribute =>
+            carried(operands.indexWhere { case (of, other) => of == n && other.exprId == operand.exprId })
+          }
+        }
+        Alias(CaseWhen(branches), union.output(at).name)(union.output(at).exprId)
+      }
+      Lazy(rows, pending)
     }
   }
 
@@ -80,9 +111,8 @@ private[farro] object LazyEvaluation extends Rule[SparkPlan] {
           }
           ProjectExec(merged, input.rows)
         }
-      case FilterExec(condition, child) =>
-        lazy val terms = conjuncts(condition, node).toList
-        over(child, terms.head.references)(filtered(_, terms).evaluated(node.output))
+      case filter @ FilterExec(condition, child) =>
+        over(child, firstRead(filter))(filtered(_, conjuncts(condition, node).toList).evaluated(node.output))
       case join: BroadcastHashJoinExec       => passing(join.children(JoinSides.streamed(join)))
       case join: BroadcastNestedLoopJoinExec => passing(join.children(JoinSides.streamed(join)))
       case _: BaseLimitExec | _: SampleExec  => passing(node.children.head)

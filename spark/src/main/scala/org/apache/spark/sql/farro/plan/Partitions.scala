@@ -2,17 +2,20 @@ package org.apache.spark.sql.farro.plan
 
 import org.apache.spark.rdd.RDD
 import org.apache.spark.sql.catalyst.expressions.Attribute
-import org.apache.spark.sql.catalyst.plans.physical.Partitioning
+import org.apache.spark.sql.catalyst.plans.physical.{Partitioning, UnknownPartitioning}
 import org.apache.spark.sql.execution.{CoalesceExec, SparkPlan, UnaryExecNode, UnionExec}
 import org.apache.spark.sql.farro.Shim
 import org.apache.spark.sql.vectorized.ColumnarBatch
 
-/** Spark's own union of batches puts partitions one after another, even where it has promised to merge them. */
-private[farro] final case class FarroUnionExec(children: Seq[SparkPlan]) extends FarroExec {
+/**
+ * Spark's own union of batches puts partitions one after another, even where it has promised to merge them.
+ * @param isPlain says that it has promised nothing, which it may have settled before its inputs were final
+ */
+private[farro] final case class FarroUnionExec(children: Seq[SparkPlan], isPlain: Boolean) extends FarroExec {
   private val original = UnionExec(children)
 
   override def output: Seq[Attribute] = original.output
-  override def outputPartitioning: Partitioning = original.outputPartitioning
+  override def outputPartitioning: Partitioning = if (isPlain) UnknownPartitioning(0) else original.outputPartitioning
 
   override protected def doExecuteColumnar(): RDD[ColumnarBatch] =
     Shim.union(sparkContext, children.map(_.executeColumnar()), outputPartitioning)

@@ -6,7 +6,7 @@ import org.apache.spark.SparkEnv
 import org.apache.spark.internal.config
 import org.apache.spark.shuffle.farro.{FarroShuffleManager, PushedBlocks}
 import org.apache.spark.sql.catalyst.expressions._
-import org.apache.spark.sql.catalyst.plans.physical.SinglePartition
+import org.apache.spark.sql.catalyst.plans.physical.{SinglePartition, UnknownPartitioning}
 import org.apache.spark.sql.execution._
 import org.apache.spark.sql.execution.adaptive._
 import org.apache.spark.sql.execution.aggregate.HashAggregateExec
@@ -86,7 +86,7 @@ private[farro] final class Planner(conf: SQLConf) {
   private def onSpark(node: SparkPlan, reason: String, converted: SparkPlan => SparkPlan): SparkPlan = {
     val wantsColumns = node match {
       case _: ColumnarToRowTransition                => true
-      case _: RowToColumnarTransition | _: UnionExec => false
+      case _: RowToColumnarTransition | _: UnionExec | _: ArrowEvalPythonExec => false
       case other                                     => other.supportsColumnar
     }
     val children = node.children.map(converted).map(if (wantsColumns) asColumns else asRows)
@@ -127,7 +127,7 @@ private[farro] final class Planner(conf: SQLConf) {
     node match {
       case UnionExec(children) =>
         checkTypes(node)
-        FarroUnionExec(children.map(input))
+        FarroUnionExec(children.map(input), node.outputPartitioning.isInstanceOf[UnknownPartitioning])
       case CoalesceExec(partitions, child) =>
         checkTypes(node)
         FarroCoalesceExec(partitions, input(child))
@@ -137,6 +137,7 @@ private[farro] final class Planner(conf: SQLConf) {
       case shuffle: ShuffleExchangeExec =>
         import shuffle.{advisoryPartitionSize, child, outputPartitioning, shuffleOrigin}
         checkShuffles()
+        if (Shim.isPipelined(shuffle)) unsupported("a pipelined shuffle")
         val exchange = FarroShuffleExchangeExec(outputPartitioning, child, shuffleOrigin, advisoryPartitionSize)(conf)
         exchange.check()
         exchange.withNewChildren(Seq(input(child)))
@@ -180,7 +181,7 @@ private[farro] final class Planner(conf: SQLConf) {
     }
     if (!PushedBlocks.areWanted && !plugin.defaultValue.contains(env.conf.get(plugin)))
       unsupported(s"${plugin.key} is set")
-    if (Shim.wantsRowChecksums(conf)) unsupported("checksums of rows that ignore their order")
+    if (Shim.wantsRowChecksums(conf) && !Shim.writesRowChecksums) unsupported("checksums of rows that ignore their order")
   }
 
   private def broadcastSide(node: SparkPlan): Option[SparkPlan] = PartialFunction.condOpt(node) {

@@ -13,7 +13,7 @@ import io.substrait.proto.AggregationPhase.{
 
 import org.apache.spark.sql.catalyst.expressions._
 import org.apache.spark.sql.catalyst.expressions.aggregate._
-import org.apache.spark.sql.execution.aggregate.{BaseAggregateExec, ObjectHashAggregateExec}
+import org.apache.spark.sql.execution.aggregate.{BaseAggregateExec, ObjectHashAggregateExec, SortAggregateExec}
 import org.apache.spark.sql.farro.substrait.Buffer.merges
 import org.apache.spark.sql.internal.SQLConf
 import org.apache.spark.sql.types._
@@ -56,7 +56,7 @@ private[farro] final class Aggregates(plan: PlanBuilder, node: BaseAggregateExec
 
   /** In an `UnsafeRow`, a decimal sum turns null for good once it overflows. Elsewhere only its end is checked. */
   private val checksEachRow =
-    keys.nonEmpty && functions
+    keys.nonEmpty && !(node.isInstanceOf[SortAggregateExec] && Evaluation.isCompiled(node)) && functions
       .flatMap(_.aggregateFunction.aggBufferAttributes)
       .forall(a => UnsafeRow.isMutable(a.dataType))
 

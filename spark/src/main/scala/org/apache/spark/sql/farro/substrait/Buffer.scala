@@ -46,8 +46,8 @@ private[farro] final class Buffer(
     measures.measure(Call(spark(name), args, result, options), filter)
 
   /** The same for one that yields a struct, of which this gives the fields. */
-  def fields(name: String, args: Seq[Expression], types: Seq[DataType]): Seq[Expression] = {
-    val struct = measure(name, args, Types.positional(types))
+  def fields(name: String, args: Seq[Expression], types: Seq[DataType], options: (String, String)*): Seq[Expression] = {
+    val struct = measure(name, args, Types.positional(types), options: _*)
     types.indices.map(at => Retyped(GetStructField(struct, at), types(at)))
   }
 

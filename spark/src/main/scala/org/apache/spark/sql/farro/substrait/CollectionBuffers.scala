@@ -11,11 +11,11 @@ import org.apache.spark.sql.types._
 /** The buffers that hold a group's values, or its distinct values with their counts. Both are made of `UnsafeRow`s. */
 private object CollectionBuffers {
   def entries: Seq[Buffer.Entry] = Seq(
-    imperative[CollectList]()((buffer, list) => ofList(buffer, list.child)(identity)),
-    imperative[CollectSet]("not of binaries or calendar intervals, nor with a constant NaN", isDistinctByValue(_))(
+    imperative[CollectList]("ignoring nulls", ignoresNulls(_))((buffer, list) => ofList(buffer, list.child)(identity)),
+    imperative[CollectSet]("ignoring nulls; not of binaries or calendar intervals, nor with a constant NaN", set => ignoresNulls(set) && isDistinctByValue(set))(
       ofSet
     ),
-    imperative[Percentile]()(ofPercentile(_, _, "LINEAR")),
+    imperative[Percentile]()(ofPercentile(_, _, Shim.interpolation)),
     imperative[PercentileDisc]() { (buffer, disc) =>
       ofPercentile(buffer, disc, if (disc.legacyCalculation) "EARLIER" else "CUMULATIVE")
     },
@@ -29,6 +29,13 @@ private object CollectionBuffers {
 
   def isFlat(e: Expression): Boolean = e.dataType.isInstanceOf[AtomicType]
 
+  private def ignoresNulls(collected: Expression): Boolean = !collected.dataType.asInstanceOf[ArrayType].containsNull
+
+  /** The value as a set or a mode takes it. */
+  private def key(value: Expression): Expression =
+    if (Shim.normalizesCollectedFloats && hasFloats(value.dataType)) call("normalize:any", Seq(value), value.dataType)
+    else value
+
   /** Spark's set takes two NaNs as equal only if they are one object, as a constant is. It holds binaries as arrays. */
   private def isDistinctByValue(set: CollectSet): Boolean = {
     def mayBeNaN(part: Expression) = hasFloats(part.dataType) && PartialFunction.cond(part) {
@@ -36,7 +43,8 @@ private object CollectionBuffers {
       case _: ExecSubqueryExpression => true
     }
     val kind = set.child.dataType
-    kind != BinaryType && kind != CalendarIntervalType && !(hasFloats(kind) && set.child.exists(mayBeNaN))
+    kind != BinaryType && kind != CalendarIntervalType && 
+(Shim.normalizesCollectedFloats || !(hasFloats(kind) && set.child.exists(mayBeNaN)))
   }
 
   private def hasKnownTies(mode: Mode): Boolean = mode.dataType match {
@@ -55,8 +63,16 @@ private object CollectionBuffers {
     Parts(written(items), result(items))
   }
 
-  private def ofSet(buffer: Buffer, set: CollectSet): Parts = {
-    val (item, kind) = (set.child, ArrayType(set.child.dataType))
+  private def ofSet(buffer: Buffer, set: CollectSet): Parts = set.child.dataType match {
+    case float @ (FloatType | DoubleType) if Shim.normalizesCollectedFloats =>
+      val bits = NamedLambdaVariable("bits", if (float == FloatType) IntegerType else LongType, nullable = true)
+      val parts = ofItems(buffer, Casts.reinterpret(key(set.child), bits.dataType))
+      parts.copy(result = ArrayTransform(parts.result, LambdaFunction(Casts.reinterpret(bits, float), Seq(bits))))
+    case _ => ofItems(buffer, key(set.child))
+  }
+
+  private def ofItems(buffer: Buffer, item: Expression): Parts = {
+    val kind = ArrayType(item.dataType)
     val (name, input) = if (buffer.merging) ("merge_sets", read(buffer, item)) else ("collect_set:any", item)
     val items =
       // The order in a buffer does not show in the set that merges it.
@@ -110,7 +126,7 @@ private object CollectionBuffers {
     def arranged(counts: Expression) =
       if (followsHashMap(mode)) call("in_hash_map_order", Seq(counts), counts.dataType) else counts
     val ties = Shim.prefersLeast(mode).fold("FIRST")(if (_) "LEAST" else "GREATEST")
-    ofCounts(buffer, mode.child, Literal(1), arranged) { counts =>
+    ofCounts(buffer, key(mode.child), Literal(1), arranged) { counts =>
       call("most_frequent", Seq(arranged(counts)), mode.dataType, "ties" -> ties)
     }
   }

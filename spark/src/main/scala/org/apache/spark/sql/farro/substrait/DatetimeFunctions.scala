@@ -47,6 +47,7 @@ private[farro] object DatetimeFunctions {
       .only("with a constant, valid unit")(level(_) >= Periods.indexOf("WEEK")),
     zoned[TruncTimestamp]("date_trunc")
       .option("period")(e => Periods(level(e)))
+      .option("start")(_ => if (Shim.truncatesAtOffset) "AT_OFFSET" else if (Shim.checksTruncation) "CHECKED" else "WRAPPING")
       .only("with a constant, valid unit")(level(_) >= 0)
   )
 
@@ -78,11 +79,13 @@ private[farro] object DatetimeFunctions {
   private val conversions: Seq[Entry[_]] = Seq(
     spark[MakeDate]("make_date").ansiIf(_.failOnError),
     spark[MakeTimestamp]("make_timestamp")
+      .arguments(fieldsOfTime)
       .plus(like)
       .plus(zone)
       .ansiIf(_.failOnError)
       .only("in the session's zone")(_.timezone.isEmpty),
     spark[MakeTimestamp]("make_timestamp_in")
+      .arguments(fieldsOfTime)
       .ansiIf(_.failOnError)
       .only("a `TIMESTAMP` in a named zone")(e => e.timezone.isDefined && e.dataType == TimestampType),
     ofUtils("makeTimestamp", "timestamp_at"),
@@ -162,11 +165,18 @@ private[farro] object DatetimeFunctions {
   private def toUnits[E <: Expression: ClassTag](unit: Long) =
     spark[E]("to_units").plus(like).plus(_ => Literal(unit)).option("rounding")(_ => "FLOOR").total
 
+  private def fieldsOfTime(e: MakeTimestamp): Seq[Expression] =
+    if (!Shim.wrapsMicrosOfMinute) e.children
+    else {
+      val micros = Casts.number(UnscaledValue(e.sec), IntegerType, EvalMode.LEGACY)
+      e.children.updated(5, Casts.reinterpret(micros, e.sec.dataType))
+    }
+
   private def formatting[E <: BinaryExpression with TimeZoneAwareExpression: ClassTag](name: String) =
     spark[E](name)
       .arguments(e => Seq(e.left, Text(string(e.right).get), zone(e)))
       .total
-      .only(TimePatterns.Limits)(e => string(e.right).exists(TimePatterns.formats))
+      .only(TimePatterns.Limits)(e => !Shim.isTime(e.left.dataType) && string(e.right).exists(TimePatterns.formats))
 
   private def parsing[E <: ToTimestamp: ClassTag](name: String, more: E => Seq[Expression]) =
     spark[E](name)

@@ -8,6 +8,7 @@ import org.apache.spark.sql.catalyst.optimizer.{BuildLeft, BuildRight, BuildSide
 import org.apache.spark.sql.catalyst.plans._
 import org.apache.spark.sql.execution.{ExecSubqueryExpression, SparkPlan}
 import org.apache.spark.sql.execution.joins._
+import org.apache.spark.sql.farro.Shim
 import org.apache.spark.sql.farro.substrait.Function.standard
 import org.apache.spark.sql.types.{BooleanType, DoubleType, FloatType}
 
@@ -87,6 +88,10 @@ private[farro] object Joins extends PredicateHelper {
     // A search for any match stops at the first, so the order of the pairs decides which of them can raise an error.
     val stopsEarly = LeftExistence.unapply(join.joinType).isDefined && join.condition.exists(Evaluation.canFail)
     refuse(keys.isEmpty && terms.exists(hasFailingKey(_, join)), "an equality of its sides that can fail")
+    refuse(
+      Shim.splitsJoinConditions(join.conf) && !join.joinType.isInstanceOf[InnerLike] && join.condition.exists(Evaluation.canFail),
+      "a condition that can fail, and that Spark may test in parts"
+    )
     join match {
       case hash: BroadcastHashJoinExec                                   => building(hash.buildSide)
       case loop: BroadcastNestedLoopJoinExec if keepsBroadcastRows(loop) => building(loop.buildSide)
@@ -95,7 +100,7 @@ private[farro] object Joins extends PredicateHelper {
       case hash: ShuffledHashJoinExec if isOrdered || stopsEarly => building(hash.buildSide)
       case _: SortMergeJoinExec if isOrdered || stopsEarly       => merging
       case _: CartesianProductExec if isOrdered                  => merging
-      case _: CartesianProductExec | _: ShuffledJoin             => inAnyOrder
+      case _: CartesianProductExec | _: ShuffledHashJoinExec | _: SortMergeJoinExec             => inAnyOrder
       case _                                                     => unsupported("no native operator")
     }
   }

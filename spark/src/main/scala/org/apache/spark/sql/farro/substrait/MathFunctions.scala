@@ -7,7 +7,7 @@ import scala.reflect.ClassTag
 import scala.util.Try
 
 import org.apache.spark.sql.catalyst.expressions._
-import org.apache.spark.sql.farro.Internals
+import org.apache.spark.sql.farro.{Internals, Shim}
 import org.apache.spark.sql.farro.substrait.Entry.{partly, rewrite, spark, standard, static}
 import org.apache.spark.sql.types._
 import org.apache.spark.unsafe.types.UTF8String
@@ -26,8 +26,8 @@ private[farro] object MathFunctions {
     spark[Abs]("abs").ansiIf(_.failOnError).only("numbers")(isNumber),
     rewrite[UnaryPositive](_.child),
     standard[Sqrt]("arithmetic", "sqrt").total,
-    spark[Ceil]("ceil"),
-    spark[Floor]("floor"),
+    whole[Ceil]("ceil"),
+    whole[Floor]("floor"),
     rounding[Round]("TIE_AWAY_FROM_ZERO")(_.ansiEnabled),
     rounding[BRound]("TIE_TO_EVEN")(_.ansiEnabled),
     rounding[RoundCeil]("CEILING")(_ => false),
@@ -46,8 +46,8 @@ private[farro] object MathFunctions {
     spark[Log1p]("log1p").total,
     spark[Logarithm]("log").total,
     spark[Pow]("pow").total,
-    spark[Asinh]("asinh").total,
-    spark[Acosh]("acosh").total,
+    spark[Asinh]("asinh").option("formula")(_ => Shim.hyperbolicFormula).total,
+    spark[Acosh]("acosh").option("formula")(_ => Shim.hyperbolicFormula).total,
     spark[Atanh]("atanh").total,
     strictUpTo[Asin](25, "asin"),
     strictUpTo[Acos](25, "acos"),
@@ -97,6 +97,9 @@ private[farro] object MathFunctions {
 
   private def arithmetic[E <: BinaryArithmetic: ClassTag](name: String): Entry[E] =
     spark[E](name).mode(Internals.evalMode).only("numbers")(_.children.forall(isNumber))
+
+  private def whole[E <: Expression: ClassTag](name: String): Entry[E] =
+    spark[E](name).option("overflow")(e => if (Shim.checksWhole(e)) "ERROR" else "SATURATE")
 
   /** Far more places make Java's `BigDecimal` fail. */
   private def rounding[E <: RoundBase: ClassTag](rule: String)(isAnsi: E => Boolean): Entry[E] = {

@@ -4,6 +4,7 @@ import scala.reflect.ClassTag
 
 import org.apache.spark.sql.catalyst.expressions._
 import org.apache.spark.sql.catalyst.expressions.aggregate._
+import org.apache.spark.sql.farro.Shim
 import org.apache.spark.sql.farro.substrait.Buffer.declarative
 import org.apache.spark.sql.types.{DoubleType, NumericType}
 
@@ -27,10 +28,13 @@ private object MomentBuffers {
   )
 
   private def single[F <: CentralMomentAgg: ClassTag] = declarative[F]() { (buffer, function) =>
-    val parts = function.aggBufferAttributes.size
-    if (parts == 3) moments(buffer, "moments", 3, buffer.inputs)
-    else moments(buffer, "higher_moments", 5, buffer.inputs).take(parts)
+    ofSingle(buffer, function.aggBufferAttributes.size, buffer.inputs)
   }
+
+  /** Only the higher moments can be merged by skipping an empty buffer. */
+  private def ofSingle(buffer: Buffer, parts: Int, inputs: Seq[Expression]): Seq[Expression] =
+    if (parts == 3 && !(buffer.merging && Shim.skipsEmptyMoments)) moments(buffer, "moments", 3, inputs)
+    else moments(buffer, "higher_moments", 5, inputs).take(parts)
 
   /** Spark may not evaluate one argument where the other is null. */
   private def paired[F <: DeclarativeAggregate: ClassTag](values: Buffer => Seq[Expression]) = {
@@ -53,13 +57,14 @@ private object MomentBuffers {
       case Seq(y, x) => (Seq(x, y), Seq(If(IsNull(y), Literal(null, DoubleType), x)))
       case parts     => parts.splitAt(4)
     }
-    moments(buffer, "comoments", 6, pairs).take(4) ++ moments(buffer, "moments", 3, xs)
+    moments(buffer, "comoments", 6, pairs).take(4) ++ ofSingle(buffer, 3, xs)
   }
 
   /** No part depends on a later one, so zeros stand in for those that a buffer lacks. */
   private def moments(buffer: Buffer, name: String, parts: Int, inputs: Seq[Expression]): Seq[Expression] = {
     val types = Seq.fill(parts)(DoubleType)
-    if (buffer.merging) buffer.fields(s"merge_$name", inputs.padTo(parts, Literal(0.0)), types)
+    val options = if (Shim.skipsEmptyMoments) Seq("empty_state" -> "SKIPPED") else Nil
+    if (buffer.merging) buffer.fields(s"merge_$name", inputs.padTo(parts, Literal(0.0)), types, options: _*)
     else buffer.fields(name, inputs, types)
   }
 }

@@ -80,8 +80,9 @@ private object PickBuffers {
   /** Spark evaluates the value only in a row that is the best so far. */
   private def isPicked(pick: MaxMinBy): Boolean = !hasMaps(pick.dataType) && !Evaluation.canFail(pick.valueExpr)
 
-  /** Spark finds no NaN and no binary among its labels, and evaluates the value only where it has found one. */
+  /** Spark finds no NaN, no binary and no null struct among its labels, and evaluates the value only where it has found one. */
   private def hasPlainLabels(pivot: PivotFirst): Boolean =
     !hasFloats(pivot.pivotColumn.dataType) && pivot.pivotColumn.dataType != BinaryType &&
+      (CollectionBuffers.isFlat(pivot.pivotColumn) || !pivot.pivotColumnValues.contains(null)) &&
       pivot.indexSize == pivot.pivotColumnValues.size && !Evaluation.canFail(pivot.valueColumn)
 }

@@ -34,7 +34,7 @@ private[farro] object RegexFunctions {
     def arguments(e: E) = withConstants(e).take(operands) ++ Option.when(needsCategories(e))(JavaText.categories)
     more(spark[E](name).arguments(arguments).option("words")(_ => JavaText.words))
       .only("with constant arguments, and a pattern that is matched exactly") { e =>
-        hasConstants(e) && patterns(e).forall(pattern => Try(Pattern.compile(pattern)).isSuccess) && !truncates(e) &&
+        hasConstants(e) && patterns(e).forall(pattern => Try(Pattern.compile(pattern)).isSuccess) && !truncates(e) && !decodesUnsearched(e) &&
         binds(name, arguments(e).tail, e.dataType)
       }
   }
@@ -47,6 +47,9 @@ private[farro] object RegexFunctions {
 
   private def truncates(e: Expression): Boolean =
     patterns(e).contains("") && Shim.truncatesEmptySplit(SQLConf.get)
+
+  private def decodesUnsearched(e: Expression): Boolean =
+    PartialFunction.cond(e) { case call: RegExpReplace => Shim.decodesUnsearched && !integer(call.pos).contains(1) }
 
   private def mayLackGroup(e: RegExpExtractBase): Boolean = {
     val count = text(e.regexp).flatMap(pattern => Try(Pattern.compile(pattern).matcher("").groupCount).toOption)

@@ -21,7 +21,7 @@ private[farro] object StringFunctions {
     spark[BitLength]("bit_length").total,
     spark[Substring]("substring").only("strings")(takesString),
     spark[Substring]("substring_bytes").only("binaries")(takesBinary),
-    spark[SubstringIndex]("substring_index").failsIf(e => integer(e.countExpr).forall(_ == Int.MinValue)),
+    spark[SubstringIndex]("substring_index").option("overflow")(_ => Shim.countOverflow).failsIf(e => integer(e.countExpr).forall(_ == Int.MinValue)),
     partly[ElementAt]("as `split_part`, with a constant delimiter")(splitPart).failsIf(mayLackPart),
     spark[StringSplitSQL]("split")
       .arguments(e => Seq(e.str, Text(java.util.regex.Pattern.quote(text(e.delimiter).get)), Literal(-1)))
@@ -34,9 +34,9 @@ private[farro] object StringFunctions {
       .total
       .only("with a constant format of `%s` and `%d`, on strings and integers")(isPlainFormat),
     partly[Elt]("")(e => Some(elt(e))).failsIf(_.failOnError),
-    spark[Upper]("upper").only("with ICU's case mappings")(_ => usesIcu),
-    spark[Lower]("lower").only("with ICU's case mappings")(_ => usesIcu),
-    spark[InitCap]("initcap").total.only("with ICU's case mappings")(_ => usesIcu),
+    cased[Upper]("upper").only("with ICU's case mappings")(_ => usesIcu),
+    cased[Lower]("lower").only("with ICU's case mappings")(_ => usesIcu),
+    cased[InitCap]("initcap").total.only("with ICU's case mappings")(_ => usesIcu),
     spark[StringTrim]("trim").only("of spaces")(_.trimStr.isEmpty),
     spark[StringTrim]("trim_any").only("of other characters")(_.trimStr.nonEmpty),
     spark[StringTrimLeft]("ltrim").only("of spaces")(_.trimStr.isEmpty),
@@ -50,15 +50,16 @@ private[farro] object StringFunctions {
     spark[StringRepeat]("repeat").failsIf(e => mayBeHuge(e.times)),
     spark[StringSpace]("space").failsIf(e => mayBeHuge(e.child)),
     spark[StringReplace]("replace").total,
-    spark[Overlay]("overlay").total.only("strings")(takesString),
-    spark[Overlay]("overlay_bytes").total.only("binaries")(takesBinary),
+    spark[Overlay]("overlay").option("overflow")(_ => Shim.overlayOverflow).total.only("strings")(takesString),
+    spark[Overlay]("overlay_bytes").option("overflow")(_ => Shim.overlayOverflow).total.only("binaries")(takesBinary),
     spark[Reverse]("reverse_string").total.only("strings")(takesString),
     spark[StringTranslate]("translate")
       .arguments(withConstants)
       .total
-      .only("with constant characters")(hasConstants),
+      .only("with constant characters")(e => hasConstants(e) && !putsInNul(e)),
     spark[Mask]("mask")
       .arguments(e => e.input +: e.children.tail.map(mask => Text(text(mask).getOrElse(""))) :+ JavaText.categories)
+      .option("units")(_ => Shim.maskUnits)
       .total
       .only("with masks in the basic plane")(_.children.tail.forall(text(_).forall(_.length == 1))),
     spark[StringInstr]("instr").total,
@@ -106,6 +107,11 @@ private[farro] object StringFunctions {
     text(operand).fold[Expression](Literal(operand.eval(), operand.dataType))(Text)
   }
 
+  private def cased[E <: Expression: ClassTag](name: String) = spark[E](name).option("unicode")(_ => Shim.unicode)
+
+  private def putsInNul(e: StringTranslate): Boolean =
+    Shim.translatesToNul && text(e.replaceExpr).exists(_.contains('\u0000'))
+
   private def isArray(e: Expression): Boolean = e.dataType.isInstanceOf[ArrayType]
 
   private def takesString(e: Expression): Boolean = e.children.head.dataType == StringType
@@ -119,7 +125,8 @@ private[farro] object StringFunctions {
     case split @ StringSplitSQL(value, delimiter)
         if !e.failOnError && e.defaultValueOutOfBound.flatMap(text).contains("") =>
       text(delimiter).map { between =>
-        val call = Call(Function.spark("split_part"), Seq(value, e.right, Text(between)), e.dataType)
+        val options = Seq("overflow" -> Shim.countOverflow)
+        val call = Call(Function.spark("split_part"), Seq(value, e.right, Text(between)), e.dataType, options)
         // Only the position is ever at fault, and not for the fields that there are.
         val anyFields = split.withNewChildren(Seq(Literal(""), delimiter))
         val bound = e.withNewChildren(Seq(anyFields, BoundReference(1, IntegerType, nullable = true)))

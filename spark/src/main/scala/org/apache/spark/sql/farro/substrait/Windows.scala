@@ -130,6 +130,7 @@ private[farro] final class Windows(
         new Buffer(changed, this, yieldsResults = true, checksEachRow = false).parts.result
       }
       val function = aggregate.aggregateFunction
+      refuse(frame.lower != UnboundedPreceding && Shim.usesSegmentTrees(SQLConf.get), "an aggregate by a segment tree")
       def of(input: Expression) = result(function.withNewChildren(Seq(input)))
       function match {
         case First(input, false) => of(input) // Its buffer evaluates only the row that it picks.

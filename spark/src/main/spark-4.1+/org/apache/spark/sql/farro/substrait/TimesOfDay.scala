@@ -1,7 +1,9 @@
 package org.apache.spark.sql.farro.substrait
 
 import org.apache.spark.sql.catalyst.expressions._
+import org.apache.spark.sql.catalyst.expressions.objects.StaticInvoke
 import org.apache.spark.sql.catalyst.util.DateTimeConstants._
+import org.apache.spark.sql.farro.Shim
 import org.apache.spark.sql.farro.substrait.DatetimeFunctions.{ofUtils, part, string, upper, Periods}
 import org.apache.spark.sql.farro.substrait.Entry.invoked
 import org.apache.spark.sql.types._
@@ -16,12 +18,7 @@ private[farro] object TimesOfDay {
     part(ofUtils("getHoursOfTime", "interval_part"), NanosPerPeriod("HOUR"), 24),
     part(ofUtils("getMinutesOfTime", "interval_part"), NanosPerPeriod("MINUTE"), 60),
     part(ofUtils("getSecondsOfTime", "interval_part"), NANOS_PER_SECOND, 60),
-    part(
-      ofUtils("getSecondsOfTimeWithFraction", "interval_part")
-        .arguments(e => Seq(toPrecision(e.arguments.head, e.arguments(1).eval().asInstanceOf[Int]))),
-      NANOS_PER_MICROS,
-      MICROS_PER_MINUTE
-    ),
+    ofUtils("getSecondsOfTimeWithFraction", "interval_part").arguments(secondsWithFraction).total,
     ofUtils("timeAddInterval", "time_add"),
     // Its operands are the end and then the start.
     ofUtils("subtractTimes", "time_diff").plus(_ => Literal(-NANOS_PER_MICROS)).total,
@@ -29,6 +26,7 @@ private[farro] object TimesOfDay {
     byTimeUnit("timeTrunc", "truncate_to_unit"),
     invoked(classOf[ToTimeParser], "parse", "to_time")
       .arguments(e => e.arguments ++ timePattern(e.targetObject).map(Text))
+      .option("fraction")(_ => fraction)
       .only(TimePatterns.Limits)(e => e.arguments.size == 1 && timePattern(e.targetObject).forall(TimePatterns.isTime))
   )
 
@@ -38,11 +36,23 @@ private[farro] object TimesOfDay {
     def seconds = call("to_units", Literal(null, to), Literal(NANOS_PER_SECOND))
     PartialFunction.condOpt((value.dataType, to)) {
       case (_: TimeType, StringType)          => Call(Function.spark("print_time"), Seq(value), to).failingAs(cast)
-      case (StringType, _: TimeType)          => call("parse_time")
+      case (StringType, TimeType(precision))          =>
+        val parsed = call("parse_time")
+        val time = parsed.copy(options = parsed.options :+ ("fraction" -> fraction))
+        if (Shim.readsNanos) toPrecision(time, precision) else time
       case (_: TimeType, TimeType(precision)) => toPrecision(value, precision)
       case (_: TimeType, _: IntegralType)     => seconds.copy(options = seconds.options :+ ("rounding" -> "FLOOR"))
       case (_: TimeType, _: DecimalType)      => seconds
     }
+  }
+
+  private def fraction: String = if (Shim.readsNanos) "NANOSECONDS" else "MICROSECONDS"
+
+  /** The time, the result's type, the nanoseconds in its last place, and how many of those make a minute. */
+  private def secondsWithFraction(e: StaticInvoke): Seq[Expression] = {
+    val unit = math.pow(10, 9 - e.dataType.asInstanceOf[DecimalType].scale).toLong
+    val time = toPrecision(e.arguments.head, e.arguments(1).eval().asInstanceOf[Int])
+    Seq(time, Literal(null, e.dataType), Literal(unit), Literal(60 * NANOS_PER_SECOND / unit))
   }
 
   /** A time of day with only so many places of its second. */

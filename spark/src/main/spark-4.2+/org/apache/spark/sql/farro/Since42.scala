@@ -1,0 +1,45 @@
+package org.apache.spark.sql.farro
+
+import org.apache.spark.sql.catalyst.expressions.{EquivalentExpressions, Expression}
+import org.apache.spark.sql.catalyst.optimizer.CollapseProject
+import org.apache.spark.sql.execution.SampleExec
+import org.apache.spark.sql.internal.SQLConf
+
+/** What changed in Spark 4.2. The strings are values of the library's options. */
+private[spark] trait Since42 {
+
+  /** That of its ICU. */
+  val unicode: String = "VERSION_17"
+
+  /** That of `asinh` and `acosh`. */
+  val hyperbolicFormula: String = "FDLIBM"
+
+  /** What becomes of a position in `overlay` that passes 32 bits. */
+  val overlayOverflow: String = "SATURATE"
+
+  /** Whether `date_trunc` to a second or less can overflow, and does not wrap. */
+  val checksTruncation: Boolean = true
+
+  /** Whether a mean stays as it is when it is merged with that of no values. */
+  val skipsEmptyMoments: Boolean = true
+
+  /** Whether `collect_set` and `mode` know one zero and one NaN. A set then holds a float as its bits. */
+  val normalizesCollectedFloats: Boolean = true
+
+  /** Whether farro's shuffles report the checksums of their rows, which these versions want by default. */
+  val writesRowChecksums: Boolean = true
+
+  def seed(sample: SampleExec): Long = sample.resolvedSeed
+
+  /** The parts of its terms that a compiled filter evaluates only once, innermost first. */
+  def sharedInFilter(terms: Seq[Expression], conf: SQLConf): Seq[Expression] = {
+    val parts = new EquivalentExpressions
+    if (conf.subexpressionEliminationEnabled && conf.subexpressionEliminationFilterExecEnabled)
+      terms.foreach(parts.addExprTree(_))
+    val shared = parts.getCommonSubexpressions
+    if (shared.forall(CollapseProject.isCheap)) Nil else shared
+  }
+
+  /** Whether a moving frame's aggregate may be merged from those of its parts. */
+  def usesSegmentTrees(conf: SQLConf): Boolean = conf.getConf(SQLConf.WINDOW_SEGMENT_TREE_ENABLED)
+}
