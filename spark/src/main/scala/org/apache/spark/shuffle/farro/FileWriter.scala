@@ -56,7 +56,8 @@ private final class FileWriter(
     Using.resource(new NativeWriter(spec, task, open)) { writer =>
       for (record <- records) {
         val batch = BatchRow.batch(record._2)
-        if (spec.rowChecksums == RowChecksums.Computed) rowChecksum += Native.library.checksum(NativeBatch.handle(batch))
+        if (spec.rowChecksums == RowChecksums.Computed)
+          rowChecksum += Native.library.checksum(NativeBatch.handle(batch))
         timed(writer.write(batch))
         metrics.incRecordsWritten(batch.numRows)
       }

@@ -1,6 +1,5 @@
 package org.apache.spark.sql.farro
 
-import org.apache.spark.sql.catalyst.expressions.Expression
 import org.apache.spark.sql.execution.SampleExec
 import org.apache.spark.sql.internal.SQLConf
 
@@ -15,8 +14,6 @@ private[spark] trait Before42 {
   val writesRowChecksums: Boolean = false
 
   def seed(sample: SampleExec): Long = sample.seed
-
-  def sharedInFilter(terms: Seq[Expression], conf: SQLConf): Seq[Expression] = Nil
 
   def usesSegmentTrees(conf: SQLConf): Boolean = false
 }

@@ -1,7 +1,5 @@
 package org.apache.spark.sql.farro
 
-import org.apache.spark.sql.catalyst.expressions.{EquivalentExpressions, Expression}
-import org.apache.spark.sql.catalyst.optimizer.CollapseProject
 import org.apache.spark.sql.execution.SampleExec
 import org.apache.spark.sql.internal.SQLConf
 
@@ -30,15 +28,6 @@ private[spark] trait Since42 {
   val writesRowChecksums: Boolean = true
 
   def seed(sample: SampleExec): Long = sample.resolvedSeed
-
-  /** The parts of its terms that a compiled filter evaluates only once, innermost first. */
-  def sharedInFilter(terms: Seq[Expression], conf: SQLConf): Seq[Expression] = {
-    val parts = new EquivalentExpressions
-    if (conf.subexpressionEliminationEnabled && conf.subexpressionEliminationFilterExecEnabled)
-      terms.foreach(parts.addExprTree(_))
-    val shared = parts.getCommonSubexpressions
-    if (shared.forall(CollapseProject.isCheap)) Nil else shared
-  }
 
   /** Whether a moving frame's aggregate may be merged from those of its parts. */
   def usesSegmentTrees(conf: SQLConf): Boolean = conf.getConf(SQLConf.WINDOW_SEGMENT_TREE_ENABLED)

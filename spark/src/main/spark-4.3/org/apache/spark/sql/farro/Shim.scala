@@ -38,8 +38,8 @@ private[spark] object Shim extends Since40 with Since41 with Since42 {
   val decodesUnsearched: Boolean = true
 
   /** Whether a ceiling or a floor fails where it does not fit a `BIGINT`. */
-  def checksWhole(rounded: Expression): Boolean = PartialFunction.cond(rounded) {
-    case Ceil(_, true) | Floor(_, true) => true
+  def checksWhole(rounded: Expression): Boolean = PartialFunction.cond(rounded) { case Ceil(_, true) | Floor(_, true) =>
+    true
   }
 
   /** Whether a join that keeps its streamed rows tests the terms on those alone before it looks for partners. */

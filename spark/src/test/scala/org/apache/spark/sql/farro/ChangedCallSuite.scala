@@ -7,7 +7,8 @@ class ChangedCallSuite extends CallSuite {
   test("letter case goes by the version of Unicode that Spark has") {
     val added = Seq(0x295, 0x1acf, 0x1aeb, 0xa7f1, 0x10ec5, 0x11b63, 0x16ff2, 0x1e6ff) ++ (0xa7cd to 0xa7d6) ++
       Seq(0x16ea0, 0x16eb8, 0x16eb9, 0x16ebb, 0x16ed3)
-    val words = added.flatMap(code => Seq(text(code), text(code, 0x3a3), text('a', code, 0x3a3), text('a', 0x3a3, code, 'b')))
+    val words =
+      added.flatMap(code => Seq(text(code), text(code, 0x3a3), text('a', code, 0x3a3), text('a', 0x3a3, code, 'b')))
     checkCalls(strings("x", words: _*))(SparkVersion.since("4.0")("upper(x)", "lower(x)", "initcap(x)"): _*)
   }
 

@@ -15,7 +15,9 @@ class ChangedPlanSuite extends FarroSuite {
 
   test("moments are merged, and percentiles are interpolated, to the last bit") {
     check("SELECT k, var_samp(x), kurtosis(x), corr(x, id), covar_pop(x, id), regr_slope(x, id) FROM n GROUP BY k")
-    check("SELECT k, var_pop(x * 1e160), skewness(d), covar_pop(d, x) FROM n JOIN (SELECT id, d FROM t) USING (id) GROUP BY k")
+    check(
+      "SELECT k, var_pop(x * 1e160), skewness(d), covar_pop(d, x) FROM n JOIN (SELECT id, d FROM t) USING (id) GROUP BY k"
+    )
     check("SELECT k, percentile(x, array(0.1, 0.33, 0.5, 0.77, 0.9)) FROM n GROUP BY k")
   }
 
@@ -27,14 +29,6 @@ class ChangedPlanSuite extends FarroSuite {
     assume(SparkVersion.isAtLeast("4.2"))
     for (name <- Seq("collect_list", "collect_set"))
       checkFallback(s"SELECT $name(i) RESPECT NULLS FROM t", "ignoring nulls")
-  }
-
-  test("a filter evaluates its shared parts, and their columns, where Spark does") {
-    compare("SELECT id FROM n WHERE (k = 0 OR 10 / k > 1) AND (k = 0 OR 10 / k < 9)", isOrdered = false)
-    compare("SELECT id FROM n WHERE k > 0 AND 10 / k > 1 AND 10 / k < 9", isOrdered = false)
-    set("spark.sql.optimizer.excludedRules" -> "org.apache.spark.sql.catalyst.optimizer.PushDownPredicates")
-    val rows = "(SELECT id, k, 10 / k AS q FROM n)"
-    compare(s"SELECT id FROM $rows WHERE k > 0 AND q > 1 AND id % 7 > 1 AND id % 7 < 5", isOrdered = false)
   }
 
   testBothWays("a column below a union or a sort aggregate fails only on the rows for which Spark computes it") {
@@ -62,7 +56,11 @@ class ChangedPlanSuite extends FarroSuite {
     set("spark.sql.window.segmentTree.enabled" -> true, "spark.sql.window.segmentTree.minPartitionRows" -> 1)
     checkFallback("SELECT sum(x) OVER (ORDER BY id ROWS 40 PRECEDING) FROM n", "segment tree")
     if (SparkVersion.isAtLeast("4.3")) {
-      set(Seq("asofJoin.enabled", "sortMergeAsOfJoin.enabled", "splitStreamedSideJoinCondition").map(name => s"spark.sql.join.$name" -> true): _*)
+      set(
+        Seq("asofJoin.enabled", "sortMergeAsOfJoin.enabled", "splitStreamedSideJoinCondition").map(name =>
+          s"spark.sql.join.$name" -> true
+        ): _*
+      )
       checkFallback("SELECT * FROM n a ASOF JOIN n b MATCH_CONDITION (a.id > b.id) ON a.k = b.k", "no native operator")
       checkFallback("SELECT * FROM n a LEFT JOIN n b ON a.k = b.id AND 1 / a.x > 0", "in parts")
       set("spark.sql.shuffle.spreadNullJoinKeys.enabled" -> true)
@@ -88,11 +86,13 @@ class ChangedPlanSuite extends FarroSuite {
       val plan = check(s"SELECT /*+ REPARTITION(3, k) */ * FROM ($rows)")
       val dependency = collect(plan) { case exchange: FarroShuffleExchangeExec => exchange.dependency }.head
       assert(dependency.spec.rowChecksums == kind)
-      val maps = SparkEnv.get.mapOutputTracker.asInstanceOf[MapOutputTrackerMaster].shuffleStatuses(dependency.shuffleId)
+      val maps =
+        SparkEnv.get.mapOutputTracker.asInstanceOf[MapOutputTrackerMaster].shuffleStatuses(dependency.shuffleId)
       maps.mapStatuses.toSeq.map(status => status.getClass.getMethod("checksumValue").invoke(status))
     }
     checksum("SELECT * FROM t", RowChecksums.Constant)
-    def first(rows: Int, order: String) = checksum(s"SELECT * FROM t ORDER BY id $order LIMIT $rows", RowChecksums.Computed)
+    def first(rows: Int, order: String) =
+      checksum(s"SELECT * FROM t ORDER BY id $order LIMIT $rows", RowChecksums.Computed)
     assert(first(300, "ASC") == first(300, "DESC"))
     assert(first(299, "ASC") != first(299, "DESC"))
   }

@@ -62,10 +62,14 @@ class FallbackSuite extends FarroSuite {
 
   test("a setting keeps an operator on Spark") {
     set("spark.sql.shuffle.orderIndependentChecksum.enabled" -> true)
-    if (SparkVersion.is("4.1")) assert(
-      around(nodes(checkFallback("SELECT /*+ REPARTITION(3, k) */ id + 1 FROM t ORDER BY 1", "checksums")), "Exchange")
-        .contains("Exchange")
-    )
+    if (SparkVersion.is("4.1"))
+      assert(
+        around(
+          nodes(checkFallback("SELECT /*+ REPARTITION(3, k) */ id + 1 FROM t ORDER BY 1", "checksums")),
+          "Exchange"
+        )
+          .contains("Exchange")
+      )
     set("spark.sql.shuffle.orderIndependentChecksum.enabled" -> false, "spark.sql.legacy.timeParserPolicy" -> "LEGACY")
     assert(nodes(checkFallback("SELECT date_format(moment, 'y') FROM t", "parser policy")).head == "Project")
     set("spark.sql.files.ignoreCorruptFiles" -> true)

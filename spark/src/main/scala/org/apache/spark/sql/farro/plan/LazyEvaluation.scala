@@ -5,7 +5,7 @@ import org.apache.spark.sql.catalyst.rules.Rule
 import org.apache.spark.sql.execution._
 import org.apache.spark.sql.execution.aggregate.{HashAggregateExec, SortAggregateExec}
 import org.apache.spark.sql.execution.joins.{BroadcastHashJoinExec, BroadcastNestedLoopJoinExec}
-import org.apache.spark.sql.farro.substrait.Evaluation.{canFail, conjuncts, firstRead, isCompiled}
+import org.apache.spark.sql.farro.substrait.Evaluation.{canFail, conjuncts, isCompiled}
 
 /**
  * Spark's compiled code evaluates a column lazily, where an operator first uses it. A row that is dropped before that
@@ -64,7 +64,7 @@ private[farro] object LazyEvaluation extends Rule[SparkPlan] {
       case aggregate: SortAggregateExec if aggregate.groupingExpressions.nonEmpty =>
         split(aggregate.resultExpressions)(results => tagged(aggregate.copy(resultExpressions = results)))
       case _: UnionExec if isCompiled(node) => united(node, used)
-      case _ => None
+      case _                                => None
     }
   }
 
@@ -75,7 +75,8 @@ private[farro] object LazyEvaluation extends Rule[SparkPlan] {
       lazily(child, AttributeSet(own)).getOrElse(Lazy(child, Nil))
     }
     def column(input: Int, at: Int) = union.children(input).output(at)
-    val (later, now) = union.output.indices.partition(at => inputs.indices.exists(n => inputs(n).isPending(column(n, at))))
+    val (later, now) =
+      union.output.indices.partition(at => inputs.indices.exists(n => inputs(n).isPending(column(n, at))))
     Option.when(later.nonEmpty) {
       val values = inputs.indices.map(n => later.map(at => inputs(n).inlined(column(n, at))))
       val operands = inputs.indices.flatMap(n => AttributeSet(values(n)).toSeq.map(n -> _))
@@ -111,8 +112,9 @@ private[farro] object LazyEvaluation extends Rule[SparkPlan] {
           }
           ProjectExec(merged, input.rows)
         }
-      case filter @ FilterExec(condition, child) =>
-        over(child, firstRead(filter))(filtered(_, conjuncts(condition, node).toList).evaluated(node.output))
+      case FilterExec(condition, child) =>
+        lazy val terms = conjuncts(condition, node).toList
+        over(child, terms.head.references)(filtered(_, terms).evaluated(node.output))
       case join: BroadcastHashJoinExec       => passing(join.children(JoinSides.streamed(join)))
       case join: BroadcastNestedLoopJoinExec => passing(join.children(JoinSides.streamed(join)))
       case _: BaseLimitExec | _: SampleExec  => passing(node.children.head)

@@ -85,9 +85,9 @@ private[farro] final class Planner(conf: SQLConf) {
 
   private def onSpark(node: SparkPlan, reason: String, converted: SparkPlan => SparkPlan): SparkPlan = {
     val wantsColumns = node match {
-      case _: ColumnarToRowTransition                => true
+      case _: ColumnarToRowTransition                                         => true
       case _: RowToColumnarTransition | _: UnionExec | _: ArrowEvalPythonExec => false
-      case other                                     => other.supportsColumnar
+      case other                                                              => other.supportsColumnar
     }
     val children = node.children.map(converted).map(if (wantsColumns) asColumns else asRows)
     Fallbacks.tag(withNativePruning(node).withNewChildren(children), reason)
@@ -181,7 +181,8 @@ private[farro] final class Planner(conf: SQLConf) {
     }
     if (!PushedBlocks.areWanted && !plugin.defaultValue.contains(env.conf.get(plugin)))
       unsupported(s"${plugin.key} is set")
-    if (Shim.wantsRowChecksums(conf) && !Shim.writesRowChecksums) unsupported("checksums of rows that ignore their order")
+    if (Shim.wantsRowChecksums(conf) && !Shim.writesRowChecksums)
+      unsupported("checksums of rows that ignore their order")
   }
 
   private def broadcastSide(node: SparkPlan): Option[SparkPlan] = PartialFunction.condOpt(node) {

@@ -17,7 +17,7 @@ private[farro] object Retries {
    */
   def yieldSameRows(node: SparkPlan): Boolean = node match {
     case _: Exchange | _: ExchangeQueryStageExec | _: ReusedExchangeExec | _: AQEShuffleReadExec => true
-    case operator: FarroOperatorExec => isPure(operator.template) && node.children.forall(yieldSameRows)
+    case operator: FarroOperatorExec              => isPure(operator.template) && node.children.forall(yieldSameRows)
     case _: FarroUnionExec | _: FarroCoalesceExec => node.children.forall(yieldSameRows)
     case _                                        => false
   }

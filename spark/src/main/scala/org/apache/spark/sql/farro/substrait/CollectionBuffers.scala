@@ -12,7 +12,10 @@ import org.apache.spark.sql.types._
 private object CollectionBuffers {
   def entries: Seq[Buffer.Entry] = Seq(
     imperative[CollectList]("ignoring nulls", ignoresNulls(_))((buffer, list) => ofList(buffer, list.child)(identity)),
-    imperative[CollectSet]("ignoring nulls; not of binaries or calendar intervals, nor with a constant NaN", set => ignoresNulls(set) && isDistinctByValue(set))(
+    imperative[CollectSet](
+      "ignoring nulls; not of binaries or calendar intervals, nor with a constant NaN",
+      set => ignoresNulls(set) && isDistinctByValue(set)
+    )(
       ofSet
     ),
     imperative[Percentile]()(ofPercentile(_, _, Shim.interpolation)),
@@ -43,8 +46,8 @@ private object CollectionBuffers {
       case _: ExecSubqueryExpression => true
     }
     val kind = set.child.dataType
-    kind != BinaryType && kind != CalendarIntervalType && 
-(Shim.normalizesCollectedFloats || !(hasFloats(kind) && set.child.exists(mayBeNaN)))
+    kind != BinaryType && kind != CalendarIntervalType &&
+    (Shim.normalizesCollectedFloats || !(hasFloats(kind) && set.child.exists(mayBeNaN)))
   }
 
   private def hasKnownTies(mode: Mode): Boolean = mode.dataType match {

@@ -47,7 +47,9 @@ private[farro] object DatetimeFunctions {
       .only("with a constant, valid unit")(level(_) >= Periods.indexOf("WEEK")),
     zoned[TruncTimestamp]("date_trunc")
       .option("period")(e => Periods(level(e)))
-      .option("start")(_ => if (Shim.truncatesAtOffset) "AT_OFFSET" else if (Shim.checksTruncation) "CHECKED" else "WRAPPING")
+      .option("start")(_ =>
+        if (Shim.truncatesAtOffset) "AT_OFFSET" else if (Shim.checksTruncation) "CHECKED" else "WRAPPING"
+      )
       .only("with a constant, valid unit")(level(_) >= 0)
   )
 

@@ -3,8 +3,8 @@ package org.apache.spark.sql.farro.substrait
 import org.apache.spark.sql.catalyst.expressions._
 import org.apache.spark.sql.catalyst.expressions.codegen.CodegenFallback
 import org.apache.spark.sql.catalyst.optimizer.NormalizeNaNAndZero
-import org.apache.spark.sql.execution.{CodegenSupport, ExecSubqueryExpression, FilterExec, SparkPlan, WholeStageCodegenExec}
-import org.apache.spark.sql.farro.{Internals, Shim}
+import org.apache.spark.sql.execution.{CodegenSupport, ExecSubqueryExpression, SparkPlan, WholeStageCodegenExec}
+import org.apache.spark.sql.farro.Internals
 import org.apache.spark.sql.internal.SQLConf
 import org.apache.spark.sql.types._
 
@@ -59,36 +59,18 @@ private[farro] object Evaluation extends PredicateHelper {
 
   /**
    * The conjuncts of a filter of `node`, in the order in which Spark tests them. Compiled code leaves the tests for
-   * null to the end, but first tests each column that they need, just before another conjunct reads it. So too
-   * with the parts that a filter evaluates only once, even if that conjunct might not reach them.
+   * null to the end, but first tests each column that they need, just before another conjunct reads it.
    */
   def conjuncts(condition: Expression, node: SparkPlan): Seq[Expression] = {
-    val (nullTests, others) = split(condition, node)
-    val (needed, failing) = (AttributeSet(nullTests), shared(others, node).filter(canFail))
-    def prepared(term: Expression): Seq[Expression] =
-      term.references.intersect(needed).toSeq.map(IsNotNull) ++
-        failing.filter(part => term.exists(_.semanticEquals(part))).map(part => Or(IsNotNull(part), IsNull(part)))
-    val ordered = others.flatMap(term => prepared(term) :+ term) ++ nullTests
-    ordered.zipWithIndex.distinctBy { case (term, at) => if (term.deterministic) term.canonicalized else at }.map(_._1)
-  }
-
-  /** The columns that a compiled filter evaluates before it drops any row. */
-  def firstRead(filter: FilterExec): AttributeSet = {
-    val (_, others) = split(filter.condition, filter)
-    if (shared(others, filter).nonEmpty) AttributeSet(others) else conjuncts(filter.condition, filter).head.references
-  }
-
-  /** The tests for null that Spark moves, and the other conjuncts. */
-  private def split(condition: Expression, node: SparkPlan): (Seq[Expression], Seq[Expression]) = {
     val isReordered = isCompiled(node)
-    splitConjunctivePredicates(condition).partition {
+    val (nullTests, others) = splitConjunctivePredicates(condition).partition {
       case IsNotNull(value) => isReordered && isNullIntolerant(value)
       case _                => false
     }
+    val needed = AttributeSet(nullTests)
+    val ordered = others.flatMap(term => term.references.intersect(needed).toSeq.map(IsNotNull) :+ term) ++ nullTests
+    ordered.zipWithIndex.distinctBy { case (term, at) => if (term.deterministic) term.canonicalized else at }.map(_._1)
   }
-
-  private def shared(terms: Seq[Expression], node: SparkPlan): Seq[Expression] =
-    if (node.isInstanceOf[FilterExec] && isCompiled(node)) Shim.sharedInFilter(terms, node.conf) else Nil
 }
 
 /** Carries the columns that `expression` reads through an aggregate, so that it is evaluated only on a picked row. */

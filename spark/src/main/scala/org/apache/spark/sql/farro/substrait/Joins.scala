@@ -89,19 +89,21 @@ private[farro] object Joins extends PredicateHelper {
     val stopsEarly = LeftExistence.unapply(join.joinType).isDefined && join.condition.exists(Evaluation.canFail)
     refuse(keys.isEmpty && terms.exists(hasFailingKey(_, join)), "an equality of its sides that can fail")
     refuse(
-      Shim.splitsJoinConditions(join.conf) && !join.joinType.isInstanceOf[InnerLike] && join.condition.exists(Evaluation.canFail),
+      Shim.splitsJoinConditions(join.conf) && !join.joinType.isInstanceOf[InnerLike] && join.condition.exists(
+        Evaluation.canFail
+      ),
       "a condition that can fail, and that Spark may test in parts"
     )
     join match {
       case hash: BroadcastHashJoinExec                                   => building(hash.buildSide)
       case loop: BroadcastNestedLoopJoinExec if keepsBroadcastRows(loop) => building(loop.buildSide)
       // The library may find a key in the condition, and a hash join would then yield a row's partners backwards.
-      case _: BroadcastNestedLoopJoinExec                        => merging
-      case hash: ShuffledHashJoinExec if isOrdered || stopsEarly => building(hash.buildSide)
-      case _: SortMergeJoinExec if isOrdered || stopsEarly       => merging
-      case _: CartesianProductExec if isOrdered                  => merging
-      case _: CartesianProductExec | _: ShuffledHashJoinExec | _: SortMergeJoinExec             => inAnyOrder
-      case _                                                     => unsupported("no native operator")
+      case _: BroadcastNestedLoopJoinExec                                           => merging
+      case hash: ShuffledHashJoinExec if isOrdered || stopsEarly                    => building(hash.buildSide)
+      case _: SortMergeJoinExec if isOrdered || stopsEarly                          => merging
+      case _: CartesianProductExec if isOrdered                                     => merging
+      case _: CartesianProductExec | _: ShuffledHashJoinExec | _: SortMergeJoinExec => inAnyOrder
+      case _                                                                        => unsupported("no native operator")
     }
   }
 

@@ -34,7 +34,9 @@ private[farro] object RegexFunctions {
     def arguments(e: E) = withConstants(e).take(operands) ++ Option.when(needsCategories(e))(JavaText.categories)
     more(spark[E](name).arguments(arguments).option("words")(_ => JavaText.words))
       .only("with constant arguments, and a pattern that is matched exactly") { e =>
-        hasConstants(e) && patterns(e).forall(pattern => Try(Pattern.compile(pattern)).isSuccess) && !truncates(e) && !decodesUnsearched(e) &&
+        hasConstants(e) && patterns(e).forall(pattern => Try(Pattern.compile(pattern)).isSuccess) && !truncates(
+          e
+        ) && !decodesUnsearched(e) &&
         binds(name, arguments(e).tail, e.dataType)
       }
   }

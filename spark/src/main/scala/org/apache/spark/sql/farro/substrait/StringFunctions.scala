@@ -21,7 +21,9 @@ private[farro] object StringFunctions {
     spark[BitLength]("bit_length").total,
     spark[Substring]("substring").only("strings")(takesString),
     spark[Substring]("substring_bytes").only("binaries")(takesBinary),
-    spark[SubstringIndex]("substring_index").option("overflow")(_ => Shim.countOverflow).failsIf(e => integer(e.countExpr).forall(_ == Int.MinValue)),
+    spark[SubstringIndex]("substring_index")
+      .option("overflow")(_ => Shim.countOverflow)
+      .failsIf(e => integer(e.countExpr).forall(_ == Int.MinValue)),
     partly[ElementAt]("as `split_part`, with a constant delimiter")(splitPart).failsIf(mayLackPart),
     spark[StringSplitSQL]("split")
       .arguments(e => Seq(e.str, Text(java.util.regex.Pattern.quote(text(e.delimiter).get)), Literal(-1)))

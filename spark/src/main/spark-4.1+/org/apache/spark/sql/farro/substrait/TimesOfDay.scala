@@ -35,8 +35,8 @@ private[farro] object TimesOfDay {
     def call(name: String, more: Expression*) = Call(Function.spark(name), value +: more, to).failingAs(cast).in(mode)
     def seconds = call("to_units", Literal(null, to), Literal(NANOS_PER_SECOND))
     PartialFunction.condOpt((value.dataType, to)) {
-      case (_: TimeType, StringType)          => Call(Function.spark("print_time"), Seq(value), to).failingAs(cast)
-      case (StringType, TimeType(precision))          =>
+      case (_: TimeType, StringType)         => Call(Function.spark("print_time"), Seq(value), to).failingAs(cast)
+      case (StringType, TimeType(precision)) =>
         val parsed = call("parse_time")
         val time = parsed.copy(options = parsed.options :+ ("fraction" -> fraction))
         if (Shim.readsNanos) toPrecision(time, precision) else time
