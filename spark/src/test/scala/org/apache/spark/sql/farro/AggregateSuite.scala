@@ -136,7 +136,8 @@ class AggregateSuite extends FarroSuite {
     val calls = pairs.split(' ').toSeq.map(_ + "(?, i)") ++ Seq("skewness(?)", "kurtosis(?)")
     checkAll(of(calls: _*)("d", "money"))
     checkAll(of(calls: _*)("d"), "many")
-    checkError("SELECT corr(k, i) FROM t GROUP BY k", "DIVIDE_BY_ZERO")
+    val constant = "SELECT corr(k, i) FROM t GROUP BY k"
+    if (SparkVersion.isAtLeast("4.2")) check(constant) else checkError(constant, "DIVIDE_BY_ZERO")
   }
 
   test("bits and booleans") {
@@ -198,6 +199,7 @@ class AggregateSuite extends FarroSuite {
 
   test("a buffer whose division would show stays whole under Spark's sort aggregate too") {
     set(Settings.PlanMemory.key -> "4m", "spark.sql.execution.useObjectHashAggregateExec" -> false)
+    set("spark.sql.execution.combineAdjacentAggregation" -> false)
     val plan = check("SELECT mode(hash(id)), median(id) FROM range(0, 240000, 1, 1) GROUP BY id % 2")
     assert(metric(plan, "FarroSortAggregate", "numOutputRows") == 4)
     val sets = check("SELECT size(collect_set(id)), median(id) FROM range(0, 240000, 1, 1) GROUP BY id % 2")
