@@ -13,6 +13,7 @@ from decimal import Decimal
 
 import pandas as pd
 import pyarrow as pa
+import pyspark
 from pyspark.sql import SparkSession
 from pyspark.sql import functions as F
 
@@ -41,6 +42,14 @@ ROWS = 1500
 spark: SparkSession
 
 
+def has(version):
+    return pyspark.__version__ >= version
+
+
+def since(version):
+    return unittest.skipUnless(has(version), f"it needs Spark {version}")
+
+
 def setUpModule():
     global spark
     os.environ["PYSPARK_PYTHON"] = sys.executable
@@ -55,6 +64,7 @@ def setUpModule():
         "spark.memory.offHeap.enabled": "true",
         "spark.memory.offHeap.size": "32m",
         "spark.buffer.pageSize": "1m",
+        "spark.sql.ansi.enabled": "true",
         "spark.sql.warehouse.dir": folder,
         "spark.sql.shuffle.partitions": "3",
         "spark.sql.session.timeZone": "America/New_York",
@@ -123,6 +133,7 @@ class ScalarFunctions(Comparison):
     def identities(self, udf):
         return table().select("id", "pairs", *(udf(lambda x: x, c.dataType)(c.name) for c in table().schema))
 
+    @since("4.1")
     def test_every_type_crosses_both_ways(self):
         for large in (False, True):
             with configured({"spark.sql.execution.arrow.useLargeVarTypes": large}):
@@ -134,8 +145,10 @@ class ScalarFunctions(Comparison):
 
     def test_row_functions_over_arrow(self):
         self.check(lambda: self.identities(lambda *given: F.udf(*given, useArrow=True)))
-        self.check(lambda: table().select("id", F.udf(lambda: 7, "int", useArrow=True)()))
+        if has("4.0"):
+            self.check(lambda: table().select("id", F.udf(lambda: 7, "int", useArrow=True)()))
 
+    @since("4.1")
     def test_the_worker_sees_sparks_types_and_batches(self):
         def describe(*columns):
             fields = [columns[-3].field("x").null_count, columns[-2].keys.null_count, len(columns[-1].values)]
@@ -144,6 +157,7 @@ class ScalarFunctions(Comparison):
         nulls = [F.lit(None), F.array(F.lit(None))]
         self.check(lambda: table().select(F.arrow_udf(describe, "string")(*nulls, *COLUMNS)))
 
+    @since("4.1")
     def test_batches_keep_to_the_limit_on_bytes(self):
         size = F.arrow_udf(lambda text: pa.array([text.nbytes] * len(text)), "long")
         limits = {"spark.sql.execution.arrow.maxBytesPerBatch": 2000, "spark.sql.execution.arrow.maxRecordsPerBatch": 0}
@@ -156,16 +170,17 @@ class ScalarFunctions(Comparison):
         minus = F.pandas_udf(lambda a, b: a - b, "long")
         twice = F.pandas_udf(lambda a: a * 2, "long")
         after = F.col("id") + 1
-        columns = [twice(minus(after, "id")), minus(b=after, a=F.lit(5)), minus(after, "id"), minus(twice("id"), after)]
+        columns = [twice(minus(after, "id")), minus(after, "id"), minus(twice("id"), after)]
+        columns.append(minus(b=after, a=F.lit(5)) if has("4.0") else minus(F.lit(5), after))
         self.check(lambda: table().where(twice("id") > 10).select(*columns))
         total = F.sum(twice("id"))
         self.check(lambda: table().groupBy("flag").agg(total.alias("n")).select(twice("n").alias("n")).sort("n"))
         self.check(lambda: table().where("id < 0").select(twice("id")))
 
     def test_other_columns_spill_while_a_function_reads_ahead(self):
-        @F.arrow_udf("long")
-        def late(batches: Iterator[pa.Array]) -> Iterator[pa.Array]:
-            yield pa.concat_arrays(list(batches))
+        @F.pandas_udf("long")
+        def late(batches: Iterator[pd.Series]) -> Iterator[pd.Series]:
+            yield pd.concat(list(batches))
 
         def query():
             hashes = (F.xxhash64("id", F.lit(seed)).alias(f"h{seed}") for seed in range(8))
@@ -175,6 +190,7 @@ class ScalarFunctions(Comparison):
         with configured({"spark.sql.execution.arrow.maxRecordsPerBatch": 10000}):
             self.check(query)
 
+    @since("4.1")
     def test_strings_need_not_be_utf8(self):
         same = F.arrow_udf(lambda text: text, "string")
         broken = F.col("bytes").cast("string")
@@ -183,7 +199,10 @@ class ScalarFunctions(Comparison):
 
     def test_errors_are_sparks(self):
         self.check_error(lambda: table().select(F.pandas_udf(lambda x: 1 // 0, "long")("id")), "ZeroDivisionError")
-        self.check_error(lambda: table().select(F.pandas_udf(lambda x: x[1:], "long")("id")), "SCHEMA_MISMATCH")
+        self.check_error(
+            lambda: table().select(F.pandas_udf(lambda x: x[1:], "long")("id")),
+            "SCHEMA_MISMATCH|not the required length",
+        )
         same = F.pandas_udf(lambda x: x, "double")
         self.check_error(lambda: table().select(same(1 / F.col("id"))), "DIVIDE_BY_ZERO")
 
@@ -197,6 +216,7 @@ class ScalarFunctions(Comparison):
         self.addCleanup(spark.catalog.clearCache)
         self.check(query, "FarroCacheScan")
 
+    @since("4.0")
     def test_a_type_that_farro_lacks_stays_on_spark(self):
         frame = table().select(F.udf(lambda x: str(x), "string", useArrow=True)(F.parse_json(F.lit("1"))))
         self.assertRaisesRegex(Exception, "ArrowEvalPython: type VARIANT", frame.collect)
@@ -224,14 +244,19 @@ class MapFunctions(Comparison):
         narrow = pa.Array.from_buffers(pa.decimal128(2, 0), 1, wide.buffers())
         self.check_error(self.returning(narrow, "x decimal(2, 0)"), "NUMERIC_VALUE_OUT_OF_RANGE|DECIMAL_PRECISION")
         self.check_error(self.returning(pa.array([1, None]), "x long not null", nullable=False), "index is null")
-        for validates, error in ((True, "ARROW_TYPE_MISMATCH"), (False, "UNSUPPORTED_CALL")):
-            with configured({"spark.sql.execution.arrow.pyspark.validateSchema.enabled": validates}):
-                self.check_error(self.returning(pa.array(["a"]), "x long"), error)
+        mistyped = self.returning(pa.array(["a"]), "x long")
+        if has("4.1"):
+            for validates, error in ((True, "ARROW_TYPE_MISMATCH"), (False, "UNSUPPORTED_CALL")):
+                with configured({"spark.sql.execution.arrow.pyspark.validateSchema.enabled": validates}):
+                    self.check_error(mistyped, error)
+        else:
+            self.check_error(mistyped, "UNSUPPORTED_CALL|UnsupportedOperationException")
         frame = self.check(self.returning(pa.array([1, None]), "y long"), "FarroMapInArrow")
         self.assertEqual(metric(frame, "FarroMapInArrow", "rowsOnSpark"), 2)
 
 
 class Results(Comparison):
+    @since("4.0")
     def test_to_arrow_gives_sparks_table_in_sparks_chunks(self):
         everything = ("*", "NULL AS nothing", "CAST(bytes AS STRING) AS broken")
         queries = [
@@ -240,7 +265,9 @@ class Results(Comparison):
             lambda: table().where("id < 0"),
             lambda: table().select(),
         ]
-        variants = {"useLargeVarTypes": True, "maxRecordsPerBatch": 0, "compression.codec": "lz4"}
+        variants = {"useLargeVarTypes": True, "maxRecordsPerBatch": 0} | (
+            {"compression.codec": "lz4"} if has("4.1") else {}
+        )
         for settings in [{}, *({f"spark.sql.execution.arrow.{key}": value} for key, value in variants.items())]:
             for query in queries:
                 with configured(settings):

@@ -91,7 +91,8 @@ class FileFaultSuite extends FarroSuite {
     spark.read.options(raw).parquet(file.getPath).createTempView("raw")
     check("SELECT * FROM raw")
     Files.writeString(checksumFile(file).toPath, "of another format")
-    checkFileError(s"SELECT * FROM parquet.`$file`", "NO_HINT")
+    val query = s"SELECT * FROM parquet.`$file`"
+    if (SparkVersion.is("3.5")) check(query) else checkFileError(query, "NO_HINT")
   }
 
   test("written pages have checksums, which are verified unless that is turned off") {
