@@ -1,5 +1,6 @@
 """An S3 server on loopback, behind a proxy that delays and counts its requests."""
 
+import os
 import socket
 import socketserver
 import subprocess
@@ -71,7 +72,9 @@ def serve(folder: Path, delay: float) -> Iterator[Proxy]:
     with socket.create_server((HOST, 0)) as free:
         port = free.getsockname()[1]
     command = [sys.executable, "-m", "moto.server", "--host", HOST, "--port", str(port)]
-    moto = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+    # Otherwise it reads all of a large object from the disk for each range of it.
+    in_memory = os.environ | {"MOTO_S3_DEFAULT_KEY_BUFFER_SIZE": str(1 << 40)}
+    moto = subprocess.Popen(command, env=in_memory, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
     try:
         while True:
             with suppress(ConnectionRefusedError):

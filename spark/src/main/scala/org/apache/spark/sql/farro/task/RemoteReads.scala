@@ -12,6 +12,7 @@ import scala.util.control.NonFatal
 import org.apache.hadoop.security.UserGroupInformation
 
 import org.apache.spark.TaskContext
+import org.apache.spark.sql.farro.Shim
 import org.apache.spark.sql.farro.jni.FileBytes
 import org.apache.spark.sql.farro.memory.MemoryLimits
 import org.apache.spark.util.{ThreadUtils, Utils}
@@ -142,7 +143,7 @@ private[farro] abstract class RemoteReads(task: TaskContext) extends FileBytes {
 
   /** The bytes are on the heap, wherever Spark's pool of memory is. */
   override final def readAheadLimit(unused: Long): Long =
-    (Runtime.getRuntime.maxMemory / 8 / MemoryLimits.current.cores.max(1)).min(MaxAhead)
+    (Runtime.getRuntime.maxMemory / 8 / MemoryLimits.current.tasks(Shim.cpus(task))).min(MaxAhead)
 
   /** A read that does not heed the interrupt closes its file when it returns. */
   private def close(): Unit = {
