@@ -5,6 +5,7 @@ import time
 from dataclasses import dataclass
 from pathlib import Path
 
+import formats
 from pyspark.sql import SparkSession
 
 Settings = dict[str, str | int | bool]
@@ -26,6 +27,9 @@ def settings(engine: str, jar: Path | None) -> Settings:
             "spark.plugins": "org.apache.spark.CometPlugin",
             "spark.shuffle.manager": "org.apache.spark.sql.comet.execution.shuffle.CometShuffleManager",
             "spark.comet.exec.forceShuffledHashJoin": True,
+            "spark.comet.exec.join.dynamicFilter.enabled": True,
+            "spark.comet.exec.join.dynamicFilter.allowDeterministicFilterPushdown": True,
+            "spark.comet.exec.topK.dynamicFilter.enabled": True,
         },
     }
     return own[engine] | ({"spark.driver.extraClassPath": str(jar.resolve(strict=True))} if jar else {})
@@ -47,7 +51,9 @@ def start(own: Settings, data: Path, cores: int, memory: str) -> SparkSession:
         builder = builder.config(key, value)
     spark = builder.getOrCreate()
     for table in data.glob("*.parquet"):
-        spark.read.parquet(str(table)).createTempView(table.stem)
+        # Spark's copy of TPC-DS has an older name for one column.
+        rows = spark.read.parquet(str(table)).withColumnRenamed("c_last_review_date_sk", "c_last_review_date")
+        rows.createTempView(table.stem)
     return spark
 
 
@@ -66,10 +72,12 @@ def run(spark: SparkSession, sql: str) -> Measured:
 
 
 def measure(
-    own: Settings, data: Path, cores: int, memory: str, queries: dict[str, str], rounds: int
+    own: Settings, data: Path, cores: int, memory: str, queries: dict[str, str], rounds: int, table_format: str | None
 ) -> dict[str, Measured]:
     """Runs all the queries, round after round. The result has each one's times, and its last answer."""
-    spark = start(own, data, cores, memory)
+    spark = start(own | (formats.settings(table_format, data) if table_format else {}), data, cores, memory)
+    if table_format:
+        formats.use(table_format, spark, data)
     results: dict[str, Measured] = {}
     for _ in range(rounds):
         for name, sql in queries.items():
