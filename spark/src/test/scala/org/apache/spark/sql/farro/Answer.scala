@@ -28,7 +28,9 @@ final class Answer(frame: DataFrame) {
   def error: Option[String] = outcome.failed.toOption.map { thrown =>
     val causes = Iterator.iterate(thrown)(_.getCause).takeWhile(_ != null).toSeq
     val named = causes.collect { case known: SparkThrowable if TestShim.condition(known) != null => known }
-    named.headOption.fold(causes.last.toString)(known => s"${known.getClass.getSimpleName} ${TestShim.condition(known)}")
+    named.headOption.fold(causes.last.toString)(known =>
+      s"${known.getClass.getSimpleName} ${TestShim.condition(known)}"
+    )
   }
 
   def difference(expected: Answer, isOrdered: Boolean): Option[String] = (expected.outcome, outcome) match {

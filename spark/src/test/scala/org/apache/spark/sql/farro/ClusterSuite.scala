@@ -76,6 +76,12 @@ object OnCluster {
 
 /** Executors fetch each other's blocks over the network: small requests into memory, and large ones to disk. */
 class ClusterSuite extends OnCluster {
+  test("the profile by which containers are sized has the plugin's overhead") {
+    val (manager, conf) = (spark.sparkContext.resourceProfileManager, spark.sparkContext.getConf)
+    for (profile <- Seq(manager.defaultResourceProfile, manager.resourceProfileFromId(0)))
+      assert(profile.executorResources("memoryOverhead").amount == conf.getSizeAsMb("spark.executor.memoryOverhead"))
+  }
+
   override protected def settings: Map[String, String] = super.settings ++ Map(
     "spark.shuffle.readHostLocalDisk" -> "false",
     "spark.network.maxRemoteBlockSizeFetchToMem" -> "16k"

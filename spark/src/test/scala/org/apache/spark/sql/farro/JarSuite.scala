@@ -28,6 +28,8 @@ class JarSuite extends AnyFunSuite {
 
   test("of other projects' packages the jar has only the part of Arrow that Spark lacks") {
     val foreign = classes.keys.filterNot(_.contains("farro/"))
-    assert(foreign.nonEmpty && foreign.forall(_.startsWith("org/apache/arrow/c/")))
+    assert(
+      foreign.nonEmpty && foreign.forall(_.matches("org/apache/arrow/(c/.*|vector/StructVector(Unl|L)oader.class)"))
+    )
   }
 }

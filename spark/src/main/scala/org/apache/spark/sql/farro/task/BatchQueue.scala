@@ -6,7 +6,7 @@ import java.util.concurrent.atomic.AtomicLong
 import org.apache.spark.TaskContext
 import org.apache.spark.sql.catalyst.InternalRow
 import org.apache.spark.sql.catalyst.expressions.UnsafeProjection
-import org.apache.spark.sql.execution.python.FarroRowQueue
+import org.apache.spark.sql.execution.python.farro.RowQueues
 import org.apache.spark.sql.farro.jni.Native
 import org.apache.spark.sql.types.{BinaryType, DataType}
 import org.apache.spark.sql.vectorized.ColumnarBatch
@@ -24,7 +24,7 @@ private[task] final class BatchQueue(columns: Columns, task: TaskContext) extend
   private val entries = new ConcurrentLinkedQueue[Entry]
   private val memory = new NativeMemory(task, floor = 0, _ => ())
   private val heldBytes = new AtomicLong
-  private val encoded = FarroRowQueue(task, width)
+  private val encoded = RowQueues.create(task, width)
   private lazy val toRow = UnsafeProjection.create(Array.fill[DataType](width)(BinaryType))
 
   def add(batch: ColumnarBatch): Unit = {
