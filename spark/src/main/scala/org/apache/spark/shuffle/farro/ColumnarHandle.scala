@@ -4,6 +4,7 @@ import org.apache.spark.{SparkEnv, TaskContext}
 import org.apache.spark.shuffle._
 import org.apache.spark.shuffle.sort.SortShuffleManager
 import org.apache.spark.sql.catalyst.InternalRow
+import org.apache.spark.sql.farro.{Internals, Shim}
 import org.apache.spark.util.collection.OpenHashSet
 
 /** Makes the writers and readers of an exchange that is shuffled through Spark's files. */
@@ -18,7 +19,7 @@ private final class ColumnarHandle(id: Int, columnar: ColumnarDependency)
       resolver: IndexShuffleBlockResolver
   ): ShuffleWriter[_, _] = {
     // These are the maps whose files go when the shuffle does.
-    val maps = resolver.taskIdMapsForShuffle.computeIfAbsent(shuffleId, _ => new OpenHashSet[Long](16))
+    val maps = Internals.mapsOfShuffles(Shim.shuffleManager).computeIfAbsent(shuffleId, _ => new OpenHashSet[Long](16))
     maps.synchronized(maps.add(mapId))
     new FileWriter(columnar, mapId, task, metrics, resolver)
   }

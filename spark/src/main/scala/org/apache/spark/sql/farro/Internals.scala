@@ -2,6 +2,7 @@ package org.apache.spark.sql.farro
 
 import java.io.InputStream
 import java.lang.reflect.Field
+import java.util.concurrent.ConcurrentHashMap
 
 import org.apache.arrow.vector.VectorUnloader
 import org.apache.arrow.vector.compression.NoCompressionCodec
@@ -11,12 +12,14 @@ import org.apache.hadoop.fs.ChecksumFileSystem
 import org.apache.spark.{RangePartitioner, SparkEnv, TaskContext}
 import org.apache.spark.internal.config
 import org.apache.spark.network.buffer.{ManagedBuffer, NettyManagedBuffer}
-import org.apache.spark.shuffle.ShuffleReadMetricsReporter
+import org.apache.spark.shuffle.{ShuffleManager, ShuffleReadMetricsReporter}
+import org.apache.spark.shuffle.sort.SortShuffleManager
 import org.apache.spark.sql.catalyst.InternalRow
 import org.apache.spark.sql.catalyst.expressions.{BinaryArithmetic, EvalMode}
 import org.apache.spark.sql.execution.arrow.ArrowConverters.ArrowBatchIterator
 import org.apache.spark.sql.execution.columnar.InMemoryRelation
 import org.apache.spark.storage.{BlockId, BlockManagerId, ShuffleBlockFetcherIterator}
+import org.apache.spark.util.collection.OpenHashSet
 
 /** The private fields and classes that all versions of Spark have alike. [[Shim]] has what differs between them. */
 private[spark] object Internals {
@@ -29,6 +32,12 @@ private[spark] object Internals {
 
   def verifiesChecksums(system: ChecksumFileSystem): Boolean =
     field(classOf[ChecksumFileSystem], "verifyChecksum").getBoolean(system)
+
+  /** The map tasks that have written each shuffle. Before Spark 3.5.2 only the manager has them. */
+  def mapsOfShuffles(manager: ShuffleManager): ConcurrentHashMap[Int, OpenHashSet[Long]] =
+    taskIdMaps.get(manager).asInstanceOf[ConcurrentHashMap[Int, OpenHashSet[Long]]]
+
+  private lazy val taskIdMaps = field(classOf[SortShuffleManager], "taskIdMapsForShuffle")
 
   /** Spark keeps the bounds that it has sampled private. */
   def bounds(partitioner: RangePartitioner[InternalRow, Null]): Array[InternalRow] =

@@ -35,6 +35,14 @@ private[spark] trait Before41 {
   def union[T: ClassTag](context: SparkContext, inputs: Seq[RDD[T]], promised: Partitioning): RDD[T] =
     context.union(inputs)
 
+  /** What the next error calls them. */
+  protected def pythonFunctions: String
+
+  def checkPythonColumns(expected: Seq[DataType], found: Seq[DataType]): Unit = assert(
+    expected == found,
+    s"Invalid schema from $pythonFunctions: expected ${expected.mkString(", ")}, got ${found.mkString(", ")}"
+  )
+
   def checkPythonStruct(evalType: Int, expected: DataType, found: DataType): Unit = ()
 
   /** The cluster manager sizes containers by the default profile, which was made before any plugin started. */

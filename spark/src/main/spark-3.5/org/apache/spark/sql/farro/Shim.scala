@@ -36,10 +36,7 @@ private[spark] object Shim extends Before41 with Before42 with Before43 {
     case MapInPandasExec(_, _, _, false) | PythonMapInArrowExec(_, _, _, false) => true
   }
 
-  def checkPythonColumns(expected: Seq[DataType], found: Seq[DataType]): Unit = assert(
-    expected == found,
-    s"Invalid schema from pandas_udf: expected ${expected.mkString(", ")}, got ${found.mkString(", ")}"
-  )
+  override protected def pythonFunctions: String = "pandas_udf"
 
   def cancel(exchange: BroadcastExchangeLike, reason: String): Unit = {
     exchange.session.sparkContext.cancelJobsWithTag(exchange.jobTag)

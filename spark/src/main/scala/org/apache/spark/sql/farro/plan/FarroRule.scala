@@ -16,8 +16,13 @@ private[farro] object FarroRule extends ColumnarRule with Logging {
       fallbackReason(plan) match {
         case Some(reason) => report(plan, Seq(reason))
         case None         =>
-          val converted = convert(plan)
-          report(converted, Fallbacks.own(converted))
+          try {
+            val converted = convert(plan)
+            report(converted, Fallbacks.own(converted))
+          } catch {
+            // A vendor's Spark may have other internals than the release that it is named after.
+            case error: LinkageError => report(plan, Seq(s"this Spark lacks what the jar was built against: $error"))
+          }
       }
 
   def convert(plan: SparkPlan): SparkPlan = new Planner(plan.conf.clone())(LazyEvaluation(plan))
