@@ -229,6 +229,48 @@ pub fn decode(bytes: Text, charset: Charset, out: &mut TextWriter) -> Result<()>
     Ok(())
 }
 
+/// [`encode`] as `String.getBytes` does it, with a `?` for each character that the set lacks.
+#[inline]
+pub fn encode_lossy(text: Text, charset: Charset, out: &mut TextWriter) {
+    let start = out.len();
+    if encode(text, charset, out).is_err() {
+        out.bytes.truncate(start);
+        let byte = |character| u8::try_from(character).ok().filter(|byte| charset != Charset::Ascii || byte.is_ascii());
+        out.bytes.extend(utf8::decode(text.bytes(), &mut String::new()).chars().map(|it| byte(it).unwrap_or(b'?')));
+    }
+}
+
+/// [`decode`] as Java's `String` does it, with U+FFFD for each fault.
+#[inline]
+pub fn decode_lossy(bytes: Text, charset: Charset, out: &mut TextWriter) {
+    let start = out.len();
+    if decode(bytes, charset, out).is_ok() {
+        return;
+    }
+    out.bytes.truncate(start);
+    match (charset, bytes.bytes()) {
+        (Charset::Utf8, all) => out.push(utf8::decode(all, &mut String::new())),
+        (Charset::Ascii | Charset::Latin1, all) => {
+            all.iter().for_each(|&byte| out.push_char(if byte.is_ascii() { byte.into() } else { '\u{FFFD}' }));
+        }
+        (Charset::Utf16, [0xFF, 0xFE, units @ ..]) | (Charset::Utf16Le, units) => {
+            decode_utf16_lossy(units, u16::from_le_bytes, out);
+        }
+        (Charset::Utf16, [0xFE, 0xFF, units @ ..]) | (_, units) => decode_utf16_lossy(units, u16::from_be_bytes, out),
+    }
+}
+
+/// Java takes a high surrogate together with the unit after it, whatever that is.
+fn decode_utf16_lossy(mut rest: &[u8], unit: impl Fn([u8; 2]) -> u16, out: &mut TextWriter) {
+    while !rest.is_empty() {
+        let is_pair = rest.first_chunk().is_some_and(|&first| (0xD800..0xDC00).contains(&unit(first)));
+        let taken;
+        (taken, rest) = rest.split_at(rest.len().min(if is_pair { 4 } else { 2 }));
+        let character = char::decode_utf16(taken.as_chunks().0.iter().copied().map(&unit)).next();
+        out.push_char(character.and_then(|found| found.ok()).unwrap_or(char::REPLACEMENT_CHARACTER));
+    }
+}
+
 fn malformed_text() -> Error {
     Error::malformed("the bytes are not of the character set")
 }

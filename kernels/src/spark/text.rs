@@ -115,13 +115,23 @@ pub fn parse_boolean(text: &[u8]) -> Option<bool> {
 /// ```
 #[inline]
 pub fn parse_decimal(text: &[u8], precision: u8, scale: i8) -> Option<i128> {
-    parse_decimal_as(text, precision, scale, Digits::Java17)
+    parse_decimal_as(text, precision, scale, Digits::Java17, Exponents::Any)
+}
+
+/// How large the exponent in a decimal's text may be.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Exponents {
+    /// As large as the value allows.
+    Any,
+    /// Even a zero may have no more than 38 digits before its point, so `0e38` is out of range.
+    Bounded,
 }
 
 /// The Java that changed its digits also let an exponent pass 32 bits, as long as the scale does not.
-pub(super) fn parse_decimal_as(text: &[u8], precision: u8, scale: i8, java: Digits) -> Option<i128> {
+pub(super) fn parse_decimal_as(text: &[u8], precision: u8, scale: i8, java: Digits, exponents: Exponents) -> Option<i128> {
     if !text.is_ascii() {
-        return parse_decimal_as(&with_ascii_digits(text)?, precision, scale, java);
+        return parse_decimal_as(&with_ascii_digits(text)?, precision, scale, java, exponents);
     }
     let (is_negative, text) = split_sign(java_trim(text));
     let mut parts = text.splitn(2, |byte| byte.eq_ignore_ascii_case(&b'e'));
@@ -132,6 +142,9 @@ pub(super) fn parse_decimal_as(text: &[u8], precision: u8, scale: i8, java: Digi
     let power = number(if is_small { -1 } else { 1 }, power).filter(|_| !power.is_empty())?;
     let places = i32::try_from((fraction.len() as i64).checked_sub(power)?).ok()?;
     if count == 0 || !digits.clone().all(u8::is_ascii_digit) || (java == Digits::Java17 && power > i32::MAX.into()) {
+        return None;
+    }
+    if exponents == Exponents::Bounded && 1_i32.wrapping_sub(places) > 38 {
         return None;
     }
     let shift = i64::from(scale) - i64::from(places);

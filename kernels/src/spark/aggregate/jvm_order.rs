@@ -13,7 +13,7 @@ use crate::spark::hash::murmur3;
 use crate::spark::values::integers;
 use crate::{Error, Result};
 
-/// Puts each list in the order of a Scala `HashSet` that has so many buckets and took its items in turn. The hash of a
+/// Puts each list in the order of a `HashSet` of Scala 2.13 that has so many buckets and took its items in turn. The hash of a
 /// decimal depends on the `digits` that the JVM prints.
 ///
 /// Lists and structs as items keep their order. Spark hashes those as it does a string of their unsafe form.
@@ -43,10 +43,42 @@ pub fn in_hash_set_order(sets: &ListArray, buckets: &[u32], digits: Digits) -> R
     rearranged(sets, sets.values(), &rows)
 }
 
+/// Puts each list in the order of a `HashSet` of Scala 2.12 that took its items in turn. Those are booleans, integers,
+/// decimals, dates, timestamps or strings.
+///
+/// ```
+/// use farro_kernels::arrow::array::{Int32Array, ListArray, types::Int32Type};
+/// use farro_kernels::spark::float::Digits;
+///
+/// let sets = ListArray::from_iter_primitive::<Int32Type, _, _>([Some([1, 2, 3, 4, 5].map(Some))]);
+/// let ordered = farro_kernels::spark::aggregate::in_flat_set_order(&sets, Digits::Java17)?;
+/// assert_eq!(&*ordered.value(0), &Int32Array::from(vec![1, 5, 2, 3, 4]));
+/// # Ok::<(), farro_kernels::Error>(())
+/// ```
+pub fn in_flat_set_order(sets: &ListArray, digits: Digits) -> Result<ListArray> {
+    const SCRAMBLE: u32 = 0x9E37_75CD;
+    let hashes = match sets.values().data_type() {
+        DataType::Decimal128(..) => scala_hashes(sets.values(), digits)?,
+        // Whether the set tells the two zeros apart depends on where they meet.
+        DataType::Float32 | DataType::Float64 => None,
+        _ => java_hashes(sets.values())?,
+    };
+    let hashes = hashes.ok_or_else(|| Error::unsupported("a hash set's order", sets.values().data_type()))?;
+    let place = |slots: &mut [u32], row: u32| {
+        let scrambled = (hashes[row as usize] as u32).wrapping_mul(SCRAMBLE).swap_bytes().wrapping_mul(SCRAMBLE);
+        let bits = slots.len().ilog2();
+        let mut slot = (scrambled.rotate_right(bits) >> (32 - bits)) as usize;
+        while slots[slot] != FREE {
+            slot = (slot + 1) & (slots.len() - 1);
+        }
+        slots[slot] = row;
+    };
+    rearranged(sets, sets.values(), &in_slot_order(sets, 32, |len, slots| len >= slots * 45 / 100, place))
+}
+
 /// Puts each list of [`GroupCounts`](super::GroupCounts) in the order of Spark's `OpenHashMap` that took its values in
 /// turn. Those are booleans, integers, floats, dates, timestamps or strings.
 pub fn in_hash_map_order(counts: &ListArray) -> Result<ListArray> {
-    const FREE: u32 = u32::MAX;
     let (values, _) = counted(counts.values())?;
     let hashes = java_hashes(values)?.ok_or_else(|| Error::unsupported("a hash map's order", values.data_type()))?;
     let place = |slots: &mut [u32], row: u32| {
@@ -57,12 +89,25 @@ pub fn in_hash_map_order(counts: &ListArray) -> Result<ListArray> {
         }
         slots[slot] = row;
     };
+    let is_full = |len, slots| len > (0.7 * slots as f64) as usize;
+    rearranged(counts, counts.values(), &in_slot_order(counts, 64, is_full, place))
+}
+
+const FREE: u32 = u32::MAX;
+
+/// The items of each list as they stand in a table with open addressing, which doubles once so many fill it.
+fn in_slot_order(
+    lists: &ListArray,
+    first_slots: usize,
+    is_full: impl Fn(usize, usize) -> bool,
+    place: impl Fn(&mut [u32], u32),
+) -> Vec<u32> {
     let (mut rows, mut slots, mut old) = (Vec::new(), Vec::new(), Vec::new());
-    for items in ranges(counts) {
-        slots.resize(64, FREE);
+    for items in ranges(lists) {
+        slots.resize(first_slots, FREE);
         for (row, len) in items.zip(1..) {
             place(&mut slots, row as u32);
-            if len > (0.7 * slots.len() as f64) as usize {
+            if is_full(len, slots.len()) {
                 std::mem::swap(&mut slots, &mut old);
                 slots.resize(2 * old.len(), FREE);
                 old.drain(..).filter(|&row| row != FREE).for_each(|row| place(&mut slots, row));
@@ -70,7 +115,7 @@ pub fn in_hash_map_order(counts: &ListArray) -> Result<ListArray> {
         }
         rows.extend(slots.drain(..).filter(|&row| row != FREE));
     }
-    rearranged(counts, counts.values(), &rows)
+    rows
 }
 
 fn long_hash(value: i64) -> i32 {

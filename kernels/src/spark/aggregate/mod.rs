@@ -25,7 +25,7 @@ use arrow_schema::{DataType, Field, SortOptions};
 
 pub use self::digest::Digest;
 pub use self::hyperloglog::{BiasTable, GroupSketches, estimate_distinct};
-pub use self::jvm_order::{in_hash_map_order, in_hash_set_order};
+pub use self::jvm_order::{in_flat_set_order, in_hash_map_order, in_hash_set_order};
 pub use self::listagg::{join_lists, sort_lists};
 pub use self::lists::GroupLists;
 pub use self::percentile::{Interpolation, Ties, middles, modes, percentiles};

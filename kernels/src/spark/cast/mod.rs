@@ -22,7 +22,7 @@ use arrow_array::{Array, ArrayRef};
 use arrow_schema::DataType;
 
 pub use self::nested::{Notation, elements, join};
-pub use self::strings::{parse, print, to_bytes};
+pub use self::strings::{parse, parse_with, print, to_bytes};
 use super::Mode;
 use crate::datum::{Native, compute, with_signed};
 use crate::decimal::DecimalType;

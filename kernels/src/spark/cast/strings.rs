@@ -11,7 +11,8 @@ use arrow_schema::DataType;
 
 use crate::datum::{self, value_bytes};
 use crate::spark::float::{self, Digits};
-use crate::spark::{Mode, text};
+use crate::spark::Mode;
+use crate::spark::text::{self, Exponents};
 use crate::text::{TextColumn, TextWriter};
 use crate::{Error, Failure, Result, map};
 
@@ -25,7 +26,12 @@ use crate::{Error, Failure, Result, map};
 /// # Ok::<(), farro_kernels::Error>(())
 /// ```
 pub fn parse(strings: &dyn Array, to: &DataType, mode: Mode, digits: Digits) -> Result<ArrayRef> {
-    let values = map::parse(strings, to, |rest| parse_rows(rest, to, mode, digits))?;
+    parse_with(strings, to, mode, digits, Exponents::Any)
+}
+
+/// The same, with a rule for the exponents of decimals.
+pub fn parse_with(strings: &dyn Array, to: &DataType, mode: Mode, digits: Digits, exponents: Exponents) -> Result<ArrayRef> {
+    let values = map::parse(strings, to, |rest| parse_rows(rest, to, mode, digits, exponents))?;
     if mode == Mode::Ansi
         && values.null_count() > strings.null_count()
         && let Some(row) = (0..values.len()).find(|&row| values.is_null(row) && strings.is_valid(row))
@@ -35,7 +41,7 @@ pub fn parse(strings: &dyn Array, to: &DataType, mode: Mode, digits: Digits) -> 
     Ok(values)
 }
 
-fn parse_rows(strings: &dyn Array, to: &DataType, mode: Mode, digits: Digits) -> Result<ArrayRef> {
+fn parse_rows(strings: &dyn Array, to: &DataType, mode: Mode, digits: Digits, exponents: Exponents) -> Result<ArrayRef> {
     fn each<T: ArrowPrimitiveType>(
         strings: &dyn Array,
         to: &DataType,
@@ -55,7 +61,7 @@ fn parse_rows(strings: &dyn Array, to: &DataType, mode: Mode, digits: Digits) ->
         DataType::Float64 => each::<Float64Type>(strings, to, float::parse_double),
         DataType::Date32 => each::<Date32Type>(strings, to, |text| text::parse_date(text)?.0.try_into().ok()),
         DataType::Decimal128(precision, scale) => {
-            each::<Decimal128Type>(strings, to, |text| text::parse_decimal_as(text, precision, scale, digits))
+            each::<Decimal128Type>(strings, to, |text| text::parse_decimal_as(text, precision, scale, digits, exponents))
         }
         DataType::Boolean => {
             let column = TextColumn::unscanned(&strings)?;

@@ -47,6 +47,12 @@ fn print_clock(local: Time, out: &mut TextWriter) {
     push_fraction(local.nanos, out);
 }
 
+/// The text without the spaces and control characters at its ends, which a cast skips.
+#[inline]
+pub fn trimmed(text: &[u8]) -> &[u8] {
+    Reader::trimmed(text).0
+}
+
 /// What a string says. Its time of day is not checked yet.
 struct Written<'a> {
     date: Option<Day>,

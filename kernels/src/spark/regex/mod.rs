@@ -106,12 +106,25 @@ impl Regex {
 
     /// The character at which the first match starts, from 1, or 0 if there is none.
     pub fn position(&self, strings: &ArrayRef) -> Result<Int32Array> {
+        self.position_by(strings, |before| before.iter().filter(|&&byte| !continues(byte)).count())
+    }
+
+    /// The same in UTF-16 units.
+    pub fn position_in_units(&self, strings: &ArrayRef) -> Result<Int32Array> {
+        let count = |before: &[u8]| {
+            std::iter::successors(Some(0), |&at| Some(units::next(before, at))).take_while(|&at| at < before.len()).count()
+        };
+        self.position_by(strings, count)
+    }
+
+    #[inline(always)]
+    fn position_by(&self, strings: &ArrayRef, count: impl Fn(&[u8]) -> usize) -> Result<Int32Array> {
         let strings = utf8::decode_all(strings)?;
         let (column, mut matcher) = (TextColumn::unscanned(&strings)?, Matcher::new(self));
         let (values, nulls) = map::values::<_, Error>(strings.len(), strings.nulls().cloned(), |row| {
             let text = column.get(row);
             let before = matcher.first(text).map(|found| &text.bytes()[..found.start]);
-            Ok(Some(before.map_or(0, |before| before.iter().filter(|&&byte| !continues(byte)).count() as i32 + 1)))
+            Ok(Some(before.map_or(0, |before| count(before) as i32 + 1)))
         })?;
         Ok(Int32Array::new(values.into(), nulls))
     }

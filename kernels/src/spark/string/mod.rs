@@ -12,6 +12,7 @@
 //! # Ok::<(), farro_kernels::Error>(())
 //! ```
 
+mod case;
 mod characters;
 mod distance;
 mod edit;
@@ -20,6 +21,7 @@ mod join;
 mod search;
 
 pub use self::characters::{Masks, ascii, chr, luhn_check, mask, mask_code_points, soundex, translate};
+pub use self::case::{Mapping, undecided_case};
 pub use self::distance::{levenshtein, levenshtein_within};
 pub use self::edit::{char_check, overlay, overlay_saturating, quote, substring, varchar_check};
 pub use self::format::Format;

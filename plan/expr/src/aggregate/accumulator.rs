@@ -45,6 +45,11 @@ pub trait Accumulator: Debug + Send + Sync + 'static {
         self.state(groups)
     }
 
+    /// The same, as they are once Spark has set them aside for a sort and read them back.
+    fn reloaded_state(&self, groups: Range<usize>) -> Result<Vec<ArrayRef>> {
+        self.state(groups)
+    }
+
     /// The results, from what [`state`](Self::state) gave. By default they are its first column.
     fn finish(&self, state: &[ArrayRef]) -> Result<ArrayRef> {
         Ok(state[0].clone())

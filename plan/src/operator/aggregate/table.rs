@@ -71,7 +71,7 @@ impl Table {
             if let Some(rows) = self.threshold.as_mut().map(|each| each.rows_before(&batch)).transpose()?.flatten() {
                 self.add(&aggregation, &batch.slice(0, rows), &mut ids)?;
                 let first = replace(self, Self::new(&self.context, &aggregation)?);
-                self.set_aside = Some(first.into_states()?);
+                self.set_aside = Some(first.into_operator(|states, groups| states.reloaded_state(groups))?);
                 batch = batch.slice(rows, batch.num_rows() - rows);
             }
             self.add(&aggregation, &batch, &mut ids)?;

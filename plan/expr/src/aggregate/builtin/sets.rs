@@ -4,9 +4,9 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use farro_kernels::arrow::array::cast::AsArray;
-use farro_kernels::arrow::array::{ArrayRef, Int32Array};
+use farro_kernels::arrow::array::{ArrayRef, Int32Array, new_empty_array};
 use farro_kernels::arrow::schema::DataType;
-use farro_kernels::spark::aggregate::{GroupSets, in_hash_set_order};
+use farro_kernels::spark::aggregate::{GroupSets, in_flat_set_order, in_hash_set_order};
 use farro_kernels::spark::float::Digits;
 
 use super::collect::item_type;
@@ -22,7 +22,7 @@ pub(super) fn definitions() -> Vec<Definition> {
     };
     vec![
         Definition {
-            declaration: declare("collect_set", "The distinct values, by default in the order of Scala's hash set.")
+            declaration: declare("collect_set", "The distinct values, by default in the order of Scala 2.13's hash set. That of 2.12 is flat.")
                 .takes([("x", Type::Any)], Type::List),
             bind: |call| bind(call, &call.args[0], false),
         },
@@ -35,14 +35,19 @@ pub(super) fn definitions() -> Vec<Definition> {
 }
 
 choice! {
-    enum Order = "order" { HashSet = "HASH_SET", FirstSeen = "FIRST_SEEN" }
+    enum Order = "order" { HashSet = "HASH_SET", FlatHashSet = "FLAT_HASH_SET", FirstSeen = "FIRST_SEEN" }
 }
 
 fn bind(call: &BindContext, item: &DataType, takes_lists: bool) -> Option<Implementation> {
-    let sets = Sets { item: item.clone(), takes_lists, sets: GroupSets::new(item).ok()? };
-    let implementation = Implementation::new(sets, DataType::new_list(item.clone(), true)).yields_buffer();
-    let digits = call.options.get().unwrap_or(Digits::Java17);
-    Some(match call.options.get().unwrap_or(Order::HashSet) {
+    let (order, digits) = (call.options.get().unwrap_or(Order::HashSet), call.options.get().unwrap_or(Digits::Java17));
+    let (flat, result) = ((order == Order::FlatHashSet).then_some(digits), DataType::new_list(item.clone(), true));
+    let sets = Sets { item: item.clone(), takes_lists, flat, sets: GroupSets::new(item).ok()? };
+    sets.inserted(&new_empty_array(&result)).ok()?;
+    let implementation = Implementation::new(sets, result).yields_buffer();
+    Some(match order {
+        Order::FlatHashSet => {
+            implementation.finish(move |state| Ok(Arc::new(in_flat_set_order(state[0].as_list(), digits)?)))
+        }
         Order::FirstSeen => implementation,
         Order::HashSet => implementation
             .finish(move |state| Ok(Arc::new(in_hash_set_order(state[0].as_list(), &native(&state[1]), digits)?))),
@@ -54,20 +59,30 @@ fn bind(call: &BindContext, item: &DataType, takes_lists: bool) -> Option<Implem
 struct Sets {
     item: DataType,
     takes_lists: bool,
+    /// For a flat table, whose order depends on that in which it took its values.
+    flat: Option<Digits>,
     sets: GroupSets,
+}
+
+impl Sets {
+    /// The lists in the order in which they would come out of a set of their own, where that shows in a result.
+    fn inserted(&self, lists: &ArrayRef) -> Result<ArrayRef> {
+        let Some(digits) = self.flat else { return Ok(lists.clone()) };
+        Ok(Arc::new(in_flat_set_order(lists.as_list(), digits)?))
+    }
 }
 
 /// Only those that have no groups yet are cloned and compared.
 impl Clone for Sets {
     fn clone(&self) -> Self {
         let sets = GroupSets::new(&self.item).expect("the type has been taken before");
-        Self { item: self.item.clone(), takes_lists: self.takes_lists, sets }
+        Self { item: self.item.clone(), sets, ..*self }
     }
 }
 
 impl PartialEq for Sets {
     fn eq(&self, other: &Self) -> bool {
-        (&self.item, self.takes_lists) == (&other.item, other.takes_lists)
+        (&self.item, self.takes_lists, self.flat) == (&other.item, other.takes_lists, other.flat)
     }
 }
 
@@ -86,7 +101,7 @@ impl Accumulator for Sets {
 
     fn update(&mut self, rows: &Rows) -> Result<()> {
         match &rows.columns[0] {
-            lists if self.takes_lists => Ok(self.sets.merge(lists.as_list(), None, rows.ids)?),
+            lists if self.takes_lists => Ok(self.sets.merge(self.inserted(lists)?.as_list(), None, rows.ids)?),
             values => Ok(self.sets.update(values, rows.ids)?),
         }
     }
@@ -98,6 +113,13 @@ impl Accumulator for Sets {
     fn state(&self, groups: Range<usize>) -> Result<Vec<ArrayRef>> {
         let (lists, buckets) = self.sets.get(groups)?;
         Ok(vec![Arc::new(lists), Arc::new(Int32Array::from(bytemuck::cast_slice::<_, i32>(&buckets).to_vec()))])
+    }
+
+    fn reloaded_state(&self, groups: Range<usize>) -> Result<Vec<ArrayRef>> {
+        let mut state = self.state(groups)?;
+        // Spark writes one set, and reads that into another.
+        state[0] = self.inserted(&self.inserted(&state[0])?)?;
+        Ok(state)
     }
 
     fn bytes(&self) -> usize {

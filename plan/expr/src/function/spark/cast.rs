@@ -4,6 +4,7 @@ use farro_kernels::arrow::array::{ArrayRef, make_array};
 use farro_kernels::arrow::schema::{ArrowError, DataType};
 use farro_kernels::spark::cast::Notation;
 use farro_kernels::spark::float::Digits;
+use farro_kernels::spark::text::Exponents;
 use farro_kernels::spark::{self, Mode};
 use farro_kernels::{arrow, compat};
 
@@ -20,12 +21,18 @@ impl Choice for Notation {
     const VALUES: &[(&str, Self)] = &[("CAST", Self::Cast), ("LEGACY", Self::Legacy), ("PRETTY", Self::Pretty)];
 }
 
+impl Choice for Exponents {
+    const NAME: &str = "exponents";
+    const VALUES: &[(&str, Self)] = &[("ANY", Self::Any), ("BOUNDED", Self::Bounded)];
+}
+
 pub fn functions() -> Vec<Function> {
     let (x, like) = (("x", Type::Any), ("like", Type::Any));
     vec![
-        with_mode("cast", "`x` in the type of `like`, whose value is not read. It casts among numbers, booleans and strings, between dates and strings, and lists, maps and structs of those element by element. `digits` are those that Java prints for a float.")
+        with_mode("cast", "`x` in the type of `like`, whose value is not read. It casts among numbers, booleans and strings, between dates and strings, and lists, maps and structs of those element by element. `digits` are those that Java prints for a float. With bounded `exponents`, `0e38` is no decimal.")
             .takes([x, like], Returns::Argument(1))
             .option::<Digits>()
+            .option::<Exponents>()
             .bind(cast),
         Declaration::spark("integer_bytes", "The bytes of `x`, the highest first.")
             .takes([("x", Type::Integer)], Type::Binary)
@@ -90,7 +97,9 @@ fn flat(context: &BindContext, from: &DataType, to: &DataType) -> Bound<Call> {
             context.call(move |args, _| Ok(spark::cast::print(args[0].array(), mode, digits)?))
         }
         (BinaryView, _) if has_text(to) => {
-            partial(context.call(move |args, _| Ok(spark::cast::parse(args[0].array(), &target, mode, digits)?)), mode)
+            let exponents = context.option().unwrap_or(Exponents::Any);
+            let parse = move |strings: &ArrayRef| spark::cast::parse_with(strings, &target, mode, digits, exponents);
+            partial(context.call(move |args, _| Ok(parse(args[0].array())?)), mode)
         }
         _ => return Err("there is no such cast".into()),
     })

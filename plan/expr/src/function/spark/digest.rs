@@ -13,6 +13,8 @@ use crate::signature::{Choice, Declaration};
 
 choice!(enum Chunked = "chunked" { True = "TRUE", False = "FALSE" });
 
+choice!(enum OnFault = "on_fault" { Error = "ERROR", Replace = "REPLACE" });
+
 impl Choice for Charset {
     const NAME: &str = "charset";
     const VALUES: &[(&str, Self)] = &[
@@ -63,10 +65,11 @@ pub fn functions() -> Vec<Function> {
             with_mode("unbase64_strictly", "The same, but only white space is skipped."),
             encoding::unbase64_strictly,
         ),
-        recode(spark("encode", "`text` in a character set, by default UTF-8."), encoding::encode),
+        recode(spark("encode", "`text` in a character set, by default UTF-8."), encoding::encode, encoding::encode_lossy),
         recode(
             spark("decode", "The string that `text` spells in a character set, by default UTF-8."),
             encoding::decode,
+            encoding::decode_lossy,
         ),
         spark("is_valid_utf8", "Whether `text` is UTF-8.")
             .parameters::<(Text,)>(["text"])
@@ -102,9 +105,17 @@ fn parse(
 fn recode(
     declaration: Declaration,
     kernel: fn(Text, Charset, &mut TextWriter) -> farro_kernels::Result<()>,
+    lossy: fn(Text, Charset, &mut TextWriter),
 ) -> Function {
-    declaration.option::<Charset>().parameters::<(Text,)>(["text"]).bind(move |context| {
-        let charset = context.option().unwrap_or(Charset::Utf8);
-        Ok(context.write(move |(text,), out| -> Outcome<()> { Ok(kernel(text, charset, out)?) }))
+    declaration.option::<Charset>().option::<OnFault>().parameters::<(Text,)>(["text"]).bind(move |context| {
+        let (charset, replaces) = (context.option().unwrap_or(Charset::Utf8), context.option() == Some(OnFault::Replace));
+        let body = context.write(move |(text,), out| -> Outcome<()> {
+            match replaces {
+                true => lossy(text, charset, out),
+                false => kernel(text, charset, out)?,
+            }
+            Ok(())
+        });
+        Ok(body.can_fail(!replaces))
     })
 }

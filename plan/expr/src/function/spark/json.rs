@@ -2,27 +2,27 @@
 //! gives Spark's own answer for the rare documents that a kernel leaves undecided.
 
 use farro_kernels::arrow::array::cast::AsArray;
-use farro_kernels::arrow::array::{Array, UInt32Array, new_empty_array};
+use farro_kernels::arrow::array::{Array, new_empty_array};
 use farro_kernels::arrow::schema::DataType;
-use farro_kernels::compat::interleave::interleave;
-use farro_kernels::compat::take::take;
 use farro_kernels::spark::datetime::Pattern;
 use farro_kernels::spark::float::Digits;
 use farro_kernels::spark::json::{self, Options, Parsed, Path};
 
 use super::cast::digits;
 use super::datetime::{ZONE, constant_bytes, zone};
-use crate::array;
+use super::jvm::{EXPRESSION, Host};
 use crate::expr::Nulls;
 use crate::function::context::{BindContext, Bound};
+use crate::function::options::choice;
 use crate::function::registry::Function;
 use crate::signature::{Declaration, Returns, Type};
 
 const JSON: (&str, Type) = ("json", Type::Text);
-const EXPRESSION: (&str, Type) = ("expression", Type::Constant(&Type::Int64));
 /// Structs have no names of their own in a plan.
 const NAMES: (&str, Type) = ("names", Type::Constant(&Type::List));
 const FORMAT: (&str, Type) = ("timestamp_format", Type::Constant(&Type::Text));
+
+choice!(enum HostRaises = "host_raises" { No = "FALSE", Yes = "TRUE" });
 
 pub fn functions() -> Vec<Function> {
     let spark = |name, description| Declaration::spark(name, description).nulls(Nulls::Added);
@@ -53,6 +53,7 @@ pub fn functions() -> Vec<Function> {
             .bind(|context| reading(context, Nulls::Added, json::json_object_keys)),
         spark("from_json", "The document in the type of `like`, whose structs' fields have these `names`, depth first. A null format is the default one.")
             .takes([JSON, EXPRESSION, ("like", Type::OneOf(&[Type::List, Type::Map, Type::Struct])), NAMES, FORMAT, ZONE], Returns::Argument(2))
+            .option::<HostRaises>()
             .option::<Digits>()
             .bind(|context| {
                 let (options, to) = (options(context, 3)?, context.args[2].data_type().clone());
@@ -100,18 +101,11 @@ fn reading(
     parse: impl Fn(&dyn Array) -> farro_kernels::Result<Parsed> + Send + Sync + 'static,
 ) -> Bound {
     let result = parse(&new_empty_array(&DataType::BinaryView)).map_err(|error| error.to_string())?.values;
-    let (expression, jvm) = (context.integer(1).ok_or("the expression's number is null")?, context.jvm.cloned());
-    let call = context.call(move |args, _| {
+    let (host, raises) = (Host::new(context)?, context.option() == Some(HostRaises::Yes));
+    let mut call = context.call(move |args, _| {
         let Parsed { values, undecided, .. } = parse(args[0].array())?;
-        if undecided.is_empty() {
-            return Ok(values);
-        }
-        let mut order = Vec::from_iter((0..values.len()).map(|row| (0, row)));
-        undecided.iter().enumerate().for_each(|(at, &row)| order[row as usize] = (1, at));
-        let documents = take(args[0].array(), &UInt32Array::from(undecided), None)?;
-        let jvm = jvm.as_ref().ok_or("only Spark can read this document")?;
-        let decided = jvm.evaluate(expression, array::batch(vec![documents.clone()], documents.len()))?;
-        Ok(interleave(&[&values, &decided], &order)?)
+        host.decide(args[0].array(), values, undecided)
     });
-    Ok(call.nulls(nulls).can_fail(context.jvm.is_none()).apply(&context.args[..1], result.data_type().clone()))
+    call.by_row = raises;
+    Ok(call.nulls(nulls).can_fail(raises || context.jvm.is_none()).apply(&context.args[..1], result.data_type().clone()))
 }

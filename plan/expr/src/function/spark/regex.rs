@@ -17,6 +17,8 @@ use crate::types::map_entries;
 
 choice!(enum Words = "words" { Ascii = "ASCII", Unicode = "UNICODE" });
 
+choice!(enum Positions = "positions" { Characters = "CHARACTERS", Utf16 = "UTF_16" });
+
 const INTEGER: Type = Type::Constant(&Type::Int32);
 
 pub fn functions() -> Vec<Function> {
@@ -27,9 +29,10 @@ pub fn functions() -> Vec<Function> {
             let call = over_text(context, move |strings| Ok(Arc::new(regex.is_match(strings)?)));
             Ok(call.apply(&context.args[..1], DataType::Boolean))
         }),
-        declare("regexp_instr", "Where `pattern` first matches, or 0.", &[], Type::Int32).bind(|context| {
+        declare("regexp_instr", "Where `pattern` first matches, or 0.", &[], Type::Int32).option::<Positions>().bind(|context| {
             let regex = compile(context, 1)?;
-            let call = over_text(context, move |strings| Ok(Arc::new(regex.position(strings)?)));
+            let find = if context.option() == Some(Positions::Utf16) { Regex::position_in_units } else { Regex::position };
+            let call = over_text(context, move |strings| Ok(Arc::new(find(&regex, strings)?)));
             Ok(call.apply(&context.args[..1], DataType::Int32))
         }),
         declare("regexp_extract", "A group of the first match, or an empty string.", &group, Type::Binary)

@@ -25,6 +25,11 @@ const STRINGS: DataType = DataType::BinaryView;
 
 choice!(enum Fraction = "fraction" { Micros = "MICROSECONDS", Nanos = "NANOSECONDS" });
 
+choice! {
+    /// What may stand before the `T` of a time without a date.
+    enum BeforeTime = "before_time" { Nothing = "NOTHING", WhiteSpace = "WHITE_SPACE" }
+}
+
 pub fn functions() -> Vec<Function> {
     let spark = Declaration::spark;
     let [start, end] = ["start", "end"].map(|name| (name, Type::Constant(&Type::Integer)));
@@ -69,14 +74,17 @@ pub fn functions() -> Vec<Function> {
             Ok(context.call(move |args, _| Ok(column::print(args[0].array(), &zone)?)).apply(&context.args[..1], STRINGS))
         }),
         with_mode("parse_timestamp", "The cast of a string to the type of `like`. It may name its own zone.")
+            .option::<BeforeTime>()
             .takes([TEXT, LIKE, ZONE], Returns::Argument(1))
             .bind(|context| {
                 let result = context.args[1].data_type();
                 let zone = is_zoned(result)?.then_some(zone(context)?);
+                let trims = context.option() == Some(BeforeTime::WhiteSpace);
                 let call = by_row_with_names::<(Text,)>(context, result, move |(text,), names| {
+                    let text = if trims { text::trimmed(text.bytes()) } else { text.bytes() };
                     let found = match &zone {
-                        Some(zone) => text::parse_timestamp(text.bytes(), zone, names),
-                        None => text::parse_timestamp_ntz(text.bytes(), names),
+                        Some(zone) => text::parse_timestamp(text, zone, names),
+                        None => text::parse_timestamp_ntz(text, names),
                     };
                     Ok(found?.map(i128::from))
                 });
