@@ -129,7 +129,13 @@ pub enum Exponents {
 }
 
 /// The Java that changed its digits also let an exponent pass 32 bits, as long as the scale does not.
-pub(super) fn parse_decimal_as(text: &[u8], precision: u8, scale: i8, java: Digits, exponents: Exponents) -> Option<i128> {
+pub(super) fn parse_decimal_as(
+    text: &[u8],
+    precision: u8,
+    scale: i8,
+    java: Digits,
+    exponents: Exponents,
+) -> Option<i128> {
     if !text.is_ascii() {
         return parse_decimal_as(&with_ascii_digits(text)?, precision, scale, java, exponents);
     }

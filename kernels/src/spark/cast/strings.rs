@@ -10,8 +10,8 @@ use arrow_array::{Array, ArrayRef, ArrowPrimitiveType, BooleanArray, PrimitiveAr
 use arrow_schema::DataType;
 
 use crate::datum::{self, value_bytes};
-use crate::spark::float::{self, Digits};
 use crate::spark::Mode;
+use crate::spark::float::{self, Digits};
 use crate::spark::text::{self, Exponents};
 use crate::text::{TextColumn, TextWriter};
 use crate::{Error, Failure, Result, map};
@@ -30,7 +30,13 @@ pub fn parse(strings: &dyn Array, to: &DataType, mode: Mode, digits: Digits) -> 
 }
 
 /// The same, with a rule for the exponents of decimals.
-pub fn parse_with(strings: &dyn Array, to: &DataType, mode: Mode, digits: Digits, exponents: Exponents) -> Result<ArrayRef> {
+pub fn parse_with(
+    strings: &dyn Array,
+    to: &DataType,
+    mode: Mode,
+    digits: Digits,
+    exponents: Exponents,
+) -> Result<ArrayRef> {
     let values = map::parse(strings, to, |rest| parse_rows(rest, to, mode, digits, exponents))?;
     if mode == Mode::Ansi
         && values.null_count() > strings.null_count()
@@ -41,7 +47,13 @@ pub fn parse_with(strings: &dyn Array, to: &DataType, mode: Mode, digits: Digits
     Ok(values)
 }
 
-fn parse_rows(strings: &dyn Array, to: &DataType, mode: Mode, digits: Digits, exponents: Exponents) -> Result<ArrayRef> {
+fn parse_rows(
+    strings: &dyn Array,
+    to: &DataType,
+    mode: Mode,
+    digits: Digits,
+    exponents: Exponents,
+) -> Result<ArrayRef> {
     fn each<T: ArrowPrimitiveType>(
         strings: &dyn Array,
         to: &DataType,
@@ -60,9 +72,9 @@ fn parse_rows(strings: &dyn Array, to: &DataType, mode: Mode, digits: Digits, ex
         DataType::Float32 => each::<Float32Type>(strings, to, float::parse_float),
         DataType::Float64 => each::<Float64Type>(strings, to, float::parse_double),
         DataType::Date32 => each::<Date32Type>(strings, to, |text| text::parse_date(text)?.0.try_into().ok()),
-        DataType::Decimal128(precision, scale) => {
-            each::<Decimal128Type>(strings, to, |text| text::parse_decimal_as(text, precision, scale, digits, exponents))
-        }
+        DataType::Decimal128(precision, scale) => each::<Decimal128Type>(strings, to, |text| {
+            text::parse_decimal_as(text, precision, scale, digits, exponents)
+        }),
         DataType::Boolean => {
             let column = TextColumn::unscanned(&strings)?;
             let read = |row| Ok(text::parse_boolean(column.get(row).bytes()));

@@ -112,7 +112,9 @@ impl Regex {
     /// The same in UTF-16 units.
     pub fn position_in_units(&self, strings: &ArrayRef) -> Result<Int32Array> {
         let count = |before: &[u8]| {
-            std::iter::successors(Some(0), |&at| Some(units::next(before, at))).take_while(|&at| at < before.len()).count()
+            std::iter::successors(Some(0), |&at| Some(units::next(before, at)))
+                .take_while(|&at| at < before.len())
+                .count()
         };
         self.position_by(strings, count)
     }

@@ -20,8 +20,8 @@ mod format;
 mod join;
 mod search;
 
-pub use self::characters::{Masks, ascii, chr, luhn_check, mask, mask_code_points, soundex, translate};
 pub use self::case::{Mapping, undecided_case};
+pub use self::characters::{Masks, ascii, chr, luhn_check, mask, mask_code_points, soundex, translate};
 pub use self::distance::{levenshtein, levenshtein_within};
 pub use self::edit::{char_check, overlay, overlay_saturating, quote, substring, varchar_check};
 pub use self::format::Format;

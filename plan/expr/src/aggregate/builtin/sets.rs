@@ -22,8 +22,11 @@ pub(super) fn definitions() -> Vec<Definition> {
     };
     vec![
         Definition {
-            declaration: declare("collect_set", "The distinct values, by default in the order of Scala 2.13's hash set. That of 2.12 is flat.")
-                .takes([("x", Type::Any)], Type::List),
+            declaration: declare(
+                "collect_set",
+                "The distinct values, by default in the order of Scala 2.13's hash set. That of 2.12 is flat.",
+            )
+            .takes([("x", Type::Any)], Type::List),
             bind: |call| bind(call, &call.args[0], false),
         },
         Definition {

@@ -65,7 +65,11 @@ pub fn functions() -> Vec<Function> {
             with_mode("unbase64_strictly", "The same, but only white space is skipped."),
             encoding::unbase64_strictly,
         ),
-        recode(spark("encode", "`text` in a character set, by default UTF-8."), encoding::encode, encoding::encode_lossy),
+        recode(
+            spark("encode", "`text` in a character set, by default UTF-8."),
+            encoding::encode,
+            encoding::encode_lossy,
+        ),
         recode(
             spark("decode", "The string that `text` spells in a character set, by default UTF-8."),
             encoding::decode,
@@ -108,7 +112,8 @@ fn recode(
     lossy: fn(Text, Charset, &mut TextWriter),
 ) -> Function {
     declaration.option::<Charset>().option::<OnFault>().parameters::<(Text,)>(["text"]).bind(move |context| {
-        let (charset, replaces) = (context.option().unwrap_or(Charset::Utf8), context.option() == Some(OnFault::Replace));
+        let (charset, replaces) =
+            (context.option().unwrap_or(Charset::Utf8), context.option() == Some(OnFault::Replace));
         let body = context.write(move |(text,), out| -> Outcome<()> {
             match replaces {
                 true => lossy(text, charset, out),

@@ -107,5 +107,8 @@ fn reading(
         host.decide(args[0].array(), values, undecided)
     });
     call.by_row = raises;
-    Ok(call.nulls(nulls).can_fail(raises || context.jvm.is_none()).apply(&context.args[..1], result.data_type().clone()))
+    Ok(call
+        .nulls(nulls)
+        .can_fail(raises || context.jvm.is_none())
+        .apply(&context.args[..1], result.data_type().clone()))
 }

@@ -31,7 +31,7 @@ pub fn functions() -> Vec<Function> {
     let declaration = Declaration::spark("decide", description)
         .takes([("text", Type::Binary), EXPRESSION, ("function", Type::Lambda)], Type::Any)
         .option::<Undecided>()
-        .nulls(Nulls::Added);
+        .nulls(Nulls::Handled);
     vec![jvm(), declaration.bind(decide)]
 }
 
@@ -58,7 +58,8 @@ fn jvm() -> Function {
 fn decide(context: &BindContext) -> Bound {
     let [text, _, lambda] = context.args();
     let (&Op::Lambda(level), [body]) = (lambda.op(), lambda.args()) else { return Err(Unbound::Arguments) };
-    let value = body.replace(&mut |part| (*part.op() == Op::Parameter { lambda: level, index: 0 }).then(|| text.clone()));
+    let value =
+        body.replace(&mut |part| (*part.op() == Op::Parameter { lambda: level, index: 0 }).then(|| text.clone()));
     let mapping = match context.option().unwrap_or(Undecided::Null) {
         Undecided::Null => None,
         Undecided::Upper => Some(Mapping::Upper),
@@ -76,8 +77,7 @@ fn decide(context: &BindContext) -> Bound {
     });
     call.by_row = mapping.is_none();
     let (result, can_fail) = (value.data_type().clone(), mapping.is_none() || context.jvm.is_none());
-    let nulls = if mapping.is_none() { Nulls::Handled } else { Nulls::Passed };
-    Ok(call.nulls(nulls).can_fail(can_fail).apply([text.clone(), value], result).sharing(&text))
+    Ok(call.nulls(Nulls::Handled).can_fail(can_fail).apply([text.clone(), value], result).sharing(&text))
 }
 
 /// The rows that are null in `values` alone.

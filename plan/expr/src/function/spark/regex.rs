@@ -29,12 +29,15 @@ pub fn functions() -> Vec<Function> {
             let call = over_text(context, move |strings| Ok(Arc::new(regex.is_match(strings)?)));
             Ok(call.apply(&context.args[..1], DataType::Boolean))
         }),
-        declare("regexp_instr", "Where `pattern` first matches, or 0.", &[], Type::Int32).option::<Positions>().bind(|context| {
-            let regex = compile(context, 1)?;
-            let find = if context.option() == Some(Positions::Utf16) { Regex::position_in_units } else { Regex::position };
-            let call = over_text(context, move |strings| Ok(Arc::new(find(&regex, strings)?)));
-            Ok(call.apply(&context.args[..1], DataType::Int32))
-        }),
+        declare("regexp_instr", "Where `pattern` first matches, or 0.", &[], Type::Int32).option::<Positions>().bind(
+            |context| {
+                let regex = compile(context, 1)?;
+                let find =
+                    if context.option() == Some(Positions::Utf16) { Regex::position_in_units } else { Regex::position };
+                let call = over_text(context, move |strings| Ok(Arc::new(find(&regex, strings)?)));
+                Ok(call.apply(&context.args[..1], DataType::Int32))
+            },
+        ),
         declare("regexp_extract", "A group of the first match, or an empty string.", &group, Type::Binary)
             .bind(|context| extract(context, DataType::BinaryView, Regex::extract)),
         declare("regexp_extract_all", "A group of each match.", &group, Type::List).bind(|context| {

@@ -54,11 +54,11 @@ pub fn functions() -> Vec<Function> {
             }),
         spark("timestamp_add", "The same for `count` periods.")
             .option::<Period>()
-            .takes([("count", Type::Int64), TIME, ZONE], Returns::Argument(1))
+            .takes([("count", Type::Integer), TIME, ZONE], Returns::Argument(1))
             .bind(|context| {
                 let ((result, zone), period) = (timestamp(context, 1)?, period(context));
-                applied::<(i64, i128)>(context, result, move |(count, time)| {
-                    arithmetic::add_periods(period, count, time as i64, &zone)
+                applied::<(i128, i128)>(context, result, move |(count, time)| {
+                    arithmetic::add_periods(period, count as i64, time as i64, &zone)
                 })
             }),
         spark("timestamp_diff", "The whole periods from `start` to `end` on the wall clock.")

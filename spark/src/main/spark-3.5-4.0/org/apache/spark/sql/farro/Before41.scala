@@ -30,6 +30,10 @@ private[spark] trait Before41 {
 
   def printsSecondsOfOffsets(conf: SQLConf): Boolean = false
 
+  def hasDoubleSeconds: Boolean = true
+
+  def bloomFilterVersion: String = "V1"
+
   def maxBroadcastBytes(conf: SQLConf): Long = BroadcastExchangeExec.MAX_BROADCAST_TABLE_BYTES
 
   def union[T: ClassTag](context: SparkContext, inputs: Seq[RDD[T]], promised: Partitioning): RDD[T] =

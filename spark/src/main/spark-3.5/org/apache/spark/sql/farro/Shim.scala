@@ -30,6 +30,18 @@ private[spark] object Shim extends Before41 with Before42 with Before43 {
 
   def usesIcu(conf: SQLConf): Boolean = false
 
+  def wrapsSeconds: Boolean = true
+
+  def trimsBeforeTime: Boolean = true
+
+  def readsJsonPath(path: String): Boolean = !path.contains('?')
+
+  def hasFlatHashSets: Boolean = true
+
+  def readsDefaultWithoutRow: Boolean = true
+
+  def outOfRangeCondition: String = "NUMERIC_VALUE_OUT_OF_RANGE"
+
   def leastOverhead(conf: SparkConf): Long = ResourceProfile.MEMORY_OVERHEAD_MIN_MIB
 
   def isPlainMap(node: MapInBatchExec): Boolean = PartialFunction.cond(node) {

@@ -38,6 +38,24 @@ private[spark] trait Since40 {
   /** Whether ICU maps letter case, and not Java. */
   def usesIcu(conf: SQLConf): Boolean = conf.getConf(SQLConf.ICU_CASE_MAPPINGS_ENABLED)
 
+  /** Whether the legacy cast of a timestamp to a narrow integer wraps, and is not null. */
+  def wrapsSeconds: Boolean = false
+
+  /** Whether the cast to a timestamp lets white space stand before the `T` of a time without a date. */
+  def trimsBeforeTime: Boolean = false
+
+  /** False if Spark may reject a path of `get_json_object` that the library takes. */
+  def readsJsonPath(path: String): Boolean = true
+
+  /** Whether Scala's mutable `HashSet` has open addressing, as it has until 2.13. */
+  def hasFlatHashSets: Boolean = false
+
+  /** Whether `lead` and `lag` that ignore nulls evaluate their default on no row where a partition is too short. */
+  def readsDefaultWithoutRow: Boolean = false
+
+  /** That of the error for a decimal that does not fit its type. */
+  def outOfRangeCondition: String = "NUMERIC_VALUE_OUT_OF_RANGE.WITH_SUGGESTION"
+
   /** In MiB. */
   def leastOverhead(conf: SparkConf): Long = conf.get(EXECUTOR_MIN_MEMORY_OVERHEAD)
 

@@ -36,6 +36,12 @@ private[spark] trait Since41 {
   /** Whether JSON's timestamps show the seconds of a zone's offset. */
   def printsSecondsOfOffsets(conf: SQLConf): Boolean = conf.supportSecondOffsetFormat
 
+  /** Whether a timestamp becomes a decimal by way of a double. */
+  def hasDoubleSeconds: Boolean = false
+
+  /** The format that Spark writes. */
+  def bloomFilterVersion: String = "V2"
+
   def maxBroadcastBytes(conf: SQLConf): Long = conf.maxBroadcastTableSizeInBytes
 
   /** A union whose partitions are as it has `promised`. */

@@ -3,6 +3,7 @@ package org.apache.spark.sql.farro
 import org.apache.spark.sql.execution.SparkPlan
 import org.apache.spark.sql.execution.aggregate.BaseAggregateExec
 import org.apache.spark.sql.farro.plan.FarroOperatorExec
+import org.apache.spark.sql.farro.SparkVersion.{isAtLeast, since}
 
 /** The aggregates whose buffers are objects, sketches or moments. */
 class AggregateSuite extends FarroSuite {
@@ -52,14 +53,18 @@ class AggregateSuite extends FarroSuite {
   }
 
   test("sets have the order of Scala's") {
-    checkAll(of("collect_set(?)")(flat.diff(Seq("bytes")) ++ nested: _*))
-    checkAll(of("collect_set(?)")("i", "big", "d", "money", "s", "id % 11", "id % 12", "id % 23", "float(d)"), "many")
+    checkAll(of("collect_set(?)")(flat.diff(Seq("bytes", "f", "d", "half")): _*))
+    checkAll(of("collect_set(?)")("i", "big", "money", "s", "id % 11", "id % 12", "id % 14", "id % 23"), "many")
     check("SELECT g, collect_set(s), collect_set(i % 13) FROM many GROUP BY g")
     checkAll(of("collect_set(CAST(big / ? AS DECIMAL(30, 4)))")("7", "999999", "10000"), "many")
     checkFallback("SELECT collect_set(bytes) FROM t", "not of binaries")
+    allowJvmBefore("4.0")
+    checkAll(of("collect_set(?)")(Seq("f", "d", "half") ++ nested: _*))
+    checkAll(of("collect_set(?)")("d", "float(d)"), "many")
   }
 
   test("strings are joined in their order") {
+    assume(isAtLeast("4.0"))
     val orders = Seq("s", "s DESC", "d DESC NULLS FIRST, wide", "day NULLS LAST")
     checkAll(
       Seq("listagg(s)", "listagg(s, ', ')", "listagg(bytes, X'00')", "listagg(s, NULL) FILTER (WHERE flag)") ++
@@ -75,13 +80,13 @@ class AggregateSuite extends FarroSuite {
       of("median(?)" +: "percentile(?, array(0, 0.01, 0.45, 0.5, 0.55, 0.999, 1), abs(k))" +: ordered: _*)(numbers: _*)
     )
     checkAll(of("percentile(?, array(0.123, 0.9))", "percentile(?, array())")("i", "big", "d", "money"), "many")
-    checkError("SELECT percentile(i, 0.5, k) FROM t", "NEGATIVE_VALUES_IN_FREQUENCY_EXPRESSION")
+    checkError("SELECT percentile(i, 0.5, k) FROM t", "NEGATIVE_VALUES_IN_FREQUENCY_EXPRESSION", since = "4.0")
     set("spark.sql.legacy.percentileDiscCalculation" -> true)
     check("SELECT k, percentile_disc(0.77) WITHIN GROUP (ORDER BY d DESC) FROM many GROUP BY k")
   }
 
   test("a mode's ties fall as in Spark's hash map") {
-    checkAll(of("mode(?, true)", "mode() WITHIN GROUP (ORDER BY ? DESC)")(flat: _*))
+    if (isAtLeast("4.0")) checkAll(of("mode(?, true)", "mode() WITHIN GROUP (ORDER BY ? DESC)")(flat: _*))
     checkAll(of("mode(?)")(flat.diff(Seq("bytes", "money", "long", "wide")): _*))
     checkAll(of("mode(?)")("id", "i", "big", "d", "float(d)", "s"), "many")
   }
@@ -156,10 +161,9 @@ class AggregateSuite extends FarroSuite {
     }
   }
 
-  private val mixed = Seq(
+  private val mixed = (since("4.0")("listagg(s) WITHIN GROUP (ORDER BY d)") ++ Seq(
     "collect_list(named_struct('a', s, 'b', money))",
     "collect_set(s)",
-    "listagg(s) WITHIN GROUP (ORDER BY d)",
     "median(money)",
     "mode(s)",
     "approx_percentile(d, 0.3, 20)",
@@ -167,7 +171,7 @@ class AggregateSuite extends FarroSuite {
     "max_by(s, d)",
     "corr(d, i)",
     "kurtosis(d)"
-  ).mkString(", ")
+  )).mkString(", ")
 
   private def halves(plan: SparkPlan): Seq[Boolean] = collect(plan) {
     case _: BaseAggregateExec                                                         => false
@@ -186,7 +190,8 @@ class AggregateSuite extends FarroSuite {
 
   test("collections spill, and keep their order") {
     set(Settings.PlanMemory.key -> "200k")
-    val calls = "collect_list(s), collect_set(i), median(d), mode(s, true), approx_count_distinct(i), max_by(id, s)"
+    val mode = if (isAtLeast("4.0")) "mode(s, true)" else "mode(s)"
+    val calls = s"collect_list(s), collect_set(i), median(d), $mode, approx_count_distinct(i), max_by(id, s)"
     val plan = check(s"SELECT g, $calls FROM (SELECT many.* FROM many, range(0, 6, 1, 1)) GROUP BY g")
     assert(metric(plan, "FarroObjectHashAggregate", "spillSize") > 0)
   }
@@ -213,9 +218,9 @@ class AggregateSuite extends FarroSuite {
       "ROWS UNBOUNDED PRECEDING"
     )
     val calls =
-      Seq("collect_list(s)", "collect_set(s)", "collect_set(d)", "percentile(i, 0.3)", "mode(s)", "listagg(s, ',')") ++
+      Seq("collect_list(s)", "collect_set(s)", "percentile(i, 0.3)", "mode(s)") ++
+        since("4.0")("collect_set(d)", "collect_set(pair)", "listagg(s, ',')") ++
         Seq(
-          "collect_set(pair)",
           "approx_count_distinct(i, 0.2)",
           "max_by(s, i)",
           "min_by(i, s)",

@@ -4,7 +4,7 @@ import scala.collection.mutable
 import scala.util.{Failure, Random, Success, Try}
 
 import org.apache.spark.SparkThrowable
-import org.apache.spark.sql.DataFrame
+import org.apache.spark.sql.{AnalysisException, DataFrame}
 import org.apache.spark.sql.catalyst.InternalRow
 import org.apache.spark.sql.catalyst.analysis.UnresolvedAttribute
 import org.apache.spark.sql.catalyst.expressions.{
@@ -51,19 +51,42 @@ abstract class CallSuite extends FarroSuite {
   /** Requires that the calls run natively and as on Spark, with ANSI mode on and off. It reports all that do not. */
   protected def checkCalls(columns: Values*)(calls: String*): Unit = {
     val found = for {
-      call <- calls
+      call <- calls.filter(isKnown(_, columns))
       isAnsi <- Seq(true, false)
       _ = set("spark.sql.ansi.enabled" -> isAnsi)
-      faults = Try(Some(refusals(call, columns)).filter(_.nonEmpty).getOrElse(differences(call, columns)))
+      faults = Try(refusals(call, columns) match {
+        case Seq()                               => differences(call, columns)
+        case all if all.forall(awaitsCorrection) => withJvm(differences(call, columns))
+        case all                                 => all
+      })
       text <- faults.fold(error => Seq(error.toString.take(400)), _.take(4))
     } yield s"$call, ANSI $isAnsi: $text"
-    spark.conf.unset("spark.sql.ansi.enabled")
+    set("spark.sql.ansi.enabled" -> true)
     if (found.nonEmpty) fail(found.mkString("\n", "\n", ""))
   }
 
   /** Requires that the calls are left to Spark. */
   protected def checkRefused(columns: Values*)(calls: String*): Unit =
-    assert(calls.filter(refusals(_, columns).isEmpty).isEmpty)
+    assert(calls.filter(isKnown(_, columns)).filter(refusals(_, columns).isEmpty).isEmpty)
+
+  /** No release that the plugin is built with from 4.1 on has such a reason. */
+  private def awaitsCorrection(reason: String): Boolean =
+    !SparkVersion.isAtLeast("4.1") && reason.split("; ").forall(_.endsWith("has corrected"))
+
+  private def withJvm[T](body: => T): T = {
+    val before = spark.conf.get(Settings.JvmExpressions.key)
+    set(Settings.JvmExpressions.key -> true)
+    try body
+    finally set(Settings.JvmExpressions.key -> before)
+  }
+
+  /** The calls are written for Spark 4.1. One that an earlier version rejects, for a function or a type, is left out. */
+  private def isKnown(call: String, columns: Seq[Values]): Boolean = {
+    def error = Try(frame(parsed(call), read(parsed(call), columns), Seq(Nil))).failed.toOption
+    val isRejected = !SparkVersion.isAtLeast("4.1") && error.exists(_.isInstanceOf[AnalysisException])
+    if (isRejected) info(s"not in this Spark: $call")
+    !isRejected
+  }
 
   /** Why the call is not native, if it is not. */
   protected def refusals(call: String, columns: Seq[Values]): Seq[String] = refusals(parsed(call), columns)

@@ -97,6 +97,7 @@ class CastSuite extends CallSuite {
   }
 
   test("a variant prints as JSON, unlike its own cast") {
+    assume(SparkVersion.isAtLeast("4.0"))
     set(Settings.JvmExpressions.key -> true)
     val json = Seq(strings("j", "\"oat\"", "null", "[1]"))
     val calls = Seq(parsed("cast(array(parse_json(j)) AS STRING)"), ToPrettyString(parsed("parse_json(j)")))
@@ -105,7 +106,7 @@ class CastSuite extends CallSuite {
 
   test("an element's error points into the query") {
     table("words", "SELECT array('oat') AS words")
-    def message = intercept[DateTimeException](spark.sql("SELECT CAST(words AS ARRAY<TIMESTAMP>) FROM words").collect())
+    def message = thrownBy("SELECT CAST(words AS ARRAY<TIMESTAMP>) FROM words").asInstanceOf[DateTimeException]
     assert(message.getMessage == plain(message).getMessage)
   }
 

@@ -73,8 +73,9 @@ class DatetimeSuite extends CallSuite {
     Seq(Long.MinValue, Long.MaxValue, 0L, 1L, -1L, 5L, 1500000L, 93784500000L) ++
       Seq(-49, -24, -1, 1, 24, 25).map(_ * MICROS_PER_HOUR)
   )
-  private lazy val timesOfDay =
-    Values("t", DataType.fromDDL("TIME"), Seq(0L, 1000L, 86399999999000L, 45296789000000L, 127500000000L))
+  private lazy val timesOfDay = SparkVersion.since("4.1")("t").map {
+    Values(_, DataType.fromDDL("TIME"), Seq(0L, 1000L, 86399999999000L, 45296789000000L, 127500000000L))
+  }
 
   private val zoneCalls =
     Seq("hour(ts)", "to_date(ts)", "timestamp(ntz)", "CAST(ts AS TIMESTAMP_NTZ)", "timestamp(date)") ++
@@ -151,7 +152,7 @@ class DatetimeSuite extends CallSuite {
   )
 
   test("named zones") {
-    inZone(NewYork, zones, timesOfDay)(
+    inZone(NewYork, zones +: timesOfDay: _*)(
       "from_utc_timestamp(ts, zone)",
       "to_utc_timestamp(ts, zone)",
       s"from_utc_timestamp(ts, '$SaoPaulo')",
@@ -241,7 +242,7 @@ class DatetimeSuite extends CallSuite {
     checkRefused()(
       patterns.map(pattern => s"""date_format(moment, "$pattern")""") ++ Seq("to_date(s, 'E')", "to_date(s, s)"): _*
     )
-    set("spark.sql.legacy.timeParserPolicy" -> "EXCEPTION")
+    set("spark.sql.legacy.timeParserPolicy" -> "LEGACY")
     try checkRefused()("to_date(s, 'y')")
     finally spark.conf.unset("spark.sql.legacy.timeParserPolicy")
   }
@@ -280,7 +281,7 @@ class DatetimeSuite extends CallSuite {
 
   test("casts from and to numbers") {
     val numbers = Seq("TINYINT", "INT", "BIGINT", "DECIMAL(12,2)", "DECIMAL(38,24)")
-    inZone("UTC", timesOfDay)(
+    inZone("UTC", timesOfDay: _*)(
       (numbers ++ Seq("FLOAT", "DOUBLE")).map(kind => s"CAST(ts AS $kind)") ++ numbers.map(kind =>
         s"CAST(t AS $kind)"
       ) ++
@@ -343,7 +344,8 @@ class DatetimeSuite extends CallSuite {
   }
 
   test("times of day") {
-    checkCalls(timesOfDay, timesOfDay.copy(name = "u"), spans)(
+    assume(SparkVersion.isAtLeast("4.1"))
+    checkCalls(timesOfDay.head, timesOfDay.head.copy(name = "u"), spans)(
       Seq("hour(t)", "minute(t)", "second(t)", "extract(SECOND FROM t)", "extract(SECOND FROM CAST(t AS TIME(1)))") ++
         Seq("t + dt", "t - u", "time_diff('minute', t, u)", "time_trunc('Millisecond', t)", "string(t)"): _*
     )

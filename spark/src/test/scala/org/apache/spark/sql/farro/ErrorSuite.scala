@@ -11,7 +11,7 @@ class ErrorSuite extends FarroSuite {
   )
 
   private def checkBlames(query: String, fragment: String): Unit = {
-    def thrown = intercept[Exception with SparkThrowable](spark.sql(query).collect())
+    def thrown = thrownBy(query).asInstanceOf[Exception with SparkThrowable]
     val (expected, found) = (plain(thrown), thrown)
     assert(expected.getQueryContext.map(_.fragment).toSeq == Seq(fragment))
     assert(found.getClass == expected.getClass && found.getMessage == expected.getMessage)
@@ -51,6 +51,7 @@ class ErrorSuite extends FarroSuite {
   }
 
   test("a scalar subquery with several rows raises Spark's error") {
+    assume(SparkVersion.isAtLeast("4.0"), "it must be aggregated before")
     checkError("SELECT (SELECT word FROM t b WHERE b.zero = a.id) FROM t a", "SCALAR_SUBQUERY_TOO_MANY_ROWS")
   }
 }

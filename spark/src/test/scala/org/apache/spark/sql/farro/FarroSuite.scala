@@ -11,7 +11,7 @@ import org.scalatest.concurrent.Eventually
 import org.scalatest.funsuite.AnyFunSuite
 import org.scalatest.time.SpanSugar._
 
-import org.apache.spark.{SparkConf, SparkEnv}
+import org.apache.spark.{SparkConf, SparkEnv, SparkException}
 import org.apache.spark.sql.SparkSession
 import org.apache.spark.sql.execution.SparkPlan
 import org.apache.spark.sql.execution.adaptive.AdaptiveSparkPlanHelper
@@ -112,8 +112,21 @@ abstract class FarroSuite
     answer.plan
   }
 
-  protected def checkError(query: String, condition: String): Unit =
-    assert(compare(query, isOrdered = false).error.exists(_.endsWith(s" $condition")), query)
+  /** @param since is the version that gave the error this name. An earlier one must still raise its own. */
+  protected def checkError(query: String, condition: String, since: String = "3.5"): Unit = {
+    val error = compare(query, isOrdered = false).error
+    assert(error.exists(_.endsWith(s" $condition") || !SparkVersion.isAtLeast(since)), query)
+  }
+
+  /** What a task of the query throws, which Spark 3.5 wraps in an error of the job. */
+  protected def thrownBy(query: String): Throwable = intercept[Exception](spark.sql(query).collect()) match {
+    case job: SparkException if !SparkVersion.isAtLeast("4.0") => job.getCause
+    case error                                                 => error
+  }
+
+  /** For the rest of a test whose calls have a native form only from that version on. They are still compared. */
+  protected def allowJvmBefore(version: String): Unit =
+    if (!SparkVersion.isAtLeast(version)) set(Settings.Strict.key -> false, Settings.JvmExpressions.key -> true)
 
   /** Spark 3.5 has no names for these conditions. */
   protected def checkFileError(query: String, kind: String): Unit =

@@ -31,9 +31,9 @@ class JvmAggregateSuite extends JvmCallSuite {
     spark.udf.register("trace", udaf(Trace))
   }
 
-  private val sketches =
-    """hll_sketch_estimate(hll_sketch_agg(i)), theta_sketch_agg(id, 5), count_min_sketch(i, 0.1D, 0.9D, 1), approx_top_k(i),
-      |histogram_numeric(i, 4), md5(bitmap_construct_agg(id)), count(*), sum(id)""".stripMargin
+  private val sketches = (SparkVersion.since("4.1")("theta_sketch_agg(id, 5), approx_top_k(i)") :+
+    """hll_sketch_estimate(hll_sketch_agg(i)), count_min_sketch(i, 0.1D, 0.9D, 1),
+      |histogram_numeric(i, 4), md5(bitmap_construct_agg(id)), count(*), sum(id)""".stripMargin).mkString(", ")
 
   test("sketches stand beside native measures") {
     for (rest <- Seq("", "WHERE id < 0", "GROUP BY k", "GROUP BY g", "GROUP BY ROLLUP(k)"))
@@ -44,8 +44,9 @@ class JvmAggregateSuite extends JvmCallSuite {
     for (rest <- Seq("", "GROUP BY k", "GROUP BY g"))
       checkInside(s"SELECT trace(nullif(id, 5)), trace(id) FILTER (WHERE i > 0), trace(1), first(id) FROM many $rest")
     checkInside("SELECT trace(id + (SELECT max(k) FROM many)) FROM many WHERE id < 99")
+    val sketch = if (SparkVersion.isAtLeast("4.1")) "theta_sketch_agg(i)" else "histogram_numeric(i, 4)"
     checkInside(
-      "SELECT count(DISTINCT k), theta_sketch_agg(i), size(collect_set(DISTINCT binary(string(k)))) FROM many"
+      s"SELECT count(DISTINCT k), $sketch, size(collect_set(DISTINCT binary(string(k)))) FROM many"
     )
   }
 

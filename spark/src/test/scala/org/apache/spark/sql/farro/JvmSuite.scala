@@ -75,6 +75,7 @@ class JvmSuite extends JvmCallSuite {
   }
 
   test("a session's variable reaches tasks as its value") {
+    assume(SparkVersion.isAtLeast("4.0"))
     set("spark.sql.optimizer.excludedRules" -> "org.apache.spark.sql.catalyst.optimizer.ConstantFolding")
     spark.sql("DECLARE path = '$.a'")
     checkInside("SELECT path, s || path, get_json_object(s, path), sentences(s, path), k + length(path) FROM t")
@@ -107,13 +108,14 @@ class JvmSuite extends JvmCallSuite {
   test("random values in the JVM follow Spark's sequence") {
     spark.udf.register("same", udf((x: Double) => x).asNondeterministic())
     set(Settings.Exclude.key -> "Randn")
-    checkInside("SELECT id, randn(3), if(k > 0, randn(3), same(rand(4))), shuffle(list, 5) FROM t")
+    val calls = "randn(3), if(k > 0, randn(3), same(rand(4)))" +: SparkVersion.since("4.0")("shuffle(list, 5)")
+    checkInside(s"SELECT id, ${calls.mkString(", ")} FROM t")
   }
 
   test("EXPLAIN marks each call, and strict mode counts it as a fallback") {
     val query = "SELECT sin(d), cos(d), aes_encrypt(bytes, bytes) FROM t"
     val explained = spark.sql(query).queryExecution.explainString(ExtendedMode)
-    for (call <- Seq("sin(DOUBLE)", "cos(DOUBLE)", "aes_encrypt(BINARY"))
+    for (call <- SparkVersion.since("4.0")("sin(DOUBLE)", "cos(DOUBLE)", "aes_encrypt(BINARY"))
       assert(explained.contains(s"Project, natively but for a call of the JVM: expression $call"))
     set(Settings.Strict.key -> true)
     assert(intercept[Exception](spark.sql(query).collect()).getMessage.contains("a call of the JVM"))

@@ -105,8 +105,12 @@ class LazinessSuite extends FarroSuite {
 
   test("a value of no type still raises its error") {
     set(Settings.Strict.key -> false)
-    checkError("SELECT if(units > 2, raise_error('too many'), units) FROM sales", "USER_RAISED_EXCEPTION")
-    checkError("SELECT CAST(assert_true(units > 0) AS INT) FROM sales", "USER_RAISED_EXCEPTION")
+    checkError(
+      "SELECT if(units > 2, raise_error('too many'), units) FROM sales",
+      "USER_RAISED_EXCEPTION",
+      since = "4.0"
+    )
+    checkError("SELECT CAST(assert_true(units > 0) AS INT) FROM sales", "USER_RAISED_EXCEPTION", since = "4.0")
   }
 
   test("a later sort key is not needed where the first decides") {

@@ -21,13 +21,14 @@ final class PointType extends UserDefinedType[Point] {
 
 /** Values that native operators carry, and that only Spark's code reads. */
 class OpaqueSuite extends JvmCallSuite {
-  private val values = Seq(
-    "to_variant_object(pair)",
-    "CAST(k AS VARIANT)",
-    "make_interval(k, 1, 2, tiny)",
-    "s COLLATE UTF8_LCASE",
-    "point(k)"
-  )
+  private val hasVariantsAndCollations = SparkVersion.isAtLeast("4.0")
+
+  /** Spark 3.5 has only two such types, which stand in for the others there. */
+  private val values = {
+    val (interval, point) = ("make_interval(k, 1, 2, tiny)", "point(k)")
+    if (!hasVariantsAndCollations) Seq(point, interval, interval, point, point)
+    else Seq("to_variant_object(pair)", "CAST(k AS VARIANT)", interval, "s COLLATE UTF8_LCASE", point)
+  }
 
   override protected def beforeEach(): Unit = {
     super.beforeEach()
@@ -51,10 +52,12 @@ class OpaqueSuite extends JvmCallSuite {
       s"SELECT ${each("? IS NULL, if(k > 0, ?, NULL), coalesce(if(id > 9, ?, NULL), ?), array(?, NULL)")} FROM o"
     )
     checkInside("SELECT id, e.* FROM o, LATERAL inline(array(struct(v0, v3, v4), struct(v0, v3, v4))) e")
-    checkInside("SELECT id, e.* FROM o, LATERAL variant_explode_outer(v0) e")
+    if (hasVariantsAndCollations) checkInside("SELECT id, e.* FROM o, LATERAL variant_explode_outer(v0) e")
   }
 
   test("Spark's code reads them") {
+    checkInside("SELECT string(v2), hash(v2), string(v4) FROM o")
+    assume(hasVariantsAndCollations)
     checkInside(
       """SELECT variant_get(v0, '$.y', 'string'), int(v1), string(v2), hash(v2, v3), v3 = 'A', v3 IN ('a', 'b'),
         |instr(v3, 'A'), least(v3, 'B'), string(v4), array_contains(array(v3), 'A') FROM o""".stripMargin
@@ -63,6 +66,7 @@ class OpaqueSuite extends JvmCallSuite {
   }
 
   test("no native operator takes them for keys") {
+    assume(hasVariantsAndCollations)
     val sparks = Seq(
       "SELECT id FROM o ORDER BY v3, id LIMIT 40",
       "SELECT count(*) FROM o GROUP BY v3",
@@ -83,16 +87,18 @@ class OpaqueSuite extends JvmCallSuite {
 
   test("caches, files and Arrow get them from Spark") {
     spark.sql("CACHE TABLE kept AS SELECT id, v0, v3, v4 FROM o")
-    check("SELECT * FROM kept WHERE v3 = 'A'")
+    check(s"SELECT * FROM kept WHERE ${if (hasVariantsAndCollations) "v3 = 'A'" else "id > 9"}")
     spark.sql("UNCACHE TABLE kept")
     spark.sql("SELECT id, v0, v3, v4 FROM o").write.parquet(path("opaque"))
     val (written, expected) = (s"SELECT * FROM parquet.`${path("opaque")}`", "SELECT id, v0, v3, v4 FROM o")
     assert(plain(new Answer(spark.sql(written)).difference(new Answer(spark.sql(expected)), isOrdered = false)).isEmpty)
-    def messages = spark.sql("SELECT v1, v2, v4 FROM o WHERE id = 7").toArrowBatchRdd.collect().map(_.toSeq).toSeq
+    val sent = if (hasVariantsAndCollations) "v1, v2, v4" else "v4"
+    def messages = spark.sql(s"SELECT $sent FROM o WHERE id = 7").toArrowBatchRdd.collect().map(_.toSeq).toSeq
     assert(messages == plain(messages) && messages.nonEmpty)
   }
 
   test("EXPLAIN names the call that reads one") {
+    assume(hasVariantsAndCollations)
     val explained = spark.sql("SELECT length(v3) FROM o").queryExecution.explainString(ExtendedMode)
     assert(explained.contains("a call of the JVM: expression length(STRING COLLATE UTF8_LCASE)"))
   }

@@ -1,17 +1,25 @@
 package org.apache.spark.sql.farro
 
+import org.apache.spark.sql.catalyst.expressions.Uuid
+import org.apache.spark.sql.farro.SparkVersion.since
+
 class RandomSuite extends FarroSuite {
   override protected def prepare(): Unit = table("t", Awkward.rows(20000, seed = 2, columns = Awkward.Flat.take(5)))
 
   test("seeded functions give Spark's values in each partition") {
-    check("SELECT id, rand(7), rand(7), rand(NULL), rand(9223372036854775807), uniform(3, 90, 1) FROM t")
-    check("SELECT id, uuid(-5), uuid(81985529216486895), randstr(20, 4), monotonically_increasing_id() FROM t")
+    val calls = Seq("rand(7), rand(7), rand(NULL), rand(9223372036854775807), monotonically_increasing_id()") ++
+      since("4.0")("uniform(3, 90, 1), uuid(-5), uuid(81985529216486895), randstr(20, 4)")
+    calls.foreach(some => check(s"SELECT id, $some FROM t"))
+    // Spark 3.5 has no SQL for its seed.
+    def uuids = new Answer(spark.table("t").select(TestShim.column(Uuid(Some(-5L)))))
+    assert(uuids.difference(plain(uuids), isOrdered = false).isEmpty)
   }
 
   test("a row that does not reach a function takes none of its values") {
     check("SELECT id, if(k > 0, rand(1), -rand(1)), coalesce(i, rand(2)), i + rand(3), rand(4) / (i + 0.5D) FROM t")
     check("SELECT id, round(rand(5), 2), flag OR monotonically_increasing_id() % 2 = 0 FROM t")
-    check("SELECT id, if(i > 0 AND rand(1) < 0.5, 1, 0), try_divide(rand(2), k), try_mod(rand(3), k) FROM t")
+    check("SELECT id, if(i > 0 AND rand(1) < 0.5, 1, 0), try_divide(rand(2), k) FROM t")
+    since("4.0")("SELECT id, try_mod(rand(3), k) FROM t").foreach(check(_))
     set("spark.sql.codegen.wholeStage" -> false)
     check("SELECT id FROM t WHERE coalesce(i, k) > 0 AND rand(6) < 0.5")
     set("spark.sql.codegen.wholeStage" -> true)

@@ -9,6 +9,7 @@ import org.scalatest.time.SpanSugar._
 
 import org.apache.spark.sql.catalyst.InternalRow
 import org.apache.spark.sql.catalyst.expressions._
+import org.apache.spark.sql.farro.SparkVersion.since
 import org.apache.spark.sql.farro.substrait.Functions
 import org.apache.spark.sql.types._
 
@@ -25,8 +26,9 @@ class RegexSuite extends TextSuite with TimeLimits {
       raw"regexp_extract_all(t, r'(\w+)=(\w*)', 2)",
       "array(regexp_instr(t, '[,.]'), regexp_count(t, ',|'))",
       raw"array(regexp_replace(t, r'\s+', ' '), regexp_replace(t, r'(?<n>\d)(.)', r'$$2\$$$${n}$$10'), regexp_replace(t, '^.', '', 3))",
-      raw"""array(split(t, ','), split(t, r'\s*,\s*', 2), split(t, ''), split(t, '', 3), split(t, ',(?=(?:[^"]*"[^"]*")*[^"]*$$)'))"""
+      raw"""array(split(t, ','), split(t, r'\s*,\s*', 2), split(t, ''), split(t, ',(?=(?:[^"]*"[^"]*")*[^"]*$$)'))"""
     )
+    checkCalls(strings("t", "", "ab", "aé😀bc"))(since("4.1")("split(t, '', 3)"): _*)
   }
 
   test("maps are made of fields") {
@@ -34,9 +36,7 @@ class RegexSuite extends TextSuite with TimeLimits {
     checkCalls(strings("t", "", "a", "a:1,b:,:c,d:e:f", "a:1,a:2"))("str_to_map(t)")
     set("spark.sql.mapKeyDedupPolicy" -> "LAST_WIN")
     checkCalls(texts("t", 600, 14, pieces("a|b|,|:| |é|😀")))(
-      "str_to_map(t)",
-      "str_to_map(t, '[, ]', '')",
-      "str_to_map(t, ' ?', ':*')"
+      Seq("str_to_map(t)", "str_to_map(t, ' ?', ':*')") ++ since("4.1")("str_to_map(t, '[, ]', '')"): _*
     )
   }
 

@@ -128,7 +128,8 @@ class StringSuite extends TextSuite {
 
   test("a batch of over a gigabyte is halved beside random values") {
     set(Settings.JvmExpressions.key -> true)
-    check(s"SELECT rand(1), if(id % 3 = 0, randn(2), 0), $long, if(rand(3) < 0.5, uuid(4), '') FROM $rows")
+    val text = if (SparkVersion.isAtLeast("4.0")) "uuid(4)" else "string(rand(4))"
+    check(s"SELECT rand(1), if(id % 3 = 0, randn(2), 0), $long, if(rand(3) < 0.5, $text, '') FROM $rows")
     check(s"SELECT id FROM $rows WHERE rand(5) * 1e6 < $long")
   }
 

@@ -38,8 +38,10 @@ class WindowSuite extends FarroSuite {
   }
 
   test("a row's neighbours may skip nulls, and may have any default") {
+    // Spark 3.5 fails on a default that reads the row where a partition is too short.
+    val default = if (SparkVersion.isAtLeast("4.0")) "string(id)" else "'none'"
     val shifts =
-      for (name <- Seq("lead", "lag"); rows <- Seq(0, 1, 2, -3, 70)) yield s"$name(s, $rows, string(id)) IGNORE NULLS"
+      for (name <- Seq("lead", "lag"); rows <- Seq(0, 1, 2, -3, 70)) yield s"$name(s, $rows, $default) IGNORE NULLS"
     over(
       "PARTITION BY k ORDER BY id",
       shifts ++ Seq("lag(list) IGNORE NULLS", "lead(i, 2, k + 1)", "lag(id, 900, id * 2)"): _*
@@ -58,9 +60,9 @@ class WindowSuite extends FarroSuite {
 
   test("a range reaches a distance in floats, decimals and time") {
     val distances = Seq("d" -> "0.5", "f" -> "2", "money" -> "0.15", "long" -> "1") ++
+      SparkVersion.since("4.0")("day" -> "INTERVAL 2 DAYS") ++
       Seq(
         "day" -> "INTERVAL 1 MONTH",
-        "day" -> "INTERVAL 2 DAYS",
         "clock" -> "INTERVAL 1 SECOND",
         "moment" -> "INTERVAL 60 YEARS"
       )

@@ -68,8 +68,9 @@ private[farro] final class Aggregates(plan: PlanBuilder, node: BaseAggregateExec
         result
     })
     node.resultExpressions.exists(_.exists {
-      case _: Attribute | _: Alias | _: BinaryOperator | _: RoundBase | _: GetArrayItem | _: Coalesce => false
-      case Cast(_, _: NumericType, _, _)                                                              => false
+      case _: Attribute | _: Alias | _: BinaryOperator | _: GetArrayItem | _: Coalesce => false
+      case _: RoundBase if !PatchReleases.Running.roundsToOwnPrecision                 => false
+      case Cast(_, _: NumericType, _, _)                                               => false
       case other => other.references.exists(percentiles.contains)
     })
   }

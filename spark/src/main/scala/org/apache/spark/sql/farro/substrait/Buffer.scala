@@ -63,6 +63,7 @@ private[farro] final class Buffer(
     def described = s"aggregate ${function.prettyName}(${function.children.map(_.dataType.sql).mkString(", ")})"
     refuse(function.children.exists(value => Types.isOpaque(value.dataType)), described)
     val entry = Buffer.entries.find(_.kind == function.getClass).getOrElse(unsupported(described))
+    PatchReleases.Running.check(function, described)
     entry.parts(this).getOrElse(unsupported(s"$described; covered are: ${entry.limits}"))
   }
 }

@@ -90,8 +90,10 @@ private[farro] object Casts {
     }
   }
 
-  private def converted(value: Expression, to: DataType, mode: EvalMode.Value): Call =
-    Call(Function.spark("cast:any_any"), Seq(value, Literal(null, to)), to, Seq("digits" -> digits)).in(mode)
+  private def converted(value: Expression, to: DataType, mode: EvalMode.Value): Call = {
+    val options = Seq("digits" -> digits, "exponents" -> PatchReleases.Running.exponents)
+    Call(Function.spark("cast:any_any"), Seq(value, Literal(null, to)), to, options).in(mode)
+  }
 
   /** A cast between numbers, in a mode that raises no error. */
   def number(value: Expression, to: DataType, mode: EvalMode.Value): Expression =

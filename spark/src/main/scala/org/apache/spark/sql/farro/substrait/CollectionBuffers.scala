@@ -46,7 +46,9 @@ private object CollectionBuffers {
       case _: ExecSubqueryExpression => true
     }
     val kind = set.child.dataType
-    kind != BinaryType && kind != CalendarIntervalType &&
+    // In a flat table it shows where the two zeros meet, and which class of row or array holds a value.
+    val hasKnownOrder = !Shim.hasFlatHashSets || isFlat(set.child) && !hasFloats(kind)
+    hasKnownOrder && kind != BinaryType && kind != CalendarIntervalType &&
     (Shim.normalizesCollectedFloats || !(hasFloats(kind) && set.child.exists(mayBeNaN)))
   }
 
@@ -78,8 +80,10 @@ private object CollectionBuffers {
     val kind = ArrayType(item.dataType)
     val (name, input) = if (buffer.merging) ("merge_sets", read(buffer, item)) else ("collect_set:any", item)
     val items =
+      if (Shim.hasFlatHashSets)
+        buffer.measure(name, Seq(input), kind, "order" -> "FLAT_HASH_SET", "digits" -> Casts.digits)
       // The order in a buffer does not show in the set that merges it.
-      if (!buffer.yieldsResults) buffer.measure(name, Seq(input), kind, "order" -> "FIRST_SEEN")
+      else if (!buffer.yieldsResults) buffer.measure(name, Seq(input), kind, "order" -> "FIRST_SEEN")
       else if (!item.dataType.isInstanceOf[StructType] && !item.dataType.isInstanceOf[ArrayType])
         buffer.measure(name, Seq(input), kind, "digits" -> Casts.digits)
       else {

@@ -184,6 +184,7 @@ private[farro] object DatetimeFunctions {
     spark[E](name)
       .arguments(e => Seq(e.left, Text(string(e.right).get)) ++ more(e))
       .ansiIf(_.failOnError)
+      .undecided(_ => Option.when(TimePatterns.triesLegacyParser)("NULL"))
       .only(TimePatterns.Limits)(e => e.left.dataType == StringType && string(e.right).exists(TimePatterns.parses))
 
   /** Spark does not evaluate the pattern for these. */

@@ -11,6 +11,7 @@ import org.apache.spark.sql.types._
 /** Digests, encodings and URLs. */
 private[farro] object EncodingFunctions {
   private val Charsets = Seq("US-ASCII", "ISO-8859-1", "UTF-8", "UTF-16", "UTF-16BE", "UTF-16LE")
+  private val UrlParts = Set("HOST", "PATH", "QUERY", "REF", "PROTOCOL", "FILE", "AUTHORITY", "USERINFO")
 
   val entries: Seq[Entry[_]] = Seq(
     spark[Md5]("md5").total,
@@ -30,15 +31,37 @@ private[farro] object EncodingFunctions {
     ofString("makeValid", "make_valid_utf8"),
     static(classOf[ExpressionImplUtils], "validateUTF8String", "validate_utf8"),
     static(classOf[ExpressionImplUtils], "tryValidateUTF8String", "validate_utf8").mode(_ => EvalMode.TRY).total,
-    static(UrlCodec.getClass, "encode", "url_encode").total,
+    static(UrlCodec.getClass, "encode", "url_encode").arguments(first).total,
     static(UrlCodec.getClass, "decode", "url_decode")
       .arguments(first)
       .option("escapes")(_ => JavaText.escapes)
-      .ansiIf(flag(1))
-      .failsIf(flag(1))
+      .ansiIf(raises)
+      .failsIf(raises)
   )
 
-  private def first(call: StaticInvoke): Seq[Expression] = call.arguments.take(1)
+  /** The lines of `parse_url`, from the one that `entry` makes for a native function. */
+  def ofUrls[E <: Expression](entry: String => CallEntry[E]): Seq[Entry[E]] = {
+    def texts(e: E) = Entry.operands(e).tail.map(text)
+    Seq(
+      entry("parse_url")
+        .arguments(first)
+        .option("part")(texts(_).head.get)
+        .only("of a constant part")(e => texts(e).size == 1 && texts(e).head.exists(UrlParts)),
+      entry("url_parameter")
+        .arguments(e => first(e) :+ Text(texts(e).last.get))
+        .only("as `parse_url`, with a constant key that is plain text") { e =>
+          // Spark puts the key into a regular expression as it is.
+          PartialFunction.cond(texts(e)) { case Seq(Some("QUERY"), Some(key)) =>
+            !key.exists("\\^$.|?*+()[{".contains(_))
+          }
+        }
+    )
+  }
+
+  /** Only `try_url_decode` has a flag that is off. */
+  private def raises(decode: StaticInvoke): Boolean = !constant(decode.arguments(1)).contains(false)
+
+  private def first(e: Expression): Seq[Expression] = Entry.operands(e).take(1)
 
   private def flag(position: Int)(call: StaticInvoke): Boolean = constant(call.arguments(position)).contains(true)
 
@@ -52,13 +75,14 @@ private[farro] object EncodingFunctions {
     }
   }
 
-  private def charset(call: StaticInvoke): Option[String] =
-    text(call.arguments(1)).flatMap(name => Charsets.find(_.toLowerCase(Locale.ROOT) == name.toLowerCase(Locale.ROOT)))
+  def charset(e: Expression): Option[String] =
+    text(e.children(1)).flatMap(name => Charsets.find(_.toLowerCase(Locale.ROOT) == name.toLowerCase(Locale.ROOT)))
+
+  def inCharset[E <: Expression](entry: CallEntry[E]): CallEntry[E] =
+    entry.arguments(first).option("charset")(charset(_).get.replace('-', '_'))
 
   /** The last flag has Java replace what it cannot convert. */
-  private def recoding(entry: CallEntry[StaticInvoke]): Entry[StaticInvoke] = entry
-    .arguments(first)
-    .option("charset")(charset(_).get.replace('-', '_'))
+  private def recoding(entry: CallEntry[StaticInvoke]): Entry[StaticInvoke] = inCharset(entry)
     .only("with a constant character set other than UTF-32, and no legacy error action") { call =>
       charset(call).nonEmpty && !flag(3)(call)
     }

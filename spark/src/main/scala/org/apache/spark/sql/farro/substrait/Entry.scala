@@ -71,6 +71,14 @@ private[farro] final class CallEntry[E <: Expression](about: Subject, call: E =>
 
   /** Arguments in place of the operands. If the call can fail, each operand that is not constant must keep its place. */
   def arguments(all: E => Seq[Expression]): CallEntry[E] = changed((e, call) => call.copy(children = all(e)))
+
+  /**
+   * Leaves some rows to Spark's code. Its first operand is a string, and the others are constant.
+   *
+   * @param rows is the option `undecided` of the native `decide`, if there can be any such rows
+   */
+  def undecided(rows: E => Option[String]): CallEntry[E] =
+    changed((e, call) => rows(e).fold(call)(Undecided.around(call, e, _)))
 }
 
 private[farro] object Entry {

@@ -36,7 +36,7 @@ private[farro] object Evaluation extends PredicateHelper {
         case (_: NumericType | BooleanType, StringType) => false
         case (from, _)                                  => from != to
       }
-    case other => Functions.about(other).forall(_.canFail(other))
+    case other => PatchReleases.Running.differs(other) || Functions.about(other).forall(_.canFail(other))
   }
 
   /** True in the rows where `expression` raises an error. It raises none itself. */

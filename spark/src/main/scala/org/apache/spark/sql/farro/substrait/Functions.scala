@@ -59,6 +59,7 @@ private[farro] object Functions {
   def lower(e: Expression): Expression = {
     val lines = about(e)
     refuse(lines.isEmpty, described(e))
+    PatchReleases.Running.check(e, described(e))
     // An expression takes the place in the query that its errors quote from the thread that makes it.
     CurrentOrigin.withOrigin(e.origin)(lines.iterator.flatMap(_(e)).nextOption()).getOrElse {
       unsupported(s"${described(e)} as ${e.dataType.sql}; covered are: ${lines.map(_.limits).mkString("; ")}")

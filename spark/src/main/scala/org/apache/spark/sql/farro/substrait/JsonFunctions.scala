@@ -8,22 +8,25 @@ import org.apache.spark.sql.catalyst.expressions.codegen.CodegenFallback
 import org.apache.spark.sql.catalyst.util.GenericArrayData
 import org.apache.spark.sql.farro.Shim
 import org.apache.spark.sql.farro.substrait.Entry.spark
+import org.apache.spark.sql.farro.substrait.Undecided.onOperand
 import org.apache.spark.sql.internal.{LegacyBehaviorPolicy, SQLConf}
 import org.apache.spark.sql.types._
 
 /** Functions of JSON. */
 private[farro] object JsonFunctions {
-  val Limits: String = "with no option but `timestampFormat`; not of binaries, intervals or times"
+  private val Limits = "with no option but `timestampFormat`; not of binaries, intervals or times"
 
   val entries: Seq[Entry[_]] = Seq(
     reading(spark[GetJsonObject]("get_json_object"))
       .plus(e => constant(e.path).get)
       .option("digits")(_ => Casts.digits)
-      .only("with a constant path")(e => constant(e.path).isDefined),
+      .only("with a constant path")(e => constant(e.path).exists(path => Shim.readsJsonPath(path.value.toString))),
     reading(spark[JsonToStructs]("from_json"))
       .plus(e => Literal(null, e.dataType))
       .plusAll(e => settings(e.dataType, e.options, e.timeZoneId))
       .option("digits")(_ => Casts.digits)
+      .option("host_raises")(mayBeLegacyTime)
+      .failsIf(mayBeLegacyTime)
       .only(Limits)(e => isPlain(e.dataType, e.options) && isReadPlainly(e))
   )
 
@@ -41,8 +44,22 @@ private[farro] object JsonFunctions {
   def reading[E <: Expression](entry: CallEntry[E]): CallEntry[E] =
     entry.arguments(e => Seq(e.children.head, Undecided(onOperand(e)))).total
 
-  private def onOperand(e: Expression): Expression =
-    e.withNewChildren(BoundReference(0, StringType, nullable = true) +: e.children.tail.map(Shim.withoutVariables))
+  /** @param of gives the type of the value, the options and the time zone */
+  def writing[E <: Expression](
+      entry: CallEntry[E]
+  )(of: E => (DataType, Map[String, String], Option[String])): Entry[E] =
+    entry
+      .plusAll { e =>
+        val (dataType, options, zone) = of(e)
+        val byDefault = Option.unless(Shim.printsSecondsOfOffsets(SQLConf.get))("" -> "yyyy-MM-dd'T'HH:mm:ss.SSSXXX")
+        settings(dataType, if (options.isEmpty) byDefault.toMap else options, zone)
+      }
+      .option("digits")(_ => Casts.digits)
+      .total
+      .only(Limits)(e => isPlain(of(e)._1, of(e)._2) && SQLConf.get.jsonGeneratorIgnoreNullFields)
+
+  private def mayBeLegacyTime(e: JsonToStructs): Boolean =
+    TimePatterns.triesLegacyParser && e.dataType.existsRecursively(_.isInstanceOf[DatetimeType])
 
   private def constant(e: Expression): Option[Literal] =
     StringFunctions.constant(e).filter(_ => e.dataType == StringType).map(Literal(_, StringType))
@@ -53,13 +70,13 @@ private[farro] object JsonFunctions {
     Literal.create(all, ArrayType(StringType))
   }
 
-  def settings(dataType: DataType, options: Map[String, String], zone: Option[String]): Seq[Expression] = Seq(
+  private def settings(dataType: DataType, options: Map[String, String], zone: Option[String]): Seq[Expression] = Seq(
     names(Types.fieldNames(dataType)),
     Literal.create(options.values.headOption.orNull, StringType),
     if (dataType.existsRecursively(_ == TimestampType)) TimeCasts.zone(CurrentDate(zone)) else Literal(0)
   )
 
-  def isPlain(dataType: DataType, options: Map[String, String]): Boolean =
+  private def isPlain(dataType: DataType, options: Map[String, String]): Boolean =
     options.size <= 1 && options.values.forall(TimePatterns.formats) && options.keys.forall(
       _.toLowerCase(Locale.ROOT) == "timestampformat"
     ) &&
@@ -67,13 +84,10 @@ private[farro] object JsonFunctions {
         case struct: StructType                          => struct.exists(_.getExistenceDefaultValue().isDefined)
         case MapType(key, _, _)                          => key != StringType && !key.isInstanceOf[IntegralType]
         case DateType | TimestampType | TimestampNTZType =>
-          SQLConf.get.legacyTimeParserPolicy != LegacyBehaviorPolicy.CORRECTED
+          SQLConf.get.legacyTimeParserPolicy == LegacyBehaviorPolicy.LEGACY
         case BooleanType | StringType | _: NumericType | _: ArrayType => false
         case _                                                        => true
       }
-
-  def isWrittenPlainly: Boolean =
-    SQLConf.get.jsonGeneratorIgnoreNullFields && Shim.printsSecondsOfOffsets(SQLConf.get)
 
   private def isReadPlainly(e: JsonToStructs): Boolean = {
     val conf = SQLConf.get

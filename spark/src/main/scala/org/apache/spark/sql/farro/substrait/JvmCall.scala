@@ -47,6 +47,22 @@ private[farro] final case class Undecided(bound: Expression) extends Unevaluable
   }
 }
 
+private[farro] object Undecided {
+
+  /** `e` on a row of its first operand. The others are constant. */
+  def onOperand(e: Expression): Expression =
+    e.withNewChildren(BoundReference(0, StringType, nullable = true) +: e.children.tail.map(Shim.withoutVariables))
+
+  /** `call`, but `original` on the undecided `rows`. Any that would fail is null natively, and so among them. */
+  def around(call: Call, original: Expression, rows: String): Call = {
+    val text = NamedLambdaVariable("text", StringType, nullable = true)
+    val options = call.options.map { case (name, value) => name -> (if (name == "mode") "TRY" else value) }
+    val function = LambdaFunction(call.copy(children = text +: call.children.tail, options = options), Seq(text))
+    val arguments = Seq(call.children.head, Undecided(onOperand(original)), function)
+    Call(Function.spark("decide:vbin_i64_func"), arguments, call.dataType, Seq("undecided" -> rows))
+  }
+}
+
 private[farro] object JvmCall {
   private[substrait] val ids = new AtomicLong
 

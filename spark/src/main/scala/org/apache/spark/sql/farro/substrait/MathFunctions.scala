@@ -9,6 +9,7 @@ import scala.util.Try
 import org.apache.spark.sql.catalyst.expressions._
 import org.apache.spark.sql.farro.{Internals, Shim}
 import org.apache.spark.sql.farro.substrait.Entry.{partly, rewrite, spark, standard, static}
+import org.apache.spark.sql.farro.substrait.PatchReleases.Running.readsNoDigits
 import org.apache.spark.sql.types._
 import org.apache.spark.unsafe.types.UTF8String
 
@@ -69,9 +70,12 @@ private[farro] object MathFunctions {
       .only("with constant places, or a constant pattern of `#`, `0`, commas and a point; a float to 2 places at most")(
         layout(_).nonEmpty
       ),
-    byPattern(spark[ToNumber]("to_number:vbin_str")),
-    byPattern(spark[TryToNumber]("to_number:vbin_str").mode(_ => EvalMode.TRY).total),
-    byPattern(spark[ToCharacter]("to_char:dec_str").total),
+    byPattern(spark[ToNumber]("to_number:vbin_str").ansiIf(_ => true), readsNoDigits),
+    byPattern(
+      spark[TryToNumber]("to_number:vbin_str").mode(_ => EvalMode.TRY).failsIf(_ => readsNoDigits),
+      readsNoDigits
+    ),
+    byPattern(spark[ToCharacter]("to_char:dec_str").total, leavesNulls = false),
     spark[BitwiseCount]("bit_count").total,
     spark[BitwiseGet]("bit_get"),
     static(classOf[BitmapExpressionUtils], "bitmapBucketNumber", "bitmap_bucket_number").total,
@@ -116,11 +120,12 @@ private[farro] object MathFunctions {
   private def strictUpTo[E <: Expression: ClassTag](java: Int, name: String): Entry[E] =
     spark[E](name).total.only(s"up to Java $java")(_ => Runtime.version.feature <= java)
 
-  private def byPattern[E <: BinaryExpression](entry: CallEntry[E]): Entry[E] = {
+  private def byPattern[E <: BinaryExpression](entry: CallEntry[E], leavesNulls: Boolean): Entry[E] = {
     def pattern(e: E) = PartialFunction.condOpt(e.right) { case Literal(text: UTF8String, _) => text.toString }
     def isCovered(text: String) = text.matches("(?i)(S|MI)?\\$?[09][09,G.DSMIPR]*") && text.count(_.isDigit) <= 38
     entry
       .arguments(e => Seq(e.left, Text(pattern(e).get)))
+      .undecided(_ => Option.when(leavesNulls)("NULL"))
       .only("with a constant pattern of up to 38 digits, one of them before the point")(pattern(_).exists(isCovered))
   }
 

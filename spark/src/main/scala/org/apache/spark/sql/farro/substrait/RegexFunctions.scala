@@ -17,7 +17,7 @@ import org.apache.spark.sql.types._
 private[farro] object RegexFunctions {
   val entries: Seq[Entry[_]] = Seq(
     regex[RLike]("rlike")(_.total),
-    regex[RegExpInStr]("regexp_instr", operands = 2)(_.total),
+    regex[RegExpInStr]("regexp_instr", operands = 2)(_.option("positions")(_ => PatchReleases.Running.positions).total),
     regex[RegExpExtract]("regexp_extract")(_.failsIf(mayLackGroup)),
     regex[RegExpExtractAll]("regexp_extract_all")(_.failsIf(mayLackGroup)),
     regex[RegExpReplace]("regexp_replace")(_.total),
@@ -48,7 +48,10 @@ private[farro] object RegexFunctions {
     patterns(e).exists(pattern => Seq("\\b", "\\B", "\\p", "\\P").exists(pattern.contains))
 
   private def truncates(e: Expression): Boolean =
-    patterns(e).contains("") && Shim.truncatesEmptySplit(SQLConf.get)
+    patterns(e).contains("") && Shim.truncatesEmptySplit(SQLConf.get) && PartialFunction.cond(e) {
+      case split: StringSplit => integer(split.limit).forall(_ > 0)
+      case _: StringToMap     => true
+    }
 
   private def decodesUnsearched(e: Expression): Boolean =
     PartialFunction.cond(e) { case call: RegExpReplace => Shim.decodesUnsearched && !integer(call.pos).contains(1) }

@@ -3,6 +3,7 @@ package org.apache.spark.sql.farro.substrait
 import org.apache.spark.sql.catalyst.expressions._
 import org.apache.spark.sql.catalyst.expressions.aggregate._
 import org.apache.spark.sql.catalyst.util.{ArrayData, HyperLogLogPlusPlusHelper}
+import org.apache.spark.sql.farro.Shim
 import org.apache.spark.sql.farro.substrait.Buffer.{call, imperative, Parts}
 import org.apache.spark.sql.internal.SQLConf
 import org.apache.spark.sql.types._
@@ -59,6 +60,7 @@ private object SketchBuffers {
       if (buffer.merging) "merge_bloom_filters" else "bloom_filter",
       Seq(buffer.inputs.head, Literal(hashes), Literal(bits)),
       BinaryType,
+      "version" -> Shim.bloomFilterVersion,
       "if_empty" -> (if (buffer.yieldsResults) "NULL" else "FILTER")
     )
     Parts(Seq(filter), filter)

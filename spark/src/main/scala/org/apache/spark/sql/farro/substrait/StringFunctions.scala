@@ -36,9 +36,9 @@ private[farro] object StringFunctions {
       .total
       .only("with a constant format of `%s` and `%d`, on strings and integers")(isPlainFormat),
     partly[Elt]("")(e => Some(elt(e))).failsIf(_.failOnError),
-    cased[Upper]("upper").only("with ICU's case mappings")(_ => usesIcu),
-    cased[Lower]("lower").only("with ICU's case mappings")(_ => usesIcu),
-    cased[InitCap]("initcap").total.only("with ICU's case mappings")(_ => usesIcu),
+    cased[Upper]("upper", "UPPER"),
+    cased[Lower]("lower", "LOWER"),
+    cased[InitCap]("initcap", "TITLE"),
     spark[StringTrim]("trim").only("of spaces")(_.trimStr.isEmpty),
     spark[StringTrim]("trim_any").only("of other characters")(_.trimStr.nonEmpty),
     spark[StringTrimLeft]("ltrim").only("of spaces")(_.trimStr.isEmpty),
@@ -109,8 +109,6 @@ private[farro] object StringFunctions {
     text(operand).fold[Expression](Literal(operand.eval(), operand.dataType))(Text)
   }
 
-  private def cased[E <: Expression: ClassTag](name: String) = spark[E](name).option("unicode")(_ => Shim.unicode)
-
   private def putsInNul(e: StringTranslate): Boolean =
     Shim.translatesToNul && text(e.replaceExpr).exists(_.contains('\u0000'))
 
@@ -174,7 +172,12 @@ private[farro] object StringFunctions {
     }
   }
 
-  /** Spark lets ICU go by the JVM's language, and these have mappings of their own. */
-  private def usesIcu: Boolean = Shim.usesIcu(SQLConf.get) &&
-    !Set("az", "el", "hy", "lt", "tr")(java.util.Locale.getDefault.getLanguage)
+  /** Spark lets ICU and Java go by the JVM's language. */
+  private def cased[E <: Expression: ClassTag](name: String, mapping: String): Entry[E] = spark[E](name)
+    .option("unicode")(_ => Shim.unicode)
+    .undecided(_ => Option.unless(Shim.usesIcu(SQLConf.get))(mapping))
+    .total
+    .only("unless the JVM's language has case mappings of its own") { _ =>
+      !Set("az", "el", "hy", "lt", "tr")(java.util.Locale.getDefault.getLanguage)
+    }
 }

@@ -124,10 +124,9 @@ private object SumBuffers {
       "scale" -> decimal.scale.toString,
       "config" -> s""""${SQLConf.ANSI_ENABLED.key}""""
     )
-    val condition = "NUMERIC_VALUE_OUT_OF_RANGE.WITH_SUGGESTION"
     Raise(
       "a sum out of range",
-      () => new SparkArithmeticException(condition, parameters, Option(context).toArray, ""),
+      () => new SparkArithmeticException(Shim.outOfRangeCondition, parameters, Option(context).toArray, ""),
       decimal
     )
   }

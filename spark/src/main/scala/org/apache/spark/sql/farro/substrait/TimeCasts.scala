@@ -6,6 +6,7 @@ import java.util.Locale
 
 import org.apache.spark.sql.catalyst.expressions._
 import org.apache.spark.sql.catalyst.util.DateTimeConstants._
+import org.apache.spark.sql.farro.Shim
 import org.apache.spark.sql.farro.jni.TimeZones
 import org.apache.spark.sql.internal.{LegacyBehaviorPolicy, SQLConf}
 import org.apache.spark.sql.types._
@@ -33,21 +34,27 @@ private[farro] object TimeCasts {
     def seconds(unit: Long) = call("to_units", like, Literal(unit)).in(mode)
     // What concerns an interval raises its errors in legacy mode too.
     def strictly(call: Call) = if (mode == EvalMode.TRY) call.in(mode) else call
+    def through(kind: DataType) = Cast(Cast(value, kind, cast.timeZoneId, mode), to, None, mode)
     def zoneIfUsed = if (value.dataType == TimestampType || to == TimestampType) zone(cast) else Literal(0)
     PartialFunction.condOpt((value.dataType, to)) {
       case (DateType, StringType) if SQLConf.get.legacyTimeParserPolicy != LegacyBehaviorPolicy.LEGACY =>
         call("cast:any_any", like).in(mode)
       case (StringType, DateType)                         => call("cast:any_any", like).in(mode)
       case (TimestampType | TimestampNTZType, StringType) => call("print_timestamp", zoneIfUsed)
-      case (StringType, TimestampType | TimestampNTZType) => call("parse_timestamp", like, zoneIfUsed).in(mode)
+      case (StringType, TimestampType | TimestampNTZType) =>
+        val parsed = call("parse_timestamp", like, zoneIfUsed).in(mode)
+        parsed.copy(options = parsed.options ++ Option.when(Shim.trimsBeforeTime)("before_time" -> "WHITE_SPACE"))
       case (DateType | TimestampType | TimestampNTZType, DateType | TimestampType | TimestampNTZType) =>
         call("convert_time", like, zoneIfUsed).in(mode)
       case (DateType, BooleanType | _: NumericType) if !Evaluation.canFail(value) => like
-      case (TimestampType, BooleanType)     => Cast(Casts.reinterpret(value, LongType), to, None, EvalMode.LEGACY)
-      case (BooleanType, TimestampType)     => Casts.reinterpret(Cast(value, LongType, None, EvalMode.LEGACY), to)
-      case (TimestampType, _: IntegralType) => rounded(seconds(MICROS_PER_SECOND), "FLOOR")
-      case (TimestampType, _: NumericType)  => seconds(MICROS_PER_SECOND)
-      case (_: NumericType, TimestampType)  => call("seconds_to_timestamp").in(mode)
+      case (TimestampType, BooleanType) => Cast(Casts.reinterpret(value, LongType), to, None, EvalMode.LEGACY)
+      case (BooleanType, TimestampType) => Casts.reinterpret(Cast(value, LongType, None, EvalMode.LEGACY), to)
+      case (TimestampType, ByteType | ShortType | IntegerType) if mode == EvalMode.LEGACY && Shim.wrapsSeconds =>
+        through(LongType)
+      case (TimestampType, _: DecimalType) if Shim.hasDoubleSeconds => through(DoubleType)
+      case (TimestampType, _: IntegralType)                         => rounded(seconds(MICROS_PER_SECOND), "FLOOR")
+      case (TimestampType, _: NumericType)                          => seconds(MICROS_PER_SECOND)
+      case (_: NumericType, TimestampType)                          => call("seconds_to_timestamp").in(mode)
 
       case (Interval(start, end), StringType) if printsInAscii => call("print_interval", Literal(start), Literal(end))
       case (StringType, Interval(start, end)) => strictly(call("parse_interval", like, Literal(start), Literal(end)))

@@ -4,7 +4,7 @@ import org.apache.spark.sql.internal.{LegacyBehaviorPolicy, SQLConf}
 
 /** The datetime patterns that the library's `Pattern` takes. */
 private[farro] object TimePatterns {
-  val Limits = "with a constant pattern that has no era, week or zone name, under the default parser policy"
+  val Limits = "with a constant pattern that has no era, week or zone name, unless the parser policy is `LEGACY`"
 
   /** How often each letter may stand in a row. */
   private val Counts: Map[Char, Seq[Int]] = Seq(
@@ -26,9 +26,11 @@ private[farro] object TimePatterns {
   def formats(pattern: String): Boolean =
     SQLConf.get.legacyTimeParserPolicy != LegacyBehaviorPolicy.LEGACY && uses(pattern, _ => true)
 
-  /** Under another policy, a text that does not parse is tried on the legacy parser too. */
   def parses(pattern: String): Boolean =
-    SQLConf.get.legacyTimeParserPolicy == LegacyBehaviorPolicy.CORRECTED && uses(pattern, !"EQq".contains(_))
+    SQLConf.get.legacyTimeParserPolicy != LegacyBehaviorPolicy.LEGACY && uses(pattern, !"EQq".contains(_))
+
+  /** Whether a text that does not parse is an error if Spark 2 would have parsed it. */
+  def triesLegacyParser: Boolean = SQLConf.get.legacyTimeParserPolicy == LegacyBehaviorPolicy.EXCEPTION
 
   /** Whether it parses a time of day, and no more. */
   def isTime(pattern: String): Boolean = uses(pattern, "aHhKkmsS".contains(_))

@@ -111,6 +111,10 @@ private[farro] final class Windows(
       val (rows, default) = (shift.offset.eval().asInstanceOf[Int], Cast(shift.default, shift.dataType))
       def lead(args: Expression*) = call("lead", args.head.dataType, args.head +: Literal(rows) +: args.tail: _*)
       if (shift.ignoreNulls && rows != 0) {
+        refuse(
+          !shift.default.foldable && Shim.readsDefaultWithoutRow,
+          "a default that is not constant, past ignored nulls"
+        )
         val (lower, upper) = if (rows > 0) (Literal(1), UnboundedFollowing) else (UnboundedPreceding, Literal(-1))
         Coalesce(
           Seq(new Frame(SpecifiedWindowFrame(RowFrame, lower, upper)).nthValid(shift.input, Literal(rows)), default)

@@ -13,15 +13,12 @@ import org.apache.spark.sql.farro.Shim
 import org.apache.spark.sql.farro.substrait.Buffer.{call, imperative, Parts}
 import org.apache.spark.sql.farro.substrait.CollectionBuffers.{isFlat, ofList}
 import org.apache.spark.sql.farro.substrait.Entry.{invoked, rewrite, spark, static}
-import org.apache.spark.sql.farro.substrait.JsonFunctions.{isPlain, isWrittenPlainly, reading, settings, Limits}
+import org.apache.spark.sql.farro.substrait.JsonFunctions.{reading, writing}
 import org.apache.spark.sql.farro.substrait.RandomFunctions.{seed, seeded}
-import org.apache.spark.sql.farro.substrait.StringFunctions.text
 import org.apache.spark.sql.types.{ArrayType, DataType}
 
 /** The functions that came with Spark 4.0, or that have had another form since. */
 private[farro] object VersionedFunctions {
-  private val UrlParts = Set("HOST", "PATH", "QUERY", "REF", "PROTOCOL", "FILE", "AUTHORITY", "USERINFO")
-
   val entries: Seq[Entry[_]] = Seq(
     rewrite[VariableReference](Shim.withoutVariables).total,
     spark[DayName]("date_format").plus(_ => Text("EEE")),
@@ -30,21 +27,13 @@ private[farro] object VersionedFunctions {
       .arguments(e => seeded(seed(e)) :+ Literal(e.length.eval()))
       .total
       .only("of up to 65,535 characters")(e => PartialFunction.cond(e.length.eval()) { case n: Int => n >>> 16 == 0 }),
-    ofUrl("parse_url")
-      .arguments(_.arguments.take(1))
-      .option("part")(e => text(e.arguments(1)).get)
-      .only("of a constant part")(e => e.arguments.size == 2 && text(e.arguments(1)).exists(UrlParts)),
-    ofUrl("url_parameter")
-      .arguments(e => Seq(e.arguments.head, Text(text(e.arguments(2)).get)))
-      .only("as `parse_url`, with a constant key that is plain text")(readsParameter),
     reading(static(classOf[JsonExpressionUtils], "lengthOfJsonArray", "json_array_length")),
     reading(static(classOf[JsonExpressionUtils], "jsonObjectKeys", "json_object_keys")),
-    invoked(classOf[StructsToJsonEvaluator], "evaluate", "to_json")
-      .plusAll(e => settings(writer(e).inputSchema, writer(e).options, writer(e).timeZoneId))
-      .option("digits")(_ => Casts.digits)
-      .total
-      .only(Limits)(e => isPlain(writer(e).inputSchema, writer(e).options) && isWrittenPlainly)
-  )
+    writing(invoked(classOf[StructsToJsonEvaluator], "evaluate", "to_json")) { call =>
+      val writer = call.targetObject.eval().asInstanceOf[StructsToJsonEvaluator]
+      (writer.inputSchema, writer.options, writer.timeZoneId)
+    }
+  ) ++ EncodingFunctions.ofUrls(ofUrl)
 
   def aggregates: Seq[Buffer.Entry] = Seq(
     imperative[ListAgg]("by keys that are not arrays or structs", _.orderExpressions.forall(isFlat))(ofListAgg)
@@ -53,9 +42,6 @@ private[farro] object VersionedFunctions {
   /** The rows that a generator yields for one of its input, as an array of structs. */
   def rows(generator: Generator): Option[Expression] =
     PartialFunction.condOpt(generator) { case VariantExplode(child) => VariantRows(child) }
-
-  private def writer(call: Invoke): StructsToJsonEvaluator =
-    call.targetObject.eval().asInstanceOf[StructsToJsonEvaluator]
 
   private def ofListAgg(buffer: Buffer, list: ListAgg): Parts = {
     val item =
@@ -73,12 +59,6 @@ private[farro] object VersionedFunctions {
   private def ofUrl(name: String): CallEntry[Invoke] = {
     def raises(call: Invoke) = call.targetObject.eval().asInstanceOf[ParseUrlEvaluator].failOnError
     invoked(classOf[ParseUrlEvaluator], "evaluate", name).ansiIf(raises).failsIf(raises)
-  }
-
-  /** Spark puts the key into a regular expression as it is. */
-  private def readsParameter(call: Invoke): Boolean = call.arguments.map(text) match {
-    case Seq(_, Some("QUERY"), Some(key)) => !key.exists("\\^$.|?*+()[{".contains(_))
-    case _                                => false
   }
 }
 
