@@ -201,7 +201,7 @@ class ScalarFunctions(Comparison):
         self.check_error(lambda: table().select(F.pandas_udf(lambda x: 1 // 0, "long")("id")), "ZeroDivisionError")
         self.check_error(
             lambda: table().select(F.pandas_udf(lambda x: x[1:], "long")("id")),
-            "SCHEMA_MISMATCH|not the required length",
+            "SCHEMA_MISMATCH|not the required length|RESULT_ROWS_MISMATCH",
         )
         same = F.pandas_udf(lambda x: x, "double")
         self.check_error(lambda: table().select(same(1 / F.col("id"))), "DIVIDE_BY_ZERO")

@@ -2,7 +2,6 @@ package org.apache.spark.sql.farro
 
 import java.io.ByteArrayOutputStream
 
-import org.apache.spark.sql.catalyst.FunctionIdentifier
 import org.apache.spark.sql.catalyst.expressions.{BloomFilterMightContain, Expression}
 import org.apache.spark.sql.catalyst.expressions.aggregate.BloomFilterAggregate
 
@@ -16,7 +15,7 @@ class BloomFilterSuite extends FarroSuite {
   override protected def beforeEach(): Unit = {
     super.beforeEach()
     def register(name: String)(build: Seq[Expression] => Expression) =
-      spark.sessionState.functionRegistry.registerFunction(FunctionIdentifier(name), build, "built-in")
+      spark.sessionState.functionRegistry.createOrReplaceTempFunction(name, build, "scala_udf")
     register("bloom_filter_agg")(args => new BloomFilterAggregate(args(0), args(1), args(2)))
     register("might_contain")(args => BloomFilterMightContain(args(0), args(1)))
   }
