@@ -1,7 +1,11 @@
 package org.apache.spark.sql.farro
 
+import java.io.File
+
+import scala.jdk.CollectionConverters._
 import scala.util.Try
 
+import com.fasterxml.jackson.databind.ObjectMapper
 import org.scalatest.Outcome
 import org.scalatest.tags.Slow
 
@@ -39,14 +43,15 @@ abstract class WithDelta extends TableHistorySuite {
     )
   }
 
-  private def last(table: String) = spark.sql(s"DESCRIBE HISTORY $table LIMIT 1").head()
+  private def commits(table: String): Seq[File] =
+    new File(path(s"warehouse/$table/_delta_log")).listFiles.filter(_.getName.matches(raw"\d+\.json")).sorted.toSeq
 
-  override protected def snapshot(table: String): Long = last(table).getAs[Long]("version")
+  override protected def snapshot(table: String): Long = commits(table).size - 1L
 
   /** The counts of rows. Those of files depend on how rows fall into tasks. */
   override protected def lastChange(table: String): Any = {
-    val metrics = last(table).getAs[collection.Map[String, String]]("operationMetrics")
-    metrics.filter { case (name, _) => name.contains("Rows") }.toMap
+    val metrics = new ObjectMapper().readTree(commits(table).last).path("commitInfo").path("operationMetrics")
+    metrics.fieldNames.asScala.filter(_.contains("Rows")).map(name => name -> metrics.get(name).asText).toMap
   }
 
   /** The seed also picks the features. */

@@ -42,20 +42,20 @@ abstract class TableHistorySuite extends FarroSuite {
   )(create: (String, String) => Unit): Unit = {
     val (ours, theirs) = (s"${name}_farro", s"${name}_spark")
     plain(Seq(ours, theirs).foreach(create(_, history.schema)))
-    def rows(table: String) = plain(new Answer(spark.sql(s"SELECT * FROM $table")))
+    def rows(table: String) = new Answer(spark.sql(s"SELECT * FROM $table"))
     val snapshots = history.statements.take(steps).map { statement =>
       withClue(s"$statement\n") {
         plain(spark.sql(statement.replace("TABLE_NAME", theirs)))
         leniently(spark.sql(statement.replace("TABLE_NAME", ours)))
         if (!statement.startsWith("ALTER")) {
-          rows(ours).difference(rows(theirs), isOrdered = false).foreach(fail(_))
+          rows(ours).difference(plain(rows(theirs)), isOrdered = false).foreach(fail(_))
           plain(assert(lastChange(ours) == lastChange(theirs)))
-          checkNative(s"SELECT id, s FROM $ours WHERE ${history.condition()}")
         }
         plain(snapshot(theirs))
       }
     }
     for (version <- snapshots.toList.distinct) checkNative(s"SELECT * FROM $theirs VERSION AS OF $version")
     checkNative(s"SELECT * FROM $theirs")
+    for (_ <- 0 to steps / 5) checkNative(s"SELECT id, s FROM $ours WHERE ${history.condition()} OR id = 1")
   }
 }
