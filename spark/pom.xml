@@ -27,6 +27,8 @@
     <scala.version>2.13.17</scala.version>
     <scala.lint>-Xlint</scala.lint>
     <arrow.version>18.3.0</arrow.version>
+    <delta.artifact>delta-spark_${spark.minor}_${scala.binary}</delta.artifact>
+    <delta.version>4.4.1</delta.version>
     <protobuf.version>4.33.0</protobuf.version>
     <cargo.command>build</cargo.command>
     <cargo.profile>release</cargo.profile>
@@ -93,6 +95,30 @@
       <artifactId>scalatest_${scala.binary}</artifactId>
       <version>3.2.20</version>
       <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>io.delta</groupId>
+      <artifactId>${delta.artifact}</artifactId>
+      <version>${delta.version}</version>
+      <scope>test</scope>
+      <exclusions>
+        <exclusion>
+          <groupId>*</groupId>
+          <artifactId>*</artifactId>
+        </exclusion>
+      </exclusions>
+    </dependency>
+    <dependency>
+      <groupId>io.delta</groupId>
+      <artifactId>delta-storage</artifactId>
+      <version>${delta.version}</version>
+      <scope>test</scope>
+      <exclusions>
+        <exclusion>
+          <groupId>*</groupId>
+          <artifactId>*</artifactId>
+        </exclusion>
+      </exclusions>
     </dependency>
   </dependencies>
 
@@ -359,6 +385,8 @@
         <!-- The other builds lint the shared sources. -->
         <scala.lint>-unchecked</scala.lint>
         <arrow.version>12.0.1</arrow.version>
+        <delta.artifact>delta-spark_2.12</delta.artifact>
+        <delta.version>3.3.3</delta.version>
       </properties>
       <dependencies>
         <dependency>
@@ -443,6 +471,8 @@
       <properties>
         <spark.minor>4.3</spark.minor>
         <spark.version>4.3.0</spark.version>
+        <!-- Delta has no build for it. This jar does nothing by itself, so Delta's tests cancel themselves. -->
+        <delta.artifact>delta-kernel-api</delta.artifact>
         <spark.sources>src/main/spark-4.3,src/main/spark-4.0+,src/main/spark-4.1+,src/main/spark-4.2+</spark.sources>
         <spark.tests>src/test/spark-4.0+,src/test/spark-4.1+</spark.tests>
         <scala.version>2.13.18</scala.version>

@@ -62,9 +62,13 @@ class DeltaFeatureSuite extends WithDelta {
     val stored = Files.readAllBytes(files("inlined", ".bin").head.toPath)
     val bitmap = stored.slice(5, 5 + ByteBuffer.wrap(stored).getInt(1))
     val digits = (('0' to '9') ++ ('a' to 'z') ++ ('A' to 'Z')).mkString + ".-:+=^!/*?&<>()[]{}@%$#"
-    val z85 = bitmap.grouped(4).map(word => BigInt(1, word.padTo(4, 0.toByte)))
-      .flatMap(word => (4 to 0 by -1).map(at => digits((word / BigInt(85).pow(at) % 85).toInt))).mkString
-    val commit = Files.readAllLines(new File(path("warehouse/inlined/_delta_log/00000000000000000001.json")).toPath).asScala
+    val z85 = bitmap
+      .grouped(4)
+      .map(word => BigInt(1, word.padTo(4, 0.toByte)))
+      .flatMap(word => (4 to 0 by -1).map(at => digits((word / BigInt(85).pow(at) % 85).toInt)))
+      .mkString
+    val commit =
+      Files.readAllLines(new File(path("warehouse/inlined/_delta_log/00000000000000000001.json")).toPath).asScala
     val add = commit.find(_.startsWith("{\"add\"")).get
     val inline = add.replaceFirst(
       """"storageType":"u","pathOrInlineDv":".*?","offset":1""",
@@ -106,7 +110,10 @@ class DeltaFeatureSuite extends WithDelta {
       for (statement <- statements) withClue(statement) {
         run(statement.format(theirs))
         val own = plans(statement.format(ours)).filter(find(_)(_.nodeName.matches(s".*Scan parquet.*$ours")).isDefined)
-        assert(own.nonEmpty && !own.flatMap(nodes).exists(_.matches("Scan parquet.*|(Broadcast|SortMerge|Shuffled).*Join")), own)
+        assert(
+          own.nonEmpty && !own.flatMap(nodes).exists(_.matches("Scan parquet.*|(Broadcast|SortMerge|Shuffled).*Join")),
+          own
+        )
         assert(lastChange(ours) == lastChange(theirs))
       }
       def changes(table: String) = s"SELECT id, k, s, _change_type, _commit_version FROM table_changes('$table', 0)"
@@ -122,7 +129,8 @@ class DeltaFeatureSuite extends WithDelta {
     numbers(s"many_$suffix")
     for (name <- Seq(ours, theirs)) create(name, "DELTA AS SELECT id, int(id) AS k FROM range(0, 3, 1, 1)")
     for (test <- Seq("t.k % 7 = 5", "t.k > 0")) {
-      val merge = s"MERGE INTO %s t USING many_$suffix u ON t.id = u.id AND ${test.replace("%", "%%")} WHEN MATCHED THEN DELETE"
+      val merge =
+        s"MERGE INTO %s t USING many_$suffix u ON t.id = u.id AND ${test.replace("%", "%%")} WHEN MATCHED THEN DELETE"
       run(merge.format(theirs))
       leniently(spark.sql(merge.format(ours)))
       assert(lastChange(ours) == lastChange(theirs), test)
@@ -142,7 +150,12 @@ class DeltaFeatureSuite extends WithDelta {
     numbers("tracked", Vectors, "enableRowTracking" -> "true")
     leniently(spark.sql("UPDATE tracked SET s = 'x' WHERE k = 2"))
     checkNative("SELECT id, _metadata.row_id, _metadata.row_commit_version FROM tracked")
-    assert(spark.sql("SELECT count(DISTINCT _metadata.row_id), max(_metadata.row_id) FROM tracked").head().toSeq == Seq(5000L, 4999L))
+    assert(
+      spark.sql("SELECT count(DISTINCT _metadata.row_id), max(_metadata.row_id) FROM tracked").head().toSeq == Seq(
+        5000L,
+        4999L
+      )
+    )
   }
 
   test("a write keeps its constraints, its generated statistics and its partitions") {
@@ -154,7 +167,9 @@ class DeltaFeatureSuite extends WithDelta {
     assert(intercept[Exception](insert("SELECT nullif(id, 3), 'a' FROM range(9)")).getMessage.contains("NOT NULL"))
     set("spark.databricks.delta.optimizeWrite.enabled" -> true)
     insert("SELECT id, 'b' FROM range(50, 60, 1, 3)")
-    assert(spark.sql("SELECT count(*), count(s), max(id) FROM checked WHERE id >= 0").head().toSeq == Seq(20L, 15L, 59L))
+    assert(
+      spark.sql("SELECT count(*), count(s), max(id) FROM checked WHERE id >= 0").head().toSeq == Seq(20L, 15L, 59L)
+    )
     assert(metric(checkNative("SELECT * FROM checked WHERE id > 40"), "FarroScan", "numFiles") == 1)
   }
 
@@ -171,8 +186,12 @@ class DeltaFeatureSuite extends WithDelta {
         )
       }
       val events = spark.readStream.option("maxFilesPerTrigger", 1L).table("events")
-      events.writeStream.option("checkpointLocation", path("stream")).trigger(Trigger.AvailableNow())
-        .foreachBatch(merge).start().awaitTermination()
+      events.writeStream
+        .option("checkpointLocation", path("stream"))
+        .trigger(Trigger.AvailableNow())
+        .foreachBatch(merge)
+        .start()
+        .awaitTermination()
     }
     assert(spark.sql("SELECT count(*), min(n), max(n) FROM totals WHERE k >= 0").head().toSeq == Seq(9L, 500L, 500L))
   }

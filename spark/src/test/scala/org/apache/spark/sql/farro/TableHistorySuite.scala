@@ -1,5 +1,7 @@
 package org.apache.spark.sql.farro
 
+import scala.util.Try
+
 import org.apache.spark.sql.execution.SparkPlan
 
 /** Tables that a format's own library writes and changes at random, read and changed with farro on and off. */
@@ -46,7 +48,7 @@ abstract class TableHistorySuite extends FarroSuite {
     val snapshots = history.statements.take(steps).map { statement =>
       withClue(s"$statement\n") {
         plain(spark.sql(statement.replace("TABLE_NAME", theirs)))
-        leniently(spark.sql(statement.replace("TABLE_NAME", ours)))
+        Try(leniently(spark.sql(statement.replace("TABLE_NAME", ours)))).failed.foreach(fail(_))
         if (!statement.startsWith("ALTER")) {
           rows(ours).difference(plain(rows(theirs)), isOrdered = false).foreach(fail(_))
           plain(assert(lastChange(ours) == lastChange(theirs)))

@@ -37,7 +37,8 @@ private object DeltaLogs extends AdaptiveSparkPlanHelper {
   private object InOrder extends PartitionCoalescer with Serializable {
     override def coalesce(count: Int, parent: RDD[_]): Array[PartitionGroup] = {
       val groups = Array.fill(count)(new PartitionGroup)
-      for (part <- parent.partitions) groups((part.index.toLong * count / parent.getNumPartitions).toInt).partitions += part
+      for (part <- parent.partitions)
+        groups((part.index.toLong * count / parent.getNumPartitions).toInt).partitions += part
       groups
     }
   }
