@@ -1,6 +1,8 @@
 package org.apache.spark.sql.farro
 
+import org.apache.spark.SparkEnv
 import org.apache.spark.rdd.DeterministicLevel
+import org.apache.spark.sql.farro.plan.FarroOperatorExec
 
 /** Where Spark hands rows on in their input's order, farro does too. */
 class OrderSuite extends FarroSuite {
@@ -60,5 +62,15 @@ class OrderSuite extends FarroSuite {
       ) == DeterministicLevel.UNORDERED
     )
     assert(level(s"SELECT /*+ BROADCAST(dims) */ ${joins(1)}") == DeterministicLevel.DETERMINATE)
+  }
+
+  test("a plan with ordered projections and subqueries can be sent to a task") {
+    set("spark.sql.adaptive.enabled" -> false)
+    val sorted = spark.range(9).selectExpr("id % 2 AS a", "id AS b").sortWithinPartitions("a", "b")
+    val renamed = sorted.selectExpr("a", "a AS c", "b", "rand(1) AS r").where("r < 2")
+    val plan = renamed.selectExpr("(SELECT max(id) FROM range(3)) + c", "(SELECT min(id) FROM range(3)) + b")
+    val native = plan.queryExecution.executedPlan.collect { case operator: FarroOperatorExec => operator }
+    assert(native.size > 3)
+    SparkEnv.get.closureSerializer.newInstance().serialize(native.head)
   }
 }

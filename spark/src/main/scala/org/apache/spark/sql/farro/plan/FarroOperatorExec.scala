@@ -140,8 +140,12 @@ private[farro] object FarroOperatorExec {
 
   /** The native form of `node`, over the same children. */
   def of(node: SparkPlan, order: RowOrder.Value, planned: SQLConf): FarroOperatorExec = {
-    val stubs = node.children.map(child => Stub(child.output, child.outputPartitioning, child.outputOrdering))
-    val subqueryExpressions = node.expressions.flatMap(_.collect { case query: ExecSubqueryExpression => query })
+    // A task of Spark's may carry the node, and on Scala 2.12 these are lazy streams that cannot be serialized.
+    val stubs = node.children.map { child =>
+      val ordering = child.outputOrdering.map(key => key.copy(sameOrderExpressions = key.sameOrderExpressions.toList))
+      Stub(child.output, child.outputPartitioning, ordering.toList)
+    }
+    val subqueryExpressions = node.expressions.toList.flatMap(_.collect { case query: ExecSubqueryExpression => query })
     FarroOperatorExec(node.withNewChildren(stubs), subqueryExpressions, order, node.children)(planned)
   }
 }
