@@ -29,6 +29,9 @@
     <arrow.version>18.3.0</arrow.version>
     <delta.artifact>delta-spark_${spark.minor}_${scala.binary}</delta.artifact>
     <delta.version>4.4.1</delta.version>
+    <iceberg.version>1.12.0</iceberg.version>
+    <iceberg.spark>${spark.minor}</iceberg.spark>
+    <iceberg.type>jar</iceberg.type>
     <protobuf.version>4.33.0</protobuf.version>
     <cargo.command>build</cargo.command>
     <cargo.profile>release</cargo.profile>
@@ -89,6 +92,14 @@
           <artifactId>*</artifactId>
         </exclusion>
       </exclusions>
+    </dependency>
+    <dependency>
+      <!-- A Spark that Iceberg has no build for takes another's pom, which brings no classes. -->
+      <groupId>org.apache.iceberg</groupId>
+      <artifactId>iceberg-spark-runtime-${iceberg.spark}_${scala.binary}</artifactId>
+      <version>${iceberg.version}</version>
+      <type>${iceberg.type}</type>
+      <scope>test</scope>
     </dependency>
     <dependency>
       <groupId>org.scalatest</groupId>
@@ -455,6 +466,8 @@
       <id>spark-4.2</id>
       <properties>
         <spark.minor>4.2</spark.minor>
+        <iceberg.spark>4.1</iceberg.spark>
+        <iceberg.type>pom</iceberg.type>
         <spark.version>4.2.1</spark.version>
         <spark.sources>src/main/spark-4.2,src/main/spark-3.5-4.2,src/main/spark-4.0+,src/main/spark-4.1+,src/main/spark-4.2+</spark.sources>
         <spark.tests>src/test/spark-4.0+,src/test/spark-4.1+</spark.tests>
@@ -470,6 +483,8 @@
       <id>spark-4.3</id>
       <properties>
         <spark.minor>4.3</spark.minor>
+        <iceberg.spark>4.1</iceberg.spark>
+        <iceberg.type>pom</iceberg.type>
         <spark.version>4.3.0</spark.version>
         <!-- Delta has no build for it. This jar does nothing by itself, so Delta's tests cancel themselves. -->
         <delta.artifact>delta-kernel-api</delta.artifact>

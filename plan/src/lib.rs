@@ -43,8 +43,8 @@ pub use farro_expr::function::{Functions, Jvm, ScalarFunction};
 pub use farro_kernels::arrow;
 pub use farro_shuffle::{Budget, Pool, StreamWrapper};
 pub use io::{
-    BatchSource, Batches, ChecksumMismatch, DeferredSplit, FileReader, FileWriter, HostFile, LocalFile, ParquetSplit,
-    ParquetWriter, Prefetch, Quirks, Recovery, Split, Tables,
+    BatchSource, Batches, ChecksumMismatch, DeferredSplit, DeletedKeys, FileReader, FileWriter, HostFile, LocalFile,
+    ParquetSplit, ParquetWriter, Prefetch, Quirks, Recovery, Split, Tables,
 };
 pub use operator::join::SharedTable;
 /// The version of the crate that [`ParquetWriter`] takes its file from.

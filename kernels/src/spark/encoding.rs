@@ -10,13 +10,14 @@
 //! # Ok::<(), farro_kernels::Error>(())
 //! ```
 
+use arrow_array::{Array, ArrayRef, FixedSizeBinaryArray};
 use base64::Engine;
 use base64::engine::DecodePaddingMode;
 use base64::engine::general_purpose::{GeneralPurpose, PAD, STANDARD};
 
 use super::utf8;
 use crate::text::{Text, TextWriter};
-use crate::{Error, Result};
+use crate::{Error, Result, map};
 
 const INVALID: u8 = u8::MAX;
 
@@ -53,6 +54,34 @@ pub fn hex(number: i64, out: &mut TextWriter) {
     let digits: [u8; 16] = std::array::from_fn(|at| HEX_DIGITS[(shifted >> (60 - 4 * at)) as usize & 15]);
     out.bytes.extend_from_slice(&digits);
     out.bytes.truncate(end);
+}
+
+/// A UUID as Java prints it: small hexadecimal digits, in groups of 8, 4, 4, 4 and 12.
+#[inline]
+pub fn uuid(mut bits: u128, out: &mut TextWriter) {
+    let mut text = [b'-'; 36];
+    for at in (0..text.len()).rev().filter(|at| ![8, 13, 18, 23].contains(at)) {
+        (text[at], bits) = (b"0123456789abcdef"[bits as usize & 15], bits >> 4);
+    }
+    out.push(&text[..]);
+}
+
+/// The text of each [`uuid`] of 16 bytes, as a `BinaryView` array.
+///
+/// ```
+/// use farro_kernels::arrow::array::{FixedSizeBinaryArray, cast::AsArray};
+///
+/// let bytes = FixedSizeBinaryArray::try_from_iter([(0xAB_u128 << 96 | 1).to_be_bytes()].into_iter()).unwrap();
+/// let text = farro_kernels::spark::encoding::uuids(&bytes)?;
+/// assert_eq!(text.as_binary_view().value(0), b"000000ab-0000-0000-0000-000000000001");
+/// # Ok::<(), farro_kernels::Error>(())
+/// ```
+pub fn uuids(bytes: &FixedSizeBinaryArray) -> Result<ArrayRef> {
+    map::write_strings(bytes.len(), bytes.nulls().cloned(), false, |row, out| {
+        let bits = bytes.value(row).try_into().map_err(|_| Error::malformed("a UUID does not have 16 bytes"))?;
+        uuid(u128::from_be_bytes(bits), out);
+        Ok(())
+    })
 }
 
 /// The bytes that hexadecimal digits spell. If their number is odd, the first is a byte of its own.

@@ -10,6 +10,7 @@
 use arrow_array::{ArrayRef, BooleanArray, Float64Array, Int64Array};
 use arrow_buffer::BooleanBuffer;
 
+use super::encoding;
 pub use crate::slice::random::{MersenneTwister, Well, XorShift};
 use crate::{Result, map};
 
@@ -52,12 +53,7 @@ pub fn randstr(generator: &mut XorShift, length: usize, rows: usize) -> Result<A
 pub fn uuid(generator: &mut MersenneTwister, rows: usize) -> Result<ArrayRef> {
     map::write_strings(rows, None, false, |_, out| {
         let (high, low) = (generator.long() & !0xF000 | 0x4000, generator.long() << 2 >> 2 | 1 << 63);
-        let mut digits = u128::from(high) << 64 | u128::from(low);
-        let mut text = [b'-'; 36];
-        for at in (0..text.len()).rev().filter(|at| ![8, 13, 18, 23].contains(at)) {
-            (text[at], digits) = (b"0123456789abcdef"[digits as usize & 15], digits >> 4);
-        }
-        out.push(&text[..]);
+        encoding::uuid(u128::from(high) << 64 | u128::from(low), out);
         Ok(())
     })
 }

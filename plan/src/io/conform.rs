@@ -7,14 +7,15 @@ use farro_kernels::arrow::array::cast::AsArray;
 use farro_kernels::arrow::array::{Array, ArrayRef, ListArray, MapArray, StructArray, make_array, new_null_array};
 use farro_kernels::arrow::schema::{ArrowError, DataType, Field, IntervalUnit, TimeUnit};
 use farro_kernels::compat::cast::{CastOptions, cast_with_options};
+use farro_kernels::spark::encoding;
 
-use super::names;
+use super::{field_ids, names};
 use crate::batch;
 
 /// The values as `field` declares them, or the reason why they are not. Strings and bytes may stay a dictionary.
 pub(super) fn column(stored: &ArrayRef, field: &Field) -> Result<ArrayRef, String> {
     let (name, declared) = (field.name(), field.data_type());
-    let values = match keep_dictionary(stored, declared).unwrap_or_else(|| conform(stored, declared)) {
+    let values = match keep_dictionary(stored, declared).unwrap_or_else(|| conform_to(stored, field)) {
         Ok(values) => values,
         Err(Mismatch::Type) => {
             return Err(format!("column {name} is {}, but the plan declares {declared}", stored.data_type()));
@@ -55,6 +56,13 @@ pub(super) fn strict_cast(values: &ArrayRef, to: &DataType) -> Result<ArrayRef, 
     cast_with_options(values, to, &CastOptions { safe: false, ..CastOptions::default() })
 }
 
+fn conform_to(stored: &ArrayRef, field: &Field) -> Result<ArrayRef, Mismatch> {
+    match stored.as_fixed_size_binary_opt().filter(|_| field.metadata().contains_key(field_ids::UUID)) {
+        Some(uuids) => conform(&encoding::uuids(uuids)?, field.data_type()),
+        None => conform(stored, field.data_type()),
+    }
+}
+
 fn conform(stored: &ArrayRef, declared: &DataType) -> Result<ArrayRef, Mismatch> {
     use DataType::*;
     let is_bytes = |data_type: &DataType| data_type.is_string() || data_type.is_binary();
@@ -93,12 +101,12 @@ fn conform(stored: &ArrayRef, declared: &DataType) -> Result<ArrayRef, Mismatch>
         }
         (List(_), List(item)) => {
             let (_, offsets, values, nulls) = stored.as_list::<i32>().clone().into_parts();
-            Ok(Arc::new(ListArray::try_new(item.clone(), offsets, conform(&values, item.data_type())?, nulls)?))
+            Ok(Arc::new(ListArray::try_new(item.clone(), offsets, conform_to(&values, item)?, nulls)?))
         }
         (Map(..), Map(field, sorted)) => {
             let (_, offsets, entries, nulls, _) = stored.as_map().clone().into_parts();
             let Struct(parts) = field.data_type() else { return Err(Mismatch::Type) };
-            let columns = entries.columns().iter().zip(parts).map(|(column, part)| conform(column, part.data_type()));
+            let columns = entries.columns().iter().zip(parts).map(|(column, part)| conform_to(column, part));
             let entries = StructArray::try_new(parts.clone(), columns.collect::<Result<_, _>>()?, None)?;
             Ok(Arc::new(MapArray::try_new(field.clone(), offsets, entries, nulls, *sorted)?))
         }
@@ -115,7 +123,7 @@ fn conform(stored: &ArrayRef, declared: &DataType) -> Result<ArrayRef, Mismatch>
                     names::find_field(from, to, position).or(Err(Mismatch::Type))?
                 };
                 match found {
-                    Some(found) => conform(stored.as_struct().column(found), field.data_type()),
+                    Some(found) => conform_to(stored.as_struct().column(found), field),
                     None => Ok(new_null_array(field.data_type(), stored.len())),
                 }
             });

@@ -62,6 +62,7 @@ pub trait DeferredSplit: Send + Sync {
 
 /// An opened [`DeferredSplit`].
 #[non_exhaustive]
+#[expect(clippy::large_enum_variant, reason = "one is made for each file, and used at once")]
 pub enum Split {
     /// farro reads it.
     Parquet(ParquetSplit),

@@ -3,6 +3,7 @@
 mod conform;
 mod csv;
 mod deferred;
+mod deleted_keys;
 mod deletes;
 mod field_ids;
 mod folders;
@@ -27,6 +28,7 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
 pub use self::deferred::{DeferredSplit, Recovery, Split};
+pub use self::deleted_keys::DeletedKeys;
 pub use self::host_file::{HostFile, Prefetch};
 pub use self::parquet::{ChecksumMismatch, LocalFile, ParquetSplit, ParquetWriter, Quirks};
 pub use self::read::FileReader;

@@ -10,12 +10,14 @@ use farro_expr::{Expr, Predicate};
 use farro_kernels::arrow::array::cast::AsArray;
 use farro_kernels::arrow::array::{ArrayRef, BooleanArray, Int64Array, RecordBatch, UInt32Array};
 use farro_kernels::arrow::buffer::{BooleanBuffer, BooleanBufferBuilder};
+use farro_kernels::compat::boolean::is_null;
 use farro_kernels::compat::filter::FilterBuilder;
 use farro_kernels::compat::take::take;
+use farro_kernels::compat::zip::zip;
 use farro_kernels::spark::join::RuntimeFilter;
 
 use super::fragment::{MorselReader, ScanContext, Selection, select, table_error};
-use super::mapping::{ColumnMapping, ColumnSource};
+use super::mapping::{ColumnMapping, ColumnSource, Inherited};
 use crate::exec::{Operator, TopBound};
 use crate::{Result, batch};
 
@@ -70,7 +72,7 @@ pub(super) fn conjuncts(context: &ScanContext) -> Arc<[Conjunct]> {
 /// Whether no row can pass, given the columns that have one value throughout.
 pub(super) fn rules_out(conjuncts: &[Conjunct], mapping: &ColumnMapping) -> Result<bool> {
     let constant = |&column: &usize| match &mapping.sources[column] {
-        Some(ColumnSource::Constant(value)) => Some(value.clone()),
+        Some(ColumnSource::Constant(value)) if mapping.inherited(column).is_none() => Some(value.clone()),
         _ => None,
     };
     for conjunct in conjuncts.iter().filter(|conjunct| !conjunct.last) {
@@ -142,7 +144,7 @@ impl ScanOperator {
         mapping: Arc<ColumnMapping>,
         morsel: Box<dyn MorselReader>,
     ) -> Self {
-        let columns = vec![None; context.scan.base.fields().len()];
+        let columns = vec![None; mapping.declared.len()];
         Self {
             context,
             conjuncts,
@@ -162,31 +164,39 @@ impl ScanOperator {
             }
             let values = match &self.mapping.sources[column] {
                 Some(ColumnSource::Constant(value)) => take(value, &UInt32Array::from(vec![0; count]), None)?,
-                Some(ColumnSource::RowPosition) => {
-                    let positions = Int64Array::from_iter_values(self.range.start as i64..self.range.end as i64);
-                    self.conform(column, &select(&(Arc::new(positions) as ArrayRef), self.rows.as_ref())?)?
-                }
+                Some(ColumnSource::RowPosition) => self.conform(column, &self.positions(0)?)?,
                 _ => {
                     let stored = self.morsel.column(column, self.rows.as_ref())?;
                     self.conform(column, &stored)?
                 }
+            };
+            let values = match self.mapping.inherited(column).filter(|_| values.null_count() > 0) {
+                Some(Inherited { first, counts: true }) => zip(&is_null(&values)?, &self.positions(first)?, &values)?,
+                Some(Inherited { first, .. }) => zip(&is_null(&values)?, &Int64Array::new_scalar(first), &values)?,
+                None => values,
             };
             Ok(self.columns[column].insert(values).clone())
         };
         columns.iter().map(read).collect()
     }
 
+    /// The positions of the rows that are still in, if the file's first row has `first`.
+    fn positions(&self, first: i64) -> Result<ArrayRef> {
+        let positions = Int64Array::from_iter_values(self.range.clone().map(|row| first.wrapping_add(row as i64)));
+        select(&(Arc::new(positions) as ArrayRef), self.rows.as_ref())
+    }
+
     fn conform(&self, column: usize, stored: &ArrayRef) -> Result<ArrayRef> {
-        let values = self.mapping.conform(column, stored, self.context.scan.base.field(column));
+        let values = self.mapping.conform(column, stored);
         values.map_err(|reason| table_error(&self.context.table, self.mapping.fragment.path(), reason))
     }
 
-    /// Keeps the rows that `mask` sets, of the columns that `later` conjuncts or the output need.
-    fn narrow(&mut self, mask: BooleanBuffer, later: &[&Conjunct]) -> Result<()> {
+    /// Keeps the rows that `mask` sets, of the columns that are needed later or in the output.
+    fn narrow(&mut self, mask: BooleanBuffer, is_needed: impl Fn(usize) -> bool) -> Result<()> {
         let filter = FilterBuilder::new(&BooleanArray::new(mask.clone(), None)).optimize().build();
         for (index, column) in self.columns.iter_mut().enumerate() {
             let Some(values) = column.take() else { continue };
-            if self.context.scan.projection.contains(&index) || later.iter().any(|next| next.columns.contains(&index)) {
+            if self.context.scan.projection.contains(&index) || is_needed(index) {
                 *column = Some(filter.filter(&values)?);
             }
         }
@@ -197,16 +207,31 @@ impl ScanOperator {
         Ok(())
     }
 
+    /// Keeps the rows that `remaining` sets, and counts them.
+    fn delete(&mut self, remaining: BooleanBuffer) -> Result<usize> {
+        let (count, before) = (remaining.count_set_bits(), remaining.len());
+        self.context.query.metrics.count("rows deleted", before - count);
+        if 0 < count && count < before {
+            self.narrow(remaining, |_| true)?;
+        }
+        Ok(count)
+    }
+
     /// Applies the deletes and the conjuncts to a range of `count` rows, and returns how many are left.
     fn filter(&mut self, mut count: usize) -> Result<usize> {
         // These go first, so that a deleted row raises no error.
-        if let Some(mask) = self.mapping.fragment.overlay().and_then(|overlay| overlay.deleted.remaining(&self.range)) {
-            count = mask.count_set_bits();
-            self.context.query.metrics.count("rows deleted", mask.len() - count);
-            if count == 0 {
-                return Ok(0);
+        let mapping = self.mapping.clone();
+        if let Some(mask) = mapping.fragment.overlay().and_then(|overlay| overlay.deleted.remaining(&self.range)) {
+            count = self.delete(mask)?;
+        }
+        for (keys, columns) in &mapping.deleted_keys {
+            if count > 0 {
+                let mask = keys.remaining(&self.read(columns, count)?, count)?;
+                count = self.delete(mask)?;
             }
-            self.narrow(mask, &[])?;
+        }
+        if count == 0 {
+            return Ok(0);
         }
         let conjuncts = self.conjuncts.clone();
         let mut order: Vec<_> = conjuncts.iter().filter(|conjunct| !conjunct.is_ineffective()).collect();
@@ -227,7 +252,7 @@ impl ScanOperator {
             if count == 0 {
                 break;
             } else if dropped > 0 {
-                self.narrow(mask, &order[done + 1..])?;
+                self.narrow(mask, |column| order[done + 1..].iter().any(|next| next.columns.contains(&column)))?;
             }
         }
         Ok(count)

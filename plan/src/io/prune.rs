@@ -1,9 +1,10 @@
 //! Decides from statistics which zones of a table, such as row groups or pages, cannot have a wanted row.
 
 use farro_expr::{Comparison, Expr, FieldPath, Op, Test};
-use farro_kernels::arrow::array::{Array, ArrayRef, Scalar, UInt64Array};
+use farro_kernels::arrow::array::{Array, ArrayRef, BooleanArray, Scalar, UInt64Array};
 use farro_kernels::arrow::buffer::BooleanBuffer;
-use farro_kernels::spark::compare::{FloatOrder, compare};
+use farro_kernels::compat::boolean::not;
+use farro_kernels::spark::compare::{FloatOrder, compare, starts_with};
 use farro_kernels::spark::join::RuntimeFilter;
 use farro_kernels::spark::values::integers;
 
@@ -21,6 +22,29 @@ pub(super) struct ZoneMap {
     pub rows: Vec<u64>,
 }
 
+/// What a filter asks of one column or field.
+pub(super) enum Condition<'a> {
+    Test(Test<'a>),
+    NotIn(&'a ArrayRef),
+    /// Whether it starts with the one value is as the flag says.
+    Prefix(&'a ArrayRef, bool),
+}
+
+impl<'a> Condition<'a> {
+    fn of(predicate: &'a Expr) -> Option<(FieldPath, Self)> {
+        if let Some((path, test)) = predicate.as_field_test() {
+            return Some((path, Self::Test(test)));
+        }
+        let is_negated = *predicate.op() == Op::Not;
+        let inner = if is_negated { &predicate.args()[0] } else { predicate };
+        match inner.as_field_test() {
+            Some((path, Test::In(values))) => Some((path, Self::NotIn(values))),
+            Some((path, Test::Compare(Comparison::Eq, value))) => Some((path, Self::NotIn(value))),
+            _ => inner.as_prefix_test().map(|(path, prefix)| (path, Self::Prefix(prefix, !is_negated))),
+        }
+    }
+}
+
 /// Finds a column's or a field's zones, asks which may have wanted rows, and maps the answer to the caller's own units.
 /// `None` if there are no statistics.
 pub(super) type StatisticsLookup<'a> =
@@ -32,9 +56,18 @@ pub(super) fn candidates(context: &ScanContext, count: usize, lookup: Statistics
         .runtime_filters
         .iter()
         .map(|(column, keys)| lookup(&FieldPath::of(*column), &|zones| zones.may_hold(keys)));
-    let by_filter = context.scan.filter.iter().chain(&context.scan.hint).map(|filter| may_pass(filter, lookup));
-    let each = by_filter.chain(by_keys).chain([within_bound(context, lookup)]);
+    let by_filter = by_filters(context, &|path, condition| lookup(path, &|zones| zones.may_meet(condition)));
+    let each = by_keys.chain([by_filter, within_bound(context, lookup)]);
     each.flatten().fold(BooleanBuffer::new_set(count), |all, some| &all & &some)
+}
+
+/// Says which units may have a value that meets a condition, if it knows.
+type Judge<'a> = &'a dyn Fn(&FieldPath, &Condition) -> Option<BooleanBuffer>;
+
+/// Which units may have a row that passes the scan's own filters.
+pub(super) fn by_filters(context: &ScanContext, judge: Judge) -> Option<BooleanBuffer> {
+    let each = context.scan.filter.iter().chain(&context.scan.hint).filter_map(|filter| may_pass(filter, judge));
+    each.reduce(|all, some| &all & &some)
 }
 
 /// Which units may have a row that a top-N can still use, if it has a bound by now.
@@ -49,24 +82,50 @@ pub(super) fn tested_paths(context: &ScanContext) -> Vec<FieldPath> {
     let mut paths: Vec<_> = context.runtime_filters.iter().map(|(column, _)| FieldPath::of(*column)).collect();
     paths.extend(context.bound.iter().map(|(column, _)| FieldPath::of(*column)));
     for filter in context.scan.filter.iter().chain(&context.scan.hint) {
-        filter.walk(&mut |expr| paths.extend(expr.as_field_test().map(|(path, _)| path)));
+        filter.walk(&mut |expr| paths.extend(Condition::of(expr).map(|(path, _)| path)));
     }
     paths
 }
 
-fn may_pass(predicate: &Expr, lookup: StatisticsLookup) -> Option<BooleanBuffer> {
-    let terms = predicate.args().iter().map(|term| may_pass(term, lookup));
-    match (predicate.op(), predicate.as_field_test()) {
-        (Op::And, _) => terms.flatten().reduce(|all, some| &all & &some),
-        (Op::Or, _) => terms.reduce(|any, some| Some(&any? | &some?))?,
-        (_, Some((path, test))) => lookup(&path, &|zones| zones.may_pass(&test)),
-        _ => None,
+fn may_pass(predicate: &Expr, judge: Judge) -> Option<BooleanBuffer> {
+    let terms = predicate.args().iter().map(|term| may_pass(term, judge));
+    match predicate.op() {
+        Op::And => terms.flatten().reduce(|all, some| &all & &some),
+        Op::Or => terms.reduce(|any, some| Some(&any? | &some?))?,
+        _ => Condition::of(predicate).and_then(|(path, condition)| judge(&path, &condition)),
     }
+}
+
+/// Where a test of bounds holds, or is not known.
+fn unless_false(outcome: BooleanArray) -> BooleanBuffer {
+    let (holds, known) = outcome.into_parts();
+    known.map_or_else(|| holds.clone(), |known| &holds | &!known.inner())
 }
 
 impl ZoneMap {
     fn each(&self, test: impl FnMut(usize) -> bool) -> BooleanBuffer {
         BooleanBuffer::collect_bool(self.rows.len(), test)
+    }
+
+    pub fn may_meet(&self, condition: &Condition) -> Option<BooleanBuffer> {
+        let starts = |bounds: &ArrayRef, prefix: &ArrayRef| starts_with(bounds, &Scalar::new(prefix)).ok();
+        let by_bounds = match *condition {
+            Condition::Test(ref test) => return self.may_pass(test),
+            Condition::NotIn(values) if values.len() > MAX_LIST => return None,
+            Condition::NotIn(values) => (0..values.len())
+                .filter_map(|value| self.may_compare(Comparison::NotEq, &values.slice(value, 1)))
+                .reduce(|all, some| &all & &some)?,
+            Condition::Prefix(prefix, true) => {
+                let from_below =
+                    &self.may_compare(Comparison::Lt, prefix)? | &unless_false(starts(&self.mins, prefix)?);
+                &from_below & &self.may_compare(Comparison::GtEq, prefix)?
+            }
+            Condition::Prefix(prefix, false) => {
+                let lacks = |bounds| Some(unless_false(not(&starts(bounds, prefix)?).ok()?));
+                &lacks(&self.mins)? | &lacks(&self.maxes)?
+            }
+        };
+        Some(&by_bounds & &self.may_pass(&Test::IsNotNull)?)
     }
 
     fn may_pass(&self, test: &Test) -> Option<BooleanBuffer> {
@@ -88,8 +147,7 @@ impl ZoneMap {
 
     fn may_compare(&self, comparison: Comparison, value: &ArrayRef) -> Option<BooleanBuffer> {
         let possible = |bounds: &ArrayRef, comparison| {
-            let (holds, known) = compare(comparison, bounds, &Scalar::new(value), FloatOrder::Spark).ok()?.into_parts();
-            Some(known.map_or_else(|| holds.clone(), |known| &holds | &!known.inner()))
+            compare(comparison, bounds, &Scalar::new(value), FloatOrder::Spark).ok().map(unless_false)
         };
         Some(match comparison {
             Comparison::Lt | Comparison::LtEq => possible(&self.mins, comparison)?,

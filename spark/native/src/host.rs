@@ -42,6 +42,15 @@ impl Host {
         })
     }
 
+    /// Asks `Files` for the id that a file's table maps a field's path to.
+    pub fn field_id(&self, file: usize, path: &str) -> Result<Option<i32>> {
+        self.with(|env| {
+            let path = env.new_string(path)?;
+            let arguments = [(file as i64).into(), (&path).into()];
+            Ok(env.call_method(&self.object, "fieldId", "(JLjava/lang/String;)J", &arguments)?.j()?.try_into().ok())
+        })
+    }
+
     pub fn push(&self, partition: u32, block: &[u8]) -> Result<()> {
         self.with(|env| {
             let block = env.byte_array_from_slice(block)?;

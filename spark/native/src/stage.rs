@@ -108,8 +108,8 @@ impl BatchSource for Numbers {
     }
 }
 
-/// Rows, nanoseconds, peak memory, spilled bytes, shared tables built, and rows read from Parquet.
-type RelationMetrics = [u64; 6];
+/// Rows, nanoseconds, peak memory, spilled bytes, shared tables built, and rows that a scan read and found deleted.
+type RelationMetrics = [u64; 7];
 
 /// Adds an operator's work to the relation that it is part of. An alias is a position in `totals`, or else an input's.
 fn gather(metrics: &Metrics, above: Option<usize>, totals: &mut [RelationMetrics]) {
@@ -123,6 +123,7 @@ fn gather(metrics: &Metrics, above: Option<usize>, totals: &mut [RelationMetrics
         metrics.spilled_bytes,
         metrics.counter("shared tables built"),
         metrics.counter("rows read"),
+        metrics.counter("rows deleted"),
     ];
     owner.iter().for_each(|&owner| totals[owner][1..].iter_mut().zip(own).for_each(|(total, more)| *total += more));
     metrics.inputs.iter().for_each(|input| gather(input, owner, totals));

@@ -73,4 +73,14 @@ impl Expr {
         };
         Some((column.as_field_path()?, test))
     }
+
+    /// The column or field and the one value, if this asks whether the former starts with the latter.
+    pub fn as_prefix_test(&self) -> Option<(FieldPath, &ArrayRef)> {
+        match (self.op(), self.args()) {
+            (Op::Call(call), [text, prefix]) if call.name == "starts_with" && !call.by_row => {
+                Some((text.as_field_path()?, prefix.as_literal()?.array()))
+            }
+            _ => None,
+        }
+    }
 }

@@ -14,6 +14,7 @@ mod full_read;
 mod int96;
 mod interval;
 mod local;
+mod membership;
 mod nested;
 mod page;
 mod page_checksums;
@@ -87,6 +88,7 @@ struct ReadOptions {
     statistics: bool,
     page_index: bool,
     page_checksums: bool,
+    membership: bool,
 }
 
 impl ParquetFile {
@@ -134,7 +136,7 @@ impl ParquetFile {
             first_rows,
             leaves,
             overlay: Overlay::default(),
-            options: ReadOptions { statistics: true, page_index: true, page_checksums: true },
+            options: ReadOptions { statistics: true, page_index: true, page_checksums: true, membership: false },
         })
     }
 
@@ -176,8 +178,11 @@ impl ParquetFile {
         if fields == stored.fields()[..] {
             return Ok(self.metadata.clone());
         }
-        let schema = Arc::new(Schema::new_with_metadata(fields, stored.metadata().clone()));
-        let options = ArrowReaderOptions::new().with_schema(schema);
+        self.decoded_as(Schema::new_with_metadata(fields, stored.metadata().clone()))
+    }
+
+    fn decoded_as(&self, schema: Schema) -> Result<ArrowReaderMetadata, BoxError> {
+        let options = ArrowReaderOptions::new().with_schema(Arc::new(schema));
         Ok(ArrowReaderMetadata::try_new(self.metadata.metadata().clone(), options)?)
     }
 

@@ -13,7 +13,7 @@ use crate::BoxError;
 use crate::error::catch;
 use crate::io::fragment::ScanContext;
 use crate::io::mapping::ColumnMapping;
-use crate::io::prune;
+use crate::io::prune::{self, Condition};
 
 /// The page index of a remote file is worth a request of its own if it could save this many bytes.
 const WORTH_INDEX: i64 = 4 << 20;
@@ -34,20 +34,32 @@ impl Pruner {
 
     fn leaf(&self, path: &FieldPath) -> Option<LeafStatistics<'_>> {
         let stored = self.mapping.stored(path.column).filter(|_| self.file.options.statistics)?;
-        LeafStatistics::find(&self.file, stored, self.mapping.declared[path.column].data_type(), &path.fields)
+        let leaf = LeafStatistics::find(&self.file, stored, &self.mapping.declared[path.column], &path.fields);
+        leaf.filter(|_| self.mapping.inherited(path.column).is_none())
     }
 
     /// The row groups that may have wanted rows. It also loads their page index. `read` is the leaves that are read.
     pub fn row_groups(&mut self, read: &[usize]) -> Vec<usize> {
         let (file, all) = (&self.file, &self.file.row_groups);
-        let candidates =
+        let by_bounds =
             prune::candidates(&self.context, all.len(), &|path, test| test(&self.leaf(path)?.row_groups(all)?));
+        let candidates = BooleanBuffer::collect_bool(all.len(), |at| by_bounds.value(at) && self.may_hold(all[at]));
         let kept: Vec<_> = candidates.set_indices().map(|at| all[at]).collect();
         (!&candidates).set_indices().for_each(|at| self.context.add_progress(file.group(all[at]).num_rows() as usize));
         self.context.query.metrics.count("row groups skipped", all.len() - kept.len());
         // The rows can be read without an index, so one that is damaged fails nothing.
         self.indexed = catch(|| self.page_index(&kept, read)).ok().flatten();
         kept
+    }
+
+    /// Whether a row group's dictionaries and bloom filters leave room for a wanted row. A damaged one fails nothing.
+    fn may_hold(&self, group: usize) -> bool {
+        let judge = |path: &FieldPath, condition: &Condition| {
+            let leaf = self.leaf(path).filter(|_| self.file.options.membership)?;
+            let may_meet = catch(|| self.file.may_meet(group, &leaf, condition)).ok()?;
+            Some(BooleanBuffer::from(vec![may_meet]))
+        };
+        prune::by_filters(&self.context, &judge).is_none_or(|groups| groups.value(0))
     }
 
     /// Whether a row group whose turn has come is still to be read. A top-N's bound may have passed it by now.

@@ -41,7 +41,8 @@ pub(super) fn morsels(
     let mut pruner = Pruner::new(file.clone(), context.clone(), mapping.clone());
     let groups = pruner.row_groups(&leaves.concat());
     let (metadata, located, storage) = Default::default();
-    let filtered = context.scan.filter.iter().flat_map(Expr::columns);
+    let keys = mapping.deleted_keys.iter().flat_map(|(_, columns)| columns.iter().copied());
+    let filtered = context.scan.filter.iter().flat_map(Expr::columns).chain(keys);
     let tested = filtered.chain(context.runtime_filters.iter().map(|(column, _)| *column)).collect();
     let scan =
         Arc::new(FileScan { file, context, mapping, leaves, tested, nanoseconds, pruner, metadata, located, storage });
@@ -62,7 +63,7 @@ pub(super) struct FileScan {
     mapping: Arc<ColumnMapping>,
     /// The leaves that each declared column needs.
     pub leaves: Vec<Vec<usize>>,
-    /// The declared columns that the filters need.
+    /// The declared columns that the filters and deletes need.
     pub tested: Vec<usize>,
     /// The `INT96` leaves that the plan wants in nanoseconds. The others are read in microseconds.
     pub nanoseconds: Vec<usize>,

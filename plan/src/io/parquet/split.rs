@@ -14,8 +14,8 @@ use super::{HostFile, ParquetFile, calendar};
 use crate::error::catch;
 use crate::io::field_ids;
 use crate::io::fragment::Fragment;
-use crate::io::mapping::ColumnSource;
-use crate::{Error, Result};
+use crate::io::mapping::{ColumnSource, Inherited};
+use crate::{DeletedKeys, Error, Result};
 
 /// The row groups of a Parquet file whose middles lie in a range of its bytes, which is how Spark and Hive cut files.
 ///
@@ -52,6 +52,9 @@ pub struct Quirks {
 impl ParquetSplit {
     /// The key of the metadata that tells [`Self::with_field_ids`] that a field is null, whatever the file has.
     pub const MISSING_FIELD: &str = field_ids::MISSING;
+
+    /// The key of the metadata that tells [`Self::with_field_ids`] that a field's 16 bytes are wanted as a UUID's text.
+    pub const UUID_FIELD: &str = field_ids::UUID;
 
     /// Reads the file's footer.
     pub fn open(path: impl AsRef<Path>, bytes: Range<u64>) -> Result<Self> {
@@ -106,6 +109,35 @@ impl ParquetSplit {
         self
     }
 
+    /// Also leaves out the rows that have one of these keys, before any filter. Their columns are found as the plan's
+    /// are, and it need not declare them.
+    pub fn with_deleted_keys(mut self, keys: Arc<DeletedKeys>) -> Self {
+        self.0.overlay.deleted_keys.push(keys);
+        self
+    }
+
+    /// Puts `value` in the place of the nulls in a column of 64-bit integers.
+    pub fn with_inherited_value(mut self, name: impl Into<String>, value: i64) -> Self {
+        self.0.overlay.inherited.push((name.into(), Inherited { first: value, counts: false }));
+        self
+    }
+
+    /// The same with `first` plus the row's position in the whole file, which is how Iceberg numbers new rows.
+    pub fn with_inherited_row_ids(mut self, name: impl Into<String>, first: i64) -> Self {
+        self.0.overlay.inherited.push((name.into(), Inherited { first, counts: true }));
+        self
+    }
+
+    /// Gives the stored fields the ids that a table's name mapping has for their paths, such as `points.element.x` or
+    /// `tags.key`. It is for a file that was written without ids.
+    pub fn with_name_mapping(mut self, id_of: impl Fn(&str) -> Option<i32>) -> Result<Self> {
+        let stored = self.0.metadata.schema();
+        let schema =
+            Schema::new_with_metadata(field_ids::mapped(stored.fields(), "", &id_of), stored.metadata().clone());
+        self.0.metadata = self.0.guard(|| self.0.decoded_as(schema))?;
+        Ok(self)
+    }
+
     /// Finds columns, and the fields of structs at any depth, by their field ids in place of their names.
     ///
     /// `table` has the names that the plan declares, each with its id in the metadata `PARQUET:field_id`. A field whose
@@ -147,6 +179,13 @@ impl ParquetSplit {
     /// Says whether the page index may rule out pages. By default it may.
     pub fn with_page_index(mut self, is_used: bool) -> Self {
         self.0.options.page_index = is_used;
+        self
+    }
+
+    /// Says whether dictionaries and bloom filters may rule out row groups, as statistics do. That takes a read of each
+    /// for the filtered columns, so by default they may not.
+    pub fn with_membership_filters(mut self, are_used: bool) -> Self {
+        self.0.options.membership = are_used;
         self
     }
 

@@ -32,12 +32,13 @@ pub(super) struct LeafStatistics<'a> {
     file: &'a ParquetFile,
     pub index: usize,
     converter: StatisticsConverter<'a>,
-    declared: Field,
+    pub stored: &'a DataType,
+    pub declared: Field,
 }
 
 /// The least and greatest value of a stored column of numbers, for estimates.
 pub(super) fn bounds(file: &ParquetFile, column: usize) -> Option<(f64, f64)> {
-    let leaf = LeafStatistics::find(file, column, file.metadata.schema().field(column).data_type(), &[])?;
+    let leaf = LeafStatistics::find(file, column, file.metadata.schema().field(column), &[])?;
     let groups = file.metadata.metadata().row_groups();
     let bounds = || Ok([leaf.converter.row_group_mins(groups)?, leaf.converter.row_group_maxes(groups)?]);
     let [mins, maxes] = catch(bounds).ok()?;
@@ -46,16 +47,26 @@ pub(super) fn bounds(file: &ParquetFile, column: usize) -> Option<(f64, f64)> {
 
 impl<'a> LeafStatistics<'a> {
     /// The leaf at a `path` through a stored column as it is `declared`.
-    pub fn find(file: &'a ParquetFile, column: usize, declared: &DataType, path: &[usize]) -> Option<Self> {
-        let (index, stored) =
-            nested::leaf_at(&file.metadata.schema().fields()[column], declared, file.leaves[column].start, path)?;
-        let declared = path.iter().try_fold(declared, |parent, &field| match parent {
-            DataType::Struct(fields) => Some(fields[field].data_type()),
+    pub fn find(file: &'a ParquetFile, column: usize, declared: &Field, path: &[usize]) -> Option<Self> {
+        let (index, stored) = nested::leaf_at(
+            &file.metadata.schema().fields()[column],
+            declared.data_type(),
+            file.leaves[column].start,
+            path,
+        )?;
+        let declared = path.iter().try_fold(declared, |parent, &field| match parent.data_type() {
+            DataType::Struct(fields) => Some(&*fields[field]),
             _ => None,
         })?;
         let converter = StatisticsConverter::from_column_index(index, stored, file.metadata.parquet_schema()).ok()?;
         let converter = converter.with_missing_null_counts_as_zero(false);
-        Some(Self { file, index, converter, declared: Field::new("", declared.clone(), true) })
+        Some(Self {
+            file,
+            index,
+            converter,
+            stored: stored.data_type(),
+            declared: declared.clone().with_nullable(true),
+        })
     }
 
     /// By the rules of `ColumnOrder` and `Statistics` in parquet.thrift.

@@ -8,6 +8,7 @@ mod join;
 mod logs;
 mod parquet;
 mod parquet_faults;
+mod parquet_membership;
 mod parquet_nested;
 mod parquet_remote;
 mod parquet_splits;

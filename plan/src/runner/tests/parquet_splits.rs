@@ -10,7 +10,7 @@ use farro_expr::types::retyped;
 
 use super::parquet::{fixture, test};
 use super::*;
-use crate::{BatchSource, Batches, BoxError, DeferredSplit, Error, ParquetSplit, Recovery, Split};
+use crate::{BatchSource, Batches, BoxError, DeferredSplit, DeletedKeys, Error, ParquetSplit, Recovery, Split};
 
 const ROWS: u64 = 30_000;
 
@@ -127,6 +127,34 @@ fn a_deleted_rows_value_raises_no_error() {
     let rel = scan(&Schema::new(vec![field("n", DataType::Int8, 1)]), |_| None);
     assert!(read(&rel, vec![split(0..u64::MAX).with_deleted_rows(129..ROWS)]).is_err());
     assert_eq!(read(&rel, vec![split(0..u64::MAX).with_deleted_rows(128..ROWS)]).unwrap().0.len(), 128);
+}
+
+#[test]
+fn deleted_keys_are_left_out_whether_or_not_the_plan_declares_their_columns() {
+    let kinds: ArrayRef = Arc::new(StringViewArray::from(vec![None, Some("a")]));
+    let keys = [("kind", kinds), ("hundreds", Arc::new(Int64Array::from(vec![185, 2])))];
+    let keys = RecordBatch::try_from_iter(keys).unwrap();
+    let keys = Arc::new(DeletedKeys::new(&keys.schema(), &[keys]).unwrap());
+    let delete = |split: ParquetSplit| split.with_deleted_rows(0..250).with_deleted_keys(keys.clone());
+    let splits = Vec::from_iter(cut_up().into_iter().map(delete));
+    let left = || (250..ROWS).filter(|&row| !matches!((kind(row), row / 100), ("null", 185) | ("a", 2)));
+    for (filter, keeps) in FILTERS {
+        let expected = left().filter(|&row| keeps(row)).map(numbered_line);
+        assert!(read(&scan(&numbered(), filter), splits.clone()).unwrap().0.into_iter().eq(expected));
+    }
+    let rows = read(&scan(&Schema::new(vec![int("n", 1)]), |_| None), splits).unwrap().0;
+    assert!(rows.into_iter().eq(left().map(|row| row.to_string())));
+}
+
+#[test]
+fn an_inherited_value_passes_the_filters_that_its_null_would_not() {
+    let table = Schema::new(vec![int("id", 98), int("version", 99), int("n", 1)]);
+    let split = split(0..u64::MAX).with_field_ids(&table).unwrap().with_inherited_row_ids("id", 100);
+    let split = split.with_inherited_value("version", 7).with_inherited_value("n", 7);
+    let rel = scan(&table, |columns| {
+        Expr::and([test(&columns[0], Comparison::Eq, 20_105), test(&columns[1], Comparison::Eq, 7)])
+    });
+    assert_eq!(read(&rel, vec![split]).unwrap().0, ["20105|7|20005"]);
 }
 
 fn by_id(table: Vec<Field>, filter: impl FnOnce(&[Expr]) -> Option<Expr>) -> Result<(Vec<String>, Metrics)> {

@@ -1,7 +1,8 @@
 //! Decides whether our scan gives a file's rows just as its source's own reader would, and which fields it lacks. That
 //! reader gets all other files, which covers the Julian calendar, and its errors for what it cannot read.
 
-use std::slice::ChunksExact;
+use std::collections::HashMap;
+use std::slice::Iter;
 use std::sync::Arc;
 
 use farro_plan::arrow::schema::{DataType, Field, FieldRef, Fields, TimeUnit};
@@ -21,6 +22,7 @@ pub struct Rules {
     needs_ids: bool,
     trusts_names: bool,
     doubts_calendar: bool,
+    takes_fixed: bool,
     widening: Widening,
     empty_structs: i32,
 }
@@ -41,6 +43,7 @@ impl Rules {
             needs_ids: flag("needsIds")?,
             trusts_names: flag("trustsNames")?,
             doubts_calendar: flag("doubtsCalendar")?,
+            takes_fixed: flag("takesFixed")?,
             widening,
             empty_structs,
         })
@@ -53,26 +56,25 @@ pub struct Requested {
     id: Option<String>,
     may_be_missing: bool,
     may_be_narrower: bool,
+    is_text: bool,
     children: Vec<Requested>,
 }
 
 impl Requested {
     /// `numbers` are the `fields` of `Bridge.bindFiles`.
-    pub fn all(fields: &Fields, numbers: &mut ChunksExact<u64>, rules: &Rules) -> Vec<Self> {
-        let each = |field| {
-            let own = numbers.next().unwrap_or(&[i64::MAX as u64, 0, 0]);
-            let id = i32::try_from(own[0] as i64).ok().filter(|_| rules.uses_ids).map(|id| id.to_string());
-            Self { id, may_be_missing: own[1] != 0, ..Self::new(field, own[2] != 0, numbers, rules) }
+    pub fn all(fields: &[FieldRef], numbers: &mut Iter<[u64; 4]>, rules: &Rules) -> Vec<Self> {
+        let each = |field: &FieldRef| {
+            let &[id, may_be_missing, may_be_narrower, is_text] = numbers.next().unwrap_or(&[i64::MAX as u64, 0, 0, 0]);
+            Self {
+                field: field.clone(),
+                id: i32::try_from(id as i64).ok().filter(|_| rules.uses_ids).map(|id| id.to_string()),
+                may_be_missing: may_be_missing != 0,
+                may_be_narrower: may_be_narrower != 0,
+                is_text: is_text != 0,
+                children: Self::all(children(field.data_type()), numbers, rules),
+            }
         };
         fields.iter().map(each).collect()
-    }
-
-    fn new(field: &FieldRef, may_be_narrower: bool, numbers: &mut ChunksExact<u64>, rules: &Rules) -> Self {
-        let children = match field.data_type() {
-            DataType::Struct(fields) => Self::all(fields, numbers, rules),
-            other => children(other).iter().map(|part| Self::new(part, may_be_narrower, numbers, rules)).collect(),
-        };
-        Self { field: field.clone(), id: None, may_be_missing: true, may_be_narrower, children }
     }
 
     fn missing(&self) -> Field {
@@ -93,6 +95,11 @@ pub fn resolve(split: &ParquetSplit, requested: &[&Requested], rules: &Rules) ->
     }
     let matcher = Matcher { quirks, rules, split };
     matcher.fields(stored.fields(), 0, requested, true)
+}
+
+/// Whether the file needs a name mapping, as no field of it has an id.
+pub fn is_unmapped(split: &ParquetSplit, rules: &Rules) -> bool {
+    rules.needs_ids && split.schema().flattened_fields().into_iter().all(|field| id(field).is_none())
 }
 
 fn id(field: &Field) -> Option<&String> {
@@ -160,6 +167,7 @@ impl Matcher<'_> {
         use DataType::*;
         let parts = children(stored.data_type());
         let part = |at: usize| self.field(&parts[at], leaf + leaf_count(&parts[..at]), &wanted.children[at], widens);
+        let mut metadata = Vec::from_iter(wanted.id.as_deref().map(|id| (PARQUET_FIELD_ID_META_KEY, id)));
         let data_type = match (stored.data_type(), wanted.field.data_type()) {
             (List(_), List(_)) => match part(0)? {
                 item if is_missing(&item) => return Some(wanted.missing()),
@@ -176,16 +184,17 @@ impl Matcher<'_> {
                 }
                 Struct(fields.into())
             }
+            (FixedSizeBinary(width), BinaryView) if self.rules.takes_fixed && (!wanted.is_text || *width == 16) => {
+                metadata.extend(wanted.is_text.then_some((ParquetSplit::UUID_FIELD, "")));
+                BinaryView
+            }
             (stored, declared) if self.reads_as(stored, leaf, declared, widens && wanted.may_be_narrower) => {
                 declared.clone()
             }
             _ => return None,
         };
-        let field = Field::clone(&wanted.field).with_data_type(data_type);
-        Some(match &wanted.id {
-            Some(id) => field.with_metadata([(PARQUET_FIELD_ID_META_KEY, id.as_str())]),
-            None => field,
-        })
+        let metadata = metadata.into_iter().map(|(key, value)| (key.to_owned(), value.to_owned()));
+        Some(Field::clone(&wanted.field).with_data_type(data_type).with_metadata(HashMap::from_iter(metadata)))
     }
 
     fn reads_as(&self, stored: &DataType, leaf: usize, declared: &DataType, widens: bool) -> bool {

@@ -47,6 +47,15 @@ class OpaqueSuite extends JvmCallSuite {
       checkInside(s"SELECT /*+ $hint(b) */ * FROM o a LEFT JOIN o b ON a.id = b.k")
   }
 
+  test("a struct of no fields is carried") {
+    set(Settings.Strict.key -> false)
+    val rows = "SELECT /*+ REPARTITION(3, id) */ id, if(k > 0, struct(), NULL) AS e, array(struct()) AS list FROM t"
+    assert(
+      nodes(check(s"SELECT id, e, list, e IS NULL, hash(e), struct(e, id) FROM ($rows)")).contains("FarroExchange")
+    )
+    check(s"SELECT e, count(*) FROM ($rows) GROUP BY e")
+  }
+
   test("they pass through conditions, structs and arrays") {
     checkInside(
       s"SELECT ${each("? IS NULL, if(k > 0, ?, NULL), coalesce(if(id > 9, ?, NULL), ?), array(?, NULL)")} FROM o"

@@ -13,6 +13,9 @@ abstract class TableHistorySuite extends FarroSuite {
   /** What the format has recorded of a table's last change, which farro must not alter. */
   protected def lastChange(table: String): Any
 
+  /** Runs a statement of a history on a table. */
+  protected def change(table: String, statement: String): Unit = spark.sql(statement.replace("TABLE_NAME", table))
+
   /** As a user would run it, since a format's own operators and expressions stay on Spark. */
   protected def leniently[T](body: => T): T = {
     set(Settings.Strict.key -> false, Settings.JvmExpressions.key -> true)
@@ -47,8 +50,8 @@ abstract class TableHistorySuite extends FarroSuite {
     def rows(table: String) = new Answer(spark.sql(s"SELECT * FROM $table"))
     val snapshots = history.statements.take(steps).map { statement =>
       withClue(s"$statement\n") {
-        plain(spark.sql(statement.replace("TABLE_NAME", theirs)))
-        Try(leniently(spark.sql(statement.replace("TABLE_NAME", ours)))).failed.foreach(fail(_))
+        plain(change(theirs, statement))
+        Try(leniently(change(ours, statement))).failed.foreach(fail(_))
         if (!statement.startsWith("ALTER")) {
           rows(ours).difference(plain(rows(theirs)), isOrdered = false).foreach(fail(_))
           plain(assert(lastChange(ours) == lastChange(theirs)))

@@ -16,6 +16,7 @@ import org.apache.spark.util.Utils
 /** The local disk under another scheme, which only opens with the right setting. */
 class VaultFileSystem extends RawLocalFileSystem {
   override def getUri: URI = URI.create("vault:///")
+  override def getScheme: String = "vault"
 
   override def getFileStatus(path: Path): FileStatus = {
     require(getConf.get("fs.vault.secret") == "sesame")

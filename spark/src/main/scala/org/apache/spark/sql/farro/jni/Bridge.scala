@@ -54,10 +54,11 @@ private[spark] final class Bridge {
   @native def bindRange(stage: Long, table: String, schema: Array[Byte], start: Long, step: Long, count: Long): Unit
 
   /**
-   * Binds Parquet files, and returns a counter for [[localBytesRead]]. `numbers` has four for each: two offsets, its
-   * size if it is read through `files` or else -1, and an estimate of its rows. `origins` has one for each file and
-   * column. The batch `constants` has a row for each file, of the columns at `valued`. `fields` has three numbers for each
-   * field, depth first: its id or else a number beyond 32 bits, and whether it may be missing and may be narrower.
+   * Binds Parquet files, and returns a counter for [[localBytesRead]]. `numbers` has five for each: two offsets, its
+   * size if it is read through `files` or else -1, an estimate of its rows, and whether we may read it. `origins` has one for each file and
+   * column. The batch `constants` has a row for each file, of the columns at `valued`. `fields` has four numbers for each
+   * field, item, key and value, depth first: its id or else a number beyond 32 bits, and whether it may be missing, may be
+   * narrower, and is text.
    */
   @native def bindFiles(
       stage: Long,
@@ -74,6 +75,9 @@ private[spark] final class Bridge {
       settings: ReadSettings
   ): Long
 
+  /** A set of the rows of these batches, for [[Files.deletedKeys]]. The schema names columns of a scan. */
+  @native def newDeletedKeys(schema: Array[Byte], batches: Array[Long]): Long
+
   @native def localBytesRead(counter: Long): Long
 
   /** With a `key`, all that goes to disk is encrypted. */
@@ -88,7 +92,7 @@ private[spark] final class Bridge {
   /** May be called from any thread. */
   @native def cancel(stage: Long): Unit
 
-  /** For each relation by its alias: rows, nanoseconds, peak memory, spilled bytes, shared tables built, rows read. */
+  /** For each relation by its alias: rows, nanoseconds, peak memory, spilled bytes, shared tables built, rows read and deleted. */
   @native def metrics(stage: Long, relations: Int): Array[Long]
 
   /** A batch of the failed call's first arguments, in one row; zero unless they have the types of `schema`. */
@@ -214,6 +218,12 @@ private[farro] trait Files extends FileBytes {
   /** A bit for each deleted row from `first` up to `end`, or no words if there is none. Null if that fails. */
   def deletedRows(file: Long, first: Long, end: Long): Array[Long]
 
+  /** The sets from `newDeletedKeys` that apply to those rows. They must last until the next call. Null if that fails. */
+  def deletedKeys(file: Long, first: Long, end: Long): Array[Long]
+
+  /** The id of a field in a file that has none, by its dotted path. A number beyond 32 bits if it gets none. */
+  def fieldId(file: Long, path: String): Long
+
   /** After a file has failed: 1 if the scan goes on without it, else 0. Throws the cause, if [[read]] met one. */
   def ignoresFailure(file: Long): Long
 
@@ -224,12 +234,14 @@ private[farro] trait Files extends FileBytes {
 /**
  * @param statistics says whether they may rule out row groups and pages, and `pageIndex` whether that may
  * @param localChecksums says whether a local file is verified by Hadoop's `.crc` file
+ * @param membership says whether dictionaries and bloom filters may rule out row groups
  */
 private[farro] final case class ReadSettings(
     statistics: Boolean,
     pageIndex: Boolean,
     pageChecksums: Boolean,
-    localChecksums: Boolean = true
+    localChecksums: Boolean = true,
+    membership: Boolean = false
 )
 
 private[spark] trait Budget {

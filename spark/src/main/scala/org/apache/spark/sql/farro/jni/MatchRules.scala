@@ -8,6 +8,7 @@ package org.apache.spark.sql.farro.jni
  * @param widening is one of [[Widening]], and `emptyStructs` one of [[EmptyStructs]]
  * @param filterBytes is the size of the largest decimal in its filters, which Spark cuts to the size of a stored one
  * @param doubtsCalendar says that it rebases or rejects the early dates of a file that does not name its calendar
+ * @param takesFixed says that bytes of a fixed length are read as a binary, and 16 of them as a string that spells a UUID
  */
 private[farro] final case class MatchRules(
     caseSensitive: Boolean,
@@ -17,7 +18,8 @@ private[farro] final case class MatchRules(
     widening: Int,
     emptyStructs: Int,
     filterBytes: Int,
-    doubtsCalendar: Boolean = false
+    doubtsCalendar: Boolean = false,
+    takesFixed: Boolean = false
 )
 
 /** Which narrower types a reader takes. Each takes in those before it. */

@@ -75,8 +75,9 @@ private[farro] final case class FarroOperatorExec(
       "peakMemory" -> SQLMetrics.createSizeMetric(sparkContext, "peak memory"),
       "spillSize" -> SQLMetrics.createSizeMetric(sparkContext, "spill size")
     )
-    val own = template match {
-      case ParquetLeaf(_)  => Map("filesOnSpark" -> count("number of files read by Spark"))
+    val own = original match {
+      case ParquetLeaf(scan) =>
+        scan.driverMetrics.filter(_._1 == "numDeletes") + ("filesOnSpark" -> count("number of files read by Spark"))
       case _: BaseJoinExec => memory + ("tablesBuilt" -> count("number of shared tables built"))
       case _: BaseAggregateExec | _: SortExec | _: WindowExec => memory
       case _                                                  => Map.empty[String, SQLMetric]

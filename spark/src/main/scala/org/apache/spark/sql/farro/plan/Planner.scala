@@ -216,7 +216,8 @@ private[farro] final class Planner(conf: SQLConf) {
 
   /** Spark's vectors hold opaque values otherwise than its rows do. */
   private def asColumns(node: SparkPlan): SparkPlan =
-    if (node.supportsColumnar && !(isNative(node) && Types.isOpaque(node.schema))) node
+    if (node.supportsColumnar && !(isNative(node) && node.output.exists(column => Types.isOpaque(column.dataType))))
+      node
     else RowToColumnarExec(asRows(node))
 
   private def asNative(node: SparkPlan): SparkPlan =

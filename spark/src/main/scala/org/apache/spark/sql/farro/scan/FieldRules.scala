@@ -9,23 +9,21 @@ private[farro] object FieldRules {
   /** Marks a field that stands for a path into a variant, which no file has under that name. */
   private val VariantPath = "__VARIANT_METADATA_KEY"
 
-  def apply(kind: DataType): Seq[Long] = kind match {
-    case fields: StructType =>
-      fields.flatMap { field =>
-        val id = if (ParquetUtils.hasFieldId(field)) ParquetUtils.getFieldId(field).toLong else Long.MaxValue
-        val flags = Seq(field.nullable && !field.metadata.contains(VariantPath), mayBeNarrower(field.dataType))
-        (id +: flags.map(if (_) 1L else 0L)) ++ apply(field.dataType)
-      }
-    case ArrayType(item, _)     => apply(item)
-    case MapType(key, value, _) => apply(key) ++ apply(value)
+  def apply(kind: DataType): Seq[Long] = parts(kind).flatMap { field =>
+    val id = if (ParquetUtils.hasFieldId(field)) ParquetUtils.getFieldId(field).toLong else Long.MaxValue
+    val mayBeMissing = field.nullable && !field.metadata.contains(VariantPath)
+    val flags = Seq(mayBeMissing, mayBeNarrower(field.dataType), field.dataType == StringType)
+    (id +: flags.map(if (_) 1L else 0L)) ++ apply(field.dataType)
+  }
+
+  private def parts(kind: DataType): Seq[StructField] = kind match {
+    case fields: StructType     => fields
+    case ArrayType(item, _)     => Seq(StructField("element", item))
+    case MapType(key, value, _) => Seq(StructField("key", key), StructField("value", value))
     case _                      => Nil
   }
 
   /** The library takes an interval or a time for an integer, but no reader widens one. */
-  private def mayBeNarrower(kind: DataType): Boolean = kind match {
-    case ArrayType(item, _)     => mayBeNarrower(item)
-    case MapType(key, value, _) => mayBeNarrower(key) && mayBeNarrower(value)
-    case _: StructType | _: NumericType | StringType | BinaryType | BooleanType => true
-    case _ => Seq(DateType, TimestampType, TimestampNTZType).contains(kind)
-  }
+  private def mayBeNarrower(kind: DataType): Boolean =
+    kind.isInstanceOf[NumericType] || kind == TimestampNTZType
 }

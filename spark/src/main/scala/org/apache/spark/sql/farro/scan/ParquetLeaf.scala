@@ -30,6 +30,12 @@ private[farro] object Origin extends Enumeration {
 
   /** Each row's position in its whole file. */
   val Position: Value = Value
+
+  /** The file's longs, with [[ScanFile.value]] for each null. */
+  val Inherited: Value = Value
+
+  /** The same with that value plus the row's position. */
+  val RowId: Value = Value
 }
 
 /**
@@ -73,7 +79,7 @@ private[farro] trait ParquetLeaf {
 
   /** Throws `Unsupported`, with every reason, unless it can be native. */
   final def check(node: SparkPlan): Unit = {
-    refuseFor(refusals ++ Types.refusals(node.output.map(_.dataType)))
+    refuseFor(refusals ++ Types.refusals(node.output.map(_.dataType).filter(_ != StructType(Nil))))
     refuse(schema.fieldNames.distinct.length != schema.size, "two columns of one name")
   }
 }
@@ -85,7 +91,7 @@ private[farro] object ParquetLeaf {
     case batch: BatchScanExec =>
       batch.scan match {
         case files: ParquetScan if files.getClass == classOf[ParquetScan] => Some(new V2Files(batch, files))
-        case _                                                            => None
+        case _                                                            => IcebergFiles.of(batch)
       }
     case _ => None
   }
@@ -96,6 +102,7 @@ private[farro] object ParquetLeaf {
  * @param paths are those of all tasks' files
  * @param hadoop opens them
  * @param rowBytes is the default size of a row of all the files' columns
+ * @param keys are columns that only deletes read. A [[ScanFile]] numbers them on from the leaf's, whose names they avoid.
  */
 private[farro] final case class PlannedFiles(
     rdd: RDD[_],
@@ -105,5 +112,6 @@ private[farro] final case class PlannedFiles(
     settings: ReadSettings,
     rules: MatchRules,
     ignoresMissingFiles: Boolean,
-    rowBytes: Int
+    rowBytes: Int,
+    keys: Seq[ScanColumn] = Nil
 )

@@ -26,9 +26,9 @@ private[farro] object Types {
     case other            => other.isInstanceOf[UserDefinedType[_]] || isBlob(other)
   }
 
-  /** Whether Spark's rows hold it as bytes of a layout of its own. */
+  /** Whether Spark's rows hold it as bytes of a layout of its own. Iceberg's `_partition` may be a struct of none. */
   private def isBlob(kind: DataType): Boolean =
-    kind == CalendarIntervalType || Shim.isVariant(kind) || Shim.isSpatial(kind)
+    kind == CalendarIntervalType || kind == StructType(Nil) || Shim.isVariant(kind) || Shim.isSpatial(kind)
 
   /** The type that is stored alike, and that the native side knows. A string need not be UTF-8. */
   def stored(dataType: DataType): DataType = dataType match {
@@ -83,8 +83,8 @@ private[farro] object Types {
       // Spark keeps room for a null interval there, and compares some structs by their bytes.
       case fields: StructType if fields.exists(_.dataType == CalendarIntervalType) =>
         unsupported(s"type ${dataType.sql}")
-      case fields: StructType if fields.nonEmpty => "struct" -> kind.setStruct(struct(fields).setNullability(Nullable))
-      case ArrayType(item, _)                    =>
+      case fields: StructType => "struct" -> kind.setStruct(struct(fields).setNullability(Nullable))
+      case ArrayType(item, _) =>
         "list" -> kind.setList(Type.List.newBuilder.setType(apply(item)).setNullability(Nullable))
       case MapType(key, value, _) =>
         "map" -> kind.setMap(Type.Map.newBuilder.setKey(apply(key)).setValue(apply(value)).setNullability(Nullable))

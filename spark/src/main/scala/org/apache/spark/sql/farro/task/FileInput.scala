@@ -16,18 +16,21 @@ import org.apache.spark.sql.execution.metric.SQLMetric
 import org.apache.spark.sql.farro.Internals
 import org.apache.spark.sql.farro.jni.{ChecksumFailure, FileFailure, Handle, MatchRules, Native, ReadSettings}
 import org.apache.spark.sql.farro.scan._
+import org.apache.spark.sql.types.StructType
 import org.apache.spark.util.SerializableConfiguration
 
 /**
  * The files that a scan's source has given the task. That source reads each one that ours would not read just alike.
  *
- * @param origins has one for each of the columns, and `constants` are those that a file may have a value for
+ * @param withKeys are the columns, and then those that only deletes read
+ * @param origins has one for each of those, and `constants` are those that a file may have a value for
  * @param rowBytes is a guess at the size of a stored row
  * @param hadoop is there if any file is not local
  */
 private[farro] final class FileInput(
     lister: FileLister,
     val columns: Columns,
+    val withKeys: Columns,
     origins: Array[Byte],
     constants: Columns,
     fields: Array[Long],
@@ -40,11 +43,12 @@ private[farro] final class FileInput(
 ) extends PartitionedInput {
   override def bind(binding: Binding, rdd: RDD[_], partition: Partition): Unit = {
     val (library, own) = (Native.library, lister.files(rdd, partition, binding.task).toArray)
-    val splits = own.map(_.split)
-    val paths = splits.map(file => if (FileInput.isLocal(file.filePath)) file.pathUri.getPath else file.toPath.toString)
-    val numbers = splits.flatMap { file =>
-      val size = if (FileInput.isLocal(file.filePath)) -1 else file.fileSize
-      Seq(file.start, file.start + file.length, size, file.length / rowBytes)
+    def isLocal(file: ScanFile) =
+      FileInput.isLocal(file.split.filePath) && !file.storage.exists(_.isInstanceOf[Storage.Custom])
+    val paths = own.map(file => if (isLocal(file)) file.split.pathUri.getPath else file.split.toPath.toString)
+    val numbers = own.flatMap { file =>
+      val (split, size) = (file.split, if (isLocal(file)) -1 else file.split.fileSize)
+      Seq(split.start, split.start + split.length, size, split.length / rowBytes, if (file.isNative) 1L else 0L)
     }
     val valued = origins.indices.filter(column => FileInput.isValued(Origin(origins(column)))).toArray
     val sources = own.flatMap { file =>
@@ -55,7 +59,7 @@ private[farro] final class FileInput(
     val values = own.map(file => new GenericInternalRow(valued.map(file.value)))
     val files = new TaskFiles(this, own, binding.task)
     val counter = Using.resource(Rows.toBatch(values, constants)) { batch =>
-      val (stage, table, schema) = (binding.stage, binding.table, columns.native)
+      val (stage, table, schema) = (binding.stage, binding.table, withKeys.native)
       new Handle(
         library.bindFiles(
           stage,
@@ -87,12 +91,15 @@ private[farro] object FileInput {
 
   def of(leaf: ParquetLeaf, files: PlannedFiles, filesOnSpark: SQLMetric): FileInput = {
     val (schema, local) = (leaf.schema, files.paths.find(isLocal))
+    val (columns, all) = (new Columns(schema), leaf.columns ++ files.keys)
+    val withKeys = if (files.keys.isEmpty) columns else new Columns(StructType(schema ++ files.keys.map(_.field)))
     new FileInput(
       files.lister,
-      new Columns(schema),
-      leaf.columns.map(_.origin.id.toByte).toArray,
-      Columns.of(leaf.columns.filter(column => isValued(column.origin)).map(_.field.dataType)),
-      FieldRules(schema).toArray,
+      columns,
+      withKeys,
+      all.map(_.origin.id.toByte).toArray,
+      Columns.of(all.filter(column => isValued(column.origin)).map(_.field.dataType)),
+      FieldRules(withKeys.struct).toArray,
       files.rules,
       files.settings
         .copy(localChecksums = local.exists(at => verifiesChecksums(at.toPath.getFileSystem(files.hadoop)))),
@@ -104,7 +111,7 @@ private[farro] object FileInput {
     )
   }
 
-  private def isValued(origin: Origin.Value): Boolean = origin == Origin.Constant || origin == Origin.Default
+  private def isValued(origin: Origin.Value): Boolean = origin != Origin.Stored && origin != Origin.Position
 
   /** Hive wraps the local file system in others. */
   @tailrec private def verifiesChecksums(system: FileSystem): Boolean = system match {

@@ -107,5 +107,5 @@ private[farro] final class StageRun(stage: Stage, partition: Int, task: TaskCont
 private object StageRun {
 
   /** Their names, in the library's order. */
-  private val Metrics = Seq("numOutputRows", "time", "peakMemory", "spillSize", "tablesBuilt", "rowsRead")
+  private val Metrics = Seq("numOutputRows", "time", "peakMemory", "spillSize", "tablesBuilt", "rowsRead", "numDeletes")
 }
