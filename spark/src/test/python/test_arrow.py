@@ -222,6 +222,23 @@ class ScalarFunctions(Comparison):
         self.assertRaisesRegex(Exception, "ArrowEvalPython: type VARIANT", frame.collect)
 
 
+class Memory(Comparison):
+    def test_a_stage_over_a_function_is_asked_for_its_memory(self):
+        same = F.pandas_udf(lambda x: x, "long")
+
+        def query():
+            keys = spark.range(0, 2_000_000, 1, 1).select(same("id").alias("k"), F.xxhash64("id").alias("h"))
+            joined = keys.join(F.broadcast(spark.range(20000).withColumnRenamed("id", "k")), "k", "left")
+            numbered = joined.sortWithinPartitions("h").withColumn("n", F.monotonically_increasing_id())
+            return numbered.select(F.sum(F.hash("k", "h", "n")))
+
+        settings = {"strict": False, "exclude": "SortExec", "broadcast.memory": 0, "costBasedFallback.enabled": False}
+        with configured({f"spark.farro.{key}": value for key, value in settings.items()}):
+            found = query().collect()
+        with configured({"spark.farro.enabled": False}):
+            self.assertEqual(found, query().collect())
+
+
 class MapFunctions(Comparison):
     def test_every_type_crosses_both_ways(self):
         frame = self.check(lambda: table().mapInArrow(lambda batches: batches, table().schema), "FarroMapInArrow")

@@ -12,6 +12,7 @@ import org.apache.spark.sql.execution.exchange.BroadcastExchangeLike
 import org.apache.spark.sql.execution.python.{MapInBatchExec, MapInPandasExec, PythonMapInArrowExec}
 import org.apache.spark.sql.internal.SQLConf
 import org.apache.spark.sql.types.DataType
+import org.apache.spark.storage.BlockManager
 
 /** What Spark 3.5 has otherwise than other versions. `Since40` documents each member. */
 private[spark] object Shim extends Before41 with Before42 with Before43 {
@@ -50,6 +51,8 @@ private[spark] object Shim extends Before41 with Before42 with Before43 {
 
   override protected def pythonFunctions: String = "pandas_udf"
 
+  def feedsPythonFromThread: Boolean = true
+
   def cancel(exchange: BroadcastExchangeLike, reason: String): Unit = {
     exchange.session.sparkContext.cancelJobsWithTag(exchange.jobTag)
     exchange.relationFuture.cancel(true)
@@ -71,5 +74,6 @@ private[spark] object Shim extends Before41 with Before42 with Before43 {
     if (!conf.contains(SHUFFLE_MANAGER) && !manager.isInstance(SparkEnv.get.shuffleManager)) {
       val made = manager.getConstructor(classOf[SparkConf]).newInstance(conf)
       Internals.field(classOf[SparkEnv], "shuffleManager").set(SparkEnv.get, made)
+      Internals.field(classOf[BlockManager], "shuffleManager").set(SparkEnv.get.blockManager, made)
     }
 }

@@ -64,6 +64,9 @@ private[spark] trait Since40 {
     case MapInPandasExec(_, _, _, false, None) | MapInArrowExec(_, _, _, false, None) => true
   }
 
+  /** Whether a second thread sends a task's rows to its Python worker. */
+  def feedsPythonFromThread: Boolean = false
+
   def cancel(exchange: BroadcastExchangeLike, reason: String): Unit = exchange.cancelBroadcastJob(Some(reason))
 
   def multipleRowsError: Throwable = QueryExecutionErrors.scalarSubqueryReturnsMultipleRows()

@@ -48,6 +48,26 @@ class MemorySuite extends FarroSuite {
     assert(nodes(plan).containsSlice(Seq("Sort", "FarroColumnarToRow")))
   }
 
+  test("memory is not given up by waiting for a script, whose feeding thread needs some too") {
+    set(Settings.Strict.key -> false, Settings.Exclude.key -> "SortExec", Settings.BroadcastMemory.key -> 0)
+    set(Settings.PlanMemory.key -> "1g")
+    val sorted = "SELECT id, concat(s, s) AS s FROM big SORT BY s"
+    val piped =
+      s"SELECT TRANSFORM(id, s) USING 'cat' AS (id BIGINT, s STRING) FROM (SELECT /*+ COALESCE(1) */ * FROM ($sorted))"
+    val plan =
+      check(s"SELECT /*+ BROADCAST(r) */ p.s, r.id FROM ($piped) p LEFT JOIN range(20000) r ON p.id = r.id SORT BY 1")
+    assert(nodes(plan).containsSlice(Seq("Sort", "FarroColumnarToRow")))
+  }
+
+  test("a task that ends early stops the thread that feeds its script before it frees that one's input") {
+    set(Settings.Strict.key -> false, Settings.Exclude.key -> "FileSourceScanExec")
+    set("spark.sql.columnVector.offheap.enabled" -> true)
+    val query = "SELECT TRANSFORM(s) USING 'cat' AS (s STRING) FROM big WHERE id % 50 = 0 LIMIT 1"
+    // Plain Spark crashes on this.
+    for (answer <- Seq.fill(5)(new Answer(spark.sql(query))))
+      assert(answer.outcome.get.size == 1 && nodes(answer.plan).contains("FarroFilter"))
+  }
+
   test("an error that comes while memory is given up still fails the query") {
     set(Settings.Strict.key -> false, Settings.Exclude.key -> "HashAggregateExec", Settings.BroadcastMemory.key -> 0)
     val cut = spark.sparkContext

@@ -79,6 +79,7 @@ class WriteSuite extends FarroSuite {
 
   testBothWays("Spark reads back every type") {
     checkWrite("", "SELECT * FROM t")
+    checkWrite("", "SELECT /*+ REPARTITION(4, id) */ * FROM t")
   }
 
   test("partitions get Spark's folders, and files its limit of rows") {

@@ -39,6 +39,13 @@ private[farro] final class FarroWriteFilesExec(
     parts.mapPartitionsInternal(rows => Iterator(write.run(rows, TaskContext.get())))
   }
 
+  /** A parent keeps its old child if the new one is equal to that. */
+  override def canEqual(other: Any): Boolean = other.isInstanceOf[FarroWriteFilesExec]
+
+  override def equals(other: Any): Boolean = canEqual(other) && super.equals(other)
+
+  override def hashCode: Int = super.hashCode
+
   override def withNewChildInternal(changed: SparkPlan): WriteFilesExec = FarroWriteFilesExec(this, changed)
 }
 

@@ -112,7 +112,7 @@ private[farro] final class StageBuilder(root: FarroOperatorExec, isMarking: Bool
 
   private def stream(child: SparkPlan, batches: RDD[ColumnarBatch]): StreamInput = {
     val rows = estimatedRows(child).fold(-1L)(all => (all / batches.getNumPartitions.max(1)).min(1L << 40).toLong)
-    new StreamInput(FarroExec.columns(child), rows)
+    new StreamInput(FarroExec.columns(child), rows, Feeders.exist(child, batches))
   }
 
   /** A join builds its table on the side that it expects to be smaller. */

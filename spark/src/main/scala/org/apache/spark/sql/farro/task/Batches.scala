@@ -2,7 +2,7 @@ package org.apache.spark.sql.farro.task
 
 import java.util.concurrent.atomic.AtomicBoolean
 
-import org.apache.spark.TaskContext
+import org.apache.spark.{TaskContext, TaskKilledException}
 import org.apache.spark.sql.farro.jni.Native
 import org.apache.spark.sql.farro.serialization.Cached
 import org.apache.spark.sql.farro.substrait.{PlanBuilder, Types}
@@ -54,6 +54,8 @@ private[spark] abstract class Batches(columns: Columns) extends Iterator[Columna
       else replace(Some(new NativeBatch(handle, Native.library.rowCount(handle), columns.types)))
       isTaken = false
     }
+    // To end here would pass for the end of the rows, as in a cache that another thread is filling.
+    if (closer.hasCutShort) throw new TaskKilledException("the task has ended")
     current.isDefined
   }
 
@@ -79,5 +81,10 @@ private[spark] abstract class Batches(columns: Columns) extends Iterator[Columna
 
 /** A task may read thousands of sources in turn, so it must not keep the buffers of those that have ended. */
 private final class Closer(@volatile var open: Option[AutoCloseable]) extends TaskCompletionListener {
-  override def onTaskCompletion(task: TaskContext): Unit = open.foreach(_.close())
+  @volatile var hasCutShort = false
+
+  override def onTaskCompletion(task: TaskContext): Unit = open.foreach { source =>
+    hasCutShort = true
+    source.close()
+  }
 }

@@ -57,7 +57,7 @@ private[farro] final class FileInput(
       changed
     }
     val values = own.map(file => new GenericInternalRow(valued.map(file.value)))
-    val files = new TaskFiles(this, own, binding.task)
+    val files = new TaskFiles(this, own, binding)
     val counter = Using.resource(Rows.toBatch(values, constants)) { batch =>
       val (stage, table, schema) = (binding.stage, binding.table, withKeys.native)
       new Handle(

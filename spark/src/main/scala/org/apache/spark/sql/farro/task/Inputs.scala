@@ -8,18 +8,19 @@ import org.apache.spark.sql.farro.jni.Native
 import org.apache.spark.sql.vectorized.ColumnarBatch
 
 /** Where a table of a stage's plan gets its rows in one task. */
-private[farro] final class Binding(val stage: Long, val table: String, val task: TaskContext) {
+private[farro] final class Binding(val stage: Long, val table: String, val task: TaskContext, puller: Puller) {
+
+  /** Whether rows are still to come from a process that another thread feeds. */
+  var waitsForThread = false
+
+  /** Opens a source of Spark's, once the plan reads it. */
+  def opening[T](source: => T): T = puller.opening(source)
 
   /** `batches` is evaluated when the plan first reads. `rows` is an estimate, or negative. */
   def toBatches(columns: Columns, rows: Long)(batches: => Iterator[ColumnarBatch]): Unit = {
-    lazy val source = batches
-    Native.library.bindInput(
-      stage,
-      table,
-      columns.native,
-      _ => if (source.hasNext) NativeBatch.handle(source.next()) else 0,
-      rows
-    )
+    lazy val source = opening(batches)
+    def next(): Long = if (source.hasNext) NativeBatch.handle(source.next()) else { waitsForThread = false; 0 }
+    Native.library.bindInput(stage, table, columns.native, _ => next(), rows)
   }
 }
 
@@ -28,9 +29,12 @@ private[farro] trait PartitionedInput extends Serializable {
   def bind(binding: Binding, rdd: RDD[_], partition: Partition): Unit
 }
 
-private[farro] final class StreamInput(columns: Columns, rowsPerTask: Long) extends PartitionedInput {
-  override def bind(binding: Binding, rdd: RDD[_], partition: Partition): Unit =
+private[farro] final class StreamInput(columns: Columns, rowsPerTask: Long, isFedByThread: Boolean)
+    extends PartitionedInput {
+  override def bind(binding: Binding, rdd: RDD[_], partition: Partition): Unit = {
+    binding.waitsForThread = isFedByThread
     binding.toBatches(columns, rowsPerTask)(rdd.asInstanceOf[RDD[ColumnarBatch]].iterator(partition, binding.task))
+  }
 }
 
 private[farro] final class RangeInput(columns: Columns, start: Long, step: Long, count: BigInt, slices: Int)

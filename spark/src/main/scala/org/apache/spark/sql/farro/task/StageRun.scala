@@ -1,5 +1,6 @@
 package org.apache.spark.sql.farro.task
 
+import scala.collection.mutable
 import scala.util.{Try, Using}
 
 import org.apache.spark.TaskContext
@@ -17,11 +18,12 @@ private[farro] final class StageRun(stage: Stage, partition: Int, task: TaskCont
     library.newStage(stage.plan.forPartition(partition), evaluator.orNull, stage.constants.map(_.acquire(task)).toArray)
   private val memory = new NativeMemory(task, floor = 0, isUrgent => if (isUrgent) drain())
   private var isRunning = false
-  @volatile private var puller = Thread.currentThread
+  private val puller = new Puller(task, () => library.cancel(handle))
+  private val bindings = mutable.Buffer.empty[Binding]
   private var drained = 0L
   private var drainFailure: Option[Throwable] = None
 
-  def binding(table: String): Binding = new Binding(handle, table, task)
+  def binding(table: String): Binding = (bindings += new Binding(handle, table, task, puller)).last
 
   def start(): Unit = {
     asSpark(
@@ -41,19 +43,18 @@ private[farro] final class StageRun(stage: Stage, partition: Int, task: TaskCont
 
   override protected def fetch(): Long = {
     task.killTaskIfInterrupted()
-    puller = Thread.currentThread
     drainFailure.foreach(throw _)
-    asSpark(library.pull(handle))
+    puller.pull(asSpark(library.pull(handle)))
   }
 
   /**
-   * Only the thread that pulls may read the inputs: another may be the one that feeds them. An error waits for the next
-   * pull, as Spark may ignore it here.
+   * Spark holds the task's lock on memory meanwhile, so the inputs must not wait for another thread, and only the one
+   * that pulls may read them. An error waits for the next pull, as Spark may ignore it here.
    */
   private def drain(): Unit =
     try
-      if (drainFailure.isEmpty && (TaskContext.get() eq task) && (Thread.currentThread eq puller))
-        drained += asSpark(library.drain(handle)).max(0)
+      if (drainFailure.isEmpty && puller.isCurrent && !bindings.exists(_.waitsForThread))
+        drained += puller.pull(asSpark(library.drain(handle))).max(0)
     catch { case error: Throwable => drainFailure = Some(error) }
 
   override protected def release(): Unit = {

@@ -5,7 +5,6 @@ import java.nio.ByteBuffer
 
 import scala.util.{Success, Try}
 
-import org.apache.spark.TaskContext
 import org.apache.spark.internal.Logging
 import org.apache.spark.sql.farro.Shim
 import org.apache.spark.sql.farro.jni.Files
@@ -15,8 +14,8 @@ import org.apache.spark.sql.farro.scan.{DeletedRows, ScanFile, Storage}
  * What a native scan asks of the JVM as it takes its files in turn: bytes from Hadoop, which has the cluster's own
  * settings and credentials, deleted rows, or rows from Spark's reader.
  */
-private final class TaskFiles(input: FileInput, files: Array[ScanFile], task: TaskContext)
-    extends RemoteReads(task)
+private final class TaskFiles(input: FileInput, files: Array[ScanFile], binding: Binding)
+    extends RemoteReads(binding.task)
     with Files
     with Logging {
   private var current = -1
@@ -57,7 +56,7 @@ private final class TaskFiles(input: FileInput, files: Array[ScanFile], task: Ta
     switchTo(file.toInt)
     if (batches.isEmpty) {
       input.filesOnSpark += 1
-      batches = Some(Rows.toBatches(files(current).rows(), input.columns))
+      batches = Some(Rows.toBatches(binding.opening(files(current).rows()), input.columns))
     }
     batches.flatMap(_.nextOption()).fold(0L)(NativeBatch.handle)
   }
