@@ -57,4 +57,7 @@ private[spark] trait Before41 {
     field("resourceProfileIdToResourceProfile").get(manager).asInstanceOf[mutable.Map[Int, _]] -= profile.id
     manager.addResourceProfile(profile)
   }
+
+  /** Whether Parquet's reader tells a null struct from one that lacks all of the requested fields. */
+  def keepsEmptyStructs: Boolean = false
 }

@@ -76,4 +76,7 @@ private[spark] object Shim extends Before41 with Before42 with Before43 {
       Internals.field(classOf[SparkEnv], "shuffleManager").set(SparkEnv.get, made)
       Internals.field(classOf[BlockManager], "shuffleManager").set(SparkEnv.get.blockManager, made)
     }
+
+  /** Whether Parquet's reader converts a narrower type that is stored otherwise. */
+  def widensParquetTypes: Boolean = false
 }

@@ -79,4 +79,7 @@ private[spark] trait Since40 {
 
   /** Has the driver or the executor shuffle by `manager`, unless the user has chosen one. */
   def useShuffleManager(conf: SparkConf, manager: Class[_]): Unit = conf.setIfMissing(SHUFFLE_MANAGER, manager.getName)
+
+  /** Whether Parquet's reader converts a narrower type that is stored otherwise. */
+  def widensParquetTypes: Boolean = true
 }

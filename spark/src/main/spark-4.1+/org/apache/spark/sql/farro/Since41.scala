@@ -62,4 +62,7 @@ private[spark] trait Since41 {
 
   /** Has the executors' containers sized by the settings as the plugin has left them. Spark does so by itself. */
   def applyMemorySettings(context: SparkContext): Unit = ()
+
+  /** Whether Parquet's reader tells a null struct from one that lacks all of the requested fields. */
+  def keepsEmptyStructs: Boolean = true
 }

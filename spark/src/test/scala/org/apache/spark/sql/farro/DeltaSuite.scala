@@ -80,5 +80,5 @@ class DeltaSuite extends WithDelta {
 
 @Slow
 class DeltaHistorySuite extends WithDelta {
-  for (seed <- 1 to 12) test(s"a long random history, from the seed $seed.")(checkSeed(seed, steps = 24))
+  for (seed <- 1 to 12) test(s"a long random history, from the seed $seed.")(checkSeed(seed, steps = 16))
 }

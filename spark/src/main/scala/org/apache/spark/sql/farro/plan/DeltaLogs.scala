@@ -18,7 +18,8 @@ private object DeltaLogs extends AdaptiveSparkPlanHelper {
 
   /** Leaves one to Spark, unless it joins the log with a stage that has run natively. */
   def convert(plan: SparkPlan)(natively: SparkPlan => SparkPlan): SparkPlan =
-    if (find(plan)(_.isInstanceOf[FarroExec]).isDefined) natively(plan) else inFewerTasks(plan)
+    if (find(plan)(FarroExec.source(_).exists(_.isInstanceOf[FarroExec])).isDefined) natively(plan)
+    else inFewerTasks(plan)
 
   /**
    * Delta caches the state of any table in 50 partitions, and runs a job over them for each scan of each query. Where they

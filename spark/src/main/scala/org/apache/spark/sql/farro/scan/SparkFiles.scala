@@ -5,7 +5,6 @@ import scala.util.Try
 import org.apache.hadoop.conf.Configuration
 import org.apache.parquet.hadoop.ParquetInputFormat._
 
-import org.apache.spark.SPARK_VERSION
 import org.apache.spark.rdd.RDD
 import org.apache.spark.sql.catalyst.CatalystTypeConverters.{convertToCatalyst, convertToScala}
 import org.apache.spark.sql.catalyst.FileSourceOptions
@@ -14,6 +13,7 @@ import org.apache.spark.sql.catalyst.util.{CaseInsensitiveMap, ResolveDefaultCol
 import org.apache.spark.sql.execution.ScalarSubquery
 import org.apache.spark.sql.execution.datasources.PartitionedFile
 import org.apache.spark.sql.execution.datasources.parquet.{ParquetFileFormat, ParquetOptions, ParquetUtils}
+import org.apache.spark.sql.farro.Shim
 import org.apache.spark.sql.farro.jni.{EmptyStructs, MatchRules, ReadSettings, Widening}
 import org.apache.spark.sql.farro.substrait.holding
 import org.apache.spark.sql.internal.SQLConf
@@ -102,7 +102,7 @@ private abstract class SparkFiles extends ParquetLeaf {
   /** The reader takes these settings from Hadoop's, where an option may have overridden them. */
   private def rules(hadoop: Configuration): MatchRules = {
     val parquet = new ParquetOptions(options, conf)
-    val keepsStructs = SPARK_VERSION >= "4.1" && !hadoop.getBoolean(SparkFiles.NullStructs, false)
+    val keepsStructs = Shim.keepsEmptyStructs && !hadoop.getBoolean(SparkFiles.NullStructs, false)
     val filterBytes = dataFilters.flatMap(_.flatMap(SparkFiles.constants)).collect { case number: Decimal =>
       number.toJavaBigDecimal.unscaledValue.bitLength / 8 + 1
     }
@@ -113,7 +113,7 @@ private abstract class SparkFiles extends ParquetLeaf {
         ParquetUtils.hasFieldIds(requested) && !hadoop.getBoolean(SQLConf.IGNORE_MISSING_PARQUET_FIELD_ID.key, false),
       trustsNames = true,
       widening =
-        if (SPARK_VERSION < "4") Widening.WithinStorage else if (rescales) Widening.All else Widening.Promotions,
+        if (!Shim.widensParquetTypes) Widening.WithinStorage else if (rescales) Widening.All else Widening.Promotions,
       emptyStructs =
         if (!isVectorized && !conf.nestedSchemaPruningEnabled) EmptyStructs.Unknown
         else if (keepsStructs) EmptyStructs.Kept
