@@ -130,6 +130,7 @@ def cells(runs: dict[str, list[Run]]) -> list[str]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--table", action="append", choices=TABLES, help="[default: all]")
     parser.add_argument("--farro", type=Path, required=True, help="farro's jar")
     parser.add_argument("--data", type=Path, required=True, help="the tables' folder, which is made if it is absent")
     parser.add_argument("--jars", type=Path, help="a folder with hadoop-aws and its SDK [default: from Maven Central]")
@@ -155,9 +156,11 @@ def main() -> None:
         engines = {name: stack.enter_context(process(store | own)) for name, own in settings.items()}
         for engine in engines.values():
             engine.submit(register).result()
-        for table, title in TITLES.items():
+        for table in args.table or TABLES:
+            title = TITLES[table]
             for name, query in QUERIES.items():
                 runs: dict[str, list[Run]] = {name: [] for name in engines}
+                proxy.answers.clear()
                 for _ in range(args.warm_up + args.runs):
                     for own, engine in zip(runs.values(), engines.values(), strict=True):
                         own.append(run(proxy, engine, query.format(table)))

@@ -1,6 +1,9 @@
-"""An S3 server on loopback, behind a proxy that delays and counts its requests."""
+"""An S3 server on loopback, behind a proxy that delays and counts its requests.
 
-import os
+moto copies a whole object to serve any range of it, one request at a time, which can take longer than the delay. So the
+proxy keeps its answers, and a request that comes again costs just the delay and the transfer.
+"""
+
 import socket
 import socketserver
 import subprocess
@@ -8,12 +11,13 @@ import sys
 import threading
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 from http.client import HTTPConnection
 from pathlib import Path
 
 HOST = "127.0.0.1"
 BUCKET = "tables"
+PIECE = 1 << 20
 
 
 class Proxy(socketserver.ThreadingTCPServer):
@@ -24,6 +28,7 @@ class Proxy(socketserver.ThreadingTCPServer):
         super().__init__((HOST, 0), Relay)
         self.upstream, self.delay = upstream, delay
         self.requests = self.sent = 0
+        self.answers: dict[tuple[str, str, str], bytes] = {}
         self.lock = threading.Lock()
 
 
@@ -44,18 +49,21 @@ class Relay(socketserver.StreamRequestHandler):
         with self.server.lock:
             self.server.requests += 1
         time.sleep(self.server.delay)
-        upstream = HTTPConnection(HOST, self.server.upstream)
-        try:
+        key = (method, target, headers.get("Range", ""))
+        if key not in self.server.answers:
+            self.server.answers[key] = self.ask(method, target, headers)
+        answer = memoryview(self.server.answers[key])
+        for start in range(0, len(answer), PIECE):
+            with self.server.lock:
+                self.server.sent += len(answer[start : start + PIECE])
+            self.wfile.write(answer[start : start + PIECE])
+
+    def ask(self, method: str, target: str, headers: dict[str, str]) -> bytes:
+        with closing(HTTPConnection(HOST, self.server.upstream)) as upstream:
             upstream.request(method, target, headers=headers)
             response = upstream.getresponse()
             kept = "".join(f"{name}: {value}\r\n" for name, value in response.getheaders() if name != "Connection")
-            self.wfile.write(f"HTTP/1.1 {response.status} {response.reason}\r\n{kept}\r\n".encode())
-            while piece := response.read(1 << 20):
-                with self.server.lock:
-                    self.server.sent += len(piece)
-                self.wfile.write(piece)
-        finally:
-            upstream.close()
+            return f"HTTP/1.1 {response.status} {response.reason}\r\n{kept}\r\n".encode() + response.read()
 
 
 def put(port: int, key: str, body: bytes) -> None:
@@ -72,9 +80,7 @@ def serve(folder: Path, delay: float) -> Iterator[Proxy]:
     with socket.create_server((HOST, 0)) as free:
         port = free.getsockname()[1]
     command = [sys.executable, "-m", "moto.server", "--host", HOST, "--port", str(port)]
-    # Otherwise it reads all of a large object from the disk for each range of it.
-    in_memory = os.environ | {"MOTO_S3_DEFAULT_KEY_BUFFER_SIZE": str(1 << 40)}
-    moto = subprocess.Popen(command, env=in_memory, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+    moto = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
     try:
         while True:
             with suppress(ConnectionRefusedError):

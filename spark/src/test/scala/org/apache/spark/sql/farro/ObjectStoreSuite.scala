@@ -55,10 +55,8 @@ class ObjectStoreSuite extends FarroSuite {
   override protected def afterEach(): Unit = {
     super.afterEach()
     assert(openStreams.get == 0)
-    eventually(timeout(10.seconds))(assert(readers.isEmpty))
+    eventually(timeout(10.seconds))(assert(ObjectStoreSuite.readers.isEmpty))
   }
-
-  private def readers = Thread.getAllStackTraces.keySet.asScala.filter(_.getName.startsWith("farro-reader"))
 
   private def view(name: String, options: (String, String)*): String = {
     val reader = spark.read.schema("id BIGINT, a BIGINT, b BIGINT, c BIGINT").options(options.toMap)
@@ -185,6 +183,17 @@ class ObjectStoreSuite extends FarroSuite {
     }
   }
 
+  test("a scan's threads and streams end with it, though its task goes on") {
+    set("spark.sql.files.minPartitionNum" -> 8)
+    val rows = spark.sql(s"SELECT * FROM ${view("small")}").queryExecution.toRdd
+    val counts = rows.coalesce(1).mapPartitions { all =>
+      val count = all.size
+      ObjectStoreSuite.readers.foreach(_.join(10000))
+      Iterator.single((count, ObjectStoreSuite.readers.size, openStreams.get))
+    }
+    assert(rows.getNumPartitions == 8 && counts.first() == (((993 to 1000).sum, 0, 0)))
+  }
+
   test("reads have the task's user, class loader and context, and are counted as its input") {
     val (seen, bytes) = (ConcurrentHashMap.newKeySet[(AnyRef, ClassLoader, Boolean)](), new LongAdder)
     val listener = new SparkListener {
@@ -204,6 +213,10 @@ class ObjectStoreSuite extends FarroSuite {
     assert(counts.sum == (993 to 1000).sum && bytes.sum == bytesServed.sum && bytes.sum > 0)
     assert(seen.asScala.toSeq == Seq((AsGuest.User, AsGuest.Loader, true)))
   }
+}
+
+private object ObjectStoreSuite {
+  def readers: Seq[Thread] = Thread.getAllStackTraces.keySet.asScala.toSeq.filter(_.getName.startsWith("farro-reader"))
 }
 
 /** Counts its parent's rows as another user, with another class loader. */

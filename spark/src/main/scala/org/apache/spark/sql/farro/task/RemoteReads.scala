@@ -20,7 +20,7 @@ import org.apache.spark.util.{ThreadUtils, Utils}
 /**
  * Fetches the bytes of a scan's remote files in the background, and counts them in the task's input metrics.
  *
- * The threads are the task's own, so they inherit its class loader and Hadoop's caller context, and end with it. The
+ * The threads are the task's own, so they inherit its class loader and Hadoop's caller context, and end with the scan. The
  * task's thread reads nothing itself: Spark's reader would count those bytes again, by Hadoop's statistics.
  */
 private[farro] abstract class RemoteReads(task: TaskContext) extends FileBytes {
@@ -37,7 +37,8 @@ private[farro] abstract class RemoteReads(task: TaskContext) extends FileBytes {
   private val files = mutable.Map.empty[Int, OpenFile]
   private val tickets = mutable.Map.empty[Long, Request]
   private val failures = mutable.Map.empty[Int, Throwable]
-  private val (queue, bytesRead) = (new LinkedBlockingDeque[Runnable], new LongAdder)
+  private val bytesRead = new LongAdder
+  private var queue = new LinkedBlockingDeque[Runnable]
   private var pool: Option[ThreadPoolExecutor] = None
   private var lastTicket = 0L
   private var isClosed = false
@@ -77,6 +78,7 @@ private[farro] abstract class RemoteReads(task: TaskContext) extends FileBytes {
         TaskContext.setTaskContext(task)
         user.doAs((() => worker.run()): PrivilegedAction[Unit])
       }
+    queue = new LinkedBlockingDeque[Runnable]
     new ThreadPoolExecutor(Threads, Threads, 0, TimeUnit.SECONDS, queue, threads)
   }
 
@@ -97,7 +99,7 @@ private[farro] abstract class RemoteReads(task: TaskContext) extends FileBytes {
 
   override final def copy(ticket: Long, offset: Long, into: ByteBuffer): Boolean =
     synchronized(tickets.get(ticket)).exists { request =>
-      if (!request.result.isDone && queue.remove(request.result)) queue.addFirst(request.result)
+      if (!request.result.isDone) synchronized(if (queue.remove(request.result)) queue.addFirst(request.result))
       try {
         val bytes = await(request.result).duplicate()
         bytes.position(bytes.position() + (offset - request.offset).toInt)
@@ -122,7 +124,10 @@ private[farro] abstract class RemoteReads(task: TaskContext) extends FileBytes {
   /** A read that has begun goes on: an interrupt could break a stream that others need. */
   override final def discard(ticket: Long): Long = {
     for (request <- synchronized(tickets.remove(ticket))) {
-      if (synchronized { request.holders -= 1; request.holders == 0 }) queue.remove(request.result)
+      synchronized {
+        request.holders -= 1
+        if (request.holders == 0) queue.remove(request.result)
+      }
       leave(request.open)
     }
     0
@@ -138,6 +143,13 @@ private[farro] abstract class RemoteReads(task: TaskContext) extends FileBytes {
       val wasInterrupted = Thread.interrupted()
       Utils.tryLogNonFatalError(open.file.close())
       if (wasInterrupted) Thread.currentThread.interrupt()
+      // A task may go on to many more scans, as under `coalesce`.
+      synchronized {
+        if (files.isEmpty) {
+          pool.foreach(_.shutdown())
+          pool = None
+        }
+      }
     }
   }
 
