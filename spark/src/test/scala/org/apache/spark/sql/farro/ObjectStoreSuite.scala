@@ -143,9 +143,9 @@ class ObjectStoreSuite extends FarroSuite {
     val query = s"SELECT * FROM ${view("small")}"
     hook = request => if (request.file == "f2") throw new IOException("denied")
     assert(requestsOf(s"$query LIMIT 1500").exists(_.file == "f2"))
-    checkError(query, "FAILED_READ_FILE.NO_HINT")
+    checkError(query, "FAILED_READ_FILE.NO_HINT", since = "4.0")
     hook = request => if (request.file == "f2") throw new FileNotFoundException("gone")
-    checkError(query, "FAILED_READ_FILE.FILE_NOT_EXIST")
+    checkError(query, "FAILED_READ_FILE.FILE_NOT_EXIST", since = "4.0")
     set("spark.sql.files.ignoreMissingFiles" -> true)
     check(query)
     assert(spark.sql(query).count() == (993 to 1000).sum - 998)
@@ -156,7 +156,7 @@ class ObjectStoreSuite extends FarroSuite {
     // The middle of the first row group's second column.
     hook = request => if (request.start < 190000 && 190000 < request.end) throw new IOException("a bad sector")
     assert(isNative(query))
-    checkError("SELECT max(a) FROM large", "FAILED_READ_FILE.NO_HINT")
+    checkError("SELECT max(a) FROM large", "FAILED_READ_FILE.NO_HINT", since = "4.0")
     val failed = ConcurrentHashMap.newKeySet[Request]()
     hook = request => if (onReader && request.end - request.start > 600000 && failed.add(request)) throw new IOException
     assert(isNative(query) && failed.size > 1)
