@@ -85,7 +85,7 @@ pub fn merge_pairs(ours: Comoments, theirs: Comoments) -> Comoments {
     ]
 }
 
-/// Merges as Spark does from 4.2 on, where the means of one side stay as they are if the other has no values.
+/// Merges as Spark does from 4.3 on, where the means of one side stay as they are if the other has no values.
 ///
 /// `merge` is [`merge_higher`] or [`merge_pairs`], and `means` is how many of those follow the count.
 #[inline(always)]

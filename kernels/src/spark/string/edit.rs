@@ -22,7 +22,7 @@ pub fn overlay(text: Text, new: Text, start: i32, count: i32, out: &mut TextWrit
     out.push(text.part(substring(text, start.wrapping_add(count), i32::MAX)));
 }
 
-/// [`overlay`] as Spark has it from 4.2 on, where positions do not wrap at 32 bits.
+/// [`overlay`] as Spark has it from 4.2.1 on, where positions do not wrap at 32 bits.
 #[inline(always)]
 pub fn overlay_saturating(text: Text, new: Text, start: i32, count: i32, out: &mut TextWriter) {
     let count = if count < 0 { new.count() as i32 } else { count };

@@ -7,9 +7,7 @@ import org.apache.spark.sql.internal.SQLConf
 private[spark] trait Before42 {
   val unicode: String = "VERSION_16"
   val hyperbolicFormula: String = "TEXTBOOK"
-  val overlayOverflow: String = "SILENT"
   val checksTruncation: Boolean = false
-  val skipsEmptyMoments: Boolean = false
   val normalizesCollectedFloats: Boolean = false
   val writesRowChecksums: Boolean = false
 

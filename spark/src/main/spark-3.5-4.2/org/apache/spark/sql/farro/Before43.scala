@@ -11,6 +11,7 @@ private[spark] trait Before43 {
   val interpolation: String = "LINEAR"
   val maskUnits: String = "UTF_16"
   val countOverflow: String = "ERROR"
+  val skipsEmptyMoments: Boolean = false
   val readsNanos: Boolean = false
   val truncatesAtOffset: Boolean = false
   val wrapsMicrosOfMinute: Boolean = false

@@ -12,14 +12,8 @@ private[spark] trait Since42 {
   /** That of `asinh` and `acosh`. */
   val hyperbolicFormula: String = "FDLIBM"
 
-  /** What becomes of a position in `overlay` that passes 32 bits. */
-  val overlayOverflow: String = "SATURATE"
-
   /** Whether `date_trunc` to a second or less can overflow, and does not wrap. */
   val checksTruncation: Boolean = true
-
-  /** Whether a mean stays as it is when it is merged with that of no values. */
-  val skipsEmptyMoments: Boolean = true
 
   /** Whether `collect_set` and `mode` know one zero and one NaN. A set then holds a float as its bits. */
   val normalizesCollectedFloats: Boolean = true

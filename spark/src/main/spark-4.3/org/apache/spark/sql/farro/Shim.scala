@@ -16,6 +16,9 @@ private[spark] object Shim extends Since40 with Since41 with Since42 {
   /** How `percentile` rounds a point between two values. */
   val interpolation: String = "LINEAR_FROM_LOWER"
 
+  /** Whether a mean stays as it is when it is merged with that of no values. */
+  val skipsEmptyMoments: Boolean = true
+
   /** What `mask` takes as one character. */
   val maskUnits: String = "CODE_POINTS"
 

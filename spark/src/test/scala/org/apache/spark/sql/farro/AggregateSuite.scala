@@ -142,7 +142,7 @@ class AggregateSuite extends FarroSuite {
     checkAll(of(calls: _*)("d", "money"))
     checkAll(of(calls: _*)("d"), "many")
     val constant = "SELECT corr(k, i) FROM t GROUP BY k"
-    if (SparkVersion.isAtLeast("4.2")) check(constant) else checkError(constant, "DIVIDE_BY_ZERO")
+    if (SparkVersion.isAtLeast("4.3")) check(constant) else checkError(constant, "DIVIDE_BY_ZERO")
   }
 
   test("bits and booleans") {

@@ -71,7 +71,8 @@ class ChangedCallSuite extends CallSuite {
   }
 
   test("new uses of old functions are left to Spark") {
-    checkRefused()(SparkVersion.since("4.2")("reverse(bytes)", "date_format(make_time(k, 0, 0), 'HH')"): _*)
+    checkRefused()(SparkVersion.since("4.2")("reverse(bytes)"): _*)
+    checkRefused()(SparkVersion.since("4.3")("date_format(make_time(k, 0, 0), 'HH')"): _*)
     checkCalls()(SparkVersion.since("4.3")("unix_seconds(clock)", "unix_millis(clock)", "unix_micros(clock)"): _*)
   }
 }

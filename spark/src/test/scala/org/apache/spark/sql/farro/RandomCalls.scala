@@ -118,7 +118,7 @@ object RandomCalls {
   /** For each function, the calls in those of its examples that have only constants. */
   lazy val scalars: Seq[(String, Seq[Expression])] = documented
     .filterNot { case (name, _) =>
-      group(name) == "generator_funcs" || name == "json_tuple" || name.startsWith("current_")
+      group(name) == "generator_funcs" || name == "json_tuple" || name == "localtime" || name.startsWith("current_")
     }
     .map { case (name, queries) => name -> queries.filter(_.child.isInstanceOf[OneRowRelation]).flatMap(columns) }
     .filter(_._2.nonEmpty)

@@ -55,7 +55,8 @@ class StringSuite extends TextSuite {
       "array(repeat(u, n), space(n), reverse(t), quote(t))",
       "array(overlay(t, u, n, k), overlay(t, u, i), overlay(t, u, n, i))",
       "array(overlay(x, y, n, k), overlay(x, y, i))",
-      "array(translate(t, 'aÉa😀,\uFFFD', '😀c'), translate(t, 'ab ', 'b\\0é'), translate(t, '', 'x'))",
+      "array(translate(t, 'aÉa😀,\uFFFD', '😀c'), translate(t, '', 'x'))",
+      s"translate(t, 'ab ', 'b${if (SparkVersion.isAtLeast("4.3")) "_" else "\\0"}é')",
       "array(chr(big), chr(n * 9))"
     )
   }

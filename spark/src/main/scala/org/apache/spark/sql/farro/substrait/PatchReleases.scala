@@ -37,6 +37,9 @@ private[farro] final class PatchReleases(running: String) {
   /** The option `exponents` of a cast. */
   val exponents: String = if (before414) "BOUNDED" else "ANY"
 
+  /** The option `overflow` of `overlay`. */
+  val overlayOverflow: String = if (isBefore("4.2.1")) "SILENT" else "SATURATE"
+
   /** Whether some values give the scalar or aggregate function another answer here than the native one has. */
   def differs(e: Expression): Boolean =
     before351 && correctedIn351(e) || before352 && correctedIn352(e) ||

@@ -52,8 +52,14 @@ private[farro] object StringFunctions {
     spark[StringRepeat]("repeat").failsIf(e => mayBeHuge(e.times)),
     spark[StringSpace]("space").failsIf(e => mayBeHuge(e.child)),
     spark[StringReplace]("replace").total,
-    spark[Overlay]("overlay").option("overflow")(_ => Shim.overlayOverflow).total.only("strings")(takesString),
-    spark[Overlay]("overlay_bytes").option("overflow")(_ => Shim.overlayOverflow).total.only("binaries")(takesBinary),
+    spark[Overlay]("overlay")
+      .option("overflow")(_ => PatchReleases.Running.overlayOverflow)
+      .total
+      .only("strings")(takesString),
+    spark[Overlay]("overlay_bytes")
+      .option("overflow")(_ => PatchReleases.Running.overlayOverflow)
+      .total
+      .only("binaries")(takesBinary),
     spark[Reverse]("reverse_string").total.only("strings")(takesString),
     spark[StringTranslate]("translate")
       .arguments(withConstants)
