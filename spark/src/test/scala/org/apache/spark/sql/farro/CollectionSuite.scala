@@ -45,7 +45,7 @@ class CollectionSuite extends CallSuite {
       "slice(array(1, 2, 3), n, k)",
       "struct(size(a), array_size(a), cardinality(pairs))",
       "struct(array_append(a, v), array_prepend(a, v), array_compact(a))",
-      "array_append(a, 10 % k)",
+      if (SparkVersion.isAtLeast("4.0")) "array_append(a, 10 % k)" else "array_append(a, k)",
       "array_insert(a, 2147483647, v)",
       "struct(deep.x, deep.y)"
     )
