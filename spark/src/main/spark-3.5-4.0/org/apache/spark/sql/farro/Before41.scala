@@ -28,8 +28,6 @@ private[spark] trait Before41 {
 
   def truncatesEmptySplit(conf: SQLConf): Boolean = true
 
-  def printsSecondsOfOffsets(conf: SQLConf): Boolean = false
-
   def hasDoubleSeconds: Boolean = true
 
   def bloomFilterVersion: String = "V1"

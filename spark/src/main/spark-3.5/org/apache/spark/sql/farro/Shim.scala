@@ -21,6 +21,8 @@ private[spark] object Shim extends Before41 with Before42 with Before43 {
 
   def isVariant(kind: DataType): Boolean = false
 
+  def isCollation(e: Expression): Boolean = false
+
   def isNullIntolerant(e: Expression): Boolean = e.isInstanceOf[NullIntolerant]
 
   def placeOf(origin: Origin): Origin = origin.copy()

@@ -2,7 +2,7 @@ package org.apache.spark.sql.farro
 
 import org.apache.spark.{QueryContext, SparkConf}
 import org.apache.spark.internal.config.{EXECUTOR_MIN_MEMORY_OVERHEAD, SHUFFLE_MANAGER}
-import org.apache.spark.sql.catalyst.expressions.{Expression, Literal, VariableReference}
+import org.apache.spark.sql.catalyst.expressions.{Expression, Literal, ResolvedCollation, VariableReference}
 import org.apache.spark.sql.catalyst.expressions.aggregate.Mode
 import org.apache.spark.sql.catalyst.trees.Origin
 import org.apache.spark.sql.classic.SparkSession
@@ -19,6 +19,9 @@ private[spark] trait Since40 {
   type ErrorContext = QueryContext
 
   def isVariant(kind: DataType): Boolean = kind == VariantType
+
+  /** Whether it is the name in a `COLLATE`, which is never evaluated. */
+  def isCollation(e: Expression): Boolean = e.isInstanceOf[ResolvedCollation]
 
   def isNullIntolerant(e: Expression): Boolean = e.nullIntolerant
 

@@ -33,9 +33,6 @@ private[spark] trait Since41 {
   /** Whether a split by an empty pattern drops what is past its limit. */
   def truncatesEmptySplit(conf: SQLConf): Boolean = conf.getConf(SQLConf.LEGACY_TRUNCATE_FOR_EMPTY_REGEX_SPLIT)
 
-  /** Whether JSON's timestamps show the seconds of a zone's offset. */
-  def printsSecondsOfOffsets(conf: SQLConf): Boolean = conf.supportSecondOffsetFormat
-
   /** Whether a timestamp becomes a decimal by way of a double. */
   def hasDoubleSeconds: Boolean = false
 

@@ -5,6 +5,7 @@ import java.util.Locale
 import org.apache.spark.sql.catalyst.InternalRow
 import org.apache.spark.sql.catalyst.expressions._
 import org.apache.spark.sql.catalyst.expressions.codegen.CodegenFallback
+import org.apache.spark.sql.catalyst.json.JSONOptions
 import org.apache.spark.sql.catalyst.util.GenericArrayData
 import org.apache.spark.sql.farro.Shim
 import org.apache.spark.sql.farro.substrait.Entry.spark
@@ -51,12 +52,16 @@ private[farro] object JsonFunctions {
     entry
       .plusAll { e =>
         val (dataType, options, zone) = of(e)
-        val byDefault = Option.unless(Shim.printsSecondsOfOffsets(SQLConf.get))("" -> "yyyy-MM-dd'T'HH:mm:ss.SSSXXX")
+        val byDefault = Option.unless(printsSecondsOfOffsets)("" -> "yyyy-MM-dd'T'HH:mm:ss.SSSXXX")
         settings(dataType, if (options.isEmpty) byDefault.toMap else options, zone)
       }
       .option("digits")(_ => Casts.digits)
       .total
       .only(Limits)(e => isPlain(of(e)._1, of(e)._2) && SQLConf.get.jsonGeneratorIgnoreNullFields)
+
+  /** Whether the default format shows the seconds of a zone's offset. That came with a setting, in a patch release. */
+  private def printsSecondsOfOffsets: Boolean =
+    new JSONOptions(Map.empty[String, String], "UTC", "").timestampFormatInWrite.contains("XXXXX")
 
   private def mayBeLegacyTime(e: JsonToStructs): Boolean =
     TimePatterns.triesLegacyParser && e.dataType.existsRecursively(_.isInstanceOf[DatetimeType])

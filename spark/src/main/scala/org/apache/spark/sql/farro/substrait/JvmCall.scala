@@ -103,6 +103,7 @@ private[farro] object JvmCall {
       case _                                                            => within(part, isAlwaysRead)
     }
     def within(part: Expression, isAlwaysRead: Boolean): Expression = part match {
+      case _ if Shim.isCollation(part)                                                       => part
       case _: Unevaluable                                                                    => unsupported(reason)
       case _: AggregateFunction if (part ne root) || !part.isInstanceOf[ImperativeAggregate] => unsupported(reason)
       case _ => part.mapChildren(bind(_, isAlwaysRead && readsAllChildren(part)))
