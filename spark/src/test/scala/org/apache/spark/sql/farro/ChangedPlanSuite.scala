@@ -80,6 +80,14 @@ class ChangedPlanSuite extends FarroSuite {
     }
   }
 
+  test("a scan that Spark runs in one task is one task, however its file is split") {
+    assume(SparkVersion.isAtLeast("4.3"))
+    plain(spark.range(0, 20000, 1, 1).write.option("parquet.block.size", 4096).parquet(path("split")))
+    set("spark.sql.optimizer.singleTaskExecution.enabled" -> true, "spark.sql.files.openCostInBytes" -> 1)
+    val names = nodes(check(s"SELECT count(*), sum(id) FROM parquet.`${path("split")}`"))
+    assert(names.contains("FarroCoalesce") && !names.contains("FarroExchange"))
+  }
+
   test("a map whose next attempt may give other rows reports their checksum, whatever their order") {
     assume(SparkVersion.isAtLeast("4.2"))
     def checksum(rows: String, kind: RowChecksums.Value): Any = {

@@ -164,6 +164,8 @@ private[farro] final class Planner(conf: SQLConf) {
         node match {
           case join: SortMergeJoinExec if MergeInputs.failInSpark(join, children) =>
             unsupported("an operator of Spark's on its inner side can fail, and may not need to run")
+          // Spark 4.3 can promise that for a small table, however many splits it has.
+          case scan: FileSourceScanExec if scan.outputPartitioning == SinglePartition => FarroCoalesceExec(1, operator)
           case _ => operator.withNewChildren(children)
         }
     }
