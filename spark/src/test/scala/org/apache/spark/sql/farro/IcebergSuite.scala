@@ -50,7 +50,7 @@ class IcebergSuite extends WithIceberg {
     )
     run(s"INSERT INTO kinds ${source(5)}")
     addColumn("kinds", "s.u", "uuid")
-    run(s"UPDATE kinds SET s.u = '$fifth' WHERE id = 2")
+    run(s"INSERT INTO kinds ${source(2).replace("'n', id", s"'n', id, 'u', '$fifth'")}")
     checkNative("SELECT *, _partition FROM kinds")
     checkNative("SELECT u, three, day, instant FROM kinds WHERE day < DATE '1582-10-20'")
     // Iceberg is not given a filter of two columns, and so cannot skip by its own order of UUIDs.
@@ -102,7 +102,8 @@ class IcebergSuite extends WithIceberg {
     val names = defaults.indices.map("c" + _).mkString(", ")
     run(s"INSERT INTO defaults (id, s, $names) VALUES (3, NULL${", NULL" * defaults.size})")
     assert(rows("SELECT * FROM defaults WHERE c0 + id = 8") == 1)
-    checkNative("SELECT * FROM defaults")
+    for (test <- Seq("true", "c0 = 7", "c0 IS NULL", "c1 > 'a'", "c0 IN (7, 8)"))
+      checkNative(s"SELECT * FROM defaults WHERE $test")
     deleteKeys("defaults", "SELECT 7 AS c0, 2 AS id")
     assert(scanMetric(checkNative("SELECT s FROM defaults"), "numDeletes") == 1)
     addColumn("defaults", "s.b", "int", Some(5))

@@ -126,7 +126,9 @@ private object IcebergFiles {
 
   private val Release = """1\.(\d{1,3})\.""".r
   private val Releases = 7 to 12
-  private val AppliesDefaults = 8
+
+  /** Before it, a filter may skip row groups as if a missing column were null, whatever its default. */
+  private val AppliesDefaults = 12
 
   /** Before it, a struct may be null for having none of the requested fields. */
   private val KeepsEmptyStructs = 12
