@@ -37,7 +37,9 @@ class StringSuite extends TextSuite {
       "split_part(t, ' ', i)",
       "array(btrim(t, w), trim(LEADING w FROM t), trim(TRAILING w FROM t))",
       "array(left(t, n), right(t, n), right(t, i))",
-      "array(substring(x, n, k), substring(x, i, n), substring(x, n, i), left(x, n))",
+      // Spark 3.5 makes gigabytes of zeros where a negative start and length overflow.
+      if (!SparkVersion.isAtLeast("4.0")) "array(substring(x, n, k), substring(x, 2), left(x, n))"
+      else "array(substring(x, n, k), substring(x, i, n), substring(x, n, i), left(x, n))",
       "elt(k, t, u, w)",
       "elt(nullif(k, 0), t, string(10 div (k - 1)))"
     )
