@@ -57,6 +57,8 @@ abstract class IcebergHistories extends WithIceberg {
     val properties = SmallGroups ++ MergeOnRead.filter(_ => seed % 3 < 2) ++
       Seq("format-version" -> version, "write.delete.granularity" -> (if (seed % 4 == 0) "partition" else "file"))
     between.clear()
+    // Iceberg's cache keeps keys in the type that they had when first read, and then misses rows of a wider one.
+    set("spark.sql.iceberg.executor-cache.delete-files.enabled" -> false)
     val history = new RandomHistory(seed.toLong, renames = true, widenings, extras)
     checkHistory(name, history, steps) { (table, columns) =>
       create(table, s"($columns)", properties: _*)
