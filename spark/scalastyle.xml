@@ -7,8 +7,12 @@
     <parameters><parameter name="maxLength">70</parameter></parameters>
   </check>
   <check level="error" enabled="true" class="org.scalastyle.scalariform.PublicMethodsHaveTypeChecker"/>
-  <check level="error" enabled="true" class="org.scalastyle.scalariform.ClassNamesChecker"/>
-  <check level="error" enabled="true" class="org.scalastyle.scalariform.ObjectNamesChecker"/>
+  <check level="error" enabled="true" class="org.scalastyle.scalariform.ClassNamesChecker">
+    <parameters><parameter name="regex">^[A-Z][A-Za-z0-9]*$</parameter></parameters>
+  </check>
+  <check level="error" enabled="true" class="org.scalastyle.scalariform.ObjectNamesChecker">
+    <parameters><parameter name="regex">^[A-Z][A-Za-z0-9]*$</parameter></parameters>
+  </check>
   <check level="error" enabled="true" class="org.scalastyle.scalariform.EqualsHashCodeChecker"/>
   <check level="error" enabled="true" class="org.scalastyle.scalariform.CovariantEqualsChecker"/>
   <check level="error" enabled="true" class="org.scalastyle.scalariform.NoFinalizeChecker"/>
