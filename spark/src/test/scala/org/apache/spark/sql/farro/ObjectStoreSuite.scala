@@ -141,7 +141,12 @@ class ObjectStoreSuite extends FarroSuite {
 
   test("a failure ahead matters only if its bytes are needed, and is then Spark's") {
     val query = s"SELECT * FROM ${view("small")}"
-    hook = request => if (request.file == "f2") throw new IOException("denied")
+    val wasAsked = new CountDownLatch(1)
+    hook = request =>
+      if (request.file == "f2") {
+        if (onReader) wasAsked.countDown()
+        throw new IOException("denied")
+      } else if (onReader && request.file == "f1") wasAsked.await(10, TimeUnit.SECONDS)
     assert(requestsOf(s"$query LIMIT 1500").exists(_.file == "f2"))
     checkError(query, "FAILED_READ_FILE.NO_HINT", since = "4.0")
     hook = request => if (request.file == "f2") throw new FileNotFoundException("gone")

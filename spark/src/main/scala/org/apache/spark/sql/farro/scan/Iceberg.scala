@@ -7,7 +7,7 @@ import java.util.UUID
 import java.util.function.{Function, LongConsumer, Supplier}
 
 import scala.jdk.CollectionConverters._
-import scala.util.Using
+import scala.util.{Try, Using}
 
 import org.apache.hadoop.conf.Configuration
 import org.apache.hadoop.fs.{FileSystem, Path}
@@ -133,7 +133,8 @@ private object Iceberg {
     private def readKeys(file: File, columns: Seq[Field]): Seq[InternalRow] = {
       val input: Function[AnyRef, AnyRef] = _ => reader.input(file).raw.value
       val (schema, width) = (filter.create(s"$Root.Schema", columns.map(_.raw.value).asJava), columns.size)
-      val loader = filter.create(s"$Root.data.BaseDeleteLoader", input)
+      // No pool: its workers may be waiting for the cache, which is locked while it loads.
+      val loader = filter.create(s"$Root.data.BaseDeleteLoader", input, null)
       loader("loadEqualityDeletes", Seq(file.raw.value).asJava, schema.value).items.map { key =>
         new GenericInternalRow(Array.tabulate(width)(at => toCatalyst(key("get", at, classOf[AnyRef]).value)))
       }.toVector
@@ -154,10 +155,15 @@ private object Iceberg {
         )
       }
 
+    /** Before Iceberg 1.10, each read of a range keeps a connection to S3 or Azure. */
+    private def closesRanges = !raw.static(s"$Root.IcebergBuild", "version").as[String].matches("""1\.[0-9]\..*""")
+
     def read(offset: Long, length: Int): ByteBuffer = Using.resource(raw("newStream").as[InputStream]) { opened =>
       val (stream, bytes) = (new Reflected(opened), new Array[Byte](length))
-      if (stream.isA(s"$Root.io.RangeReadable")) stream("readFully", offset, bytes, 0, length)
-      else {
+      // Unlike a plain read, that of a range is not retried.
+      val isRead = closesRanges && stream.isA(s"$Root.io.RangeReadable") &&
+        Try(stream("readFully", offset, bytes, 0, length)).isSuccess
+      if (!isRead) {
         stream("seek", offset)
         new DataInputStream(opened).readFully(bytes)
       }

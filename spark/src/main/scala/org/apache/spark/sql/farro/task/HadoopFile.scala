@@ -1,6 +1,7 @@
 package org.apache.spark.sql.farro.task
 
 import java.io.{EOFException, FileNotFoundException, InterruptedIOException}
+import java.net.SocketTimeoutException
 import java.nio.ByteBuffer
 import java.util.concurrent.{ConcurrentLinkedQueue, LinkedBlockingQueue, Semaphore}
 
@@ -57,8 +58,10 @@ private[farro] final class HadoopFile(path: Path, size: Long, conf: Configuratio
     else
       try Some(FutureIO.awaitFuture(borrowing(VectoredRead.start(_, offset, length))))
       catch {
-        case error @ (_: FileNotFoundException | _: InterruptedIOException) => throw error
-        case NonFatal(_)                                                    => None
+        case missing: FileNotFoundException      => throw missing
+        case _: SocketTimeoutException           => None
+        case interrupted: InterruptedIOException => throw interrupted
+        case NonFatal(_)                         => None
       }
 
   private def fill(stream: FSDataInputStream, offset: Long, bytes: Array[Byte]): Unit = {
@@ -70,8 +73,8 @@ private[farro] final class HadoopFile(path: Path, size: Long, conf: Configuratio
       if (count < 0) throw new EOFException(s"$path ends before byte ${offset + bytes.length}")
       filled += count
     }
-    // Idle streams would take up all of the file system's connections.
-    if (stream.hasCapability(StreamCapabilities.UNBUFFER)) stream.unbuffer()
+    // Idle streams would take up all of the file system's connections. But S3A would cancel its vectored reads.
+    if (!isVectored && stream.hasCapability(StreamCapabilities.UNBUFFER)) stream.unbuffer()
   }
 
   private def borrowing[T](use: FSDataInputStream => T): T = {

@@ -13,6 +13,13 @@ private[farro] final class Binding(val stage: Long, val table: String, val task:
   /** Whether rows are still to come from a process that another thread feeds. */
   var waitsForThread = false
 
+  private var owned = List.empty[AutoCloseable]
+
+  /** Closes it when the stage ends, which under a `coalesce` is long before the task does. */
+  def closing[T <: AutoCloseable](resource: T): T = { owned ::= resource; resource }
+
+  def close(): Unit = owned.foreach(_.close())
+
   /** Opens a source of Spark's, once the plan reads it. */
   def opening[T](source: => T): T = puller.opening(source)
 

@@ -12,13 +12,13 @@ import org.apache.spark.sql.types.StructType
  * The deleted keys of a task's scan, in native memory. Each file of keys is loaded once, and the sets that one data file
  * needs are kept for the next, which often needs the same.
  */
-private final class KeySets(columns: StructType, task: TaskContext) {
+private final class KeySets(columns: StructType, task: TaskContext) extends AutoCloseable {
   private val memory = new NativeMemory(task, floor = 0, _ => ())
   private var reserved = 0L
   private val loaded = mutable.Map.empty[KeyFile, mutable.Buffer[Handle]]
   private val sets = mutable.Map.empty[DeletedKeys, Handle]
 
-  task.addTaskCompletionListener[Unit] { _ =>
+  override def close(): Unit = {
     clear()
     memory.close()
   }

@@ -63,6 +63,7 @@ private[farro] final class StageRun(stage: Stage, partition: Int, task: TaskCont
     finally {
       library.release(handle)
       Option(memory).foreach(_.close())
+      Option(bindings).foreach(_.foreach(_.close()))
     }
   }
 

@@ -20,7 +20,7 @@ private final class TaskFiles(input: FileInput, files: Array[ScanFile], binding:
     with Logging {
   private var current = -1
   private var batches: Option[Batches] = None
-  private lazy val keySets = new KeySets(input.withKeys.struct, binding.task)
+  private lazy val keySets = binding.closing(new KeySets(input.withKeys.struct, binding.task))
 
   override protected def remoteFile(file: Int): RemoteFile =
     files(file).storage.getOrElse(Storage.Hadoop(input.hadoop.get.value.value)) match {
