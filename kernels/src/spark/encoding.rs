@@ -1,4 +1,4 @@
-//! Base 64, hexadecimal digits and character sets, for one string. [`map`](crate::map) applies them to a column.
+//! Base 64, hexadecimal digits and character sets, for one string. [`map`] applies them to a column.
 //!
 //! ```
 //! use farro_kernels::spark::encoding;
