@@ -16,6 +16,8 @@ def settings(name: str, data: Path) -> dict[str, str | int | bool]:
         artifact = "delta-spark_2.12:3.3.3" if spark == "3.5" else f"delta-spark_{spark}_{scala}:4.4.1"
         return {
             "spark.jars.packages": f"io.delta:{artifact}",
+            # Spark has its own, and Ivy fails if Maven's local repository has only this one's POM.
+            "spark.jars.excludes": "org.slf4j:slf4j-api",
             "spark.sql.extensions": "io.delta.sql.DeltaSparkSessionExtension",
             "spark.sql.catalog.spark_catalog": "org.apache.spark.sql.delta.catalog.DeltaCatalog",
         }

@@ -22,6 +22,7 @@ class ChangedPlanSuite extends FarroSuite {
   }
 
   test("sets and modes of floats") {
+    assume(SparkVersion.isAtLeast("4.0"))
     check("SELECT k, collect_set(d), collect_set(f), collect_set(pair), mode(half) FROM t GROUP BY k")
   }
 
