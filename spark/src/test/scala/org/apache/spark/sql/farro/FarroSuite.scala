@@ -128,11 +128,6 @@ abstract class FarroSuite
   protected def allowJvmBefore(version: String): Unit =
     if (!SparkVersion.isAtLeast(version)) set(Settings.Strict.key -> false, Settings.JvmExpressions.key -> true)
 
-  /** Spark 3.5 has no names for these conditions. */
-  protected def checkFileError(query: String, kind: String): Unit =
-    if (SparkVersion.isAtLeast("4.0")) checkError(query, s"FAILED_READ_FILE.$kind")
-    else assert(compare(query, isOrdered = false).outcome.isFailure, query)
-
   /** The executed plan of a query that strict mode refuses, and that otherwise gives Spark's rows. */
   protected def checkFallback(query: String, reason: String): SparkPlan = {
     assert(Try(spark.sql(query).collect()).failed.get.getMessage.contains(reason))

@@ -72,7 +72,7 @@ class FileFaultSuite extends FarroSuite {
       spark.read.schema("v BIGINT").parquet(file.getPath).createOrReplaceTempView("checked")
       flipMiddle(file)
       assert(failure("SELECT * FROM checked").contains("ChecksumException"))
-      checkFileError("SELECT * FROM checked", "NO_HINT")
+      checkError("SELECT * FROM checked", "FAILED_READ_FILE.NO_HINT", since = "4.0")
     }
   }
 
@@ -92,7 +92,7 @@ class FileFaultSuite extends FarroSuite {
     check("SELECT * FROM raw")
     Files.writeString(checksumFile(file).toPath, "of another format")
     val query = s"SELECT * FROM parquet.`$file`"
-    if (SparkVersion.is("3.5")) check(query) else checkFileError(query, "NO_HINT")
+    if (SparkVersion.is("3.5")) check(query) else checkError(query, "FAILED_READ_FILE.NO_HINT", since = "4.0")
   }
 
   test("written pages have checksums, which are verified unless that is turned off") {
@@ -104,7 +104,7 @@ class FileFaultSuite extends FarroSuite {
       set(PageChecksums -> true)
       check(query)
       flipMiddle(file)
-      checkFileError(query, "NO_HINT")
+      checkError(query, "FAILED_READ_FILE.NO_HINT", since = "4.0")
       spark.conf.unset(PageChecksums)
       assert(failure(query).contains(PageChecksums))
       if (at == 0) {
@@ -148,7 +148,7 @@ class FileFaultSuite extends FarroSuite {
     place("remote/lost", value = 1, rows = 200000)
     place("remote/kept", value = 2, rows = 10)
     val query = s"SELECT * FROM parquet.`vault://${path("remote")}`"
-    checkFileError(query, "FILE_NOT_EXIST")
+    checkError(query, "FAILED_READ_FILE.FILE_NOT_EXIST", since = "4.0")
     set("spark.sql.files.ignoreMissingFiles" -> true)
     assert(metric(check(query), "FarroScan", "filesOnSpark") == 0)
   }

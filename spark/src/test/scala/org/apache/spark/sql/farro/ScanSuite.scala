@@ -204,7 +204,7 @@ class ScanSuite extends FarroSuite {
     val secrets = Seq(s"${own}column.keys" -> "a:pay", s"${own}footer.key" -> "b", s"${own}plaintext.footer" -> "true")
     val (secret, open) = (write("secret", query, keys ++ secrets: _*), write("open", query))
     assert(filesOnSpark(s"SELECT id FROM $secret WHERE id > 0") == 1)
-    checkFileError(s"SELECT pay FROM $secret", "NO_HINT")
+    checkError(s"SELECT pay FROM $secret", "FAILED_READ_FILE.NO_HINT", since = "4.0")
     set(keys: _*)
     assert(filesOnSpark(s"SELECT * FROM $secret") == 1 && filesOnSpark(s"SELECT * FROM $open") == 0)
   }
@@ -224,13 +224,13 @@ class ScanSuite extends FarroSuite {
     val file = new File(path("bad")).listFiles.find(_.getName.endsWith(".parquet")).get
     spark.read.schema("id STRING").parquet(path("bad")).createTempView("mistyped")
     spark.read.parquet(path("bad")).createTempView("bad")
-    checkFileError("SELECT * FROM mistyped", "PARQUET_COLUMN_DATA_TYPE_MISMATCH")
+    checkError("SELECT * FROM mistyped", "FAILED_READ_FILE.PARQUET_COLUMN_DATA_TYPE_MISMATCH", since = "4.0")
     Using.resource(new RandomAccessFile(file, "rw")) { open =>
       open.seek(20000)
       open.writeLong(-1)
     }
-    checkFileError("SELECT * FROM bad", "NO_HINT")
+    checkError("SELECT * FROM bad", "FAILED_READ_FILE.NO_HINT", since = "4.0")
     assert(file.delete())
-    checkFileError("SELECT * FROM bad", "FILE_NOT_EXIST")
+    checkError("SELECT * FROM bad", "FAILED_READ_FILE.FILE_NOT_EXIST", since = "4.0")
   }
 }
