@@ -28,9 +28,12 @@ private[farro] final case class MemoryLimits(room: Long, pool: Long, isOffHeap: 
   def isBelowPool(tableBytes: Long): Boolean = capacity - tableBytes < pool
 
   /** How many tasks run at once, if each takes `cpus` of the cores. */
-  def tasks(cpus: Double): Int = (cores / cpus).toInt.max(1)
+  private def tasks(cpus: Double): Int = (cores / cpus).toInt.max(1)
 
-  /** The share of one of those. */
+  /** A task's part of an eighth of the heap, which bounds each thing that farro keeps there. */
+  def heapShare(cpus: Double): Long = Runtime.getRuntime.maxMemory / 8 / tasks(cpus)
+
+  /** A task's part of the native memory. */
   def share(cpus: Double, tableBytes: Long): Long =
     ((capacity - tableBytes) / tasks(cpus)).max(Least).min(pool / tasks(cpus))
 }

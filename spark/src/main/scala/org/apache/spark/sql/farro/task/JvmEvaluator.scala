@@ -43,7 +43,7 @@ private[farro] final class JvmEvaluator(
 
   /** The tasks' aggregates have an eighth of the heap between them. */
   private def heapShare: Long =
-    Runtime.getRuntime.maxMemory / 8 / MemoryLimits.current.tasks(Shim.cpus(task)) / aggregates.size
+    MemoryLimits.current.heapShare(Shim.cpus(task)) / aggregates.size
 
   private def compile(bound: Expression): InternalRow => InternalRow = bound match {
     case step: AggregateStep =>

@@ -155,7 +155,7 @@ private[farro] abstract class RemoteReads(task: TaskContext) extends FileBytes {
 
   /** The bytes are on the heap, wherever Spark's pool of memory is. */
   override final def readAheadLimit(unused: Long): Long =
-    (Runtime.getRuntime.maxMemory / 8 / MemoryLimits.current.tasks(Shim.cpus(task))).min(MaxAhead)
+    MemoryLimits.current.heapShare(Shim.cpus(task)).min(MaxAhead)
 
   /** A read that does not heed the interrupt closes its file when it returns. */
   private def close(): Unit = {
