@@ -40,7 +40,7 @@ pub fn take(values: &dyn Array, indices: &dyn Array, _options: Option<TakeOption
     }
 }
 
-/// A take from one buffer in one pass, if the types allow it, and no index is null or out of range.
+/// A take from one buffer in one pass, if the types allow it, and no index is out of range, even under a null.
 #[inline]
 fn directly(array: &dyn Array, indices: &dyn Array) -> Result<Option<ArrayRef>> {
     match array.data_type() {
@@ -86,7 +86,7 @@ fn one_buffer(
         _ => return Ok(None),
     };
     // A negative index then lies past the end.
-    if indices.null_count() > 0 || bytes.len() > i32::MAX as usize {
+    if bytes.len() > i32::MAX as usize {
         return Ok(None);
     }
     let (rows, mut is_whole) = (value_bytes(indices)?, false);
@@ -99,10 +99,12 @@ fn one_buffer(
         }?;
         Ok(())
     })?;
-    let Some(nulls) = nulls.filter(|_| is_whole) else { return Ok(is_whole.then_some((values, None))) };
+    let own = indices.nulls().filter(|nulls| nulls.null_count() > 0);
+    let Some(nulls) = nulls.filter(|_| is_whole) else { return Ok(is_whole.then(|| (values, own.cloned()))) };
     let narrowed = is_wide.then(|| Indices::narrowed::<u64>(cast_slice(rows))).transpose()?;
     let rows = narrowed.as_ref().map_or_else(|| cast_slice(rows), Indices::rows);
-    Ok(Some((values, CountedBits::collect(len, |out| look_up_bits(nulls.into(), rows, None, out))?.into_nulls())))
+    let valid = CountedBits::collect(len, |out| look_up_bits(nulls.into(), rows, own.map(Into::into), out))?;
+    Ok(Some((values, valid.into_nulls())))
 }
 
 /// [`take`] from each array, with the indices analysed only once.

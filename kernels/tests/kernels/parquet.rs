@@ -28,6 +28,8 @@ properties! {
     damaged_deltas_give_the_same_values_or_error_at_every_level = 300,
     timestamps_become_a_julian_day_and_its_nanoseconds = 60,
     a_bitmap_becomes_definition_levels = 40,
+    rows_are_found_among_a_pages_values = 100,
+    short_runs_of_one_bit_give_a_bitmap = 100,
     any_bytes_give_the_same_values_or_error_at_every_level = 300,
 }
 
@@ -369,6 +371,49 @@ fn a_bitmap_becomes_definition_levels(rows: usize, rng: &mut Random) {
         let mut levels = Guarded::output(rows);
         definition_levels((&valid).into(), &mut levels).unwrap();
         assert!(levels.iter().copied().eq(valid.iter().map(i16::from)));
+    });
+}
+
+fn rows_are_found_among_a_pages_values(rows: usize, rng: &mut Random) {
+    let present = bits(rows, *[0.0, 0.5, 0.95, 1.0].choose(rng).unwrap(), rng);
+    let density = *[0.02, 0.5, 1.0].choose(rng).unwrap();
+    let chosen = Guarded::new(&Vec::from_iter((0..rows as u32).filter(|_| rng.random_bool(density))));
+    let is_present = |row: &&u32| present.value(**row as usize);
+    let before = |row: &u32| present.slice(0, *row as usize).count_set_bits() as u32;
+    let expected = Vec::from_iter(chosen.iter().filter(is_present).map(before));
+    at_every_level(|_| {
+        let (mut valid, mut out) = (Guarded::output(chosen.len().div_ceil(64)), Guarded::output(chosen.len()));
+        let count = value_positions((&present).into(), &chosen, &mut valid, &mut out).unwrap();
+        assert_eq!(out[..count], expected);
+        assert!(chosen.iter().enumerate().all(|(at, row)| is_present(&row) == (valid[at / 64] >> (at % 64) & 1 == 1)));
+        assert!(value_positions((&present).into(), &[rows as u32], &mut [0], &mut [0]).is_err());
+    });
+}
+
+/// Runs as scattered nulls make them, and now and then a long one.
+fn short_runs_of_one_bit_give_a_bitmap(rows: usize, rng: &mut Random) {
+    let (mut bytes, mut values) = (Vec::new(), Vec::new());
+    while values.len() < rows + 8 {
+        if rng.random() {
+            let (length, value) = (rng.random_range(0..70), rng.random_range(0..2));
+            push_varint(2 * length as u64, &mut bytes);
+            bytes.push(value as u8);
+            values.resize(values.len() + length, value);
+        } else {
+            let packed = Vec::from_iter((0..8 * rng.random_range(0..10)).map(|_| rng.random_range(0..2)));
+            push_varint(2 * (packed.len() / 8) as u64 + 1, &mut bytes);
+            push_packed(&packed, 1, &mut bytes);
+            values.extend(packed);
+        }
+    }
+    let bytes = Guarded::new(&bytes);
+    at_every_level(|_| {
+        let (mut decoder, mut out) = (RleDecoder::new(&bytes[..], 1).unwrap(), Guarded::output(rows.div_ceil(64)));
+        assert_eq!(decoder.read_bits(rows, &mut out).unwrap(), values[..rows].iter().sum::<u32>() as usize);
+        assert!((0..rows).all(|row| out[row / 64] >> (row % 64) & 1 == u64::from(values[row])));
+        let mut rest = [0; 8];
+        decoder.read(rows..rows + 8, &mut rest).unwrap();
+        assert_eq!(rest, values[rows..rows + 8]);
     });
 }
 

@@ -25,6 +25,10 @@ use crate::{Result, batch};
 const TRIAL_ROWS: u64 = 1 << 15;
 const USEFUL_SHARE: f64 = 0.1;
 
+/// Rows that fail a test are carried on to the next while they are at most one in this many. To drop them would cost a
+/// copy of each column, and the next column could not be decoded in whole runs.
+const CARRIED_ONE_IN: usize = 8;
+
 /// One step of a scan's filtering, and how it has done so far.
 pub(super) struct Conjunct {
     /// Declared columns.
@@ -236,9 +240,11 @@ impl ScanOperator {
         let conjuncts = self.conjuncts.clone();
         let mut order: Vec<_> = conjuncts.iter().filter(|conjunct| !conjunct.is_ineffective()).collect();
         order.sort_by_cached_key(|conjunct| conjunct.cost());
+        let (mut held, mut passed) = (count, None::<BooleanBuffer>);
         for (done, conjunct) in order.iter().enumerate() {
             let start = Instant::now();
-            let mask = conjunct.evaluate(self.read(&conjunct.columns, count)?, count)?;
+            let mask = conjunct.evaluate(self.read(&conjunct.columns, held)?, held)?;
+            let mask = passed.take().map_or_else(|| mask.clone(), |passed| &passed & &mask);
             let dropped = count - mask.count_set_bits();
             conjunct.nanos.fetch_add(start.elapsed().as_nanos() as u64, Relaxed);
             conjunct.seen.fetch_add(count as u64, Relaxed);
@@ -251,8 +257,11 @@ impl ScanOperator {
             count -= dropped;
             if count == 0 {
                 break;
-            } else if dropped > 0 {
+            } else if order.get(done + 1).is_some_and(|next| !next.last) && (held - count) * CARRIED_ONE_IN <= held {
+                passed = Some(mask);
+            } else if count < held {
                 self.narrow(mask, |column| order[done + 1..].iter().any(|next| next.columns.contains(&column)))?;
+                held = count;
             }
         }
         Ok(count)

@@ -1,9 +1,49 @@
-//! The definition levels of a flat column, as a page's encoder takes them.
+//! The definition levels of a flat column: as a page's encoder takes them, and where they put a row's value.
 
-use crate::Result;
-use crate::bitmap::{BLOCK, Bitmap};
-use crate::error::check_len;
-use crate::simd::{Kernel, Simd, dispatch};
+use crate::bitmap::{BLOCK, Bitmap, low_bits};
+use crate::error::{check_len, check_room};
+use crate::simd::{Kernel, Simd, autovectorize, dispatch};
+use crate::{Result, slice};
+
+/// Finds some rows among a page's values, which leave out the nulls. It sets a bit of `valid` for each of `rows` that is
+/// `present`, writes the positions of those rows' values to the start of `out`, and returns their number.
+///
+/// ```
+/// use farro_kernels::slice::{Bitmap, parquet::value_positions};
+///
+/// let (mut valid, mut out) = ([0], [0; 3]);
+/// let count = value_positions(Bitmap::new(&[0b11010], 0, 5)?, &[1, 2, 4], &mut valid, &mut out)?;
+/// assert_eq!((valid, &out[..count]), ([0b101], &[0, 2][..]));
+/// # Ok::<(), farro_kernels::Error>(())
+/// ```
+pub fn value_positions(present: Bitmap<'_>, rows: &[u32], valid: &mut [u64], out: &mut [u32]) -> Result<usize> {
+    check_len("the validity", valid.len(), rows.len().div_ceil(BLOCK))?;
+    check_room("the output", out.len(), rows.len())?;
+    let end = slice::aggregate::max(rows, None)?.map_or(0, |last| last as usize + 1);
+    check_room("the bitmap", present.len(), end)?;
+    Ok(autovectorize(
+        #[inline(always)]
+        move || {
+            let (mut words, mut before) = (vec![(0, 0); end.div_ceil(BLOCK)], 0u32);
+            for (block, entry) in words.iter_mut().enumerate() {
+                *entry = (present.word(block), before);
+                before = before.wrapping_add(entry.0.count_ones());
+            }
+            let mut count = 0;
+            for (rows, valid) in rows.chunks(BLOCK).zip(valid) {
+                let mut bits = 0;
+                for (at, &row) in rows.iter().enumerate() {
+                    let ((word, before), bit) = (words[row as usize / BLOCK], row as usize % BLOCK);
+                    out[count] = before + (word & low_bits(bit)).count_ones();
+                    count += (word >> bit & 1) as usize;
+                    bits |= (word >> bit & 1) << at;
+                }
+                *valid = bits;
+            }
+            count
+        },
+    ))
+}
 
 /// Writes 1 for each row that is valid, and 0 for each null.
 ///

@@ -16,7 +16,7 @@ mod varint;
 pub use self::delta::{DeltaDecoder, delta_max};
 pub use self::delta_strings::DeltaStringDecoder;
 pub use self::int96::{Int96, int96_fit_nanoseconds, to_int96};
-pub use self::levels::definition_levels;
+pub use self::levels::{definition_levels, value_positions};
 pub use self::plain::{DecimalStorage, Rows, longest_byte_array, plain_decimals, plain_values, plain_views};
 pub use self::rle::RleDecoder;
 pub use self::split::byte_stream_split;

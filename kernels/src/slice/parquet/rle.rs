@@ -1,5 +1,6 @@
 //! The hybrid of repeated and bit-packed runs, in which dictionary codes and levels are stored.
 
+use std::hint::select_unpredictable;
 use std::ops::{Deref, Range};
 
 use bytemuck::{Pod, cast_slice};
@@ -378,8 +379,33 @@ impl Kernel for Bits<'_> {
                     *next |= (shifted >> BLOCK) as u64;
                 }
             }
-            row += count;
+            row = short_runs(cursor, bytes, row + count, len, out);
         }
         Ok(count_ones(out))
     }
+}
+
+/// Writes the bits of the runs after the current one, which ends at `row`, for as long as each has under 64 values.
+/// Gives the row after them. Scattered nulls make such runs, whose kinds and lengths no branch could predict.
+#[inline(always)]
+fn short_runs(cursor: &mut Cursor, bytes: &[u8], mut row: usize, len: usize, out: &mut [u64]) -> usize {
+    let mut next = cursor.next;
+    while row + 2 * BLOCK <= len
+        && let Some(&[header, ref rest @ ..]) = bytes.get(next..).and_then(<[u8]>::first_chunk::<9>)
+    {
+        let (is_packed, half) = (header & 1 == 1, usize::from(header / 2));
+        let count = select_unpredictable(is_packed, 8 * half, half);
+        if count >= BLOCK {
+            break;
+        }
+        let word = select_unpredictable(is_packed, u64::from_le_bytes(*rest), u64::from(rest[0] != 0).wrapping_neg());
+        let shifted = u128::from(word & low_bits(count)) << (row % BLOCK);
+        out[row / BLOCK] |= shifted as u64;
+        out[row / BLOCK + 1] = (shifted >> BLOCK) as u64;
+        (row, next) = (row + count, next + 1 + select_unpredictable(is_packed, half, 1));
+    }
+    if next != cursor.next {
+        (cursor.next, cursor.span) = (next, row..row);
+    }
+    row
 }

@@ -3,11 +3,11 @@
 use std::ops::Range;
 
 use farro_kernels::arrow::buffer::{BooleanBuffer, BooleanBufferBuilder, Buffer};
-use farro_kernels::slice::filter::filter;
+use farro_kernels::slice::filter::{filter, filter_bits};
 use farro_kernels::slice::pack::{SLACK, expand};
-use farro_kernels::slice::parquet::RleDecoder;
-use farro_kernels::slice::take::{take, take_bits};
-use farro_kernels::slice::{Checks, Mode, Operand, arithmetic};
+use farro_kernels::slice::parquet::{RleDecoder, value_positions};
+use farro_kernels::slice::take::take;
+use farro_kernels::slice::{Bitmap, Checks, Mode, Operand, arithmetic};
 
 use super::encoded::Encoded;
 use super::values::{Positions, Values};
@@ -90,26 +90,35 @@ impl DataPage {
                     self.counted.1 + present.slice(self.counted.0, span.start - self.counted.0).count_set_bits();
                 let present = present.slice(span.start, span.len());
                 self.counted = (span.end, before + present.count_set_bits());
-                let mut packed = Vec::new();
-                self.content.range(before..self.counted.1, &mut packed)?;
-                // Without slack, a page of mostly nulls would be expanded a row at a time.
-                grow(&mut packed, SLACK);
                 segment.valid.append_n(out.len() - segment.valid.len(), true);
-                match rows {
-                    Rows::All(_) => {
-                        expand(&packed, (&present).into(), grow(out, span.len()))?;
-                        segment.valid.append_buffer(&present);
+                let (values, mut packed) = (before..self.counted.1, Vec::with_capacity(span.len() + SLACK));
+                // Without slack, a page of mostly nulls would be expanded a row at a time.
+                let spread = |mut packed: Vec<u32>, present: Bitmap, out: &mut [u32]| {
+                    grow(&mut packed, SLACK);
+                    expand(&packed, present, out)
+                };
+                let Rows::Chosen(rows, _, mask) = rows else {
+                    self.content.range(values, &mut packed)?;
+                    segment.valid.append_buffer(&present);
+                    return Ok(spread(packed, (&present).into(), grow(out, span.len()))?);
+                };
+                let (mut valid, out) = (vec![0; rows.len().div_ceil(64)], grow(out, rows.len()));
+                if let Some(mask) = mask.filter(|_| rows.len() * 4 > span.len()) {
+                    let (mask, mut all) = (mask.slice(rows[0] as usize, span.len()), vec![0; span.len()]);
+                    self.content.range(values, &mut packed)?;
+                    spread(packed, (&present).into(), &mut all)?;
+                    filter(&all, (&mask).into(), out)?;
+                    filter_bits((&present).into(), (&mask).into(), &mut valid)?;
+                } else {
+                    let mut positions = vec![0; rows.len()];
+                    shifted(rows, rows[0].wrapping_neg(), out)?;
+                    let count = value_positions((&present).into(), out, &mut valid, &mut positions)?;
+                    if count > 0 {
+                        self.content.gather(&positions[..count], before as u32, None, &mut packed)?;
                     }
-                    Rows::Chosen(rows, ..) => {
-                        let (mut spread, mut offsets) = (vec![0; span.len()], vec![0; rows.len()]);
-                        let mut valid = vec![0; rows.len().div_ceil(64)];
-                        expand(&packed, (&present).into(), &mut spread)?;
-                        shifted(rows, rows[0].wrapping_neg(), &mut offsets)?;
-                        take(&spread, &offsets, grow(out, rows.len()))?;
-                        take_bits((&present).into(), &offsets, &mut valid)?;
-                        segment.valid.append_packed_range(0..rows.len(), bytemuck::cast_slice(&valid));
-                    }
+                    spread(packed, Bitmap::from_words(&valid, rows.len())?, out)?;
                 }
+                segment.valid.append_packed_range(0..rows.len(), bytemuck::cast_slice(&valid));
             }
         }
         Ok(())
