@@ -19,6 +19,7 @@ use farro_kernels::spark::group::{FloatKeys, GroupTable, Interner, hash_keys};
 use farro_kernels::spark::order::normalize;
 use farro_kernels::spark::values::integers;
 use rand::Rng;
+use rand::seq::IndexedRandom;
 
 use self::hasher::rows_share_a_hash_exactly_if_their_keys_are_equal;
 use self::strings::*;
@@ -28,6 +29,7 @@ use crate::spark_values::{Value, column, keys, random_type};
 use crate::support::{at_every_level, nulls, properties};
 
 properties! {
+    a_range_bitmap_tests_values_of_32_bits = 100,
     a_hash_table_numbers_keys_in_the_order_it_first_sees_them = 150,
     a_perfect_hash_gives_each_value_its_rank = 100,
     a_range_bitmap_is_exact_and_a_bloom_filter_loses_nothing = 100,
@@ -146,6 +148,23 @@ fn a_range_bitmap_is_exact_and_a_bloom_filter_loses_nothing(rows: usize, rng: &m
         bloom.test(&probes, &mut out).unwrap();
         assert!(out.iter().zip(&members).all(|(passed, members)| passed & members == *members), "{level}");
         assert_eq!(out[..], twin.get_or_insert_with(|| out.to_vec())[..], "{level}");
+    });
+}
+
+fn a_range_bitmap_tests_values_of_32_bits(rows: usize, rng: &mut Random) {
+    let middle = i64::from(*[i32::MIN, -1, i32::MAX, rng.random()].choose(rng).unwrap());
+    let reach = *[3, 100, 100_000].choose(rng).unwrap();
+    let range = middle - rng.random_range(0..2) * reach..=middle + rng.random_range(0..2) * reach;
+    // Those past an end of the type wrap to its other end.
+    let mut near = || (middle + rng.random_range(-2 * reach..=2 * reach)) as i32;
+    let held = BTreeSet::from_iter((0..reach.min(2000)).map(|_| i64::from(near())).filter(|at| range.contains(at)));
+    let probes = Guarded::new(&Vec::from_iter((0..3 * rows).map(|_| near())));
+    at_every_level(|level| {
+        let (mut set, mut out) = (RangeBitmap::new(range.clone()).unwrap(), Guarded::output(probes.len().div_ceil(64)));
+        set.insert(&Vec::from_iter(held.iter().copied()), None).unwrap();
+        set.test_narrow(&probes, &mut out).unwrap();
+        let is_held = |row: usize| probes.get(row).is_some_and(|&value| held.contains(&value.into()));
+        assert!((0..64 * out.len()).all(|row| is_held(row) == (out[row / 64] >> (row % 64) & 1 == 1)), "{level}");
     });
 }
 

@@ -8,7 +8,9 @@ pub use self::bloom::BloomFilter;
 use crate::bitmap::{BLOCK, Bitmap, SetBits, check_mask, count_ones, mask_word, write_bits};
 use crate::error::check_len;
 use crate::simd::{Kernel, Simd, autovectorize, dispatch};
-use crate::{Error, Result};
+use crate::slice::lookup::look_up_bits;
+use crate::writer::Writer;
+use crate::{Error, Result, map};
 
 /// A bit for each value of a range.
 ///
@@ -68,6 +70,40 @@ impl RangeBitmap {
                 words[(offset / 64).min(words.len() as u64 - 1) as usize] >> (offset % 64) & 1 != 0
             },
         )
+    }
+
+    /// The same for values of 32 bits, of which a vector has twice as many.
+    ///
+    /// ```
+    /// let (mut set, mut out) = (farro_kernels::slice::set::RangeBitmap::new(-5..=500)?, [0]);
+    /// set.insert(&[-5, 7], None)?;
+    /// set.test_narrow(&[7, i32::MIN, -5], &mut out)?;
+    /// assert_eq!(out, [0b101]);
+    /// # Ok::<(), farro_kernels::Error>(())
+    /// ```
+    pub fn test_narrow(&self, values: &[i32], out: &mut [u64]) -> Result<()> {
+        const STEP: usize = 1024;
+        let (Ok(first), Ok(last)) = (i32::try_from(self.first), i32::try_from(self.last)) else {
+            return self.test(&map::unary(values, i64::from), out);
+        };
+        check_len("the output", out.len(), values.len().div_ceil(BLOCK))?;
+        // A value below the range wraps to an offset past it, where the bit is clear.
+        let outside = last.abs_diff(first).saturating_add(1);
+        let (table, mut offsets) = (Bitmap::from_words(&self.words, outside as usize + 1)?, [0; STEP]);
+        let mut out = Writer::over(out);
+        for values in values.chunks(STEP) {
+            let offsets = &mut offsets[..values.len()];
+            autovectorize(
+                #[inline(always)]
+                || {
+                    for (offset, value) in offsets.iter_mut().zip(values) {
+                        *offset = outside.min(value.wrapping_sub(first) as u32);
+                    }
+                },
+            );
+            look_up_bits(table, offsets, None, &mut out)?;
+        }
+        Ok(())
     }
 
     /// False only if it holds no value of `range`. It looks at whole words, so values up to 63 outside may count.

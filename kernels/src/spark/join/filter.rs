@@ -10,7 +10,7 @@ use crate::bitmap::{BLOCK, Bitmap};
 use crate::slice::set::{BloomFilter, RangeBitmap};
 use crate::slice::table::{KeyHasher, range, union};
 use crate::spark::group::{FloatKeys, hash_keys};
-use crate::spark::values::{flatten, integers, is_integer, value_type};
+use crate::spark::values::{flatten, integers, is_integer, value_bytes, value_type};
 
 /// Integers get a bit for each value in their range while that is at most this many for each key, plus the allowance.
 const EXACT_BITS_PER_KEY: u64 = 256;
@@ -91,10 +91,12 @@ impl RuntimeFilter {
 
     /// The rows whose value may be in the set. A null never is. The column has the type that the set was made from.
     pub fn test(&self, column: &ArrayRef) -> Result<BooleanBuffer> {
-        let (values, mut words) = (fingerprints(column)?, vec![0; column.len().div_ceil(BLOCK)]);
+        let mut words = vec![0; column.len().div_ceil(BLOCK)];
+        let is_narrow = is_integer(column.data_type()) && column.data_type().primitive_width() == Some(4);
         match &self.set {
-            Set::Exact(set) => set.test(&values, &mut words)?,
-            Set::Bloom(set, _) => set.test(&values, &mut words)?,
+            Set::Exact(set) if is_narrow => set.test_narrow(bytemuck::cast_slice(value_bytes(column)?), &mut words)?,
+            Set::Exact(set) => set.test(&fingerprints(column)?, &mut words)?,
+            Set::Bloom(set, _) => set.test(&fingerprints(column)?, &mut words)?,
         }
         let mask = BooleanBuffer::new(words.into(), 0, column.len());
         Ok(column.logical_nulls().map_or_else(|| mask.clone(), |nulls| &mask & nulls.inner()))
