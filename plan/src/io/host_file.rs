@@ -42,7 +42,7 @@ pub trait HostFile: Send + Sync {
         self.read(range).map(Buffer::from_vec)
     }
 
-    /// Whether a short read is cheap, as from a local disk. The file is then asked for one page at a time.
+    /// Whether a short read is cheap, as from a local disk. The file is then asked for one page at a time, or a few small ones.
     fn is_local(&self) -> bool {
         false
     }

@@ -1,6 +1,7 @@
 //! Reads a file's footer, and puts right what its writer may have got wrong.
 
-use std::sync::Arc;
+use std::collections::VecDeque;
+use std::sync::{Arc, Mutex};
 
 use bytes::Bytes;
 use parquet::arrow::arrow_reader::{ArrowReaderMetadata, ArrowReaderOptions};
@@ -13,8 +14,10 @@ use parquet::file::metadata::{
 use parquet::file::reader::{ChunkReader, Length};
 use parquet::schema::types::{SchemaDescriptor, Type, TypePtr};
 
-use super::{Storage, thrift};
+use super::Storage;
+use super::thrift::{self, FooterSummary};
 use crate::BoxError;
+use crate::exec::lock;
 use crate::rel::FileFormat;
 
 /// Which types a file's columns are given.
@@ -26,15 +29,41 @@ pub(super) enum Types {
     Parquet,
 }
 
-/// The footer, decoded and as it is stored.
-pub(super) fn read(file: &Storage, types: Types) -> Result<(ArrowReaderMetadata, Bytes), BoxError> {
-    let read = || {
-        let footer = encoded(file)?;
-        let metadata = corrected(decode(&footer)?, types)?;
-        let options = ArrowReaderOptions::new().with_skip_arrow_metadata(types == Types::Parquet);
-        ArrowReaderMetadata::try_new(Arc::new(metadata), options).map(|metadata| (metadata, footer))
+/// Each split of a file needs its whole footer, which has an entry for every column of every row group. So the latest
+/// large ones are kept, up to this many bytes as they are stored. Decoded they take about five times that.
+const KEPT_BYTES: usize = 2 << 20;
+const LARGE_BYTES: usize = 64 << 10;
+
+/// Each is found by its bytes, so that none can be out of date.
+static KEPT: Mutex<VecDeque<(Vec<u8>, Types, Footer)>> = Mutex::new(VecDeque::new());
+
+type Footer = (ArrowReaderMetadata, FooterSummary);
+
+/// The decoded footer. Its summary is empty unless the file `is_split`.
+pub(super) fn read(file: &Storage, types: Types, is_split: bool) -> Result<Footer, BoxError> {
+    let unreadable = |error| FileFormat::Parquet.unreadable(error);
+    let footer = encoded(file).map_err(unreadable)?;
+    let is_kept = is_split && (LARGE_BYTES..=KEPT_BYTES).contains(&footer.len());
+    let is_same = |kept: &&(Vec<u8>, Types, Footer)| kept.1 == types && kept.0 == footer;
+    if is_kept && let Some((.., known)) = lock(&KEPT).iter().find(is_same) {
+        return Ok(known.clone());
+    }
+    let options = ArrowReaderOptions::new().with_skip_arrow_metadata(types == Types::Parquet);
+    let metadata = decode(&footer).and_then(|stored| corrected(stored, types));
+    let metadata = metadata.and_then(|it| ArrowReaderMetadata::try_new(Arc::new(it), options)).map_err(unreadable)?;
+    let summary = match is_split {
+        true => thrift::summary(&footer).ok_or("the footer does not say where each row group starts")?,
+        false => FooterSummary::default(),
     };
-    Ok(read().map_err(|error| FileFormat::Parquet.unreadable(error))?)
+    if is_kept {
+        let mut kept = lock(&KEPT);
+        kept.retain(|other| !is_same(&other));
+        kept.push_front((footer.to_vec(), types, (metadata.clone(), summary.clone())));
+        while kept.iter().map(|(bytes, ..)| bytes.len()).sum::<usize>() > KEPT_BYTES {
+            kept.pop_back();
+        }
+    }
+    Ok((metadata, summary))
 }
 
 /// Whether the footer is signed. The library shows that only if it is built with its own ciphers.

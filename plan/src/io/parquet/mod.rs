@@ -107,11 +107,7 @@ impl ParquetFile {
             Some(file) => (Origin::Host(file.clone(), tail.clone()), file),
             None => LocalFile::open(path).map(|file| (Origin::Path(file.version()), Arc::new(file) as _))?,
         };
-        let (metadata, footer) = footer::read(&Storage::new(file, tail), types)?;
-        let summary = match bytes {
-            Some(_) => thrift::summary(&footer).ok_or("the footer does not say where each row group starts")?,
-            None => thrift::FooterSummary::default(),
-        };
+        let (metadata, summary) = footer::read(&Storage::new(file, tail), types, bytes.is_some())?;
         let in_range = |group: usize| {
             let midpoint = summary.midpoints.get(group).and_then(|&midpoint| u64::try_from(midpoint).ok());
             bytes.as_ref().is_none_or(|bytes| midpoint.is_some_and(|midpoint| bytes.contains(&midpoint)))

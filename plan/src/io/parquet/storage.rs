@@ -2,17 +2,41 @@
 
 use std::io::{self, BufReader, Read};
 use std::ops::Range;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 
 use bytes::Bytes;
 use parquet::errors::ParquetError;
 use parquet::file::reader::{ChunkReader, Length};
 
 use super::page_checksums;
+use crate::exec::lock;
 use crate::io::host_file::{HostFile, Request};
 
 /// Enough for a page's header, unless that has long statistics.
 const HEADER_BYTES: usize = 256;
+
+/// A local page of up to this size is read with as many bytes again as this many more would have.
+const SMALL_PAGE: usize = 16 << 10;
+const PAGES_AHEAD: usize = 7;
+
+/// Saves system calls on a local file: a page comes with the next one's header, and a small page with the next few.
+struct Window {
+    /// One column chunk. The pages of several are read by turns, and would put each other out of the window.
+    chunk: Range<u64>,
+    /// What the last read had, and its offset.
+    latest: Mutex<(u64, Bytes)>,
+}
+
+impl Window {
+    fn read(&self, file: &dyn HostFile, start: u64, length: usize) -> io::Result<Bytes> {
+        let end = start + length as u64;
+        let ahead = HEADER_BYTES + if length <= SMALL_PAGE { length * PAGES_AHEAD } else { 0 };
+        let limit = (end + ahead as u64).min(self.chunk.end).min(file.size());
+        let bytes = Bytes::from(file.read_buffer(start..limit.max(end))?);
+        *lock(&self.latest) = (start, bytes.clone());
+        Ok(bytes.slice(..length))
+    }
+}
 
 /// An open file, as the `parquet` crate reads it.
 #[derive(Clone)]
@@ -22,12 +46,19 @@ pub(super) struct Storage {
     fetched: Arc<[(u64, Bytes)]>,
     /// Runs that the host fetches and holds, from which a short read is cheap.
     requests: Arc<[Request]>,
+    window: Option<Arc<Window>>,
     hides_checksums: bool,
 }
 
 impl Storage {
     pub fn new(file: Arc<dyn HostFile>, tail: Option<Request>) -> Self {
-        Self { file, fetched: Arc::default(), requests: tail.into_iter().collect(), hides_checksums: false }
+        Self {
+            file,
+            fetched: Arc::default(),
+            requests: tail.into_iter().collect(),
+            window: None,
+            hides_checksums: false,
+        }
     }
 
     pub fn with_requests(&self, more: &[Request]) -> Self {
@@ -44,23 +75,29 @@ impl Storage {
         let mut requests = Vec::<Request>::new();
         ranges.retain(|range| {
             let is_covered = requests.iter().any(|request| request.covers(range));
-            !self.file.is_local() && !is_covered && self.request(range).map(|it| requests.push(it.clone())).is_none()
+            !is_covered && self.request(range).map(|it| requests.push(it.clone())).is_none()
         });
         ranges.sort_by_key(|range| range.start);
-        let fetch = |run: &[Range<u64>]| {
-            let (start, end) = (run[0].start, run.iter().fold(0, |end, range| range.end.max(end)));
-            self.get_bytes(start, (end - start) as usize).map(|bytes| (start, bytes))
+        let whole = |run: &[Range<u64>]| run[0].start..run.iter().fold(0, |end, range| range.end.max(end));
+        let runs = ranges.chunk_by(|a, b| a.end >= b.start).map(whole);
+        let fetch =
+            |run: Range<u64>| self.get_bytes(run.start, (run.end - run.start) as usize).map(|bytes| (run.start, bytes));
+        let (fetched, window) = match &ranges[..] {
+            _ if !self.file.is_local() => (runs.map(fetch).collect::<Result<_, _>>()?, None),
+            [only] => (Arc::default(), Some(Arc::new(Window { chunk: only.clone(), latest: Mutex::default() }))),
+            _ => (Arc::default(), None),
         };
-        let fetched = ranges.chunk_by(|a, b| a.end >= b.start).map(fetch).collect::<Result<_, _>>()?;
-        Ok(Self { file: self.file.clone(), fetched, requests: requests.into(), hides_checksums: !verify_checksums })
+        let (file, hides_checksums) = (self.file.clone(), !verify_checksums);
+        Ok(Self { file, fetched, requests: requests.into(), window, hides_checksums })
     }
 
     /// What has been fetched from `start` on.
     fn fetched(&self, start: u64) -> Option<Bytes> {
-        self.fetched.iter().find_map(|(offset, bytes)| {
+        let rest = |(offset, bytes): &(u64, Bytes)| {
             let skipped = start.checked_sub(*offset).filter(|&skipped| skipped < bytes.len() as u64)?;
             Some(bytes.slice(skipped as usize..))
-        })
+        };
+        self.fetched.iter().find_map(rest).or_else(|| rest(&lock(&self.window.as_ref()?.latest)))
     }
 }
 
@@ -82,6 +119,7 @@ impl ChunkReader for Storage {
             return Ok(bytes.slice(..length));
         }
         match start.checked_add(length as u64).filter(|&end| end <= self.len()) {
+            Some(_) if let Some(window) = &self.window => Ok(window.read(&*self.file, start, length)?),
             Some(end) => {
                 let mut requests = self.requests.iter().filter(|request| request.covers(&(start..end)));
                 let prefetched = requests.find_map(|request| request.bytes.read(start..end).ok());
@@ -102,7 +140,10 @@ impl Read for Rest {
     fn read(&mut self, out: &mut [u8]) -> io::Result<usize> {
         let (start, storage) = (self.position.min(self.storage.len()), &mut self.storage);
         let end = storage.len().min(start + out.len() as u64);
-        let bytes = match (storage.fetched(start), storage.requests.iter().find(|it| it.range.contains(&start))) {
+        // A checksum is only hidden in a header that comes whole, and a window may end anywhere.
+        let fetched =
+            storage.fetched(start).filter(|bytes| storage.window.is_none() || bytes.len() as u64 >= end - start);
+        let bytes = match (fetched, storage.requests.iter().find(|it| it.range.contains(&start))) {
             (Some(bytes), _) => bytes,
             (None, Some(request)) => request.bytes.read(start..end.min(request.range.end))?.into(),
             (None, None) => storage.file.read_buffer(start..end)?.into(),
@@ -114,5 +155,25 @@ impl Read for Rest {
         }
         self.position += count as u64;
         Ok(count)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::LocalFile;
+
+    #[test]
+    fn a_header_comes_whole_wherever_the_window_ends() {
+        let (file, bytes) = (tempfile::NamedTempFile::new().unwrap(), Vec::from_iter((0..2000).map(|at| at as u8)));
+        std::fs::write(&file, &bytes).unwrap();
+        let whole = Storage::new(Arc::new(LocalFile::open(&file).unwrap()), None);
+        let storage = whole.for_pages(Vec::from_iter(std::iter::once(0..1500)), true).unwrap();
+        for start in 10..1000 {
+            assert_eq!(storage.get_bytes(0, 10).unwrap(), bytes[..10]);
+            let mut header = [0; HEADER_BYTES];
+            assert_eq!(storage.get_read(start as u64).unwrap().read(&mut header).unwrap(), HEADER_BYTES);
+            assert_eq!(header, bytes[start..][..HEADER_BYTES]);
+        }
     }
 }

@@ -34,7 +34,7 @@ pub(super) fn without_extras(footer: &[u8]) -> Option<Vec<u8>> {
 }
 
 /// What decides who reads a split of a file, and which of its row groups.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct FooterSummary {
     /// The offset by which each row group belongs to a split. It must be parquet-mr's, even where the footer is
     /// wrong, as that may be reading the file's other splits.

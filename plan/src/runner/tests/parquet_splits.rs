@@ -277,3 +277,16 @@ fn a_deferred_split_is_opened_in_its_turn_and_its_host_decides_about_an_error() 
     assert_eq!(outcome(&[1, 20_000], retry), ("failed".into(), 1));
     assert_eq!(outcome(&[], retry), ("failed".into(), 1));
 }
+
+#[test]
+fn a_large_footer_that_splits_share_is_not_taken_for_that_of_a_file_in_its_place() {
+    let file = tempfile::NamedTempFile::with_suffix(".parquet").unwrap();
+    for rows in [3000, 2990] {
+        let numbers = to_batch(&Vec::from_iter((0..rows).map(|row| vec![Some(row)])), &[Form::Int]);
+        let layout = ::parquet::file::properties::WriterProperties::builder().set_max_row_group_row_count(Some(2));
+        super::parquet::save(file.path(), &numbers, layout);
+        let splits = [0..50_000, 50_000..u64::MAX].map(|bytes| ParquetSplit::open(file.path(), bytes).unwrap());
+        assert!(std::ptr::eq(splits[0].leaves(), splits[1].leaves()));
+        assert_eq!(read(&scan(&numbers.schema(), |_| None), splits.into()).unwrap().0, lines(&numbers));
+    }
+}
