@@ -18,11 +18,11 @@ pub(crate) fn filter(input: BoxOperator, predicate: Arc<Predicate>) -> BoxOperat
 }
 
 pub(crate) fn project(input: BoxOperator, program: Arc<Program>) -> BoxOperator {
-    let input = with_room_for(program.constant_bytes(), input);
-    // A function can make its input much larger.
-    capped(in_row_order(input, move |batch, volatiles| {
+    let (input, may_grow) = (with_room_for(program.constant_bytes(), input), program.may_grow());
+    let output = in_row_order(input, move |batch, volatiles| {
         Ok(batch::new(program.evaluate_once(batch, volatiles)?, batch.num_rows()))
-    }))
+    });
+    if may_grow { capped(output) } else { output }
 }
 
 /// Batches whose rows can each take `bytes` more.

@@ -38,9 +38,11 @@ pub struct Interner {
     /// The values of the last dictionary, which batches often share, and the ids of those that rows have had. The
     /// reference keeps another array from taking their address, but does not keep their buffers.
     dictionary: Option<(Weak<dyn Array>, Vec<u32>)>,
+    /// How many rows have had that dictionary.
+    rows: usize,
 }
 
-/// A dictionary is remembered if it has up to this many values for each row of its first batch.
+/// A dictionary's ids are remembered once it has up to this many values for each row that has had it.
 const VALUES_PER_ROW: usize = 16;
 
 /// Whether it is a type of strings or bytes of any length.
@@ -56,7 +58,7 @@ impl Interner {
     }
 
     pub(super) fn with_spare_bytes(bytes: usize) -> Self {
-        Self { table: StringTable::new().with_spare_bytes(bytes), is_text: true, dictionary: None }
+        Self { table: StringTable::new().with_spare_bytes(bytes), is_text: true, dictionary: None, rows: 0 }
     }
 
     /// See [`StringTable::share`]. Views of large offsets do not count from the start of their buffer, so those are
@@ -101,10 +103,13 @@ impl Interner {
     fn remember(&mut self, values: &ArrayRef, rows: usize) -> Option<&[u32]> {
         let array = Arc::downgrade(values);
         if self.dictionary.as_ref().is_none_or(|(last, _)| !last.ptr_eq(&array)) {
-            let is_worth = (1..=rows.saturating_mul(VALUES_PER_ROW)).contains(&values.len());
-            self.dictionary = is_worth.then(|| (array, vec![ABSENT; values.len()]));
+            (self.dictionary, self.rows) = (Some((array, Vec::new())), 0);
         }
-        Some(&self.dictionary.as_ref()?.1)
+        self.rows = self.rows.saturating_add(rows);
+        let is_worth = (1..=self.rows.saturating_mul(VALUES_PER_ROW)).contains(&values.len());
+        let (_, known) = self.dictionary.as_mut().filter(|_| is_worth)?;
+        known.resize(values.len(), ABSENT);
+        Some(known)
     }
 
     /// Settles the rows of the remembered dictionary that have no id, by looking up the first that has each code. That

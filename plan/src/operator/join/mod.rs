@@ -4,6 +4,7 @@
 //! flag the rows that match. The kinds only differ in what they then yield. With no keys every pair is a candidate,
 //! which makes it a nested-loop join. A build side too large for memory makes it a Grace hash join.
 
+mod columns;
 mod grace;
 mod materialize;
 mod ordered;

@@ -69,7 +69,7 @@ impl BatchProbe {
     fn columns(&self, columns: impl Iterator<Item = (Side, usize)>, [probe, build]: &Pairs) -> Result<RecordBatch> {
         let each_row_once = probe.len() == self.batch.num_rows() && is_identity(probe.values());
         let columns = columns.map(|(side, column)| match side == self.table.join.build {
-            true => batch::gather(self.table.side.batch.column(column), build),
+            true => self.table.columns[column].gather(&self.table.context, build),
             false if each_row_once => Ok(self.batch.column(column).clone()),
             false => Ok(take(self.batch.column(column), probe, None)?),
         });

@@ -10,6 +10,7 @@ use farro_kernels::slice::join::test_flags;
 use farro_kernels::slice::table::ABSENT;
 use farro_kernels::spark::join::JoinTable;
 
+use super::columns::BuildColumn;
 use super::probe::BatchProbe;
 use super::{Emit, HashJoin, Side};
 use crate::batch::RowSizes;
@@ -27,6 +28,7 @@ pub(crate) struct Table {
     pub(super) join: Arc<HashJoin>,
     pub(super) context: Context,
     pub(super) side: Arc<BuildSide>,
+    pub(super) columns: Vec<BuildColumn>,
     /// Each build row's flags, if the join needs them.
     pub(super) flags: Vec<AtomicU8>,
     /// The probes that have not ended. The last to end emits the build rows.
@@ -127,6 +129,7 @@ impl Table {
         Self {
             join: join.clone(),
             context: context.clone(),
+            columns: side.batch.columns().iter().map(BuildColumn::new).collect(),
             side,
             flags: no_flags(tracked),
             probing: AtomicUsize::new(0),

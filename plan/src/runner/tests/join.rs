@@ -1,4 +1,5 @@
 use farro_expr::Comparison;
+use farro_kernels::arrow::array::cast::AsArray;
 
 use super::*;
 use crate::rel::JoinKind::{self, *};
@@ -218,6 +219,28 @@ fn a_build_side_filters_the_probe_sides_scan() {
             "{form:?}"
         );
         assert_eq!(counter(&case(Left).check(&runners(), &many, &few)[0], "rows dropped by join keys"), 0);
+    }
+}
+
+#[test]
+fn strings_that_match_many_times_become_a_dictionary_if_there_is_room() {
+    let mut tables = Tables::new();
+    let name = |key: i64| (key % 7 > 0 && key < 9000).then_some(key % 5000 - 2500);
+    let probes =
+        random_rows(&mut seeded(6), 60_000, &[10_000]).into_iter().map(|row| vec![row[0].map(|key| key + 5000)]);
+    let (probes, names) = (Vec::from_iter(probes), Vec::from_iter((0..9000).map(|key| vec![Some(key), name(key)])));
+    let left = bind(&mut tables, "l", &probes, &[Form::Int]);
+    let right = bind(&mut tables, "r", &names, &[Form::Int, Form::Text]);
+    let keys = vec![JoinKey { left: column(&left, 0), right: column(&right, 0), nulls: NullKeys::Differ }];
+    let order = Some(JoinOrder { streamed: 0, is_hashed: true });
+    let rel: Rel = Node::Join(Join { left, right, kind: Left, keys, residual: None, order }).into();
+    let expected = Vec::from_iter(probes.iter().map(|row| vec![row[0].and_then(name)]));
+    for (limit, is_encoded) in [(64 << 20, true), (2100 << 10, false)] {
+        let runner = Runner::new().with_threads(1).with_any_layout().with_memory_limit(limit);
+        let query = runner.start(&rel, true, rel.schema().clone(), &tables).unwrap();
+        let found = Vec::from_iter(query.map(|batch| batch.unwrap().project(&[2]).unwrap()));
+        assert_eq!(found.iter().any(|batch| batch.column(0).as_any_dictionary_opt().is_some()), is_encoded);
+        assert!(found.iter().flat_map(lines).eq(lines(&to_batch(&expected, &[Form::Text]))));
     }
 }
 

@@ -5,6 +5,7 @@ use std::sync::{Arc, Mutex, OnceLock, PoisonError, Weak};
 
 use farro_kernels::arrow::array::{Array, ArrayRef, RecordBatch, new_empty_array};
 use farro_kernels::arrow::buffer::{BooleanBuffer, BooleanBufferBuilder};
+use farro_kernels::arrow::schema::DataType;
 use farro_kernels::compat::concat::concat;
 use farro_kernels::spark::compare::InList;
 use farro_kernels::spark::size::array_bytes;
@@ -116,6 +117,19 @@ impl Program {
             }
             Ok(arrays)
         })
+    }
+
+    /// Whether its results may take much more than its input: it computes or repeats values of no fixed width, or many.
+    pub fn may_grow(&self) -> bool {
+        const FEW: usize = 16;
+        let mut read = HashSet::new();
+        let added = Vec::from_iter(self.exprs.iter().filter(|expr| expr.as_column().is_none_or(|at| !read.insert(at))));
+        let is_small = |expr: &&Expr| {
+            expr.data_type().is_primitive()
+                || *expr.data_type() == DataType::Boolean
+                || expr.as_literal().is_some_and(|value| value.array().is_null(0) && !expr.data_type().is_nested())
+        };
+        added.len() > FEW || !added.iter().all(is_small)
     }
 
     /// The bytes of its constant lists, maps and structs, of which a function may make a copy for each row.
