@@ -199,7 +199,7 @@ impl ReadAhead {
         let Some(remote) = owner.upgrade() else { return Ok(()) };
         let (file, (mut ranges, is_partial)) = (remote.file(), self.choose(remote.ranges(morsels[first].index)));
         let room = self.limit.min(file.read_ahead_limit()) as u64 / 4;
-        let most = (self.used.load(Relaxed) / 2).clamp(GAP, MAX_SHARED).min(room);
+        let most = self.used.load(Relaxed).clamp(GAP, MAX_SHARED).min(room);
         let mut end = first + 1;
         while let Some(next) = morsels.get(end).filter(|next| next.fetch.is_none() && next.file.ptr_eq(&owner)) {
             let (more, is_next_partial) = self.choose(remote.ranges(next.index));

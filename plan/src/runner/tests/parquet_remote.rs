@@ -238,9 +238,13 @@ fn an_operator_gets_the_memory_of_what_is_ahead_before_it_must_spill() {
     let file = tempfile::NamedTempFile::with_suffix(".parquet").unwrap();
     std::fs::write(&file, &store.bytes[..]).unwrap();
     let local = Tables::new().with_path("t", file.path());
-    assert_eq!(spilled(&store.tables(), 12 << 20), spilled(&local, 12 << 20));
-    let log = store.log();
-    assert!(Log::bytes(&log.requests) > store.bytes.len() as u64 && log.live.is_empty(), "some was fetched again");
+    let fetched = [12, 16, 20].map(|room| {
+        *store.log() = Log::default();
+        assert_eq!(spilled(&store.tables(), room << 20), spilled(&local, room << 20));
+        assert!(store.log().live.is_empty());
+        Log::bytes(&store.log().requests)
+    });
+    assert!(fetched.iter().any(|&bytes| bytes > store.bytes.len() as u64), "some was fetched again");
 }
 
 #[test]

@@ -42,7 +42,9 @@ private[farro] final class HadoopFile(path: Path, size: Long, conf: Configuratio
     stream
   }
 
-  private def isVectored = mayVector && first.hasCapability(VectoredRead.Capability)
+  /** S3A's usual stream has vectored reads wherever Hadoop does, but in some releases does not say so. */
+  private def isVectored = mayVector && (first.hasCapability(VectoredRead.Capability) ||
+    first.getWrappedStream.getClass.getName == "org.apache.hadoop.fs.s3a.S3AInputStream")
 
   override def read(offset: Long, length: Int): ByteBuffer = vectored(offset, length).getOrElse {
     val bytes = new Array[Byte](length)
