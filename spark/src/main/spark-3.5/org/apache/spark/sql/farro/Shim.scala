@@ -55,6 +55,8 @@ private[spark] object Shim extends Before41 with Before42 with Before43 {
 
   def feedsPythonFromThread: Boolean = true
 
+  def importsArrowVectors: Boolean = !(sys.props("os.name") == "Linux" && sys.props("os.arch") == "aarch64")
+
   def cancel(exchange: BroadcastExchangeLike, reason: String): Unit = {
     exchange.session.sparkContext.cancelJobsWithTag(exchange.jobTag)
     exchange.relationFuture.cancel(true)

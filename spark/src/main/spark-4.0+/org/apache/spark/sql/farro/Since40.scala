@@ -70,6 +70,9 @@ private[spark] trait Since40 {
   /** Whether a second thread sends a task's rows to its Python worker. */
   def feedsPythonFromThread: Boolean = false
 
+  /** Whether this Spark's Arrow has a library for the C data interface on this platform. */
+  def importsArrowVectors: Boolean = true
+
   def cancel(exchange: BroadcastExchangeLike, reason: String): Unit = exchange.cancelBroadcastJob(Some(reason))
 
   def multipleRowsError: Throwable = QueryExecutionErrors.scalarSubqueryReturnsMultipleRows()

@@ -5,7 +5,8 @@ import scala.util.Try
 
 import org.apache.spark.SparkException
 import org.apache.spark.rdd.RDD
-import org.apache.spark.sql.farro.plan.FarroColumnarToRowExec
+import org.apache.spark.sql.execution.RowToColumnarExec
+import org.apache.spark.sql.farro.plan.{FarroColumnarToRowExec, FarroRule}
 import org.apache.spark.sql.functions.col
 import org.apache.spark.sql.vectorized.ColumnarBatch
 
@@ -24,6 +25,19 @@ class OperatorSuite extends FarroSuite {
   private def batches(query: String): RDD[ColumnarBatch] = {
     val FarroColumnarToRowExec(native) = spark.sql(query).queryExecution.executedPlan: @unchecked
     native.executeColumnar()
+  }
+
+  test("where Spark's Arrow cannot import vectors, they are made from rows") {
+    set("spark.sql.adaptive.enabled" -> false)
+    val (rows, arch) = (plain(spark.sql("SELECT id + 1 FROM range(9)").queryExecution.sparkPlan), sys.props("os.arch"))
+    sys.props("os.arch") = "aarch64"
+    val columns =
+      try FarroRule.convert(RowToColumnarExec(rows))
+      finally sys.props("os.arch") = arch
+    assert(
+      columns.isInstanceOf[RowToColumnarExec] == (!SparkVersion.isAtLeast("4.0") && sys.props("os.name") == "Linux")
+    )
+    assert(columns.executeColumnar().flatMap(_.rowIterator.asScala.map(_.getLong(0))).sum() == 45)
   }
 
   test("the JVM reads native batches as vectors, whole and in slices") {

@@ -217,10 +217,10 @@ private[farro] final class Planner(conf: SQLConf) {
     if (isNative(node)) FarroColumnarToRowExec(node) else if (node.supportsRowBased) node else ColumnarToRowExec(node)
 
   /** Spark's vectors hold opaque values otherwise than its rows do. */
-  private def asColumns(node: SparkPlan): SparkPlan =
-    if (node.supportsColumnar && !(isNative(node) && node.output.exists(column => Types.isOpaque(column.dataType))))
-      node
-    else RowToColumnarExec(asRows(node))
+  private def asColumns(node: SparkPlan): SparkPlan = {
+    def isReadable = Shim.importsArrowVectors && !node.output.exists(column => Types.isOpaque(column.dataType))
+    if (node.supportsColumnar && (!isNative(node) || isReadable)) node else RowToColumnarExec(asRows(node))
+  }
 
   private def asNative(node: SparkPlan): SparkPlan =
     if (isNative(node) || FarroExec.source(node).isInstanceOf[FarroBroadcastExchangeExec]) node
