@@ -48,6 +48,10 @@ private[farro] object Fallbacks extends AdaptiveSparkPlanHelper {
   /** Those of one stage, or of a plan that has no stages. */
   def own(plan: SparkPlan): Seq[String] = plan.flatMap(lines).distinct
 
+  def ofStartedStages(plan: SparkPlan): Seq[String] = collectWithSubqueries(plan) { case node =>
+    lines(node)
+  }.flatten.distinct
+
   /** Those of all stages and subqueries. A stage that has not started gets those of its present plan. */
   def all(plan: SparkPlan): Seq[String] = collectWithSubqueries(plan) {
     case adaptive: AdaptiveSparkPlanExec if !adaptive.isFinalPlan => own(FarroRule.convert(adaptive.executedPlan))

@@ -5,6 +5,7 @@ import java.util.concurrent.{Future => JavaFuture, TimeoutException, TimeUnit}
 import scala.concurrent.{ExecutionContext, Future, Promise}
 import scala.util.{Failure, Try, Using}
 
+import org.apache.spark.TaskContext
 import org.apache.spark.broadcast.Broadcast
 import org.apache.spark.rdd.RDD
 import org.apache.spark.sql.catalyst.InternalRow
@@ -18,6 +19,7 @@ import org.apache.spark.sql.farro.Shim
 import org.apache.spark.sql.farro.jni.Native
 import org.apache.spark.sql.farro.task.{BroadcastInput, BroadcastTable, NativeBatch, Rows}
 import org.apache.spark.sql.internal.{SQLConf, StaticSQLConf}
+import org.apache.spark.sql.vectorized.ColumnarBatch
 import org.apache.spark.util.{SparkFatalException, ThreadUtils}
 
 /** Broadcasts native batches as blocks. Spark's own form of the table is only made if one of its operators asks. */
@@ -53,14 +55,9 @@ private[farro] final case class FarroBroadcastExchangeExec(mode: BroadcastMode, 
   private def collect(): Broadcast[Any] = {
     sparkContext.addJobTag(jobTag)
     sparkContext.setInterruptOnCancel(true)
-    val (start, schema) = (System.nanoTime(), FarroExec.columns(child).native)
-    val encoded = child
-      .executeColumnar()
-      .mapPartitionsInternal(_.map { batch =>
-        val handle = NativeBatch.handle(batch)
-        (Native.library.encode(schema, handle), batch.numRows.toLong, Native.library.sizeAsRows(handle))
-      })
-    val (blocks, rows, sizes) = encoded.collect().unzip3
+    val (start, batches) = (System.nanoTime(), child.executeColumnar())
+    val encode = new FarroBroadcastExchangeExec.Encode(FarroExec.columns(child).native)
+    val (blocks, rows, sizes) = sparkContext.runJob(batches, encode).flatten.unzip3
     val limit = Shim.maxBroadcastBytes(conf)
     if (sizes.sum >= limit) throw QueryExecutionErrors.cannotBroadcastTableOverMaxTableBytesError(limit, sizes.sum)
     if (rows.sum >= FarroBroadcastExchangeExec.MaxRows) {
@@ -113,6 +110,20 @@ private[farro] object FarroBroadcastExchangeExec {
 
   /** Spark's own limit. */
   private val MaxRows = 512000000L
+
+  /**
+   * Gives each batch's block, its rows and their size. Before a job runs a closure, as `collect` does, Spark parses the
+   * class that it is from, which takes longer than to scan a small table.
+   */
+  private final class Encode(schema: Array[Byte])
+      extends ((TaskContext, Iterator[ColumnarBatch]) => Array[(Array[Byte], Long, Long)])
+      with Serializable {
+    override def apply(task: TaskContext, batches: Iterator[ColumnarBatch]): Array[(Array[Byte], Long, Long)] =
+      batches.map { batch =>
+        val handle = NativeBatch.handle(batch)
+        (Native.library.encode(schema, handle), batch.numRows.toLong, Native.library.sizeAsRows(handle))
+      }.toArray
+  }
 
   private lazy val threads = {
     val count = SQLConf.get.getConf(StaticSQLConf.BROADCAST_EXCHANGE_MAX_THREAD_THRESHOLD)

@@ -34,6 +34,7 @@ private[spark] object Columns {
 /** Native batches. Each lives until the next is asked for, and their source until its end or the task's. */
 private[spark] abstract class Batches(columns: Columns) extends Iterator[ColumnarBatch] with AutoCloseable {
   private var current: Option[NativeBatch] = None
+  private lazy val types = columns.types
   private var isTaken = true
   private val isClosed = new AtomicBoolean
 
@@ -51,7 +52,7 @@ private[spark] abstract class Batches(columns: Columns) extends Iterator[Columna
       replace(None)
       val handle = fetch()
       if (handle == 0) close()
-      else replace(Some(new NativeBatch(handle, Native.library.rowCount(handle), columns.types)))
+      else replace(Some(new NativeBatch(handle, Native.library.rowCount(handle), types)))
       isTaken = false
     }
     // To end here would pass for the end of the rows, as in a cache that another thread is filling.
