@@ -19,6 +19,7 @@ from multiprocessing import get_context
 from pathlib import Path
 
 import jobs
+import report
 import sessions
 from pyspark.sql import SparkSession
 
@@ -76,13 +77,6 @@ def fallback(name: str) -> str | None:
     return None
 
 
-def row(name: str, seconds: dict[str, float], reason: str | None) -> str:
-    """A line of a Markdown table, with losses in bold."""
-    leads = [time / seconds["farro"] for engine, time in seconds.items() if engine != "farro"]
-    shown = [f"{lead:.1f}x" if lead >= 1 else f"**{lead:.2f}x**" for lead in leads]
-    return f"| {' | '.join([name, *(f'{time:.2f}' for time in seconds.values()), *shown, reason or ''])} |"
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("jobs", nargs="*", help="words of their names [default: all]")
@@ -107,13 +101,7 @@ def main() -> None:
         with process("Spark", None) as generator:
             generator.submit(generate, args.data, args.events).result()
     jars = {"Spark": None} | ({"Comet": args.comet} if args.comet else {}) | {"farro": args.farro}
-    titles = [
-        "Job",
-        *(f"{engine}, s" for engine in jars),
-        *(f"Lead over {peer}" for peer in list(jars)[:-1]),
-        "On Spark",
-    ]
-    print("|", " | ".join(titles), "|\n|" + "---|" * len(titles))
+    report.print_head("Job", *report.titles(list(jars)), "On Spark")
     seconds, native, faults = {}, 0, []
     with ExitStack() as stack:
         engines = {engine: stack.enter_context(process(engine, jar)) for engine, jar in jars.items()}
@@ -135,9 +123,9 @@ def main() -> None:
             seconds[name] = {engine: statistics.median(turn[engine][0] for turn in timed) for engine in engines}
             reason = engines["farro"].submit(fallback, name).result()
             native += reason is None
-            print(row(name, seconds[name], reason), flush=True)
+            report.print_row(name, *report.cells(seconds[name]), reason or "")
     means = {engine: statistics.geometric_mean(times[engine] for times in seconds.values()) for engine in jars}
-    print(row("Geometric mean", means, f"{len(seconds) - native} of {len(seconds)} jobs"))
+    report.print_row("Geometric mean", *report.cells(means), f"{len(seconds) - native} of {len(seconds)} jobs")
     if faults:
         raise SystemExit("\n".join(faults))
 

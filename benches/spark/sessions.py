@@ -16,6 +16,7 @@ class Measured:
     seconds: list[float]
     answer: list[tuple[object, ...]]
     shuffle_bytes: int
+    error: str | None = None
 
 
 def settings(engine: str, jar: Path | None) -> Settings:
@@ -66,7 +67,10 @@ def shuffle_bytes(spark: SparkSession) -> int:
 
 def run(spark: SparkSession, sql: str) -> Measured:
     before, started = shuffle_bytes(spark), time.perf_counter()
-    rows = spark.sql(sql).collect()
+    try:
+        rows = spark.sql(sql).collect()
+    except Exception as error:
+        return Measured([time.perf_counter() - started], [], 0, str(error)[:500])
     seconds = time.perf_counter() - started
     return Measured([seconds], [tuple(row) for row in rows], shuffle_bytes(spark) - before)
 
@@ -83,6 +87,7 @@ def measure(
         for name, sql in queries.items():
             latest = run(spark, sql)
             latest.seconds[:0] = results[name].seconds if name in results else []
+            latest.error = latest.error or (results[name].error if name in results else None)
             results[name] = latest
     spark.stop()
     return results

@@ -13,6 +13,7 @@ import statistics
 from pathlib import Path
 
 import formats
+import report
 import sessions
 
 
@@ -64,23 +65,31 @@ def main() -> None:
             )
 
     def differing(found: dict[str, sessions.Measured], sparks: dict[str, sessions.Measured]) -> list[str]:
-        return [name for name in found if rows(found[name]) != rows(sparks[name])]
+        return [name for name in found if not found[name].error and rows(found[name]) != rows(sparks[name])]
 
-    results = {}
+    results, faults = {}, []
     for contender in contenders:
         results[contender] = measure(contender, queries, args.warm_up + args.runs)
         # Any of the rows that tie may be the last before a limit.
         doubted = differing(results[contender], results["Spark"])
         whole = {name: re.sub(r"(?i)LIMIT \d+\s*$", "", queries[name]) for name in doubted}
         if whole and (wrong := differing(measure(contender, whole, 1), measure("Spark", whole, 1))):
-            raise SystemExit(f"{', '.join(wrong)}: {contender}'s answer is not Spark's")
+            faults.append(f"{', '.join(wrong)}: {contender}'s answer is not Spark's")
+        faults += [f"{name}: {contender}: {it.error}" for name, it in results[contender].items() if it.error]
     seconds = {
         name: {engine: statistics.median(found[name].seconds[args.warm_up :]) for engine, found in results.items()}
         for name in queries
     }
     sizes = {name: {engine: found[name].shuffle_bytes for engine, found in results.items()} for name in queries}
+    report.print_head("Query", *report.titles(list(contenders)))
     for name, times in seconds.items():
-        print(name, *(f"{engine} {time:.2f} s" for engine, time in times.items()), sep="\t")
+        report.print_row(name, *report.cells(times))
+    columns = {contender: [times[contender] for times in seconds.values()] for contender in contenders}
+    report.print_row("All", *report.cells({name: sum(times) for name, times in columns.items()}))
+    means = {name: statistics.geometric_mean(times) for name, times in columns.items()}
+    report.print_row("Geometric mean", *report.cells(means))
+    if faults:
+        raise SystemExit("\n".join(faults))
     if args.json:
         args.json.write_text(json.dumps({"seconds": seconds, "shuffle_bytes": sizes}))
 
