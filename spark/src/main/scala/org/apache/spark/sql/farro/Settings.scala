@@ -42,6 +42,9 @@ private[spark] object Settings {
     .checkValue(_ >= 0, "It must not be negative.")
     .createWithDefaultString("5s")
 
+  val RuntimeFilterScanSize: ConfigEntry[Long] =
+    named("runtimeFilter.minScanSize").bytesConf(ByteUnit.BYTE).createWithDefaultString("64m")
+
   val Library: OptionalConfigEntry[String] = ConfigBuilder("spark.farro.library").stringConf.createOptional
 
   /** The reason to keep this operator or expression on Spark, if [[Exclude]] names its class. */

@@ -6,9 +6,11 @@ import java.nio.file.Files
 import java.util.concurrent.ConcurrentLinkedQueue
 
 import scala.jdk.CollectionConverters._
+import scala.util.Try
 
 import org.scalatest.tags.Slow
 
+import org.apache.spark.TaskContext
 import org.apache.spark.scheduler.{SparkListener, SparkListenerJobStart}
 import org.apache.spark.sql.execution.{QueryExecution, SparkPlan}
 import org.apache.spark.sql.streaming.Trigger
@@ -196,19 +198,33 @@ class DeltaFeatureSuite extends WithDelta {
     assert(spark.sql("SELECT count(*), min(n), max(n) FROM totals WHERE k >= 0").head().toSeq == Seq(9L, 500L, 500L))
   }
 
-  test("one task picks the files of a small table, in Delta's order") {
+  test("a partition's filter raises Spark's errors, and a user's function in it runs in a task") {
+    create("nulls", "DELTA PARTITIONED BY (p, q) AS SELECT * FROM VALUES (1, 'a', '1'), (2, NULL, 'x') AS t (id, p, q)")
+    spark.udf.register("in_task", (p: String) => TaskContext.get().stageId() >= 0 && p == "a")
+    set(Settings.Strict.key -> false)
+    for (_ <- 0 until 2; filter <- Seq("p IN ('a', 'b') AND CAST(q AS INT) > 0", "in_task(p)", "CAST(q AS INT) > 0")) {
+      spark.sparkContext.listenerBus.waitUntilEmpty()
+      def outcome = Try(spark.sql(s"SELECT id FROM nulls WHERE $filter").collect().toSeq).toEither.left.map(_.getClass)
+      assert(outcome == plain(outcome), filter)
+    }
+  }
+
+  test("the files of a small table are picked without a job, in Delta's order") {
     set("spark.databricks.delta.snapshotPartitions" -> 9)
     create("spread", "DELTA AS SELECT id FROM range(0, 120, 1, 12)")
-    check("SELECT * FROM spread WHERE id > 5", isOrdered = true)
+    for (least <- Seq(5, 55)) {
+      spark.sparkContext.listenerBus.waitUntilEmpty()
+      check(s"SELECT * FROM spread WHERE id > $least", isOrdered = true)
+    }
     val tasks = new ConcurrentLinkedQueue[Int]
     val listener = new SparkListener {
       override def onJobStart(job: SparkListenerJobStart): Unit = tasks.add(job.stageInfos.maxBy(_.stageId).numTasks)
     }
     spark.sparkContext.listenerBus.waitUntilEmpty()
     spark.sparkContext.addSparkListener(listener)
-    spark.sql("SELECT * FROM spread WHERE id > 7").queryExecution.executedPlan
+    val files = spark.sql("SELECT * FROM spread WHERE id > 77").inputFiles
     spark.sparkContext.listenerBus.waitUntilEmpty()
     spark.sparkContext.removeSparkListener(listener)
-    assert(tasks.asScala.toSet == Set(1))
+    assert(tasks.isEmpty && files.length == 5)
   }
 }

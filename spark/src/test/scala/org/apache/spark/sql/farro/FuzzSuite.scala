@@ -12,6 +12,8 @@ import org.apache.spark.sql.farro.substrait.Evaluation
 class FuzzSuite extends FarroSuite {
   private val QueriesPerTable = 150
 
+  override protected def settings: Map[String, String] = Map(Settings.RuntimeFilterScanSize.key -> "0")
+
   /**
    * Whether rows in place of Spark's error are the right ones: those that Spark gives once it stops evaluating common
    * subexpressions ahead of their use, or, where a join lets a scan drop the failing rows, once they give null.

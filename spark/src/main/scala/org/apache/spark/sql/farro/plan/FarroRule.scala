@@ -2,6 +2,7 @@ package org.apache.spark.sql.farro.plan
 
 import org.apache.spark.SparkException
 import org.apache.spark.internal.Logging
+import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan
 import org.apache.spark.sql.catalyst.rules.Rule
 import org.apache.spark.sql.execution.{ColumnarRule, SparkPlan}
 import org.apache.spark.sql.farro.Settings
@@ -25,7 +26,22 @@ private[farro] object FarroRule extends ColumnarRule with Logging {
           }
       }
 
-  def convert(plan: SparkPlan): SparkPlan = new Planner(plan.conf.clone())(LazyEvaluation(plan))
+  /** One of the optimizer's rules. */
+  val whileOptimizing: Rule[LogicalPlan] = plan =>
+    if (Availability.fallbackReason.isEmpty && plan.conf.getConf(Settings.Enabled)) ifLinked(plan)(DeltaLogs.onDriver)
+    else plan
+
+  /** Adaptive execution runs this on the whole plan, before it cuts that into stages and whenever it plans again. */
+  val beforeStages: Rule[SparkPlan] = plan =>
+    if (fallbackReason(plan).isEmpty && !DeltaLogs.areRead(plan)) ifLinked(plan)(RuntimeFilters.apply) else plan
+
+  private def ifLinked[P](plan: P)(rewrite: P => P): P =
+    try rewrite(plan)
+    catch { case _: LinkageError => plan }
+
+  def convert(plan: SparkPlan): SparkPlan = new Planner(plan.conf.clone())(
+    Rollups(LazyEvaluation(RuntimeFilters(plan)))
+  )
 
   /** Why none of the plan can run natively. */
   def fallbackReason(plan: SparkPlan): Option[String] = Availability.fallbackReason

@@ -5,10 +5,11 @@ import java.nio.file.{Files, Paths}
 import scala.collection.mutable.ArrayBuffer
 
 import org.apache.spark.rdd.RDD
+import org.apache.spark.sql.catalyst.expressions.Attribute
 import org.apache.spark.sql.catalyst.plans.logical.statsEstimation.EstimationUtils
-import org.apache.spark.sql.execution.{RangeExec, SparkPlan}
+import org.apache.spark.sql.execution.{ProjectExec, RangeExec, SparkPlan}
 import org.apache.spark.sql.execution.adaptive.{AQEShuffleReadExec, QueryStageExec}
-import org.apache.spark.sql.execution.joins.CartesianProductExec
+import org.apache.spark.sql.execution.joins.{BroadcastHashJoinExec, CartesianProductExec}
 import org.apache.spark.sql.farro.Settings
 import org.apache.spark.sql.farro.scan.ParquetLeaf
 import org.apache.spark.sql.farro.serialization.Deferred
@@ -74,11 +75,11 @@ private[farro] final class StageBuilder(root: FarroOperatorExec, isMarking: Bool
       case children =>
         children.map {
           case child: FarroOperatorExec if depth < StageBuilder.MaxDepth && !Joins.keepsBroadcastRows(child.template) =>
-            fuse(child, depth + 1)
+            fuse(child, depth + StageBuilder.levels(child))
           case child => read(child, input(child))
         }
     }
-    operator.relation(plan, inputs, leaf(operator), isMarking && depth == 1).alias(position.toString)
+    operator.relation(plan, inputs, leaf(operator), isMarking && (operator eq root)).alias(position.toString)
   }
 
   private def nextTable: String = s"input${partitioned.size + broadcast.size}"
@@ -130,7 +131,17 @@ private[farro] final class StageBuilder(root: FarroOperatorExec, isMarking: Bool
 private[farro] object StageBuilder {
 
   /** Native code translates and pulls through operators by recursion, so a longer chain becomes several plans. */
-  private val MaxDepth = 16
+  private val MaxDepth = 32
+
+  /** A join's keys filter only the scans of its own plan, so a chain of joins should not be cut sooner than it must be. */
+  private def levels(operator: FarroOperatorExec): Int = (operator.template, operator.children) match {
+    // The library makes one operator of the two.
+    case (ProjectExec(columns, _), Seq(FarroOperatorExec(_: BroadcastHashJoinExec, _, _, _, _)))
+        if columns.forall(_.isInstanceOf[Attribute]) =>
+      0
+    case (_: BroadcastHashJoinExec, _) => 1
+    case _                             => 2
+  }
 
   def read(table: String, node: SparkPlan): Relation =
     Relation.read(table, Types.positional(node.output.map(_.dataType)), node.output)

@@ -67,5 +67,9 @@ private[farro] final class FarroExecutor extends ExecutorPlugin {
 }
 
 private[farro] final class FarroExtensions extends (SparkSessionExtensions => Unit) {
-  override def apply(extensions: SparkSessionExtensions): Unit = extensions.injectColumnar(_ => FarroRule)
+  override def apply(extensions: SparkSessionExtensions): Unit = {
+    extensions.injectOptimizerRule(_ => FarroRule.whileOptimizing)
+    extensions.injectQueryStagePrepRule(_ => FarroRule.beforeStages)
+    extensions.injectColumnar(_ => FarroRule)
+  }
 }

@@ -3,6 +3,7 @@ package org.apache.spark.sql.farro.scan
 import org.apache.hadoop.conf.Configuration
 import org.apache.hadoop.fs.Path
 
+import org.apache.spark.rdd.RDD
 import org.apache.spark.sql.execution.{FileSourceScanExec, RDDScanExec, SparkPlan}
 import org.apache.spark.sql.execution.datasources.{FileFormat, PartitionedFile}
 import org.apache.spark.sql.types.StructType
@@ -23,9 +24,13 @@ private[farro] object DeltaLibrary {
   /** Whether a leaf reads a table's log, or the state that Delta has cached of it. */
   def readsLog(node: SparkPlan): Boolean = node match {
     case scan: FileSourceScanExec => scan.relation.location.getClass.getName == s"$Package.DeltaLogFileIndex"
-    case scan: RDDScanExec => Option(scan.rdd.name).exists(_.matches("(?s)Delta (Table State|Source Snapshot) .*"))
-    case _                 => false
+    case scan: RDDScanExec        => isState(scan.rdd)
+    case _                        => false
   }
+
+  def isOwn(function: AnyRef): Boolean = function.getClass.getName.startsWith(s"$Package.")
+
+  def isState(rows: RDD[_]): Boolean = Option(rows.name).exists(_.matches("(?s)Delta (Table State|Source Snapshot) .*"))
 
   def version(format: FileFormat): String = call[String](module(format, "io.delta.package"), "VERSION")
 

@@ -1,10 +1,11 @@
 package org.apache.spark.sql.farro.substrait
 
 import org.apache.spark.sql.catalyst.expressions._
+import org.apache.spark.sql.catalyst.expressions.aggregate.{AggregateFunction, Average, Sum}
 import org.apache.spark.sql.catalyst.expressions.codegen.CodegenFallback
 import org.apache.spark.sql.catalyst.optimizer.NormalizeNaNAndZero
 import org.apache.spark.sql.execution.{CodegenSupport, ExecSubqueryExpression, SparkPlan, WholeStageCodegenExec}
-import org.apache.spark.sql.farro.Internals
+import org.apache.spark.sql.farro.{Internals, Shim}
 import org.apache.spark.sql.internal.SQLConf
 import org.apache.spark.sql.types._
 
@@ -37,6 +38,22 @@ private[farro] object Evaluation extends PredicateHelper {
         case (from, _)                                  => from != to
       }
     case other => PatchReleases.Running.differs(other) || Functions.about(other).forall(_.canFail(other))
+  }
+
+  /** Whether a sum in it may overflow, with an error or a null. That depends on the order of the rows too. */
+  def canOverflow(function: AggregateFunction): Boolean = {
+    // Spark gives a sum ten more digits than its values, if there are that many.
+    def isNarrow(value: Expression): Boolean = (value, value.dataType) match {
+      case (UnscaledValue(decimal), _) => decimal.dataType.asInstanceOf[DecimalType].precision <= 9
+      case (_, kind: DecimalType)      => kind.precision + 10 <= DecimalType.MAX_PRECISION
+      case (_, kind)                   => Seq(ByteType, ShortType, IntegerType, FloatType, DoubleType).contains(kind)
+    }
+    function match {
+      case sum: Sum if sum.dataType == LongType && Shim.evalMode(sum) == EvalMode.LEGACY => false
+      case sum: Sum                                                                      => !isNarrow(sum.child)
+      case mean: Average => mean.sumDataType != DoubleType && !isNarrow(mean.child)
+      case _             => false
+    }
   }
 
   /** True in the rows where `expression` raises an error. It raises none itself. */

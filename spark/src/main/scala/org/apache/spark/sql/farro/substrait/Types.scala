@@ -26,6 +26,12 @@ private[farro] object Types {
     case other            => other.isInstanceOf[UserDefinedType[_]] || isBlob(other)
   }
 
+  /** Whether two values that are equal are also the same, unlike floats or strings in a collation. */
+  def isPlainKey(dataType: DataType): Boolean = dataType match {
+    case _: IntegralType | _: DecimalType | _: DatetimeType => true
+    case _                                                  => dataType == StringType || dataType == BooleanType
+  }
+
   /** Whether Spark's rows hold it as bytes of a layout of its own. Iceberg's `_partition` may be a struct of none. */
   private def isBlob(kind: DataType): Boolean =
     kind == CalendarIntervalType || kind == StructType(Nil) || Shim.isVariant(kind) || Shim.isSpatial(kind)
