@@ -54,7 +54,6 @@ def benchmarks(saved: dict[str, Saved]) -> str:
         analytics=of("analytics", tables.tpch),
         tpch=of("tpch", tables.tpch),
         tpch_memory=of("tpch-memory", tables.tpch_memory),
-        spark_1=of("spark-1", tables.spark),
         spark_10=of("spark-10", tables.spark),
         spark_repartition=of("spark-repartition", tables.spark_repartition),
     )
@@ -89,9 +88,10 @@ def headline_rows(saved: dict[str, Saved]) -> Iterator[Row]:
         yield row(f"{len(seconds)} queries like ClickBench's and h2o's", peer, leads(seconds, peer))
     if "tpch" in saved:
         yield from of_queries("22 queries from TPC-H, scale 1", saved["tpch"].figures, ["DataFusion", "DuckDB"])
-    for scale in [scale for scale in ("10", "1") if f"spark-{scale}" in saved][:1]:
-        seconds = saved[f"spark-{scale}"].figures["seconds"]
-        yield from of_queries(f"Those queries in Spark, scale {scale}", seconds, ["Spark", "Comet"])
+    if "spark-10" in saved:
+        yield from of_queries(
+            "Those queries in Spark, scale 10", saved["spark-10"].figures["seconds"], ["Spark", "Comet"]
+        )
 
 
 def headline(saved: dict[str, Saved]) -> str:

@@ -166,7 +166,6 @@ PARTS: dict[str, Callable[[Inputs], Measurement]] = {
     "analytics": analytics,
     "tpch": tpch,
     "tpch-memory": tpch_memory,
-    "spark-1": partial(spark, scale="1", runs=2, queries=True),
     "spark-repartition": partial(spark, scale="1", runs=3, queries=False),
     "spark-10": partial(spark, scale="10", runs=1, queries=True),
 }

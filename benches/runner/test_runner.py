@@ -29,18 +29,18 @@ class SavedResults(unittest.TestCase):
 
     def test_a_rerun_replaces_only_its_part(self):
         for seconds in (2.5, 3.5):
-            self.results.save("spark-1", MACHINE, Measured({}, {"q01": {"farro": seconds}}))
+            self.results.save("spark-10", MACHINE, Measured({}, {"q01": {"farro": seconds}}))
         found = {name: part.figures["q01"]["farro"] for name, part in self.results.load().items()}
-        self.assertEqual(found, {"tpch": 1.5, "spark-1": 3.5})
+        self.assertEqual(found, {"tpch": 1.5, "spark-10": 3.5})
 
     def test_another_machine_is_refused(self):
         with self.assertRaisesRegex(SystemExit, "another machine"):
-            self.results.save("spark-1", MACHINE | {"cores": 4}, Measured({}, {}))
+            self.results.save("spark-10", MACHINE | {"cores": 4}, Measured({}, {}))
         self.assertEqual(list(self.results.load()), ["tpch"])
 
     def test_a_file_copied_from_another_machine_is_refused(self):
         text = (self.results.folder / "tpch.json").read_text()
-        (self.results.folder / "spark-1.json").write_text(text.replace("Some CPU", "Another CPU"))
+        (self.results.folder / "spark-10.json").write_text(text.replace("Some CPU", "Another CPU"))
         with self.assertRaisesRegex(SystemExit, "several machines"):
             self.results.load()
 
