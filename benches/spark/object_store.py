@@ -17,6 +17,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 import pyspark
+import report
 import sessions
 import slow_s3
 from pyspark.sql import SparkSession
@@ -167,7 +168,7 @@ def main() -> None:
                 if any(found.answer != runs["Spark"][0].answer for found in runs["farro"]):
                     raise SystemExit(f"{title}, {name}: farro's answer is not Spark's")
                 timed = {engine: own[args.warm_up :] for engine, own in runs.items()}
-                print("|", " | ".join([title, name, *cells(timed)]), "|", flush=True)
+                report.print_row(title, name, *cells(timed))
 
 
 if __name__ == "__main__":
